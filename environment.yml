@@ -1,0 +1,31 @@
+# Everything that hotsoak is built, tested and linted with. Set-up installs the untagged lines for
+# every build, and the lines of a [tag] in an environment of their own when a command needs them.
+name: hotsoak
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx=14.4
+  - sysroot_linux-64=2.28  # [x86_64]
+  - sysroot_linux-aarch64=2.28  # [aarch64]
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - onednn=3.13.*=omp*
+  - openblas=0.3.34=openmp*
+  - fftw=3.3.11=nompi*
+  - libhwy=1.4
+  - libhwloc=2.13.*=default*
+  - cli11=2.7
+  - fmt=12.1
+  - spdlog=1.17
+  - yaml-cpp=0.8
+  - nlohmann_json=3.12
+  - ftxui=6
+  - gtest=1.17
+  - rapidcheck=2023.4.13
+  - clang-tools=22.1  # [lint]
+  - clangxx=22.1  # [lint]
+  - shellcheck=0.11  # [lint]
+  - ruff=0.16  # [lint]
+  - mypy=2.3  # [lint]

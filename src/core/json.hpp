@@ -1,0 +1,27 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "core/record.hpp"
+
+/// The stored form of the core types. Field names are a contract with users' scripts.
+namespace hotsoak {
+
+using Json = nlohmann::ordered_json;
+
+void to_json(Json& json, const Fields& fields);
+void from_json(const Json& json, Fields& fields);
+void to_json(Json& json, const DeviceInfo& device);
+void from_json(const Json& json, DeviceInfo& device);
+void to_json(Json& json, const Case& planned);
+void from_json(const Json& json, Case& planned);
+void to_json(Json& json, const Plan& plan);
+void from_json(const Json& json, Plan& plan);
+void to_json(Json& json, const Record& record);
+void from_json(const Json& json, Record& record);
+
+/// One line unless `indent` is given. Bytes that are not UTF-8 are replaced, never fatal.
+std::string dump(const Json& json, int indent = -1);
+
+}  // namespace hotsoak

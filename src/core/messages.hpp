@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "core/record.hpp"
+
+/// What the supervisor and its child processes say to each other, one JSON value to a line.
+namespace hotsoak::message {
+
+/// The descriptor on which a child finds its socket.
+inline constexpr int channel_descriptor = 3;
+
+/// To a worker: prepare and verify this case, then wait for Go.
+struct Assign {
+  Case planned;
+  DeviceInfo device;
+  bool report_samples = false;
+};
+struct Go {};
+
+/// From a worker: it is starting `step`, whose size explains a silence of `allowance`.
+struct Heartbeat {
+  std::string step;
+  Seconds allowance{};
+};
+struct Ready {};
+struct Sample {
+  std::size_t number = 0;
+  Seconds time{};
+  double rate = 0;
+  std::string unit{};
+};
+/// What a long case has measured so far.
+struct Partial {
+  Record record;
+};
+struct Result {
+  Record record;
+};
+
+using Message = std::variant<Assign, Go, Heartbeat, Ready, Sample, Partial, Result>;
+
+std::string encode(Message message);
+Message decode(std::string_view line);
+
+}  // namespace hotsoak::message

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hotsoak {
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// The trimmed pieces between separators, empty ones included.
+std::vector<std::string> split(std::string_view text, char separator);
+
+/// Lower case with underscores, so that `Grid-Size` and `grid_size` are one key.
+std::string canonical_key(std::string_view key);
+
+/// `grid_size` as it is typed on the command line: `--grid-size`.
+std::string flag_of(std::string_view key);
+
+/// What to tell someone who typed `word`: the nearest known one if it is close, otherwise all.
+std::string suggest(std::string_view word, std::span<const std::string> known);
+
+/// Replaces control characters, so that text from a file or a driver cannot drive a terminal.
+std::string printable(std::string_view text);
+
+/// "1 case", "2 cases".
+std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace hotsoak

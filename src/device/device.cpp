@@ -1,0 +1,35 @@
+#include "device/device.hpp"
+
+#include <fmt/format.h>
+
+namespace hotsoak {
+
+Kernel Device::prepare(const problem::Problem& problem) {
+  const auto& handler = handlers_.at(problem.index());
+  if (!handler) {
+    throw CaseError(Outcome::unsupported,
+                    "this back end was built without the library that the workload needs");
+  }
+  return handler(problem);
+}
+
+Scratch allocate_array(Device& device, std::size_t count, DType type) {
+  Buffer buffer = device.allocate({count * size_of(type)});
+  const View view{.address = buffer.get(), .count = count, .type = type};
+  return {.buffer = std::move(buffer), .view = view};
+}
+
+void require_memory(Bytes wanted, Bytes free) {
+  if (wanted > free) {
+    throw CaseError(Outcome::not_run,
+                    fmt::format("it needs {} of memory and {} is free; end other jobs on the "
+                                "device or choose a smaller size",
+                                format_bytes(wanted), format_bytes(free)));
+  }
+}
+
+CaseError unsupported_type(std::string_view what, DType type) {
+  return {Outcome::unsupported, fmt::format("{} has no {}", what, name_of(type))};
+}
+
+}  // namespace hotsoak

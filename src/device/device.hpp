@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <span>
+#include <string>
+
+#include "core/errors.hpp"
+#include "core/fields.hpp"
+#include "device/problems.hpp"
+
+namespace hotsoak {
+
+/// Prepared work. Allocation, planning and tuning are over by the time one exists.
+struct Kernel {
+  /// Enqueues the work once.
+  std::function<void()> launch;
+  /// `OpenBLAS 0.3.34 (Zen)`.
+  std::string implementation{};
+  /// Facts for the Record, such as `computed_in` where a half type is widened.
+  Fields details{};
+};
+
+/// One CPU or GPU with one queue of work. Every call may throw CaseError: `unsupported` for a
+/// problem that it cannot take, `not_run` for lack of memory, `unhealthy` for a device at fault.
+class Device {
+ public:
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  Device(Device&&) = delete;
+  Device& operator=(Device&&) = delete;
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual Bytes free_memory() = 0;
+  [[nodiscard]] virtual Buffer allocate(Bytes size) = 0;
+  /// Enqueues a write of `value` to every byte.
+  virtual void set_bytes(View target, std::byte value) = 0;
+  /// Follows the enqueued work and returns when done.
+  virtual void upload(std::span<const std::byte> source, View target) = 0;
+  /// As upload. Several threads may download at once.
+  virtual void download(View source, std::span<std::byte> target) = 0;
+  /// Waits for what `enqueue` enqueues and returns the device's time for that alone.
+  virtual Seconds time(const std::function<void()>& enqueue) = 0;
+
+  /// May launch the problem, to tune it, and so overwrite its output.
+  [[nodiscard]] Kernel prepare(const problem::Problem& problem);
+
+ protected:
+  /// Registers `prepare_one(self, problem)` for the problem that it takes.
+  template <class Self, class Problem>
+  void handle(Self& self, Kernel (*prepare_one)(Self&, const Problem&)) {
+    handlers_.at(problem::Problem(Problem{}).index()) = [&self, prepare_one](const auto& problem) {
+      return prepare_one(self, std::get<Problem>(problem));
+    };
+  }
+
+ private:
+  std::array<std::function<Kernel(const problem::Problem&)>, std::variant_size_v<problem::Problem>>
+      handlers_;
+};
+
+/// Memory that a kernel keeps for itself.
+struct Scratch {
+  Buffer buffer;
+  View view;
+};
+
+Scratch allocate_array(Device& device, std::size_t count, DType type);
+
+/// Ends the case as `not_run` unless `wanted` fits in `free`.
+void require_memory(Bytes wanted, Bytes free);
+
+/// The error for a type that `what` does not offer.
+CaseError unsupported_type(std::string_view what, DType type);
+
+}  // namespace hotsoak

@@ -1,0 +1,42 @@
+#include "device/plugin.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "core/errors.hpp"
+#include "device/backend.hpp"
+
+namespace hotsoak {
+
+std::filesystem::path plugin_path(std::string_view name) {
+  const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  return prefix / "lib" / "hotsoak" / fmt::format("{}.so", name);
+}
+
+const void* load_plugin(const std::filesystem::path& path) {
+  if (!std::filesystem::exists(path)) {
+    throw Unavailable(fmt::format("this build has no {} plugin ({} is missing)",
+                                  path.stem().string(), path.string()));
+  }
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread
+    throw Unavailable(
+        fmt::format("the {} plugin does not load: {}", path.stem().string(), dlerror()));
+  }
+  const auto entry = std::bit_cast<const void* (*)(const char*)>(dlsym(library, "hotsoak_plugin"));
+  const void* offer = entry == nullptr ? nullptr : entry(build_id);
+  if (offer == nullptr) {
+    throw Unavailable(fmt::format("{} is from another build of hotsoak; install both parts again",
+                                  path.string()));
+  }
+  return offer;
+}
+
+const Backend& load_backend(std::string_view name) {
+  return *static_cast<const Backend*>(load_plugin(plugin_path(name)));
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <variant>
+
+#include "device/pattern.hpp"
+#include "device/view.hpp"
+
+/// What a back end can be asked to compute. Arrays are dense and row-major and start where a buffer
+/// does. A Kernel reads its inputs afresh on every launch, writes all of its output, and gives the
+/// same bits for the same inputs.
+namespace hotsoak::problem {
+
+/// out[i] = the pattern's value at i. `out` is real.
+struct Fill {
+  View out;
+  Pattern pattern;
+};
+
+/// out[i] = Permutation(out.count, seed).forward(i), as i64.
+struct FillPermutation {
+  View out;
+  std::uint64_t seed;
+};
+
+/// out[i] = pattern.bin(i), as i32.
+struct FillBins {
+  View out;
+  BinPattern pattern;
+};
+
+/// One i64 in `out` for each block of `in`; see digest.hpp.
+struct Digest {
+  View in;
+  View out;
+};
+
+/// c = a·b for `batch` matrices, m×k by k×n. With `b_transposed`, each b is stored n×k.
+/// fp8 inputs give a bf16 output.
+struct Gemm {
+  View a, b, c;
+  std::size_t batch, m, n, k;
+  bool b_transposed;
+};
+
+/// Real cross-correlation with bias, stride 1 and no padding. Images are NHWC and weights OHWI.
+/// Transform methods (Winograd, FFT) are ruled out: they do other work than is counted, and
+/// inexactly.
+struct Conv {
+  View in, weights, bias, out;
+  std::size_t batch, height, width, in_channels, out_channels, kernel;
+
+  [[nodiscard]] std::size_t out_height() const { return height - kernel + 1; }
+  [[nodiscard]] std::size_t out_width() const { return width - kernel + 1; }
+};
+
+/// An unscaled forward transform over three axes that leaves `in` as it was. `out` holds pairs of
+/// the input's real type; a real input gives only the first nz/2 + 1 along z.
+struct Fft {
+  View in, out;
+  std::size_t batch, nx, ny, nz;
+
+  [[nodiscard]] std::size_t out_nz() const { return is_complex(in.type) ? nz : (nz / 2) + 1; }
+};
+
+/// c = a·b, where a is m×k in CSR form with i32 indices and ascending columns.
+struct Spmm {
+  View row_starts, columns, values, b, c;
+  std::size_t m, n, k;
+};
+
+/// out = in + rate·(four neighbours - 4·in) on `planes` real n×n grids, whose borders are copied.
+struct Stencil {
+  View in, out;
+  std::size_t planes, n;
+  double rate;
+};
+
+/// The potential's phase angle at site j of a WaveStep.
+struct Potential {
+  double curvature;
+  double centre;
+  /// Added outside [well_first, well_end).
+  double wall;
+  std::size_t well_first, well_end;
+};
+
+/// One unitary step on a ring of complex sites, each a pair of reals.
+///  1. Rotate the pairs (1,2), (3,4)...: x' = cos·x + i·sin·y and y' = cos·y + i·sin·x.
+///  2. Rotate the pair (last, 0), if there are at least two sites.
+///  3. Rotate the pairs (0,1), (2,3)...
+///  4. Multiply site j by (1 - iθ/2)/(1 + iθ/2), where θ = curvature·(j - centre)² + wall.
+struct WaveStep {
+  View in, out;
+  double cos, sin;
+  Potential potential;
+};
+
+/// data = factor·data + addend, in place.
+struct Update {
+  View data;
+  double factor, addend;
+};
+
+/// data[indices[i]] += factor·source[i], where an element is `lanes` (1 or 2) reals and the i64
+/// indices are a permutation.
+struct Scatter {
+  View data, source, indices;
+  std::size_t lanes;
+  double factor;
+};
+
+struct Copy {
+  View in, out;
+};
+
+/// out = first + factor·second.
+struct Triad {
+  View first, second, out;
+  double factor;
+};
+
+/// Zeroes `bins`, then adds 1 at each of the i32 `indices`: atomically on the shared bins if
+/// `contended`, otherwise in private bins that are summed at the end.
+struct Histogram {
+  View indices, bins;
+  bool contended;
+};
+
+using Problem = std::variant<Fill, FillPermutation, FillBins, Digest, Gemm, Conv, Fft, Spmm,
+                             Stencil, WaveStep, Update, Scatter, Copy, Triad, Histogram>;
+
+}  // namespace hotsoak::problem

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "core/dtype.hpp"
+#include "core/units.hpp"
+
+namespace hotsoak {
+
+/// Elements in a device's memory. Only that device's back end may look behind the address.
+struct View {
+  std::byte* address = nullptr;
+  std::size_t count = 0;
+  DType type = DType::fp32;
+
+  [[nodiscard]] std::size_t bytes() const { return count * size_of(type); }
+  [[nodiscard]] View slice(std::size_t first, std::size_t length) const {
+    return {.address = address + (first * size_of(type)), .count = length, .type = type};
+  }
+  /// The same memory as real numbers.
+  [[nodiscard]] View parts() const {
+    return {.address = address, .count = count * parts_in(type), .type = part_of(type)};
+  }
+  template <class Element>
+  [[nodiscard]] Element* as() const {
+    return static_cast<Element*>(static_cast<void*>(address));
+  }
+};
+
+/// Owns device memory, aligned to at least 256 bytes.
+using Buffer = std::shared_ptr<std::byte>;
+
+}  // namespace hotsoak

@@ -1,0 +1,82 @@
+#include "system/host.hpp"
+
+#include <fmt/format.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.hpp"
+#include "system/limits.hpp"
+
+namespace hotsoak {
+namespace {
+
+utsname kernel_names() {
+  utsname names{};
+  uname(&names);
+  return names;
+}
+
+CpuList default_cpus(const Topology& topology, const SystemFiles& files) {
+  CpuList cpus = topology.one_per_core(topology.granted_cpus());
+  // Threads beyond the quota would be stopped mid-sample and read as a slow CPU.
+  if (const auto quota = cpu_quota(files)) {
+    cpus.resize(std::min(cpus.size(), static_cast<std::size_t>(std::max(1.0, std::floor(*quota)))));
+  }
+  return cpus;
+}
+
+/// Arm kernels give codes instead of a name.
+std::string coded_model(const SystemFiles& files) {
+  const std::string machine = static_cast<const char*>(kernel_names().machine);
+  const auto maker = files.field("/proc/cpuinfo", "CPU implementer");
+  const auto part = files.field("/proc/cpuinfo", "CPU part");
+  return maker && part ? fmt::format("{} {} {}", machine, *maker, *part) : machine;
+}
+
+}  // namespace
+
+std::string host_name() {
+  const std::string name = static_cast<const char*>(kernel_names().nodename);
+  return name.substr(0, name.find('.'));
+}
+
+DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
+                        const std::optional<CpuList>& chosen) {
+  if (chosen && !std::ranges::includes(topology.permitted_cpus(), *chosen)) {
+    throw InputError(fmt::format("CPUs {} are not all available here; choose among {}",
+                                 format_cpu_list(*chosen),
+                                 format_cpu_list(topology.permitted_cpus())));
+  }
+  const CpuList cpus = chosen ? *chosen : default_cpus(topology, files);
+  const Bytes permitted = topology.permitted_memory();
+  MemoryBudget memory =
+      memory_budget(files).value_or(MemoryBudget{.total = permitted, .free = permitted});
+  if (permitted > Bytes{}) {
+    memory = {.total = std::min(memory.total, permitted), .free = std::min(memory.free, permitted)};
+  }
+  return {.name = "cpu",
+          .backend = "cpu",
+          .model = topology.cpu_model().value_or(coded_model(files)),
+          .cores = cpus.size(),
+          .memory = memory.total,
+          .free_memory = memory.free,
+          .cache = topology.last_level_cache(cpus),
+          .cpus = cpus,
+          .missing_types = {"tf32", "fp8"}};
+}
+
+Fields describe_system(const SystemFiles& files) {
+  const utsname names = kernel_names();
+  Fields system{{"hotsoak_version", HOTSOAK_VERSION},
+                {"kernel", std::data(names.release)},
+                {"architecture", std::data(names.machine)}};
+  if (auto name = files.field("/etc/os-release", "PRETTY_NAME")) {
+    std::erase(*name, '"');
+    system.set("os", *name);
+  }
+  return system;
+}
+
+}  // namespace hotsoak

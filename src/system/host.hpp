@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/plan.hpp"
+#include "system/system_files.hpp"
+#include "system/topology.hpp"
+
+namespace hotsoak {
+
+/// Without its domain.
+std::string host_name();
+
+/// The host's CPU as a device: a thread for each granted core, as far as the CPU quota reaches, or
+/// for each of `chosen`. Throws InputError if the cpuset forbids one of those.
+DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
+                        const std::optional<CpuList>& chosen);
+
+/// Facts about the machine that are stored with every result.
+Fields describe_system(const SystemFiles& files);
+
+}  // namespace hotsoak

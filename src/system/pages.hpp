@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "core/units.hpp"
+
+namespace hotsoak {
+
+/// Untouched host memory, on huge pages where the kernel offers them. Each page lands on the NUMA
+/// node of the thread that first writes to it.
+class Pages {
+ public:
+  /// Throws std::bad_alloc.
+  explicit Pages(Bytes size);
+  Pages(const Pages&) = delete;
+  Pages& operator=(const Pages&) = delete;
+  Pages(Pages&&) = delete;
+  Pages& operator=(Pages&&) = delete;
+  ~Pages();
+
+  [[nodiscard]] std::span<std::byte> bytes() const { return usable_; }
+
+ private:
+  std::span<std::byte> mapped_;
+  std::span<std::byte> usable_;
+};
+
+}  // namespace hotsoak

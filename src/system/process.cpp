@@ -1,0 +1,102 @@
+#include "system/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "system/signals.hpp"
+
+namespace hotsoak {
+namespace {
+
+/// Runs between fork and exec, so it makes only async-signal-safe calls.
+[[noreturn]] void become_child(pid_t parent, int socket, const char* program, char** arguments) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  dup2(socket, message::channel_descriptor);
+  fcntl(message::channel_descriptor, F_SETFD, 0);
+  execv(program, arguments);
+  _exit(127);
+}
+
+}  // namespace
+
+std::string ExitStatus::describe() const {
+  if (signal != 0) return "was killed by " + signal_name(signal);
+  return fmt::format("exited with status {}", code);
+}
+
+ChildProcess::ChildProcess(const std::filesystem::path& program,
+                           std::vector<std::string> arguments) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw_errno("cannot make a socket for a child process");
+  }
+  channel_ = Channel(Descriptor(ends[0]));
+  const Descriptor far_end(ends[1]);
+
+  std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+
+  const pid_t parent = getpid();
+  pid_ = fork();
+  if (pid_ < 0) throw_errno("cannot start a child process");
+  if (pid_ == 0) become_child(parent, far_end.number(), program.c_str(), pointers.data());
+}
+
+ChildProcess::~ChildProcess() {
+  if (status_) return;
+  kill(pid_, SIGKILL);
+  // A process stuck inside a driver cannot die, and must not take the run with it.
+  wait(Seconds(5));
+}
+
+std::optional<ExitStatus> ChildProcess::wait(Seconds patience) {
+  for (const Stopwatch waited; !status_; std::this_thread::sleep_for(Seconds(0.0005))) {
+    int status = 0;
+    if (waitpid(pid_, &status, WNOHANG) != 0) {
+      status_ = WIFSIGNALED(status) ? ExitStatus{.signal = WTERMSIG(status)}
+                                    : ExitStatus{.code = WEXITSTATUS(status)};
+    }
+    if (status_ || waited.elapsed() >= patience) break;
+  }
+  return status_;
+}
+
+std::filesystem::path own_executable() { return "/proc/self/exe"; }
+
+std::filesystem::path installed_folder(const std::filesystem::path& relative) {
+  return std::filesystem::read_symlink(own_executable()).parent_path().parent_path() / relative;
+}
+
+std::optional<std::string> environment_variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): set before any thread
+  return value == nullptr ? std::nullopt : std::optional<std::string>(value);
+}
+
+void set_library_threads(std::size_t threads) {
+  // NOLINTBEGIN(concurrency-mt-unsafe)
+  for (const char* name :
+       {"OMP_THREAD_LIMIT", "OMP_PROC_BIND", "OMP_PLACES", "KMP_AFFINITY", "KMP_HW_SUBSET",
+        "GOMP_CPU_AFFINITY", "OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS"}) {
+    unsetenv(name);
+  }
+  setenv("OMP_NUM_THREADS", std::to_string(threads).c_str(), 1);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
+}  // namespace hotsoak

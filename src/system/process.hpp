@@ -1,0 +1,60 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "system/channel.hpp"
+
+namespace hotsoak {
+
+/// How a process ended.
+struct ExitStatus {
+  /// 0 if it exited by itself.
+  int signal = 0;
+  int code = 0;
+
+  /// "was killed by SIGSEGV", "exited with status 1".
+  [[nodiscard]] std::string describe() const;
+};
+
+/// A child with a channel to it. It dies with this object, and with this process however that ends.
+/// Its standard output goes to standard error, so that a library's chatter cannot enter the
+/// results.
+class ChildProcess {
+ public:
+  ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ChildProcess(ChildProcess&&) = delete;
+  ChildProcess& operator=(ChildProcess&&) = delete;
+  ~ChildProcess();
+
+  Channel& channel() { return channel_; }
+  [[nodiscard]] pid_t pid() const { return pid_; }
+
+  /// How it ended, if it does so within `patience`.
+  std::optional<ExitStatus> wait(Seconds patience);
+
+ private:
+  Channel channel_{Descriptor()};
+  pid_t pid_ = -1;
+  std::optional<ExitStatus> status_;
+};
+
+/// Starts this very program even if its file has since been replaced.
+std::filesystem::path own_executable();
+
+/// A folder of this installation, such as `lib/hotsoak`, found from the executable's place.
+std::filesystem::path installed_folder(const std::filesystem::path& relative);
+
+std::optional<std::string> environment_variable(const char* name);
+
+/// Has OpenMP and BLAS libraries that are loaded later use this many threads, and leave their
+/// placement to us, whatever the user's shell says. Call it before any thread is started.
+void set_library_threads(std::size_t threads);
+
+}  // namespace hotsoak

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hotsoak {
+
+/// Reads `/proc`, `/sys` and `/dev`. What is missing or unreadable is unknown, never an error.
+class SystemFiles {
+ public:
+  /// Under `HOTSOAK_SYSTEM_ROOT` if that is set, for a container that mounts the host's elsewhere.
+  SystemFiles();
+  explicit SystemFiles(std::filesystem::path root) : root_(std::move(root)) {}
+
+  [[nodiscard]] bool exists(const std::filesystem::path& path) const;
+  /// Trimmed.
+  [[nodiscard]] std::optional<std::string> text(const std::filesystem::path& path) const;
+  /// The number that the file starts with.
+  [[nodiscard]] std::optional<double> number(const std::filesystem::path& path) const;
+  /// What follows `key` in a file of `key value`, `key: value` or `key=value` lines.
+  [[nodiscard]] std::optional<std::string> field(const std::filesystem::path& path,
+                                                 std::string_view key) const;
+  [[nodiscard]] std::optional<double> numeric_field(const std::filesystem::path& path,
+                                                    std::string_view key) const;
+  /// The entries whose names start with `prefix`, sorted, as paths to pass back in.
+  [[nodiscard]] std::vector<std::filesystem::path> list(const std::filesystem::path& folder,
+                                                        std::string_view prefix = "") const;
+
+ private:
+  std::filesystem::path root_;
+};
+
+}  // namespace hotsoak

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+
+namespace hotsoak {
+
+/// Calls `work(first, last)` for consecutive pieces of [0, count), on a thread for each of `cpus`.
+/// If pieces throw, the exception of the lowest is rethrown, so the error does not depend on
+/// timing.
+void for_each_piece(std::span<const int> cpus, std::size_t count, std::size_t piece,
+                    const std::function<void(std::size_t, std::size_t)>& work);
+
+}  // namespace hotsoak
