@@ -1,0 +1,35 @@
+find_package(OpenMP QUIET GLOBAL COMPONENTS CXX)
+find_package(hwy 1.3 QUIET GLOBAL)
+if(NOT OpenMP_CXX_FOUND OR NOT hwy_FOUND)
+  message(STATUS "hotsoak: no CPU back end, which needs OpenMP and Highway 1.3 or later")
+  return()
+endif()
+
+# One variant for each width of vector; the others would triple the build and run no faster.
+add_library(hotsoak_highway INTERFACE)
+target_link_libraries(hotsoak_highway INTERFACE hwy::hwy OpenMP::OpenMP_CXX)
+target_compile_definitions(hotsoak_highway INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_NEON_BF16)")
+
+hotsoak_sources(sources .)
+list(FILTER sources EXCLUDE REGEX "/(openblas|onednn|fft)\\.cpp$")
+hotsoak_plugin(cpu ${sources})
+target_link_libraries(hotsoak_plugin_cpu PRIVATE hotsoak_highway)
+
+function(optional_library name source without)
+  if(TARGET found::${name})
+    string(TOUPPER ${name} macro)
+    target_sources(hotsoak_plugin_cpu PRIVATE ${source})
+    target_link_libraries(hotsoak_plugin_cpu PRIVATE found::${name})
+    target_compile_definitions(hotsoak_plugin_cpu PRIVATE HOTSOAK_HAS_${macro})
+  else()
+    message(STATUS "hotsoak: ${name} not found, so on the CPU ${without}")
+  endif()
+endfunction()
+
+hotsoak_find(openblas cblas.h openblas)
+hotsoak_find(onednn oneapi/dnnl/dnnl.hpp dnnl)
+hotsoak_find(fftw fftw3.h fftw3 fftw3f)
+optional_library(openblas openblas.cpp "gemm and attention lack fp64 and the complex types")
+optional_library(onednn onednn.cpp "conv is untuned and bf16 is computed in fp32")
+optional_library(fftw fft.cpp "fft is unsupported")

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/plan.hpp"
+#include "device/device.hpp"
+
+namespace hotsoak::cpu {
+
+/// The host's cores. Work is done by the time a launch returns.
+class CpuDevice : public Device {
+ public:
+  explicit CpuDevice(const DeviceInfo& info);
+
+  Bytes free_memory() override;
+  Buffer allocate(Bytes size) override;
+  void set_bytes(View target, std::byte value) override;
+  void upload(std::span<const std::byte> source, View target) override;
+  void download(View source, std::span<std::byte> target) override;
+  Seconds time(const std::function<void()>& enqueue) override;
+
+  [[nodiscard]] std::size_t threads() const { return threads_; }
+  /// Whether an output of this size would leave the caches before it is read again, and so is best
+  /// written past them.
+  [[nodiscard]] bool outgrows_cache(View output) const { return 2 * output.bytes() > cache_.count; }
+
+ private:
+  std::size_t threads_;
+  Bytes cache_;
+  std::size_t allocations_ = 0;
+};
+
+Kernel prepare_fill(CpuDevice& device, const problem::Fill& fill);
+Kernel prepare_permutation(CpuDevice& device, const problem::FillPermutation& fill);
+Kernel prepare_bins(CpuDevice& device, const problem::FillBins& fill);
+Kernel prepare_digest(CpuDevice& device, const problem::Digest& digest);
+Kernel prepare_gemm(CpuDevice& device, const problem::Gemm& gemm);
+Kernel prepare_conv(CpuDevice& device, const problem::Conv& conv);
+Kernel prepare_fft(CpuDevice& device, const problem::Fft& fft);
+Kernel prepare_spmm(CpuDevice& device, const problem::Spmm& spmm);
+Kernel prepare_stencil(CpuDevice& device, const problem::Stencil& stencil);
+Kernel prepare_wave_step(CpuDevice& device, const problem::WaveStep& step);
+Kernel prepare_update(CpuDevice& device, const problem::Update& update);
+Kernel prepare_scatter(CpuDevice& device, const problem::Scatter& scatter);
+Kernel prepare_copy(CpuDevice& device, const problem::Copy& copy);
+Kernel prepare_triad(CpuDevice& device, const problem::Triad& triad);
+Kernel prepare_histogram(CpuDevice& device, const problem::Histogram& histogram);
+
+}  // namespace hotsoak::cpu

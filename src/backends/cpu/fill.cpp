@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <array>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/fill.cpp"
+#include <hwy/foreach_target.h>
+
+#include "backends/cpu/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace hotsoak::cpu::HWY_NAMESPACE {
+namespace {
+
+/// Makes a granule at a time, which never crosses a multiple of 2^32, in a loop that the compiler
+/// vectorises for this instruction set.
+template <Shape Kind, class Element>
+void fill_share(const problem::Fill& fill, bool past_cache, Share share) {
+  using Real = RealFor<Element>;
+  const Pattern pattern = fill.pattern;
+  std::array<Real, vector_granule> granule{};
+  Real* values = granule.data();
+  const FullTag<Element> full;
+  const SingleTag<Element> single;
+  for (std::size_t first = share.first; first < share.last; first += vector_granule) {
+    const Position start = position_of(first);
+    for (std::uint32_t i = 0; i < vector_granule; ++i) {
+      values[i] = pattern_value<Kind, Real>(pattern, {.high = start.high, .low = start.low + i});
+    }
+    Element* out = fill.out.as<Element>() + first;
+    if (first + vector_granule <= share.last) {
+      for (std::size_t i = 0; i < vector_granule; i += hn::Lanes(full)) {
+        store(full, load(full, values + i), out + i, past_cache);
+      }
+    } else {
+      for (std::size_t i = 0; first + i < share.last; ++i)
+        store(single, load(single, values + i), out + i);
+    }
+  }
+  hwy::FlushStream();
+}
+
+Kernel prepare_fill(CpuDevice& device, const problem::Fill& fill) {
+  const bool past_cache = device.outgrows_cache(fill.out);
+  return shared_kernel(fill.out.type, fill.out.count, vector_granule,
+                       [=](auto element, Share share) {
+                         with_shape(fill.pattern.shape, [&](auto shape) {
+                           fill_share<shape(), decltype(element)>(fill, past_cache, share);
+                         });
+                       });
+}
+
+}  // namespace
+}  // namespace hotsoak::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace hotsoak::cpu {
+HOTSOAK_DISPATCH(prepare_fill, problem::Fill)
+}  // namespace hotsoak::cpu
+#endif

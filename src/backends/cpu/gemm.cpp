@@ -1,0 +1,29 @@
+#include "backends/cpu/libraries.hpp"
+#include "backends/cpu/widening.hpp"
+
+namespace hotsoak::cpu {
+namespace {
+
+/// The choice follows from the problem alone, so that like nodes run like code.
+Kernel full_precision_gemm(CpuDevice& device, const problem::Gemm& gemm) {
+  if (auto kernel = openblas_gemm(device, gemm)) return *kernel;
+  if (auto kernel = onednn_gemm(device, gemm)) return *kernel;
+  throw unsupported_type("without the OpenMP build of OpenBLAS, the CPU back end", gemm.a.type);
+}
+
+}  // namespace
+
+Kernel prepare_gemm(CpuDevice& device, const problem::Gemm& gemm) {
+  const DType type = gemm.a.type;
+  if (type == DType::tf32 || type == DType::fp8) throw unsupported_type("the CPU", type);
+  if (!is_half(type)) return full_precision_gemm(device, gemm);
+  if (auto kernel = onednn_gemm(device, gemm)) return *kernel;
+  Widening widening(device);
+  problem::Gemm wide = gemm;
+  wide.a = widening.input(gemm.a);
+  wide.b = widening.input(gemm.b);
+  wide.c = widening.output(gemm.c);
+  return widening.around(full_precision_gemm(device, wide));
+}
+
+}  // namespace hotsoak::cpu

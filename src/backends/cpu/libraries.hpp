@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "backends/cpu/cpu_device.hpp"
+
+/// Each gives nothing if its library has no optimised code for the problem, or was not built in.
+namespace hotsoak::cpu {
+
+#ifdef HOTSOAK_HAS_OPENBLAS
+std::optional<Kernel> openblas_gemm(CpuDevice& device, const problem::Gemm& gemm);
+#else
+inline std::optional<Kernel> openblas_gemm(CpuDevice&, const problem::Gemm&) { return {}; }
+#endif
+
+#ifdef HOTSOAK_HAS_ONEDNN
+std::optional<Kernel> onednn_gemm(CpuDevice& device, const problem::Gemm& gemm);
+std::optional<Kernel> onednn_conv(CpuDevice& device, const problem::Conv& conv);
+#else
+inline std::optional<Kernel> onednn_gemm(CpuDevice&, const problem::Gemm&) { return {}; }
+inline std::optional<Kernel> onednn_conv(CpuDevice&, const problem::Conv&) { return {}; }
+#endif
+
+}  // namespace hotsoak::cpu

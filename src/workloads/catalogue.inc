@@ -1,0 +1,11 @@
+// One line for each workload, in the order of `hotsoak list`. `name_workload()` is defined in its file.
+WORKLOAD(gemm)
+WORKLOAD(conv)
+WORKLOAD(fft)
+WORKLOAD(attention)
+WORKLOAD(spmm)
+WORKLOAD(heat)
+WORKLOAD(schrodinger)
+WORKLOAD(atomics)
+WORKLOAD(memory)
+WORKLOAD(fill)

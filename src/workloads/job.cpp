@@ -1,0 +1,62 @@
+#include "workloads/job.hpp"
+
+#include <fmt/format.h>
+
+namespace hotsoak {
+
+Job::Job(JobContext context)
+    : context_(std::move(context)), checker_(context_.info->cpus, context_.progress) {}
+
+std::uint64_t Job::seed(std::uint64_t input) const { return derive_seed(context_.seed, input); }
+
+View Job::allocate(std::size_t count, DType type) {
+  const Scratch array = allocate_array(*context_.device, count, type);
+  buffers_.push_back(array.buffer);
+  allocated_.count += array.view.bytes();
+  context_.progress();
+  return array.view;
+}
+
+void Job::add_kernel(const problem::Problem& problem) {
+  kernels_.push_back(context_.device->prepare(problem));
+  details_.merge(kernels_.back().details);
+}
+
+void Job::run_once(const problem::Problem& problem) const {
+  context_.device->prepare(problem).launch();
+}
+
+void Job::fill(View target, const Pattern& pattern) const {
+  run_once(problem::Fill{.out = target.parts(), .pattern = pattern});
+}
+
+void Job::zero(View target) const { context_.device->set_bytes(target, std::byte{0}); }
+
+void Job::poison(View target) const { context_.device->set_bytes(target, std::byte{0xff}); }
+
+void Job::store(View target, std::span<const double> values) const {
+  std::vector<std::byte> bytes(target.bytes());
+  encode(target.type, values, bytes);
+  context_.device->upload(bytes, target);
+}
+
+Source Job::stored(View array) const {
+  return [device = context_.device, parts = array.parts()](std::size_t first,
+                                                           std::span<double> values) {
+    const View wanted = parts.slice(first, values.size());
+    std::vector<std::byte> bytes(wanted.bytes());
+    device->download(wanted, bytes);
+    decode(wanted.type, bytes, values);
+  };
+}
+
+void Job::warn_if_cached() {
+  const Bytes cache = context_.info->cache;
+  if (allocated_.real() < 4 * cache.real()) {
+    warnings_.push_back(
+        fmt::format("its {} is under four times the {} of cache, so the rate is partly the cache's",
+                    format_bytes(allocated_), format_bytes(cache)));
+  }
+}
+
+}  // namespace hotsoak

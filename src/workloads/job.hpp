@@ -1,0 +1,96 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/plan.hpp"
+#include "device/device.hpp"
+#include "workloads/checker.hpp"
+
+namespace hotsoak {
+
+struct JobContext {
+  Device* device;
+  const DeviceInfo* info;
+  Fields params;
+  std::uint64_t seed;
+  /// Called, from any thread, while a long check is getting somewhere.
+  std::function<void()> progress;
+};
+
+/// One case of a workload, set up on a device. A sample is `reset`, then `launch` for steps 0, 1...
+/// The checks throw CaseError with the outcome `wrong`.
+class Job {
+ public:
+  explicit Job(JobContext context);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  Job(Job&&) = delete;
+  Job& operator=(Job&&) = delete;
+  virtual ~Job() = default;
+
+  /// Restores any state that launches change, and poisons what they only write.
+  virtual void reset() { poison(output_); }
+  virtual void launch(std::size_t /*step*/) { kernels_.front().launch(); }
+  /// Checks that take runs of their own, before the first sample.
+  virtual void check_kernel() {}
+  /// Checks a sample's output against an independent answer.
+  virtual void check_result() = 0;
+
+  /// Whether each launch builds on the one before. Otherwise only a sample's last is checked.
+  [[nodiscard]] virtual bool output_shows_every_launch() const { return false; }
+
+  /// What a sample leaves behind.
+  [[nodiscard]] View output() const { return output_; }
+  [[nodiscard]] const std::string& implementation() const {
+    return kernels_.front().implementation;
+  }
+  [[nodiscard]] const Fields& details() const { return details_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
+ protected:
+  [[nodiscard]] const Fields& params() const { return context_.params; }
+  [[nodiscard]] const Checker& checker() const { return checker_; }
+  /// An independent seed for each of the job's inputs.
+  [[nodiscard]] std::uint64_t seed(std::uint64_t input) const;
+
+  [[nodiscard]] View allocate(std::size_t count, DType type);
+  void set_output(View output) { output_ = output; }
+  /// Prepares a problem that launches will run. Kernels are numbered in this order.
+  void add_kernel(const problem::Problem& problem);
+  void launch_kernel(std::size_t index) { kernels_.at(index).launch(); }
+
+  void run_once(const problem::Problem& problem) const;
+  void fill(View target, const Pattern& pattern) const;
+  void zero(View target) const;
+  /// All bits set, which is NaN in every type.
+  void poison(View target) const;
+  /// Uploads real parts.
+  void store(View target, std::span<const double> values) const;
+  /// The real parts of an array on the device.
+  [[nodiscard]] Source stored(View array) const;
+
+  void note(std::string_view key, Value value) { details_.set(key, std::move(value)); }
+  /// For a workload whose figure is meant to be that of main memory.
+  void warn_if_cached();
+
+ private:
+  JobContext context_;
+  Checker checker_;
+  // Declared before the kernels, which must go first.
+  std::vector<Buffer> buffers_;
+  std::vector<Kernel> kernels_;
+  Bytes allocated_;
+  View output_;
+  Fields details_;
+  std::vector<std::string> warnings_;
+};
+
+template <class ConcreteJob>
+std::unique_ptr<Job> make_job(const JobContext& context) {
+  return std::make_unique<ConcreteJob>(context);
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,192 @@
+#include <fmt/format.h>
+
+#include "workloads/job.hpp"
+#include "workloads/memory/array_size.hpp"
+
+namespace hotsoak {
+namespace {
+
+/// The three patterns that update an array in place. After each pass an element is its first value
+/// (negated on odd passes of `unit`) plus an offset that cycles through 1, 2 and 4 small steps. So
+/// nothing rounds or grows, no pass changes nothing, and no number of passes comes back to the
+/// start.
+class InPlaceJob : public Job {
+ public:
+  explicit InPlaceJob(const JobContext& context)
+      : Job(context),
+        elements_(array_elements(params())),
+        lanes_(parts_in(params().dtype())),
+        random_(params().text("pattern") == "random"),
+        factor_(params().text("pattern") == "unit" ? -1 : 1),
+        initial_(Pattern::banded(params().dtype(), seed(0))),
+        steps_(Pattern::integers(seed(1), 4, 1, step)) {
+    set_output(allocate(elements_, params().dtype()).parts());
+    View source;
+    View indices;
+    if (random_) {
+      source = allocate(output().count, output().type);
+      indices = allocate(elements_, DType::i64);
+      fill(source, steps_);
+      run_once(problem::FillPermutation{.out = indices, .seed = seed(2)});
+    }
+    for (std::size_t pass = 0; pass <= cycle; ++pass) {
+      const double change = offset_after(pass + 1) - (factor_ * offset_after(pass));
+      if (random_) {
+        add_kernel(problem::Scatter{.data = output(),
+                                    .source = source,
+                                    .indices = indices,
+                                    .lanes = lanes_,
+                                    .factor = change});
+      } else {
+        add_kernel(problem::Update{.data = output(), .factor = factor_, .addend = change * step});
+      }
+    }
+    warn_if_cached();
+  }
+
+  [[nodiscard]] bool output_shows_every_launch() const override { return true; }
+
+  void reset() override { fill(output(), initial_); }
+
+  void launch(std::size_t pass) override {
+    launch_kernel(pass == 0 ? 0 : ((pass - 1) % cycle) + 1);
+  }
+
+  void check_result() override {
+    const std::size_t passes = params().count("passes");
+    const double sign = passes % 2 == 1 ? factor_ : 1;
+    const double offset = offset_after(passes);
+    const Permutation order(elements_, seed(2));
+    const Source initial = seeded(initial_);
+    const Source expected = [&](std::size_t first, std::span<double> values) {
+      initial(first, values);
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        values[i] = (sign * values[i]) + (offset * (random_ ? step_into(first + i, order) : step));
+      }
+    };
+    checker().compare("value", output().count, stored(output()), expected, {});
+  }
+
+ private:
+  static constexpr std::size_t cycle = 3;
+  static constexpr double step = 1.0 / 64;
+
+  static double offset_after(std::size_t passes) {
+    return passes == 0 ? 0 : static_cast<double>(1U << ((passes - 1) % cycle));
+  }
+
+  /// The value of the source that a random pass adds to this one.
+  [[nodiscard]] double step_into(std::size_t part, const Permutation& order) const {
+    const std::size_t from =
+        lanes_ == 1 ? order.backward(part) : (2 * order.backward(part / 2)) + (part % 2);
+    return pattern_value<Shape::integers, double>(steps_, position_of(from));
+  }
+
+  std::size_t elements_;
+  std::size_t lanes_;
+  bool random_;
+  double factor_;
+  Pattern initial_;
+  Pattern steps_;
+};
+
+/// `copy` and `triad`, which write one array from others.
+class TransferJob : public Job {
+ public:
+  explicit TransferJob(const JobContext& context)
+      : Job(context),
+        triad_(params().text("pattern") == "triad"),
+        first_(Pattern::uniform(params().dtype(), seed(0))),
+        second_(Pattern::uniform(params().dtype(), seed(1))) {
+    const View first = allocate_filled(first_);
+    set_output(allocate(first.count, first.type));
+    if (triad_) {
+      add_kernel(problem::Triad{
+          .first = first, .second = allocate_filled(second_), .out = output(), .factor = factor});
+    } else {
+      add_kernel(problem::Copy{.in = first, .out = output()});
+    }
+    warn_if_cached();
+  }
+
+  void check_result() override {
+    const Source expected = [&](std::size_t first, std::span<double> values) {
+      seeded(first_)(first, values);
+      if (!triad_) return;
+      const std::vector<double> second = read(seeded(second_), first, values.size());
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] += factor * second[i];
+    };
+    checker().compare("value", output().count, stored(output()), expected,
+                      {.relative = triad_ ? unit_roundoff(output().type) : 0});
+  }
+
+ private:
+  /// A power of two, so that the sum is the only operation that rounds.
+  static constexpr double factor = 2;
+
+  View allocate_filled(const Pattern& pattern) {
+    const View array = allocate(array_elements(params()), params().dtype()).parts();
+    fill(array, pattern);
+    return array;
+  }
+
+  bool triad_;
+  Pattern first_;
+  Pattern second_;
+};
+
+bool in_place(const Fields& params) {
+  return params.text("pattern") != "copy" && params.text("pattern") != "triad";
+}
+
+std::string label(const Fields& params) {
+  return fmt::format("{} {}", params.text("pattern"), format_bytes(array_bytes(params)));
+}
+
+Bytes footprint(const Fields& params) {
+  const std::string& pattern = params.text("pattern");
+  const std::uint64_t array = array_bytes(params).count;
+  if (pattern == "random") return {(2 * array) + (array_elements(params) * size_of(DType::i64))};
+  if (pattern == "triad") return {3 * array};
+  return {pattern == "copy" ? 2 * array : array};
+}
+
+std::vector<Work> work(const Fields& params) {
+  const double arrays = params.text("pattern") == "triad" ? 3 : 2;
+  return {{.metric = "rate", .unit = gigabytes, .count = arrays * array_bytes(params).real()}};
+}
+
+std::unique_ptr<Job> make(const JobContext& context) {
+  return in_place(context.params) ? make_job<InPlaceJob>(context) : make_job<TransferJob>(context);
+}
+
+}  // namespace
+
+Workload memory_workload() {
+  return {
+      .name = "memory",
+      .group = "memory",
+      .summary = "Memory bandwidth in five patterns of access",
+      .counts =
+          "2 * size bytes in a pass, or 3 * size for triad; the indices and addends that "
+          "random reads in order are not counted",
+      .check = "every value: exactly, or for triad within one rounding",
+      .sized_by = SizedBy::cache,
+      .options =
+          {dtype_option(complex_types),
+           {.name = "pattern",
+            .kind = OptionKind::choice,
+            .help = "triad: a = b + 2c; copy: a = b; streaming: a += s; unit: a = s - a; "
+                    "random: a[p[i]] += s * b[i] for a permutation p",
+            .defaults = {"triad"},
+            .choices = {"triad", "copy", "streaming", "unit", "random"}},
+           array_size_option(),
+           {.name = "passes", .help = "Passes in a sample", .defaults = {"4", "10"}, .most = 1e6}},
+      .launches_option = "passes",
+      .label = label,
+      .footprint = footprint,
+      .work = work,
+      .make_job = make};
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,54 @@
+#include "workloads/workload.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace hotsoak {
+namespace {
+
+/// How many of the ascending `steps` the value reaches.
+template <class T, std::size_t Count>
+std::size_t steps_reached(T value, const std::array<T, Count>& steps) {
+  return static_cast<std::size_t>(std::ranges::upper_bound(steps, value) - steps.begin());
+}
+
+}  // namespace
+
+std::size_t rung_of(const DeviceInfo& device, SizedBy sized_by) {
+  // Each step lies clear of the common sizes, so that reserved memory cannot split like devices.
+  const std::size_t by_memory = steps_reached(
+      device.memory, std::array{mebibytes(640), mebibytes(3200), gibibytes(10), gibibytes(28)});
+  if (device.is_gpu()) return by_memory;
+  std::size_t above_small = steps_reached(device.cores, std::array<std::size_t, 2>{12, 64});
+  if (sized_by == SizedBy::cache) {
+    above_small = steps_reached(device.cache, std::array{mebibytes(65), mebibytes(257)});
+  }
+  return std::min(by_memory, 2 + above_small);
+}
+
+Option dtype_option(std::span<const std::string_view> more) {
+  Option option{.name = "dtype",
+                .kind = OptionKind::dtype,
+                .help = "Type of the elements",
+                .defaults = {"fp32"},
+                .choices = {"fp64", "fp32", "fp16", "bf16"},
+                .alias = "precision"};
+  option.choices.insert(option.choices.end(), more.begin(), more.end());
+  return option;
+}
+
+Bytes bytes_of(const Fields& params, double elements) {
+  return Bytes::from(elements * static_cast<double>(size_of(params.dtype())));
+}
+
+double flops_per_multiply_add(const Fields& params) { return is_complex(params.dtype()) ? 8 : 2; }
+
+std::string shape_label(const Fields& params, std::initializer_list<std::string_view> keys) {
+  std::string label;
+  for (const std::string_view key : keys) {
+    label += (label.empty() ? "" : "x") + params.text_or_empty(key);
+  }
+  return label;
+}
+
+}  // namespace hotsoak
