@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(hotsoak VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Checks that GPU and CPU nodes compute correctly and at full speed")
+
+option(HOTSOAK_TESTS "Build the tests and the benchmark's tools" OFF)
+option(HOTSOAK_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Targets.cmake)
+include(cmake/Dependencies.cmake)
+add_subdirectory(src)
+
+# The build tree has the layout of an installation, so the executable finds its parts in one way.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/hotsoak)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/profiles ${PROJECT_BINARY_DIR}/share/hotsoak/profiles SYMBOLIC)
+install(DIRECTORY profiles DESTINATION share/hotsoak)
+install(FILES LICENSE README.md DESTINATION share/doc/hotsoak)
+install(DIRECTORY docs examples DESTINATION share/doc/hotsoak)
+
+if(HOTSOAK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

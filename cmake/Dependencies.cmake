@@ -1,0 +1,35 @@
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(spdlog 1.10 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(CLI11 2 REQUIRED)
+find_package(ftxui REQUIRED)
+
+# Before 0.8 the target has no namespace.
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp INTERFACE IMPORTED)
+  target_link_libraries(yaml-cpp::yaml-cpp INTERFACE yaml-cpp)
+endif()
+
+# hotsoak_find(name header library...) makes the target found::<name> if all the parts are there.
+# It is for libraries whose CMake or pkg-config files are missing from some installations.
+function(hotsoak_find name header)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${name} ${name}-openmp)
+  set(parts ${${name}_INCLUDE_DIR})
+  foreach(library IN LISTS ARGN)
+    find_library(${library}_LIBRARY ${library})
+    list(APPEND parts ${${library}_LIBRARY})
+  endforeach()
+  if(NOT parts MATCHES "NOTFOUND")
+    list(POP_FRONT parts headers)
+    add_library(found::${name} INTERFACE IMPORTED GLOBAL)
+    target_include_directories(found::${name} INTERFACE ${headers})
+    target_link_libraries(found::${name} INTERFACE ${parts})
+  endif()
+endfunction()
+
+hotsoak_find(hwloc hwloc.h hwloc)
+if(NOT TARGET found::hwloc)
+  message(FATAL_ERROR "hotsoak needs hwloc 2; add its prefix to CMAKE_PREFIX_PATH")
+endif()

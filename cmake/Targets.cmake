@@ -1,0 +1,43 @@
+# How every target of ours is compiled and where it goes.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+add_library(hotsoak_options INTERFACE)
+target_include_directories(hotsoak_options INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}/generated)
+target_compile_options(hotsoak_options INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion;-Wshadow;$<$<BOOL:${HOTSOAK_WERROR}>:-Werror>>")
+
+# Every .cpp file under the folder, so that a new file needs no line here.
+function(hotsoak_sources variable folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# hotsoak_library(folder [USES folder...] [LINKS library...]) makes the target hotsoak_<folder>.
+function(hotsoak_library folder)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "USES;LINKS")
+  hotsoak_sources(sources ${folder})
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(TRANSFORM given_USES PREPEND hotsoak_)
+  add_library(hotsoak_${folder} STATIC ${sources})
+  target_link_libraries(hotsoak_${folder} PUBLIC hotsoak_options fmt::fmt ${given_USES} PRIVATE ${given_LINKS})
+endfunction()
+
+# hotsoak_plugin(name source...) makes the target hotsoak_plugin_<name>, as lib/hotsoak/<name>.so.
+function(hotsoak_plugin name)
+  add_library(hotsoak_plugin_${name} MODULE ${ARGN})
+  target_link_libraries(hotsoak_plugin_${name} PRIVATE hotsoak_device hotsoak_system)
+  target_link_options(hotsoak_plugin_${name} PRIVATE LINKER:--no-undefined LINKER:--as-needed)
+  set_target_properties(hotsoak_plugin_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/hotsoak)
+  install(TARGETS hotsoak_plugin_${name} LIBRARY DESTINATION lib/hotsoak)
+  add_dependencies(hotsoak hotsoak_plugin_${name})
+endfunction()

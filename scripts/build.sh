@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Configures and builds a CMake preset with the project's own environment.
+# Sourced, with $root set to the checkout.
+
+# shellcheck source=scripts/environment.sh
+source "$root/scripts/environment.sh"
+
+# Puts the build environment's tools first, and sets $prefix to it.
+enter_build_environment() {
+  prefix=$(environment build "$root/environment.yml") || exit
+  export PATH=$prefix/bin:$PATH
+  export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  # Flags and search paths meant for another compiler would mix two sets of libraries.
+  unset CXXFLAGS CPPFLAGS LDFLAGS CPATH CPLUS_INCLUDE_PATH LIBRARY_PATH CMAKE_PREFIX_PATH
+}
+
+# build PRESET [CMAKE_OPTION...]: several at once on one checkout take turns.
+build() {
+  local preset=$1 folder=$root/build/$1
+  shift
+  enter_build_environment
+  local options=(
+    "-DCMAKE_PREFIX_PATH=$prefix" "-DCMAKE_CXX_COMPILER=$prefix/bin/g++"
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "-DCMAKE_BUILD_RPATH=$prefix/lib" "$@"
+  )
+  mkdir -p "$root/build" || give_up "cannot write to $root/build; clone into a folder of your own"
+  (
+    flock 9
+    if [[ $(cat "$folder/options" 2>/dev/null) != "$root ${options[*]}" ]]; then
+      cmake -S "$root" --preset "$preset" --fresh "${options[@]}" || exit
+      echo "$root ${options[*]}" >"$folder/options"
+    fi
+    cmake --build "$folder"
+  ) 9>"$folder.lock" >&2 || give_up "the build failed; the cause is above"
+}

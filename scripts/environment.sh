@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# Creates the conda-forge environments that environment.yml describes, in the user's cache.
+# Sourced, with $root set to the checkout.
+
+cache=${HOTSOAK_CACHE:-${XDG_CACHE_HOME:-${HOME:-$root/build}/.cache}/hotsoak}
+
+say() { printf 'hotsoak: %s\n' "$*" >&2; }
+
+# An exit code of 1 would read as a failed node; 3 says that nothing is known about it.
+give_up() {
+  say "$*"
+  exit 3
+}
+
+# package_specs FILE [TAG]: the packages of one tag, or the untagged ones and this architecture's.
+package_specs() {
+  local specs
+  specs=$(sed -n '/^dependencies:/,$ s/^  - //p' "$1")
+  if [[ -n ${2:-} ]]; then
+    grep -F "[$2]" <<<"$specs"
+  else
+    grep -E "^[^#]*$|\[$(uname -m)\]" <<<"$specs"
+  fi | sed 's/ *#.*//'
+}
+
+# Without a conda client, fetch the library that those clients are built on.
+create_with_rattler() {
+  local tools=$cache/rattler
+  python3 -m pip --version >/dev/null 2>&1 ||
+    give_up "set-up needs micromamba, mamba, conda or python3 with pip; install one of them"
+  [[ -d $tools/rattler ]] || python3 -m pip install --quiet --target "$tools" 'py-rattler==0.30.*' ||
+    return
+  PYTHONPATH=$tools python3 "$root/scripts/create_environment.py" "$@"
+}
+
+create_environment() {
+  local prefix=$1 client
+  shift
+  for client in "${MAMBA_EXE:-}" micromamba mamba "${CONDA_EXE:-}" conda; do
+    if command -v "$client" >/dev/null; then
+      "$client" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
+      return
+    fi
+  done
+  create_with_rattler "$prefix" "$@"
+}
+
+# environment NAME FILE [TAG]: prints the environment's path, creating it first if need be.
+# The path holds a digest of the packages, so checkouts of different versions do not collide.
+environment() {
+  local name=$1 specs prefix
+  mapfile -t specs < <(package_specs "$2" "${3:-}")
+  prefix=$cache/$name-$(printf '%s\n' "$(uname -m)" "${specs[@]}" | sha256sum | cut -c1-10)
+  if [[ ! -e $prefix/.complete ]]; then
+    mkdir -p "$cache" || give_up "cannot write to $cache; set HOTSOAK_CACHE to a writable folder"
+    (
+      flock 9
+      [[ -e $prefix/.complete ]] && exit
+      say "installing the $name environment in $prefix (once)"
+      rm -rf "$prefix"
+      create_environment "$prefix" "${specs[@]}" >&2 && touch "$prefix/.complete"
+    ) 9>"$prefix.lock" || give_up "could not install the $name environment; the cause is above"
+  fi
+  printf '%s\n' "$prefix"
+}

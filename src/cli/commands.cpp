@@ -1,0 +1,98 @@
+#include "cli/commands.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/console.hpp"
+#include "cli/listing.hpp"
+#include "cli/summary.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "report/result_file.hpp"
+#include "runner/planner.hpp"
+#include "runner/runner.hpp"
+#include "runner/settings.hpp"
+
+namespace hotsoak {
+namespace {
+
+void require_separate_outputs(const Fields& settings) {
+  std::map<std::filesystem::path, std::string_view> taken;
+  for (const std::string_view key : {"json", "csv", "log_file"}) {
+    const std::string place = settings.text_or_empty(key);
+    if (place.empty() || place == "/dev/null") continue;
+    std::error_code ignored;
+    const auto path = is_standard_output(place) ? "-"
+                                                : std::filesystem::weakly_canonical(
+                                                      std::filesystem::absolute(place), ignored);
+    if (const auto [earlier, is_new] =
+            taken.emplace(path.empty() ? std::filesystem::path(place) : path, key);
+        !is_new) {
+      throw InputError(fmt::format("{} and {} both name {}; give each its own file",
+                                   flag_of(earlier->second), flag_of(key), place));
+    }
+  }
+}
+
+bool standard_output_is_taken(const Fields& settings) {
+  return is_standard_output(settings.text_or_empty("json")) ||
+         is_standard_output(settings.text_or_empty("csv"));
+}
+
+/// Text for people goes to standard error when standard output carries JSON or CSV.
+void show(const Fields& settings, const auto& text_in_style) {
+  if (standard_output_is_taken(settings)) {
+    write_standard_error(text_in_style(Style::of(stderr)));
+  } else {
+    write_standard_output(text_in_style(Style::of(stdout)));
+  }
+}
+
+/// Touches no file, so an earlier run's results stay.
+int show_plan(const Plan& plan) {
+  if (is_standard_output(plan.settings.text_or_empty("json")))
+    write_standard_output(plan_json_text(plan));
+  show(plan.settings, [&](Style style) { return plan_text(plan, style); });
+  return exit_code::pass;
+}
+
+}  // namespace
+
+int run_request(const Request& request) {
+  require_separate_outputs(settings_of(request));
+  const Plan plan = make_plan(request, select_devices(request));
+  if (plan.settings.flag("dry_run")) return show_plan(plan);
+
+  Console console(plan);
+  SignalQueue interrupts(interrupt_signals());
+  Conclusion conclusion = execute(plan, interrupts, console);
+  std::vector<std::string>& errors = conclusion.output_errors;
+  if (auto error = console.finish(summary_text(conclusion.result, {})); !error.empty())
+    errors.push_back(error);
+  try {
+    show(plan.settings, [&](Style style) { return summary_text(conclusion.result, style); });
+  } catch (const InputError& error) {
+    errors.emplace_back(error.what());
+  }
+  for (const std::string& error : errors) complain(error);
+
+  if (conclusion.signal) return exit_code::signal_base + *conclusion.signal;
+  return errors.empty() ? exit_code_of(conclusion.result.judgement.verdict) : exit_code::bad_input;
+}
+
+int list_workloads(std::span<const std::string> names, bool as_markdown) {
+  const Style style = Style::of(stdout);
+  std::string text;
+  for (const std::string& name : names) text += workload_text(find_workload(name), style);
+  if (names.empty()) text = catalogue_text(style);
+  write_standard_output(as_markdown ? reference_markdown() : text);
+  return exit_code::pass;
+}
+
+void complain(std::string_view problem) {
+  std::string text = "hotsoak: ";
+  for (const std::string& line : split(problem, '\n')) text += printable(line) + "\n  ";
+  text.resize(text.size() - 2);
+  write_standard_error(text);
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/terminal.hpp"
+#include "supervisor/supervisor.hpp"
+
+namespace spdlog {
+class logger;
+}
+
+namespace hotsoak {
+
+/// Shows a run's progress on standard error, live on a terminal and as plain lines elsewhere, and
+/// copies the lines to the log file.
+class Console : public Listener {
+ public:
+  /// Throws InputError if the log file cannot be opened.
+  explicit Console(const Plan& plan);
+
+  void case_started(const Case& planned) override;
+  void sample_taken(const Case& planned, const message::Sample& sample) override;
+  void case_advanced(const Record& partial) override;
+  void case_ended(const Record& record) override;
+  void tick() override;
+
+  /// Clears the live line and logs `summary`. Returns why the log failed, if it did.
+  std::string finish(const std::string& summary);
+
+ private:
+  void say(const std::string& line, bool even_if_live);
+  void clear_line();
+  [[nodiscard]] Seconds time_left() const;
+
+  const Plan* plan_;
+  Style style_;
+  std::shared_ptr<spdlog::logger> log_;
+  std::string log_error_;
+  /// For each step, the time that it and the later ones should take. One more, of zero, ends it.
+  std::vector<Seconds> expected_from_;
+  const Case* current_ = nullptr;
+  std::size_t ended_ = 0;
+  bool line_shown_ = false;
+  Stopwatch since_start_;
+  Stopwatch since_step_;
+  Stopwatch since_drawn_;
+};
+
+}  // namespace hotsoak

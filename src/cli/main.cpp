@@ -1,0 +1,30 @@
+#include <span>
+
+#include "cli/arguments.hpp"
+#include "cli/commands.hpp"
+#include "core/errors.hpp"
+#include "system/descriptor.hpp"
+#include "system/signals.hpp"
+#include "worker/worker.hpp"
+
+int main(int argc, char** argv) {
+  using namespace hotsoak;
+  try {
+    normalise_signals();
+    occupy_standard_descriptors();
+    const auto words = std::span(argv, static_cast<std::size_t>(argc)).subspan(1);
+    const std::vector<std::string> arguments(words.begin(), words.end());
+    if (!arguments.empty() && arguments.front() == "__worker") {
+      serve_cases();
+      return exit_code::pass;
+    }
+    return run_command_line(arguments);
+  } catch (const InputError& error) {
+    complain(error.what());
+    return exit_code::bad_input;
+  } catch (const std::exception& error) {
+    // Whatever else stops a run says nothing about the node, and must not read as its failure.
+    complain(error.what());
+    return exit_code::inconclusive;
+  }
+}

@@ -1,0 +1,49 @@
+#include "judge/judge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace hotsoak {
+
+Record judge_case(Record record) {
+  if (record.outcome != Outcome::passed) return record;
+  const Metric* rate = record.rate();
+  const bool measured =
+      rate != nullptr && std::isfinite(rate->summary.median) && rate->summary.median > 0;
+  if (!measured || record.samples == 0 || record.check.samples_checked < record.samples) {
+    record.outcome = Outcome::not_run;
+    record.reason = "it gave no verified figure";
+    record.metrics.clear();
+    return record;
+  }
+  if (!record.reference) return record;
+  // Too few samples have no interval, and then the best of them gets the benefit of the doubt.
+  const Summary& found = rate->summary;
+  if ((found.interval ? found.interval->high : found.max) < record.reference->floor) {
+    record.outcome = Outcome::slow;
+    record.reason = fmt::format("{} {} is {:.0f}% of the {} of {}; the floor is {}",
+                                format_figure(found.median), rate->unit,
+                                100 * found.median / record.reference->expected,
+                                format_figure(record.reference->expected), record.reference->source,
+                                format_figure(record.reference->floor));
+  }
+  return record;
+}
+
+Judgement judge(const Plan& plan, std::span<const Record> records) {
+  Judgement judgement{.verdict = plan.cases.empty() ? Verdict::inconclusive : Verdict::pass,
+                      .results = {}};
+  for (const Case& planned : plan.cases) {
+    judgement.results.push_back(blank_record(planned, plan.device(planned.device), Outcome::not_run,
+                                             "the run ended before it"));
+  }
+  for (const Record& record : records) judgement.results.at(record.case_id) = judge_case(record);
+  for (const Record& result : judgement.results) {
+    judgement.verdict = std::max(judgement.verdict, verdict_of(result.outcome));
+  }
+  return judgement;
+}
+
+}  // namespace hotsoak

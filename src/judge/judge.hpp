@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/record.hpp"
+
+namespace hotsoak {
+
+struct Judgement {
+  Verdict verdict = Verdict::inconclusive;
+  /// One for each case of the Plan, in its order.
+  std::vector<Record> results;
+};
+
+/// A measured Record with its speed held against its reference, if it has one.
+Record judge_case(Record record);
+
+/// A pure function of the Plan and of the Records in the order of their arrival; a later one for a
+/// case replaces an earlier. A case with none is `not_run`, and a Plan with no case is no pass.
+Judgement judge(const Plan& plan, std::span<const Record> records);
+
+}  // namespace hotsoak

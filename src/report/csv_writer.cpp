@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "core/text.hpp"
+#include "report/writers.hpp"
+
+namespace hotsoak {
+namespace {
+
+std::string text(std::string_view content) {
+  std::string cell = printable(content);
+  // A spreadsheet would run such a cell as a formula.
+  if (trim(cell).find_first_of("=+-@") == 0) cell.insert(0, "'");
+  if (cell.find_first_of(",;\"") == std::string::npos) return cell;
+  std::string quoted = "\"";
+  for (const char letter : cell) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+std::string number(double value) { return fmt::format("{:.9g}", value); }
+
+/// Column names with their cells. New columns go at the end.
+std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& result,
+                                                               const Record& record) {
+  const Metric* rate = record.rate();
+  const auto figure = [&](double Summary::* which) {
+    return rate == nullptr ? "" : number(rate->summary.*which);
+  };
+  const auto bound = [&](double Interval::* which) {
+    return rate != nullptr && rate->summary.interval ? number(*rate->summary.interval.*which) : "";
+  };
+  return {{"run_id", text(result.plan.run_id)},
+          {"host", text(result.plan.host)},
+          {"device", text(record.device)},
+          {"model", text(record.model)},
+          {"backend", text(record.backend)},
+          {"workload", text(record.workload)},
+          {"dtype", text(record.params.text_or_empty("dtype"))},
+          {"params", text(to_text(record.params))},
+          {"repeat", std::to_string(record.repeat)},
+          {"outcome", text(name_of(record.outcome))},
+          {"unit", rate == nullptr ? "" : text(rate->unit)},
+          {"median", figure(&Summary::median)},
+          {"mean", figure(&Summary::mean)},
+          {"min", figure(&Summary::min)},
+          {"max", figure(&Summary::max)},
+          {"ci95_low", bound(&Interval::low)},
+          {"ci95_high", bound(&Interval::high)},
+          {"samples", std::to_string(record.samples)},
+          {"samples_checked", std::to_string(record.check.samples_checked)},
+          {"seconds", record.samples == 0 ? "" : number(record.seconds.count())},
+          {"speed_judged", record.reference ? "true" : "false"},
+          {"implementation", text(record.implementation)},
+          {"injected", text(record.injected)},
+          {"reason", text(record.reason)},
+          {"warnings", text(fmt::format("{}", fmt::join(record.warnings, " | ")))}};
+}
+
+}  // namespace
+
+std::string csv_text(const RunResult& result) {
+  std::string csv;
+  const auto add_row = [&](const Record& record, auto part) {
+    for (const auto& column : cells_of(result, record)) csv += std::string(column.*part) + ',';
+    csv.back() = '\n';
+  };
+  using Column = std::pair<std::string_view, std::string>;
+  add_row(Record{}, &Column::first);
+  for (const Record& record : result.judgement.results) add_row(record, &Column::second);
+  return csv;
+}
+
+}  // namespace hotsoak

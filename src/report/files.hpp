@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+
+/// Writing that reports every failure: each call throws InputError with the path and the cause.
+namespace hotsoak {
+
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+class OutputFile {
+ public:
+  enum class Mode : std::uint8_t { create_new, append };
+
+  OutputFile(std::filesystem::path path, Mode mode);
+
+  /// Returns once the text would survive a crash of the machine.
+  void write(std::string_view text);
+
+ private:
+  std::filesystem::path path_;
+  File file_;
+};
+
+/// A reader, or a crash, finds the old content or the new, never a part.
+void replace_file(const std::filesystem::path& path, std::string_view text);
+
+void write_standard_output(std::string_view text);
+
+/// Never throws: with nowhere to show progress, a run still goes on.
+void write_standard_error(std::string_view text);
+
+}  // namespace hotsoak

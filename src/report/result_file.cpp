@@ -1,0 +1,31 @@
+#include "report/result_file.hpp"
+
+namespace hotsoak {
+
+ResultFile::ResultFile(std::string place, Format format)
+    : place_(std::move(place)), format_(format) {
+  std::error_code ignored;
+  const auto status = std::filesystem::status(place_, ignored);
+  const bool names_a_descriptor = place_.starts_with("/dev/fd/") || place_ == "/dev/stderr";
+  const bool is_special =
+      std::filesystem::exists(status) && !std::filesystem::is_regular_file(status);
+  if (!is_standard_output(place_) && (names_a_descriptor || is_special)) {
+    stream_.emplace(place_, OutputFile::Mode::append);
+  }
+}
+
+void ResultFile::update(const RunResult& result) {
+  if (is_standard_output(place_)) {
+    if (result.finished) write_standard_output(format_(result));
+  } else if (stream_) {
+    if (result.finished) stream_->write(format_(result));
+  } else {
+    replace_file(place_, format_(result));
+  }
+}
+
+bool is_standard_output(std::string_view place) {
+  return place == "-" || place == "/dev/stdout" || place == "/dev/fd/1";
+}
+
+}  // namespace hotsoak

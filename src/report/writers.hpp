@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "judge/judge.hpp"
+
+namespace hotsoak {
+
+/// All that is known of a run at one moment.
+struct RunResult {
+  Plan plan;
+  Fields system;
+  Judgement judgement{};
+  /// False while cases are still to come, and so in a file that a killed run left.
+  bool finished = false;
+  std::string journal{};
+};
+
+std::string json_text(const RunResult& result);
+
+/// One row for each case.
+std::string csv_text(const RunResult& result);
+
+/// What `--dry-run --json` gives.
+std::string plan_json_text(const Plan& plan);
+
+}  // namespace hotsoak

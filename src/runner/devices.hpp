@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/plan.hpp"
+#include "runner/request.hpp"
+
+namespace hotsoak {
+
+inline constexpr const char* no_gpu_note = "no GPU tested";
+
+struct Selection {
+  std::vector<DeviceInfo> devices;
+  /// For the Plan's notes.
+  std::vector<std::string> notes{};
+};
+
+/// Finds the devices that a request means. Throws InputError for a name that means nothing, and
+/// Unavailable where a GPU is meant and cannot be had: a CPU never stands in for one.
+Selection select_devices(const Request& request);
+
+}  // namespace hotsoak

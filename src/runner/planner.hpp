@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/plan.hpp"
+#include "runner/devices.hpp"
+#include "runner/request.hpp"
+
+namespace hotsoak {
+
+/// Resolves a request into every case that will run on the chosen devices. Throws InputError if
+/// any part of it is invalid, so that nothing starts unless all of it can.
+Plan make_plan(const Request& request, const Selection& selection);
+
+}  // namespace hotsoak

@@ -1,0 +1,128 @@
+#include "runner/runner.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "core/errors.hpp"
+#include "report/journal.hpp"
+#include "report/result_file.hpp"
+#include "system/host.hpp"
+
+namespace hotsoak {
+namespace {
+
+std::vector<ResultFile> result_files(const Fields& settings) {
+  std::vector<ResultFile> files;
+  if (settings.has("json")) files.emplace_back(settings.text("json"), json_text);
+  if (settings.has("csv")) files.emplace_back(settings.text("csv"), csv_text);
+  return files;
+}
+
+/// Saves what the supervisor hears, and passes it on.
+class Recorder : public Listener {
+ public:
+  Recorder(const Plan& plan, Listener& audience)
+      : audience_(&audience),
+        conclusion_{.result = {.plan = plan,
+                               .system = describe_system(SystemFiles()),
+                               .judgement = judge(plan, {})}},
+        files_(result_files(plan.settings)),
+        journal_(start_outputs()) {
+    conclusion_.result.journal = journal_.path();
+  }
+
+  void case_started(const Case& planned) override { audience_->case_started(planned); }
+
+  void sample_taken(const Case& planned, const message::Sample& sample) override {
+    audience_->sample_taken(planned, sample);
+  }
+
+  void case_advanced(const Record& partial) override {
+    Record unfinished = partial;
+    unfinished.reason = "the run ended during it";
+    try_output([&] { journal_.add_partial(unfinished); });
+    keep(unfinished);
+    audience_->case_advanced(unfinished);
+  }
+
+  void case_ended(const Record& record) override {
+    try_output([&] { journal_.add(record); });
+    keep(record);
+    audience_->case_ended(judge_case(record));
+  }
+
+  void tick() override {
+    update_files_if_due();
+    audience_->tick();
+  }
+
+  Conclusion finish(std::optional<int> signal) {
+    conclusion_.signal = signal;
+    conclusion_.result.finished = true;
+    try_output([&] { journal_.close(signal ? signal_name(*signal) : ""); });
+    update_files();
+    return std::move(conclusion_);
+  }
+
+ private:
+  /// Writing the files now proves that they can be written, and leaves no earlier run's pass in
+  /// them.
+  Journal start_outputs() {
+    const RunResult& result = conclusion_.result;
+    // First, since the files may be meant to go in it. The journal reports a failure.
+    std::error_code ignored;
+    std::filesystem::create_directories(result.plan.settings.text("results_dir"), ignored);
+    for (ResultFile& file : files_) file.update(result);
+    return {result.plan.settings.text("results_dir"), result.plan, result.system};
+  }
+
+  void keep(const Record& record) {
+    const auto earlier = std::ranges::find(records_, record.case_id, &Record::case_id);
+    (earlier == records_.end() ? records_.emplace_back() : *earlier) = record;
+    files_behind_ = !files_.empty();
+    update_files_if_due();
+  }
+
+  /// After every case, unless a vast sweep would then spend its time rewriting them.
+  void update_files_if_due() {
+    constexpr std::size_t few_cases = 500;
+    const bool cheap = conclusion_.result.plan.cases.size() <= few_cases;
+    if (files_behind_ && (cheap || since_update_.elapsed() > 20 * update_time_)) update_files();
+  }
+
+  void update_files() {
+    since_update_.restart();
+    conclusion_.result.judgement = judge(conclusion_.result.plan, records_);
+    for (ResultFile& file : files_) try_output([&] { file.update(conclusion_.result); });
+    files_behind_ = false;
+    update_time_ = since_update_.elapsed();
+  }
+
+  void try_output(const std::function<void()>& write) {
+    try {
+      write();
+    } catch (const InputError& error) {
+      std::vector<std::string>& errors = conclusion_.output_errors;
+      if (std::ranges::count(errors, std::string(error.what())) == 0)
+        errors.emplace_back(error.what());
+    }
+  }
+
+  Listener* audience_;
+  Conclusion conclusion_;
+  std::vector<ResultFile> files_;
+  Journal journal_;
+  std::vector<Record> records_;
+  bool files_behind_ = false;
+  Stopwatch since_update_;
+  Seconds update_time_{};
+};
+
+}  // namespace
+
+Conclusion execute(const Plan& plan, SignalQueue& interrupts, Listener& audience) {
+  Recorder recorder(plan, audience);
+  return recorder.finish(supervise(plan, interrupts, recorder));
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/writers.hpp"
+#include "supervisor/supervisor.hpp"
+
+namespace hotsoak {
+
+struct Conclusion {
+  RunResult result;
+  std::optional<int> signal{};
+  /// Outputs that failed along the way. The run goes on without them.
+  std::vector<std::string> output_errors{};
+};
+
+/// Has the Plan run and judged, saving each result as it arrives. `audience` hears judged Records.
+/// Throws InputError, before any work, if an output cannot be written.
+Conclusion execute(const Plan& plan, SignalQueue& interrupts, Listener& audience);
+
+}  // namespace hotsoak

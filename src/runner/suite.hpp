@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+
+#include "runner/request.hpp"
+
+namespace hotsoak {
+
+/// Throws InputError with the file, the line and, for a misspelt name, the nearest one.
+Suite read_suite(const std::filesystem::path& path);
+
+/// One of the profiles that come with hotsoak, or else a file.
+Suite read_profile(const std::string& name_or_path);
+
+}  // namespace hotsoak

@@ -1,0 +1,90 @@
+#include "runner/yaml_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <set>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace hotsoak {
+namespace {
+
+constexpr Bytes largest_file = mebibytes(1);
+
+std::string read_text(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text(largest_file.count + 1, '\0');
+  if (!file || file.read(text.data(), static_cast<std::streamsize>(text.size())).bad()) {
+    throw InputError(fmt::format("cannot read {}: {}; check the path", path.string(),
+                                 std::generic_category().message(errno)));
+  }
+  text.resize(static_cast<std::size_t>(file.gcount()));
+  if (text.size() > largest_file.count) {
+    throw InputError(fmt::format("{} is over the limit of {}; split it", path.string(),
+                                 format_bytes(largest_file)));
+  }
+  // Old Macintosh line ends, which YAML allows and the parser does not.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
+}  // namespace
+
+YamlFile::YamlFile(std::filesystem::path path) : path_(std::move(path)) {
+  try {
+    std::vector<YAML::Node> documents = YAML::LoadAll(read_text(path_));
+    const auto is_content = [](const YAML::Node& document) { return !document.IsNull(); };
+    const auto first = std::ranges::find_if(documents, is_content);
+    if (first == documents.end()) throw InputError(path_.string() + " is empty");
+    const auto second = std::find_if(first + 1, documents.end(), is_content);
+    if (second != documents.end()) throw error_at(*second, "a second document; keep one to a file");
+    root_ = *first;
+  } catch (const YAML::Exception& error) {
+    throw InputError(fmt::format(
+        "{}:{}: not valid YAML: {}; check the indentation (spaces, not tabs) and quotes",
+        path_.string(), error.mark.line + 1, error.msg));
+  }
+}
+
+std::string YamlFile::place_of(const YAML::Node& node) const {
+  return fmt::format("{}:{}", path_.string(), node.Mark().line + 1);
+}
+
+InputError YamlFile::error_at(const YAML::Node& node, std::string_view problem) const {
+  return InputError{fmt::format("{}: {}", place_of(node), problem)};
+}
+
+std::vector<YamlFile::Item> YamlFile::items_of(const YAML::Node& mapping,
+                                               std::string_view what) const {
+  std::vector<Item> items;
+  // Mappings still to read. Merged ones come later, so their keys yield to the mapping's own.
+  std::vector<YAML::Node> queue{mapping};
+  constexpr std::size_t most_merges = 64;
+  for (std::size_t next = 0; next < queue.size(); ++next) {
+    const YAML::Node current = queue[next];
+    if (!current.IsMap())
+      throw error_at(current, fmt::format("{} must be lines of 'key: value'", what));
+    if (next > most_merges)
+      throw error_at(mapping, "too many merges with '<<'; write the keys out");
+    std::set<std::string> seen;
+    for (const auto& pair : current) {
+      const std::string key = canonical_key(pair.first.Scalar());
+      if (!seen.insert(key).second)
+        throw error_at(pair.first, fmt::format("'{}' is given twice; keep one", key));
+      if (key == "<<" && pair.second.IsSequence()) {
+        for (const auto& merged : pair.second) queue.push_back(merged);
+      } else if (key == "<<") {
+        queue.push_back(pair.second);
+      } else if (next == 0 || std::ranges::count(items, key, &Item::key) == 0) {
+        items.push_back({.key = key, .key_node = pair.first, .value = pair.second});
+      }
+    }
+  }
+  return items;
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,121 @@
+#include "supervisor/attempt.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "system/limits.hpp"
+
+namespace hotsoak {
+
+Attempt::Attempt(const Plan& plan, const Case& planned, std::unique_ptr<ChildProcess>& worker,
+                 Listener& listener, Seconds now)
+    : plan_(&plan),
+      planned_(&planned),
+      worker_(&worker),
+      listener_(&listener),
+      last_heard_(now),
+      record_(blank_record(planned, plan.device(planned.device), Outcome::not_run, "")) {}
+
+int Attempt::descriptor() const {
+  return stage_ == Stage::delayed || stage_ == Stage::ended ? -1
+                                                            : (*worker_)->channel().descriptor();
+}
+
+void Attempt::advance(Seconds now) {
+  if (stage_ == Stage::delayed && now - last_heard_ >= planned_->delay) start(now);
+  // Bounded, so that a talkative worker cannot keep the supervisor from its signals.
+  for (int messages = 0; messages < 256 && descriptor() >= 0; ++messages) {
+    const auto heard = (*worker_)->channel().try_receive();
+    if (!heard) break;
+    last_heard_ = now;
+    hear(*heard);
+  }
+  if (descriptor() < 0) return;
+  if ((*worker_)->channel().closed()) {
+    end_with_death();
+  } else if (stage_ != Stage::ready && now - last_heard_ > planned_->timeout + doing_.allowance) {
+    abandon(Outcome::hung,
+            fmt::format("the worker for {} was silent for {} while {}", planned_->device,
+                        format_duration(now - last_heard_), doing_.step));
+  }
+}
+
+void Attempt::start(Seconds now) {
+  listener_->case_started(*planned_);
+  const DeviceInfo& device = plan_->device(planned_->device);
+  if (!device.fault.empty()) {
+    abandon(Outcome::unhealthy, device.fault);
+    return;
+  }
+  try {
+    // One that died while idle did not die of this case.
+    if (!*worker_ || (*worker_)->wait({})) {
+      *worker_ = std::make_unique<ChildProcess>(
+          own_executable(), std::vector<std::string>{"hotsoak", "__worker", device.name});
+    }
+  } catch (const std::system_error& error) {
+    abandon(Outcome::not_run, error.what());
+    return;
+  }
+  memory_kills_ = memory_kill_count(SystemFiles());
+  (*worker_)->channel().send(message::Assign{
+      .planned = *planned_, .device = device, .report_samples = plan_->settings.flag("verbose")});
+  stage_ = Stage::preparing;
+  last_heard_ = now;
+}
+
+void Attempt::release(Seconds now) {
+  (*worker_)->channel().send(message::Go{});
+  stage_ = Stage::sampling;
+  last_heard_ = now;
+}
+
+void Attempt::hear(const message::Message& heard) {
+  if (const auto* heartbeat = std::get_if<message::Heartbeat>(&heard)) {
+    doing_ = *heartbeat;
+  } else if (std::holds_alternative<message::Ready>(heard)) {
+    stage_ = Stage::ready;
+  } else if (const auto* sample = std::get_if<message::Sample>(&heard)) {
+    listener_->sample_taken(*planned_, *sample);
+  } else if (const auto* partial = std::get_if<message::Partial>(&heard)) {
+    record_ = partial->record;
+    listener_->case_advanced(record_);
+  } else if (const auto* result = std::get_if<message::Result>(&heard)) {
+    record_ = result->record;
+    stage_ = Stage::ended;
+    // A device's errors can outlast the case that met them.
+    if (record_.outcome != Outcome::passed && record_.outcome != Outcome::unsupported)
+      worker_->reset();
+  }
+}
+
+void Attempt::end_with_death() {
+  const ExitStatus status = (*worker_)->wait(Seconds(5)).value_or(ExitStatus{.signal = SIGKILL});
+  const std::string death = fmt::format("the worker for {} {} while {}", planned_->device,
+                                        status.describe(), doing_.step);
+  if (status.signal == SIGKILL && memory_kill_count(SystemFiles()) > memory_kills_) {
+    abandon(Outcome::not_run,
+            death + ", for lack of memory; raise the limit or choose a smaller size");
+  } else {
+    // Those signals come from people and schedulers, never from hardware.
+    const bool was_told_to = std::ranges::count(interrupt_signals(), status.signal) > 0;
+    abandon(was_told_to ? Outcome::not_run : Outcome::crashed, death);
+  }
+}
+
+void Attempt::interrupt(int signal) {
+  if (stage_ != Stage::ended) abandon(Outcome::not_run, "interrupted by " + signal_name(signal));
+}
+
+void Attempt::abandon(Outcome outcome, std::string reason) {
+  worker_->reset();
+  record_.outcome = outcome;
+  record_.reason = std::move(reason);
+  // The samples so far were verified, but a device that then failed has earned no figure.
+  if (outcome != Outcome::not_run) record_.metrics.clear();
+  stage_ = Stage::ended;
+}
+
+}  // namespace hotsoak

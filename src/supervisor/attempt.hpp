@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "supervisor/supervisor.hpp"
+#include "system/process.hpp"
+
+namespace hotsoak {
+
+/// One case on its way through a worker, from the supervisor's side. Times are an AwakeClock's.
+class Attempt {
+ public:
+  enum class Stage : std::uint8_t { delayed, preparing, ready, sampling, ended };
+
+  /// `worker` is the device's, and is replaced here when it cannot go on.
+  Attempt(const Plan& plan, const Case& planned, std::unique_ptr<ChildProcess>& worker,
+          Listener& listener, Seconds now);
+
+  /// Starts the case when its delay is over, reads what the worker has said, and enforces the
+  /// deadline.
+  void advance(Seconds now);
+  /// Lets a case that is ready start sampling.
+  void release(Seconds now);
+  void interrupt(int signal);
+
+  [[nodiscard]] Stage stage() const { return stage_; }
+  [[nodiscard]] const Case& planned() const { return *planned_; }
+  /// What to wait on; -1 if nothing.
+  [[nodiscard]] int descriptor() const;
+  /// Set once the case has ended.
+  [[nodiscard]] const Record& record() const { return record_; }
+
+ private:
+  void start(Seconds now);
+  void hear(const message::Message& heard);
+  void end_with_death();
+  void abandon(Outcome outcome, std::string reason);
+
+  const Plan* plan_;
+  const Case* planned_;
+  std::unique_ptr<ChildProcess>* worker_;
+  Listener* listener_;
+  Stage stage_ = Stage::delayed;
+  Seconds last_heard_;
+  message::Heartbeat doing_{.step = "starting"};
+  std::uint64_t memory_kills_ = 0;
+  Record record_;
+};
+
+}  // namespace hotsoak

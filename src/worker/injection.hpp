@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "device/device.hpp"
+
+namespace hotsoak {
+
+/// The faults of `--inject`, each planted where a real one would strike.
+class Injection {
+ public:
+  Injection(std::string fault, Device& device) : fault_(std::move(fault)), device_(&device) {}
+
+  /// `nan`: before the check against an independent answer.
+  void after_first_result(View output) const;
+  /// `wrong`, `hang` and `crash`: between a sample and its digest.
+  void after_sample(View output) const;
+  /// `slow`: how many times a sample's work is done while it is counted once.
+  [[nodiscard]] std::size_t slowdown() const { return fault_ == "slow" ? 4 : 1; }
+
+ private:
+  std::string fault_;
+  Device* device_;
+};
+
+}  // namespace hotsoak

@@ -1,0 +1,252 @@
+#include "worker/measure.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "worker/golden_output.hpp"
+#include "worker/injection.hpp"
+#include "workloads/job.hpp"
+#include "workloads/workload.hpp"
+
+namespace hotsoak {
+namespace {
+
+/// Long enough for the costs of the timer and of the first launch to vanish.
+constexpr Seconds shortest_sample{0.01};
+constexpr Seconds between_partials{10};
+
+class Measurement {
+ public:
+  Measurement(const message::Assign& assignment, Device& device, const Link& link, Record& record)
+      : assignment_(&assignment),
+        planned_(&assignment.planned),
+        workload_(&find_workload(planned_->workload)),
+        work_(workload_->work(planned_->params)),
+        device_(&device),
+        link_(&link),
+        record_(&record),
+        pulse_(link),
+        injection_(planned_->inject, device),
+        rates_(work_.size()) {}
+
+  void run() {
+    set_up();
+    verify();
+    link_->start_together();
+    pulse_.begin("sampling", sample_allowance());
+    for (std::size_t i = 0; i < planned_->stop.warmup_samples; ++i) checked_sample(1, false);
+    sample_until_done();
+    record_->outcome = Outcome::passed;
+  }
+
+ private:
+  /// The time of a launch on a device that is barely working.
+  [[nodiscard]] Seconds slowest_launch() const {
+    double longest = 0;
+    for (const Work& work : work_) {
+      if (work.unit.crawl > 0)
+        longest = std::max(longest, work.count / work.unit.scale / work.unit.crawl);
+    }
+    return Seconds(longest /
+                   static_cast<double>(std::max<std::size_t>(assignment_->device.cores, 1)));
+  }
+
+  [[nodiscard]] Seconds sample_allowance() const {
+    return 10 * static_cast<double>(injection_.slowdown()) * sample_wall_time_;
+  }
+
+  void set_up() {
+    const Bytes footprint = workload_->footprint(planned_->params);
+    constexpr double slowest_paging = 2e8;  // bytes a second
+    const Seconds paging(footprint.real() / slowest_paging);
+    // Libraries plan, compile and try their kernels here, however small the problem.
+    constexpr Seconds planning{5};
+    pulse_.begin("preparing", planning + paging + 4 * slowest_launch());
+    require_memory(footprint, device_->free_memory());
+    job_ = workload_->make_job({.device = device_,
+                                .info = &assignment_->device,
+                                .params = planned_->params,
+                                .seed = planned_->seed,
+                                .progress = [this] { pulse_.beat(); }});
+    golden_ = std::make_unique<GoldenOutput>(*device_, job_->output());
+    record_->implementation = job_->implementation();
+    record_->details = job_->details();
+    record_->warnings = job_->warnings();
+    record_->check.method = fmt::format("{}; then a digest of every sample", workload_->check);
+
+    if (!workload_->launches_option.empty())
+      launches_ = planned_->params.count(workload_->launches_option);
+    pulse_.begin("verifying", paging + static_cast<double>(launches_) * slowest_launch());
+  }
+
+  void verify() {
+    job_->check_kernel();
+    const Stopwatch wall;
+    const Seconds time = timed_sample(1);
+    sample_wall_time_ = wall.elapsed();
+    injection_.after_first_result(job_->output());
+    job_->check_result();
+    golden_->adopt();
+    if (workload_->launches_option.empty()) lengthen_sample(time);
+    record_->details.set("launches_per_sample", static_cast<std::int64_t>(launches_));
+  }
+
+  /// Only for jobs whose launches all give the same output, so that the verified one stands.
+  void lengthen_sample(Seconds time) {
+    // A first launch pays for cold caches and lazy loading, so a short one is not believed.
+    if (time < 50 * shortest_sample) time = checked_sample(1, false);
+    // The wall time ends this too, where a device's clock runs slower than ours.
+    while (time < shortest_sample / 2 && sample_wall_time_ < 5 * shortest_sample) {
+      const double growth =
+          std::min(shortest_sample / time, 10 * shortest_sample / sample_wall_time_);
+      launches_ = static_cast<std::size_t>(
+          std::ceil(static_cast<double>(launches_) * std::clamp(growth, 2.0, 64.0)));
+      time = checked_sample(1, false);
+    }
+  }
+
+  /// The device's time for a sample, whose work is done `rounds` times.
+  Seconds timed_sample(std::size_t rounds) {
+    job_->reset();
+    return device_->time([&] {
+      for (std::size_t round = 0; round < rounds; ++round) {
+        if (round > 0) job_->reset();
+        for (std::size_t step = 0; step < launches_; ++step) job_->launch(step);
+      }
+    });
+  }
+
+  Seconds checked_sample(std::size_t rounds, bool counted) {
+    const Stopwatch wall;
+    const Seconds time = timed_sample(rounds);
+    if (counted) injection_.after_sample(job_->output());
+    golden_->require_repeat(
+        [&] {
+          return counted ? fmt::format("sample {}", record_->samples + 1) : "a warm-up sample";
+        },
+        [&] { timed_sample(1); });
+    sample_wall_time_ = wall.elapsed();
+    pulse_.beat();
+    return time;
+  }
+
+  [[nodiscard]] double rate_of(const Work& work, Seconds time) const {
+    return work.count * static_cast<double>(launches_) / work.unit.scale / time.count();
+  }
+
+  void count_sample(Seconds time) {
+    if (!(time > Seconds{})) {
+      throw CaseError(Outcome::not_run,
+                      "a sample was too short for the device's timer; choose a larger size");
+    }
+    for (std::size_t i = 0; i < work_.size(); ++i) rates_[i].add(rate_of(work_[i], time));
+    ++record_->samples;
+    ++record_->check.samples_checked;
+    record_->check.launches_run += launches_;
+    record_->check.launches_checked += job_->output_shows_every_launch() ? launches_ : 1;
+    if (assignment_->report_samples) {
+      link_->send(message::Sample{.number = record_->samples,
+                                  .time = time,
+                                  .rate = rate_of(work_.front(), time),
+                                  .unit = std::string(work_.front().unit.name)});
+    }
+  }
+
+  void sample_until_done() {
+    Seconds last_partial{};
+    link_->was_suspended();
+    while (!done()) {
+      const Stopwatch wall;
+      // A planted slowdown is judged against the same case without it, sample by sample.
+      if (injection_.slowdown() > 1) control_.add(rate_of(work_.front(), checked_sample(1, false)));
+      const Seconds time = checked_sample(injection_.slowdown(), true);
+      // Time spent suspended is neither the device's nor part of a duration.
+      if (link_->was_suspended()) continue;
+      count_sample(time);
+      record_->seconds += wall.elapsed();
+      if (record_->seconds - last_partial >= between_partials) {
+        last_partial = record_->seconds;
+        summarise();
+        link_->send(message::Partial{*record_});
+      }
+    }
+    summarise();
+  }
+
+  bool done() {
+    const StopRule& stop = planned_->stop;
+    const std::size_t samples = record_->samples;
+    if (stop.max_samples && samples >= *stop.max_samples) return true;
+    if (samples < stop.min_samples || record_->seconds < stop.min_time) return false;
+    if (record_->seconds >= stop.max_time) return true;
+    // Sorting after each of many thousand samples would take longer than they do.
+    if (samples < next_look_) return false;
+    next_look_ = samples + (samples / 16) + 1;
+    return rates_.front().summary().uncertainty().value_or(HUGE_VAL) <= stop.stable_within;
+  }
+
+  void summarise() {
+    for (std::size_t i = 0; i < work_.size(); ++i) {
+      record_->metrics[std::string(work_[i].metric)] = {.unit = std::string(work_[i].unit.name),
+                                                        .summary = rates_[i].summary()};
+    }
+    if (control_.size() > 0) {
+      const double expected = control_.summary().median;
+      record_->reference = {.source = "the same case without the injected fault",
+                            .expected = expected,
+                            .floor = 0.85 * expected};
+    }
+  }
+
+  const message::Assign* assignment_;
+  const Case* planned_;
+  const Workload* workload_;
+  std::vector<Work> work_;
+  Device* device_;
+  const Link* link_;
+  Record* record_;
+  Pulse pulse_;
+  Injection injection_;
+  std::unique_ptr<Job> job_;
+  std::unique_ptr<GoldenOutput> golden_;
+  std::size_t launches_ = 1;
+  Seconds sample_wall_time_{};
+  std::vector<Series> rates_;
+  Series control_;
+  std::size_t next_look_ = 0;
+};
+
+}  // namespace
+
+void record_current_exception(Record& record) {
+  record.metrics.clear();
+  record.reference.reset();
+  try {
+    throw;
+  } catch (const CaseError& error) {
+    record.outcome = error.outcome();
+    record.reason = error.what();
+  } catch (const std::bad_alloc&) {
+    record.outcome = Outcome::not_run;
+    record.reason =
+        "the host ran out of memory; raise the limit (ulimit -v) or choose a smaller size";
+  } catch (const std::exception& error) {
+    // A library that refuses says nothing about the hardware.
+    record.outcome = Outcome::not_run;
+    record.reason = error.what();
+  }
+}
+
+Record measure(const message::Assign& assignment, Device& device, const Link& link) {
+  Record record = blank_record(assignment.planned, assignment.device, Outcome::not_run, "");
+  try {
+    Measurement(assignment, device, link, record).run();
+  } catch (const std::exception&) {
+    record_current_exception(record);
+  }
+  return record;
+}
+
+}  // namespace hotsoak
