@@ -10,6 +10,7 @@ cases:
   - {workload: gemm, dtype: *all, m: 1, n: 1, k: [1, 5000]}
   - {workload: gemm, dtype: *all, m: 64, n: 128, k: 96}
   - {workload: attention, dtype: *all, batch: 3, heads: 1, seq_len: 37, head_dim: [1, 19]}
+  - {workload: attention, dtype: [fp32, fp16], batch: 16, heads: 3, seq_len: 32, head_dim: 5}
   - {workload: conv, dtype: *all, batch: 3, in_channels: 3, out_channels: 5, height: 9, width: 11, kernel_size: [1, 4]}
   - {workload: conv, dtype: *all, batch: 2, in_channels: 16, out_channels: 32, height: 8, width: 8}
   - {workload: fft, dtype: *all, batch: 3, nx: 8, ny: 16, nz: 32}

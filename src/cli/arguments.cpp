@@ -110,6 +110,7 @@ class Parser {
     request_.command_line =
         fmt::format("hotsoak{}{}", arguments.empty() ? "" : " ", fmt::join(arguments, " "));
     name_the_command(arguments);
+    const std::string last_word = arguments.back();
     try {
       std::ranges::reverse(arguments);
       app_.parse(arguments);
@@ -120,6 +121,8 @@ class Parser {
       write_standard_output(app_.help() + '\n');
       const std::vector<std::string>& named = run_->get_option("workloads")->results();
       return named.empty() ? exit_code::pass : list_workloads(named, false);
+    } catch (const CLI::ArgumentMismatch&) {
+      throw InputError(fmt::format("{} needs a value; see 'hotsoak run --help'", last_word));
     } catch (const CLI::ParseError& error) {
       throw InputError(fmt::format("{}; see 'hotsoak --help'", error.what()));
     }

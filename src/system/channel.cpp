@@ -18,8 +18,8 @@ Channel Channel::inherited() {
   return Channel(Descriptor(message::channel_descriptor));
 }
 
-void Channel::send(message::Message message) {
-  const std::string line = message::encode(std::move(message)) + '\n';
+void Channel::send(const message::Message& message) {
+  const std::string line = message::encode(message) + '\n';
   for (std::size_t done = 0; done < line.size();) {
     const ssize_t sent = ::send(descriptor(), &line[done], line.size() - done, MSG_NOSIGNAL);
     if (sent < 0 && errno != EINTR) return;

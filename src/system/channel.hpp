@@ -18,7 +18,7 @@ class Channel {
   static Channel inherited();
 
   /// A peer that has gone is no error here: the next read finds the channel closed.
-  void send(message::Message message);
+  void send(const message::Message& message);
   /// Blocks. Gives nothing once the channel is closed.
   std::optional<message::Message> receive();
   /// Gives nothing unless a whole message has arrived.

@@ -9,7 +9,7 @@ namespace hotsoak {
 
 /// A worker's line to its supervisor.
 struct Link {
-  std::function<void(message::Message)> send;
+  std::function<void(const message::Message&)> send;
   /// Says that the case is ready, and returns when every device's is.
   std::function<void()> start_together;
   /// Whether the process has been stopped and continued since the last call.

@@ -24,7 +24,7 @@ std::unique_ptr<Device> open_device(const DeviceInfo& info) {
 void serve_cases() {
   Channel channel = Channel::inherited();
   SignalQueue resumptions(std::array{SIGCONT});
-  const Link link{.send = [&](message::Message sent) { channel.send(std::move(sent)); },
+  const Link link{.send = [&](const message::Message& sent) { channel.send(sent); },
                   .start_together =
                       [&] {
                         channel.send(message::Ready{});

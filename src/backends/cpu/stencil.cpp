@@ -25,6 +25,7 @@ void stencil_rows(const problem::Stencil& stencil, bool past_cache, Share rows) 
   const SingleTag<Element> single;
   const std::size_t lanes = hn::Lanes(full);
   const std::size_t n = stencil.n;
+  constexpr std::size_t lookahead = 2048 / sizeof(Element);
   const auto rate = static_cast<RealFor<Element>>(stencil.rate);
   const auto* in = stencil.in.as<Element>();
   auto* out = stencil.out.as<Element>();
@@ -39,8 +40,11 @@ void stencil_rows(const problem::Stencil& stencil, bool past_cache, Share rows) 
     std::size_t i = left + 1;
     for (; i < right && i % lanes != 0; ++i)
       store(single, relaxed(single, in + i, n, rate), out + i);
-    for (; i + lanes <= right; i += lanes)
+    for (; i + lanes <= right; i += lanes) {
+      // Only the row below comes from memory.
+      hwy::Prefetch(in + std::min(i + n + lookahead, stencil.in.count));
       store(full, relaxed(full, in + i, n, rate), out + i, past_cache);
+    }
     for (; i < right; ++i) store(single, relaxed(single, in + i, n, rate), out + i);
     out[right] = in[right];
   }

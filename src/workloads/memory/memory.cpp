@@ -52,8 +52,21 @@ class InPlaceJob : public Job {
     launch_kernel(pass == 0 ? 0 : ((pass - 1) % cycle) + 1);
   }
 
-  void check_result() override {
-    const std::size_t passes = params().count("passes");
+  /// An error that `unit` made on every pass would cancel over an even number of them.
+  void check_kernel() override {
+    if (factor_ > 0) return;
+    reset();
+    launch(0);
+    check_after(1);
+  }
+
+  void check_result() override { check_after(params().count("passes")); }
+
+ private:
+  static constexpr std::size_t cycle = 3;
+  static constexpr double step = 1.0 / 64;
+
+  void check_after(std::size_t passes) const {
     const double sign = passes % 2 == 1 ? factor_ : 1;
     const double offset = offset_after(passes);
     const Permutation order(elements_, seed(2));
@@ -66,10 +79,6 @@ class InPlaceJob : public Job {
     };
     checker().compare("value", output().count, stored(output()), expected, {});
   }
-
- private:
-  static constexpr std::size_t cycle = 3;
-  static constexpr double step = 1.0 / 64;
 
   static double offset_after(std::size_t passes) {
     return passes == 0 ? 0 : static_cast<double>(1U << ((passes - 1) % cycle));

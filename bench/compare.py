@@ -1,0 +1,166 @@
+"""Run hotsoak, PyTorch and the machine's limits in turn, and print the ratios.
+
+On a shared machine only figures taken moments apart can be compared. So each round measures all
+three for one case, ratios are formed within a round, and their medians are reported.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import geometric_mean, median
+
+import torch
+
+from cases import CASES, Case
+
+TRIVIAL_RUN = "gemm --m 8 --n 8 --k 8 --iterations 1 --warmup 0"
+TRIVIAL_TORCH = "import torch; torch.rand(8, 8) @ torch.rand(8, 8)"
+STARTUP_TARGET_RATIO = 25
+
+
+def hotsoak_command(programs: Path, arguments: str, journals: str) -> list[str]:
+    options = ["--device", "cpu", "--json", "-", "--results-dir", journals]
+    return [str(programs / "hotsoak"), "run", *arguments.split(), *options]
+
+
+def output_of(command: list[str]) -> str:
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    if finished.returncode != 0:
+        sys.exit(f"{' '.join(command)} failed:\n{finished.stderr}")
+    return finished.stdout
+
+
+def seconds_of(operation: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    operation()
+    return time.perf_counter() - started
+
+
+def torch_seconds(operation: Callable[[], object]) -> float:
+    """The median of at least three calls and half a second."""
+    times: list[float] = []
+    while len(times) < 3 or sum(times) < 0.5:
+        times.append(seconds_of(operation))
+    # Its threads spin for a while after their last work.
+    time.sleep(0.25)
+    return median(times)
+
+
+def spread(values: list[float]) -> str:
+    return f"{(max(values) - min(values)) / 2 / median(values):.0%}"
+
+
+def figure(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def print_row(*cells: str) -> None:
+    widths = (24, 15, 8, 6, 4, 6, 9, 8, 6)
+    padded = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True)]
+    padded[0] = cells[0].ljust(widths[0])
+    print(f"| {' | '.join(padded)} |", flush=True)
+
+
+def compare(case: Case, programs: Path, rounds: int, journals: str) -> float:
+    """Print a case's row and return its ratio."""
+    operation = case.operation()
+    operation()
+    command = hotsoak_command(programs, f"{case.arguments} --duration 0.7s", journals)
+    ours, theirs, shares = [], [], []
+    for _ in range(rounds):
+        theirs.append(case.work / torch_seconds(operation))
+        rate = json.loads(output_of(command))["results"][0]["metrics"]["rate"]
+        ours.append(rate["median"])
+        if case.limit:
+            limit = float(output_of([str(programs / "hotsoak-limits"), case.limit]))
+            shares.append(ours[-1] * case.limit_per_rate / limit)
+    ratios = [our / their for our, their in zip(ours, theirs, strict=True)]
+    print_row(
+        case.name,
+        f"{figure(median(ours))} {rate['unit']}",
+        figure(median(theirs)),
+        figure(median(ratios)),
+        spread(ratios),
+        f"{case.target_ratio:g}",
+        f"{median(ratios) / case.target_ratio:.0%}",
+        f"{median(shares):.0%}" if shares else "",
+        f"{case.target_share:.0%}" if case.target_share else "",
+    )
+    return median(ratios)
+
+
+def peak_mebibytes(command: list[str]) -> float:
+    """Of the command or its largest child. A small Python starts it, since a child's peak begins
+    at its parent's size and this process holds PyTorch."""
+    script = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], capture_output=True, check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return int(output_of([sys.executable, "-S", "-c", script, *command])) / 1024
+
+
+def compare_startup(programs: Path, rounds: int, journals: str) -> None:
+    commands = (
+        hotsoak_command(programs, TRIVIAL_RUN, journals),
+        [sys.executable, "-c", TRIVIAL_TORCH],
+    )
+    ours, theirs = [], []
+    for _ in range(rounds):
+        ours.append(seconds_of(lambda: output_of(commands[0])))
+        theirs.append(seconds_of(lambda: output_of(commands[1])))
+    ratios = [their / our for our, their in zip(ours, theirs, strict=True)]
+    print(
+        f"\nA trivial run: {median(ours):.3f} s and {peak_mebibytes(commands[0]):.0f} MiB;"
+        f" PyTorch {median(theirs):.2f} s and {peak_mebibytes(commands[1]):.0f} MiB;"
+        f" ratio {median(ratios):.1f} +/- {spread(ratios)}, target {STARTUP_TARGET_RATIO}."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("words", nargs="*", help="only the cases whose names hold one of these")
+    options = parser.parse_args()
+
+    def is_wanted(name: str) -> bool:
+        return not options.words or any(word in name for word in options.words)
+
+    with tempfile.TemporaryDirectory() as journals:
+        plan = output_of(hotsoak_command(options.programs, "gemm --dry-run", journals))
+        cpu = json.loads(plan)["devices"][0]
+        os.sched_setaffinity(0, cpu["cpus"])
+        torch.set_num_threads(cpu["cores"])
+        print(f"{cpu['model']}, {cpu['cores']} threads, PyTorch {torch.__version__},", end=" ")
+        print(f"medians of {options.rounds} rounds; +/- is half the range of the ratios.\n")
+        print_row(
+            "case",
+            "hotsoak",
+            "PyTorch",
+            "ratio",
+            "+/-",
+            "target",
+            "of target",
+            "of limit",
+            "target",
+        )
+        ratios = [
+            compare(case, options.programs, options.rounds, journals)
+            for case in CASES
+            if is_wanted(case.name)
+        ]
+        if ratios:
+            print(f"\nGeometric mean of the ratios: {geometric_mean(ratios):.2f}")
+        if is_wanted("start-up"):
+            compare_startup(options.programs, options.rounds, journals)
+
+
+if __name__ == "__main__":
+    main()

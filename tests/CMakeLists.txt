@@ -1,0 +1,38 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+hotsoak_sources(support support)
+add_library(hotsoak_test_support STATIC ${support})
+target_include_directories(hotsoak_test_support PUBLIC .)
+target_link_libraries(hotsoak_test_support PUBLIC hotsoak_cli GTest::gmock nlohmann_json::nlohmann_json)
+target_compile_definitions(hotsoak_test_support PUBLIC HOTSOAK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# The tests' own code is not worth optimising, and compiles three times as fast without.
+target_compile_options(hotsoak_test_support PUBLIC -O0)
+
+set(suites core system device workloads worker judge report runner cli)
+set(sources)
+foreach(suite IN LISTS suites)
+  hotsoak_sources(found ${suite})
+  list(APPEND sources ${found})
+endforeach()
+
+# In bin/, beside the program, so that it finds the plugins and the profiles in the same way.
+add_executable(hotsoak-tests ${sources})
+target_link_libraries(hotsoak-tests PRIVATE hotsoak_test_support GTest::gmock_main rapidcheck)
+
+add_library(stale_plugin MODULE stale_plugin.cpp)
+target_link_libraries(stale_plugin PRIVATE hotsoak_options)
+target_compile_definitions(hotsoak-tests PRIVATE HOTSOAK_STALE_PLUGIN="$<TARGET_FILE:stale_plugin>")
+add_dependencies(hotsoak-tests hotsoak stale_plugin)
+
+include(GoogleTest)
+gtest_discover_tests(hotsoak-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+
+add_test(NAME Layering.HoldsInTheSources
+         COMMAND ${CMAKE_COMMAND} -DSOURCES=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/bad_layers/judge/peek.cpp "#include \"workloads/workload.hpp\"\n")
+add_test(NAME Layering.CatchesAnUpwardInclude
+         COMMAND ${CMAKE_COMMAND} -DSOURCES=${CMAKE_CURRENT_BINARY_DIR}/bad_layers
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
+set_tests_properties(Layering.CatchesAnUpwardInclude PROPERTIES
+                     PASS_REGULAR_EXPRESSION "judge/peek.cpp may not include workloads")

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "support/cases.hpp"
+
+namespace hotsoak::test {
+
+/// The CPU, with hooks through which a test makes it misbehave.
+class FaultyDevice : public Device {
+ public:
+  /// Stands in for each launch of the measured problem, given the true launch and what it writes.
+  std::function<void(const std::function<void()>& launch, View output)> on_launch;
+  /// Changes a problem before it is prepared.
+  std::function<void(problem::Problem&)> on_prepare;
+  /// Stands in for the time of each timed sample.
+  std::function<Seconds()> clock;
+  bool digest_does_nothing = false;
+
+  FaultyDevice();
+
+  Bytes free_memory() override { return cpu_->free_memory(); }
+  Buffer allocate(Bytes size) override { return cpu_->allocate(size); }
+  void set_bytes(View target, std::byte value) override { cpu_->set_bytes(target, value); }
+  void upload(std::span<const std::byte> source, View target) override {
+    cpu_->upload(source, target);
+  }
+  void download(View source, std::span<std::byte> target) override {
+    cpu_->download(source, target);
+  }
+  Seconds time(const std::function<void()>& enqueue) override;
+
+  /// Whether a timed sample is being run, as opposed to setting up or a workload's own probes.
+  [[nodiscard]] bool timing() const { return timing_; }
+  /// Timed samples started so far. The first is the one verified against an independent answer.
+  [[nodiscard]] std::size_t samples() const { return samples_; }
+
+ private:
+  template <class Problem>
+  static Kernel prepare_faulty(FaultyDevice& self, const Problem& given);
+
+  std::unique_ptr<Device> cpu_ = open_cpu();
+  bool timing_ = false;
+  std::size_t samples_ = 0;
+};
+
+double value_at(View array, std::size_t part);
+void set_value(View array, std::size_t part, double value);
+
+}  // namespace hotsoak::test
