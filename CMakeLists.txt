@@ -3,6 +3,9 @@ project(hotsoak VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Checks that GPU and CPU nodes compute correctly and at full speed")
 
 option(HOTSOAK_TESTS "Build the tests and the benchmark's tools" OFF)
+option(HOTSOAK_CUDA "Build the CUDA back end if nvcc is found" ON)
+set(HOTSOAK_CUDA_ARCHITECTURES "75;80;86;89;90;100;120" CACHE STRING
+    "Compute capabilities to build kernels for; the newest gets PTX too")
 option(HOTSOAK_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -17,6 +20,8 @@ add_subdirectory(src)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/hotsoak)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/profiles ${PROJECT_BINARY_DIR}/share/hotsoak/profiles SYMBOLIC)
 install(DIRECTORY profiles DESTINATION share/hotsoak)
+install(PROGRAMS bench/gpu-check.sh DESTINATION bin RENAME hotsoak-gpu-check)
+install(FILES bench/gpu_goals.py DESTINATION share/hotsoak)
 install(FILES LICENSE README.md DESTINATION share/doc/hotsoak)
 install(DIRECTORY docs examples DESTINATION share/doc/hotsoak)
 

@@ -29,3 +29,7 @@ dependencies:
   - shellcheck=0.11  # [lint]
   - ruff=0.16  # [lint]
   - mypy=2.3  # [lint]
+  - cuda-nvml-dev=12.9  # [nvml]
+  - cuda-cuobjdump=13.0  # [inspect]
+  - cuda-nvdisasm=13.0  # [inspect]
+  - patchelf=0.17  # [package]

@@ -32,3 +32,9 @@ cases:
   - {workload: memory, dtype: [bf16, c128], pattern: *patterns, size: 16, passes: 1}
   # More than one block of the digest.
   - {workload: fill, dtype: *all, size: [18, 300002]}
+  # `check` leaves these out on a GPU that lacks the type. fp8 needs multiples of 16.
+  - {workload: gemm, dtype: [tf32, fp8], m: 48, n: 32, k: 80, only: gpu}
+  - {workload: gemm, dtype: tf32, m: 67, n: 33, k: 129, batch: 3, only: gpu}
+  - {workload: attention, dtype: [tf32, fp8], batch: 2, heads: 2, seq_len: 32, head_dim: 16, only: gpu}
+  - {workload: conv, dtype: tf32, batch: 2, in_channels: 16, out_channels: 8, height: 7, width: 9, only: gpu}
+  - {workload: fill, dtype: fp8, size: 1003, only: gpu}

@@ -4,6 +4,10 @@
 
 # shellcheck source=scripts/environment.sh
 source "$root/scripts/environment.sh"
+# shellcheck source=scripts/machine.sh
+source "$root/scripts/machine.sh"
+# shellcheck source=scripts/cuda.sh
+source "$root/scripts/cuda.sh"
 
 # Puts the build environment's tools first, and sets $prefix to it.
 enter_build_environment() {
@@ -14,22 +18,25 @@ enter_build_environment() {
   unset CXXFLAGS CPPFLAGS LDFLAGS CPATH CPLUS_INCLUDE_PATH LIBRARY_PATH CMAKE_PREFIX_PATH
 }
 
-# build PRESET [CMAKE_OPTION...]: several at once on one checkout take turns.
+# build PRESET FOLDER GPUS: GPUS is `none`, `present` or `all`. Several builds at once take turns.
 build() {
-  local preset=$1 folder=$root/build/$1
-  shift
+  local preset=$1 tree=$2 cuda=(-DHOTSOAK_CUDA=OFF)
   enter_build_environment
+  case $3 in
+    present) cuda_options "$(gpu_architectures)" ;;
+    all) cuda_options '' ;;
+  esac
   local options=(
     "-DCMAKE_PREFIX_PATH=$prefix" "-DCMAKE_CXX_COMPILER=$prefix/bin/g++"
-    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "-DCMAKE_BUILD_RPATH=$prefix/lib" "$@"
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "-DCMAKE_BUILD_RPATH=$prefix/lib" "${cuda[@]}"
   )
   mkdir -p "$root/build" || give_up "cannot write to $root/build; clone into a folder of your own"
   (
     flock 9
-    if [[ $(cat "$folder/options" 2>/dev/null) != "$root ${options[*]}" ]]; then
-      cmake -S "$root" --preset "$preset" --fresh "${options[@]}" || exit
-      echo "$root ${options[*]}" >"$folder/options"
+    if [[ $(cat "$tree/options" 2>/dev/null) != "$root ${options[*]}" ]]; then
+      cmake -S "$root" -B "$tree" --preset "$preset" --fresh "${options[@]}" || exit
+      echo "$root ${options[*]}" >"$tree/options"
     fi
-    cmake --build "$folder"
-  ) 9>"$folder.lock" >&2 || give_up "the build failed; the cause is above"
+    cmake --build "$tree"
+  ) 9>"$tree.lock" >&2 || give_up "the build failed; the cause is above"
 }

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2154
 # Creates the conda-forge environments that environment.yml describes, in the user's cache.
 # Sourced, with $root set to the checkout.
 

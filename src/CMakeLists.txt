@@ -1,4 +1,4 @@
-file(GLOB contract CONFIGURE_DEPENDS core/*.hpp device/*.hpp)
+file(GLOB contract CONFIGURE_DEPENDS core/*.hpp device/*.hpp system/sensors.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${contract})
 set(build_id "${PROJECT_VERSION} ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 foreach(header IN LISTS contract)
@@ -27,3 +27,6 @@ target_link_libraries(hotsoak PRIVATE hotsoak_cli)
 install(TARGETS hotsoak RUNTIME DESTINATION bin)
 
 add_subdirectory(backends/cpu)
+if(HOTSOAK_CUDA)
+  add_subdirectory(backends/cuda)
+endif()

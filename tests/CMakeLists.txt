@@ -10,6 +10,12 @@ target_compile_definitions(hotsoak_test_support PUBLIC HOTSOAK_SOURCE_DIR="${PRO
 target_compile_options(hotsoak_test_support PUBLIC -O0)
 
 set(suites core system device workloads worker judge report runner cli)
+if(TARGET hotsoak_plugin_cudnn AND TARGET hotsoak_plugin_nvml)
+  add_subdirectory(gpusim)
+  list(APPEND suites gpus)
+else()
+  message(STATUS "hotsoak: no tests of GPU code, which need the whole CUDA back end")
+endif()
 set(sources)
 foreach(suite IN LISTS suites)
   hotsoak_sources(found ${suite})

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/doctor.hpp"
 #include "cli/listing.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -101,6 +102,11 @@ class Parser {
     run_->add_option("--config", config_, "A suite in YAML")->type_name("FILE")->take_last();
     add_options(*run_, request_.flags);
 
+    doctor_ =
+        app_.add_subcommand("doctor", "Say why a GPU or a library is unusable, and how to mend it");
+    add_option(*doctor_, *find_option(case_settings(), "timeout"), "OPTIONS", false,
+               request_.flags);
+
     list_ = app_.add_subcommand("list", "Describe the workloads and their options");
     list_->add_option("workloads", names_, "Those to describe in full")->type_name("");
     list_->add_flag("--markdown", markdown_, "Print the manual's reference page");
@@ -128,6 +134,7 @@ class Parser {
     }
     refuse_leftovers(*app_.get_subcommands().front());
     if (list_->parsed()) return list_workloads(names_, markdown_);
+    if (doctor_->parsed()) return run_doctor(request_.flags);
     request_.command = run_->parsed() ? Command::run : Command::check;
     request_.suite = run_->parsed() ? chosen_suite() : read_profile(profile_);
     return run_request(request_);
@@ -167,6 +174,7 @@ class Parser {
                 "hotsoak"};
   CLI::App* check_;
   CLI::App* run_;
+  CLI::App* doctor_;
   CLI::App* list_;
   Request request_;
   std::string profile_ = "quick";

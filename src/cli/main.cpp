@@ -1,3 +1,4 @@
+#include <map>
 #include <span>
 
 #include "cli/arguments.hpp"
@@ -5,6 +6,7 @@
 #include "core/errors.hpp"
 #include "system/descriptor.hpp"
 #include "system/signals.hpp"
+#include "worker/probes.hpp"
 #include "worker/worker.hpp"
 
 int main(int argc, char** argv) {
@@ -14,8 +16,12 @@ int main(int argc, char** argv) {
     occupy_standard_descriptors();
     const auto words = std::span(argv, static_cast<std::size_t>(argc)).subspan(1);
     const std::vector<std::string> arguments(words.begin(), words.end());
-    if (!arguments.empty() && arguments.front() == "__worker") {
-      serve_cases();
+    const std::map<std::string, void (*)()> child_roles{{"__worker", serve_cases},
+                                                        {"__discover", discover_gpus},
+                                                        {"__describe", describe_gpus},
+                                                        {"__monitor", monitor_devices}};
+    if (!arguments.empty() && child_roles.contains(arguments.front())) {
+      child_roles.at(arguments.front())();
       return exit_code::pass;
     }
     return run_command_line(arguments);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/text.hpp"
 #include "runner/devices.hpp"
@@ -25,12 +26,16 @@ std::string devices_text(const Plan& plan) {
   std::string text =
       fmt::format("hotsoak {} on {}, run {}\n", HOTSOAK_VERSION, printable(plan.host), plan.run_id);
   for (const DeviceInfo& device : plan.devices) {
-    text += fmt::format("  {}: {}", device.name, printable(device.model));
+    text += fmt::format("  {}: {}", device.name,
+                        device.model.empty() ? "unknown GPU" : printable(device.model));
     if (!device.is_gpu()) {
       text += fmt::format(", {} on CPUs {}", counted(device.cores, "thread"),
                           format_cpu_list(device.cpus));
     }
     if (device.memory > Bytes{}) text += ", " + format_bytes(device.memory);
+    if (device.identity.has("pci_address")) text += ", at " + device.identity.text("pci_address");
+    if (device.identity.has("serial"))
+      text += ", serial " + printable(device.identity.text("serial"));
     text += '\n';
   }
   return text + '\n';
@@ -165,6 +170,11 @@ std::string verdict_text(const RunResult& result, Style style) {
                          [](unsigned char letter) { return std::toupper(letter); });
   text += in_tone(verdict, tone_of(result.judgement.verdict), style) +
           fmt::format(": {}", fmt::join(counts, ", "));
+  std::set<std::string> failed;
+  for (const Record& record : results) {
+    if (verdict_of(record.outcome) == Verdict::fail) failed.insert(record.device);
+  }
+  if (!failed.empty()) text += fmt::format(" - at fault: {}", fmt::join(failed, ", "));
   if (std::ranges::none_of(result.plan.devices, &DeviceInfo::is_gpu)) {
     text += " - " + in_tone(no_gpu_note, Tone::doubtful, style);
   }

@@ -1,20 +1,9 @@
 #include "core/json.hpp"
 
-#include <nlohmann/json.hpp>
+#include "core/json_fields.hpp"
 
 namespace hotsoak {
 namespace {
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
-template <class T>
-std::optional<T> optional_at(const Json& json, const char* key) {
-  const auto found = json.find(key);
-  return found == json.end() || found->is_null() ? std::nullopt : std::optional(found->get<T>());
-}
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 Json count_or_null(std::uint64_t count) { return count == 0 ? Json() : Json(count); }
@@ -94,7 +83,9 @@ void to_json(Json& json, const DeviceInfo& device) {
           {"cpus", device.cpus},
           {"missing_types", device.missing_types},
           {"identity", device.identity},
-          {"fault", text_or_null(device.fault)}};
+          {"fault", device.fault ? Json{{"outcome", name_of(device.fault->outcome)},
+                                        {"reason", device.fault->reason}}
+                                 : Json()}};
 }
 
 void from_json(const Json& json, DeviceInfo& device) {
@@ -107,8 +98,11 @@ void from_json(const Json& json, DeviceInfo& device) {
             .cache = {count_at(json, "cache_bytes")},
             .cpus = json.at("cpus"),
             .missing_types = json.at("missing_types"),
-            .identity = json.at("identity").get<Fields>(),
-            .fault = text_at(json, "fault")};
+            .identity = json.at("identity").get<Fields>()};
+  if (const Json& fault = json.at("fault"); !fault.is_null()) {
+    device.fault = {.outcome = parse_outcome(text_at(fault, "outcome")),
+                    .reason = fault.at("reason")};
+  }
 }
 
 void to_json(Json& json, const Case& planned) {
@@ -192,7 +186,7 @@ void to_json(Json& json, const Record& record) {
             {"launches_run", record.check.launches_run},
             {"launches_checked", record.check.launches_checked}}},
           {"details", record.details},
-          {"telemetry", Json::object()}};
+          {"telemetry", record.telemetry}};
 }
 
 void from_json(const Json& json, Record& record) {
@@ -217,7 +211,8 @@ void from_json(const Json& json, Record& record) {
                       .samples_checked = check.at("samples_checked"),
                       .launches_run = check.at("launches_run"),
                       .launches_checked = check.at("launches_checked")},
-            .details = json.at("details").get<Fields>()};
+            .details = json.at("details").get<Fields>(),
+            .telemetry = json.at("telemetry")};
   for (const auto& [name, metric] : json.at("metrics").items()) {
     record.metrics[name] = metric_from(metric);
   }

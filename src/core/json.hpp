@@ -18,6 +18,10 @@ void to_json(Json& json, const Case& planned);
 void from_json(const Json& json, Case& planned);
 void to_json(Json& json, const Plan& plan);
 void from_json(const Json& json, Plan& plan);
+void to_json(Json& json, const Reading& reading);
+void from_json(const Json& json, Reading& reading);
+void to_json(Json& json, const Telemetry& telemetry);
+void from_json(const Json& json, Telemetry& telemetry);
 void to_json(Json& json, const Record& record);
 void from_json(const Json& json, Record& record);
 

@@ -17,6 +17,14 @@ auto members(Ready& /*sent*/) { return std::tie(); }
 auto members(Sample& sent) { return std::tie(sent.number, sent.time, sent.rate, sent.unit); }
 auto members(Partial& sent) { return std::tie(sent.record); }
 auto members(Result& sent) { return std::tie(sent.record); }
+auto members(Watch& sent) { return std::tie(sent.devices, sent.interval); }
+auto members(Poll& sent) { return std::tie(sent.device); }
+auto members(Reading& sent) { return std::tie(sent); }
+auto members(Sighting& sent) { return std::tie(sent.device, sent.facts); }
+auto members(LostGpus& sent) { return std::tie(sent.numbers); }
+auto members(DriverReport& sent) {
+  return std::tie(sent.state, sent.detail, sent.built_for, sent.driver_supports, sent.gpus);
+}
 
 Json write(const auto& member) { return member; }
 Json write(const Seconds& member) { return member.count(); }

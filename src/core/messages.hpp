@@ -4,6 +4,7 @@
 #include <string_view>
 #include <variant>
 
+#include "core/gpu_survey.hpp"
 #include "core/record.hpp"
 
 /// What the supervisor and its child processes say to each other, one JSON value to a line.
@@ -40,7 +41,26 @@ struct Result {
   Record record;
 };
 
-using Message = std::variant<Assign, Go, Heartbeat, Ready, Sample, Partial, Result>;
+/// To a process that reads sensors.
+struct Watch {
+  std::vector<DeviceInfo> devices;
+  Seconds interval{};
+};
+/// Asks for a thorough Reading now.
+struct Poll {
+  std::string device;
+};
+/// What a GPU's management library knows of it.
+struct Sighting {
+  std::string device;
+  Fields facts{};
+};
+struct LostGpus {
+  std::vector<int> numbers;
+};
+
+using Message = std::variant<Assign, Go, Heartbeat, Ready, Sample, Partial, Result, DriverReport,
+                             Watch, Poll, Reading, Sighting, LostGpus>;
 
 std::string encode(Message message);
 Message decode(std::string_view line);

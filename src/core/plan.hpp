@@ -6,8 +6,15 @@
 #include <vector>
 
 #include "core/fields.hpp"
+#include "core/outcome.hpp"
 
 namespace hotsoak {
+
+/// Why a device, though granted, cannot be used, and the outcome that its cases get.
+struct Fault {
+  Outcome outcome = Outcome::unhealthy;
+  std::string reason;
+};
 
 /// A device as discovery found it.
 struct DeviceInfo {
@@ -28,8 +35,7 @@ struct DeviceInfo {
   std::vector<std::string> missing_types{};
   /// `uuid`, `pci_address`, `serial` and the like, where known.
   Fields identity{};
-  /// Why the device, though granted, cannot be used; empty if it can.
-  std::string fault{};
+  std::optional<Fault> fault{};
 
   [[nodiscard]] bool is_gpu() const { return name != "cpu"; }
 };

@@ -8,6 +8,7 @@
 #include "core/outcome.hpp"
 #include "core/plan.hpp"
 #include "core/statistics.hpp"
+#include "core/telemetry.hpp"
 
 namespace hotsoak {
 
@@ -59,6 +60,7 @@ struct Record {
   std::optional<Reference> reference{};
   CheckTally check{};
   Fields details{};
+  Telemetry telemetry{};
 
   [[nodiscard]] const Metric* rate() const;
 };

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "core/plan.hpp"
+#include "core/gpu_survey.hpp"
 #include "device/device.hpp"
 
 namespace hotsoak {
@@ -11,6 +11,8 @@ namespace hotsoak {
 /// What a compute plugin offers.
 struct Backend {
   std::unique_ptr<Device> (*open)(const DeviceInfo& device);
+  /// For GPUs. It may never return.
+  DriverReport (*discover)() = nullptr;
 };
 
 /// Loads the plugin of that name. Throws Unavailable with the loader's reason.

@@ -1,13 +1,18 @@
 #include "judge/judge.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "judge/health.hpp"
+
 namespace hotsoak {
 
-Record judge_case(Record record) {
+namespace {
+
+Record judge_speed(Record record) {
   if (record.outcome != Outcome::passed) return record;
   const Metric* rate = record.rate();
   const bool measured =
@@ -32,6 +37,22 @@ Record judge_case(Record record) {
   return record;
 }
 
+}  // namespace
+
+Record judge_case(const Plan& plan, Record record) {
+  record = judge_speed(std::move(record));
+  const Findings findings = assess_health(plan, record);
+  record.warnings.insert(record.warnings.end(), findings.warnings.begin(), findings.warnings.end());
+  if (findings.faults.empty()) return record;
+  // A wrong answer, a crash or a hang says more than the sensors do, unless the GPU is gone.
+  const bool keeps_outcome = verdict_of(record.outcome) == Verdict::fail &&
+                             record.outcome != Outcome::slow && !record.telemetry.lost;
+  if (!keeps_outcome) record.outcome = Outcome::unhealthy;
+  record.reason = fmt::format("{}{}{}", fmt::join(findings.faults, "; "),
+                              record.reason.empty() ? "" : "; ", record.reason);
+  return record;
+}
+
 Judgement judge(const Plan& plan, std::span<const Record> records) {
   Judgement judgement{.verdict = plan.cases.empty() ? Verdict::inconclusive : Verdict::pass,
                       .results = {}};
@@ -39,7 +60,8 @@ Judgement judge(const Plan& plan, std::span<const Record> records) {
     judgement.results.push_back(blank_record(planned, plan.device(planned.device), Outcome::not_run,
                                              "the run ended before it"));
   }
-  for (const Record& record : records) judgement.results.at(record.case_id) = judge_case(record);
+  for (const Record& record : records)
+    judgement.results.at(record.case_id) = judge_case(plan, record);
   for (const Record& result : judgement.results) {
     judgement.verdict = std::max(judgement.verdict, verdict_of(result.outcome));
   }

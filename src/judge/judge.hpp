@@ -13,8 +13,8 @@ struct Judgement {
   std::vector<Record> results;
 };
 
-/// A measured Record with its speed held against its reference, if it has one.
-Record judge_case(Record record);
+/// A measured Record with its telemetry assessed, and its speed held against its reference.
+Record judge_case(const Plan& plan, Record record);
 
 /// A pure function of the Plan and of the Records in the order of their arrival; a later one for a
 /// case replaces an earlier. A case with none is `not_run`, and a Plan with no case is no pass.

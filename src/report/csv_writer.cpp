@@ -29,6 +29,12 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
   const auto bound = [&](double Interval::* which) {
     return rate != nullptr && rate->summary.interval ? number(*rate->summary.interval.*which) : "";
   };
+  const auto gauge = [&](const std::string& name, double Gauge::* which) {
+    const auto found = record.telemetry.gauge(name);
+    return found ? number(*found.*which) : "";
+  };
+  const Fields identity =
+      record.device.empty() ? Fields() : result.plan.device(record.device).identity;
   return {{"run_id", text(result.plan.run_id)},
           {"host", text(result.plan.host)},
           {"device", text(record.device)},
@@ -53,7 +59,13 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
           {"implementation", text(record.implementation)},
           {"injected", text(record.injected)},
           {"reason", text(record.reason)},
-          {"warnings", text(fmt::format("{}", fmt::join(record.warnings, " | ")))}};
+          {"warnings", text(fmt::format("{}", fmt::join(record.warnings, " | ")))},
+          {"serial", text(identity.text_or_empty("serial"))},
+          {"power_mean_w", gauge("power_w", &Gauge::mean)},
+          {"temperature_max_c", gauge("temperature_c", &Gauge::max)},
+          {"clock_mean_mhz", gauge("clock_mhz", &Gauge::mean)},
+          {"work_per_joule",
+           record.telemetry.work_per_joule ? number(*record.telemetry.work_per_joule) : ""}};
 }
 
 }  // namespace

@@ -41,6 +41,10 @@ void OutputFile::write(std::string_view text) {
   if (!write_durably(file_.get(), text)) throw cannot_write(path_, last_error());
 }
 
+void OutputFile::write_lazily(std::string_view text) {
+  if (!write_out(file_.get(), text)) throw cannot_write(path_, last_error());
+}
+
 void replace_file(const std::filesystem::path& path, std::string_view text) {
   namespace fs = std::filesystem;
   std::error_code error;

@@ -19,6 +19,8 @@ class OutputFile {
 
   /// Returns once the text would survive a crash of the machine.
   void write(std::string_view text);
+  /// Returns once it would survive the death of this process.
+  void write_lazily(std::string_view text);
 
  private:
   std::filesystem::path path_;

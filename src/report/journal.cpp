@@ -34,13 +34,32 @@ std::string line_of(std::string_view type, const Json& content) {
 }  // namespace
 
 Journal::Journal(const std::filesystem::path& folder, const Plan& plan, const Fields& system)
-    : path_(new_journal_path(folder, plan)), file_(path_, OutputFile::Mode::create_new) {
+    : path_(new_journal_path(folder, plan)),
+      file_(path_, OutputFile::Mode::create_new),
+      series_(plan.devices.size()) {
   Json header{{"schema_version", schema_version}};
   header.update(plan);
   file_.write(line_of("plan", header) + line_of("system", system));
 }
 
-void Journal::add_partial(const Record& record) { file_.write(line_of("partial", record)); }
+void Journal::add_reading(const Reading& reading) {
+  if (const auto line = series_.add(reading)) file_.write_lazily(*line);
+}
+
+void Journal::add_partial(const Record& record) {
+  const Metric& rate = record.metrics.at("rate");
+  const Summary& found = rate.summary;
+  file_.write(line_of("partial", {{"case", record.case_id},
+                                  {"samples", record.samples},
+                                  {"seconds", shortened(record.seconds.count())},
+                                  {"metrics",
+                                   {{"rate",
+                                     {{"unit", rate.unit},
+                                      {"median", shortened(found.median)},
+                                      {"mean", shortened(found.mean)},
+                                      {"min", shortened(found.min)},
+                                      {"max", shortened(found.max)}}}}}}));
+}
 
 void Journal::add(const Record& record) { file_.write(line_of("record", record)); }
 

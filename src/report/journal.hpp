@@ -4,6 +4,7 @@
 
 #include "core/record.hpp"
 #include "report/files.hpp"
+#include "report/time_series.hpp"
 
 namespace hotsoak {
 
@@ -14,6 +15,8 @@ class Journal {
   /// Creates `folder`/HOST-TIME-RUNID.jsonl and writes the Plan and the system to it.
   Journal(const std::filesystem::path& folder, const Plan& plan, const Fields& system);
 
+  void add_reading(const Reading& reading);
+  /// Only what the Plan does not already say, since a long case has thousands.
   void add_partial(const Record& record);
   void add(const Record& record);
   /// A journal without this line is of a run that was killed, or is still going.
@@ -24,6 +27,7 @@ class Journal {
  private:
   std::filesystem::path path_;
   OutputFile file_;
+  TimeSeries series_;
 };
 
 }  // namespace hotsoak

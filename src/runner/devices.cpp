@@ -1,6 +1,9 @@
 #include "runner/devices.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -10,8 +13,98 @@
 namespace hotsoak {
 namespace {
 
-DeviceInfo chosen_cpu(const Fields& settings) {
-  const Topology topology;
+bool is_number(std::string_view text) {
+  return !text.empty() && text.size() < 6 &&
+         text.find_first_not_of("0123456789") == std::string::npos;
+}
+
+bool is_uuid(std::string_view name) {
+  return name.size() > 4 && (name.starts_with("gpu-") || name.starts_with("mig-"));
+}
+
+/// In lower case, and a GPU's number as `cuda:N`.
+std::string device_name(const std::string& word, std::string_view flag) {
+  std::string name = lower_case(word);
+  if (name == "cuda") return "gpu";
+  if (name == "cpu" || name == "gpu" || is_uuid(name)) return name;
+  const std::string number = name.starts_with("cuda:") ? name.substr(5) : name;
+  if (is_number(number)) return fmt::format("cuda:{}", std::stoi(number));
+  throw InputError(
+      fmt::format("{}: '{}' names no device; give cpu, gpu, cuda:0 or a UUID", flag, word));
+}
+
+bool answers_to(const DeviceInfo& gpu, const std::string& name) {
+  return name == "gpu" || name == gpu.name ||
+         (is_uuid(name) && lower_case(gpu.identity.text_or_empty("uuid")).starts_with(name));
+}
+
+std::vector<DeviceInfo> named_gpus(const GpuInventory& inventory,
+                                   const std::vector<std::string>& names) {
+  if (inventory.report.state == DriverState::hung) return inventory.granted;
+  for (const std::string& name : names) {
+    const auto matches = std::ranges::count_if(
+        inventory.granted, [&](const DeviceInfo& gpu) { return answers_to(gpu, name); });
+    if (matches > 1 && name != "gpu")
+      throw InputError(
+          fmt::format("--device: '{}' fits several GPUs; give more of the UUID", name));
+    if (matches > 0) continue;
+    std::vector<std::string> present;
+    present.reserve(inventory.granted.size());
+    for (const DeviceInfo& gpu : inventory.granted) present.push_back(gpu.name);
+    throw Unavailable(
+        fmt::format("there is no {} here\n1. Choose among {}.\n2. If it should be there, check "
+                    "CUDA_VISIBLE_DEVICES and run 'hotsoak doctor'.",
+                    name, fmt::join(present, ", ")));
+  }
+  std::vector<DeviceInfo> chosen;
+  std::ranges::copy_if(inventory.granted, std::back_inserter(chosen), [&](const DeviceInfo& gpu) {
+    return std::ranges::any_of(names,
+                               [&](const std::string& name) { return answers_to(gpu, name); });
+  });
+  return chosen;
+}
+
+/// From `0:0-15,32-47,1:16-31`: a piece with no colon goes on with the GPU before it.
+std::map<std::string, CpuList> parse_cpu_gpu_map(const std::string& text,
+                                                 const Topology& topology) {
+  std::map<std::string, std::string> lists;
+  std::string gpu;
+  for (const std::string& piece : split(text, ',')) {
+    const std::size_t colon = piece.rfind(':');
+    if (colon != std::string::npos) gpu = device_name(piece.substr(0, colon), "--cpu-gpu-map");
+    if (!gpu.starts_with("cuda:"))
+      throw InputError(fmt::format("--cpu-gpu-map: write '{}' like 0:0-15,1:16-31", text));
+    lists[gpu] += (lists[gpu].empty() ? "" : ",") + piece.substr(colon + 1);
+  }
+  std::map<std::string, CpuList> map;
+  for (const auto& [name, list] : lists) {
+    map[name] = parse_cpu_list(list);
+    require_permitted(topology, map[name]);
+  }
+  return map;
+}
+
+void place_workers(const Fields& settings, const Topology& topology,
+                   std::vector<DeviceInfo>& gpus) {
+  const CpuList granted = topology.granted_cpus();
+  for (DeviceInfo& gpu : gpus) {
+    gpu.cpus = settings.flag("no_cpu_affinity")
+                   ? granted
+                   : cpus_near(SystemFiles(), gpu.identity.text_or_empty("pci_address"), granted);
+  }
+  if (!settings.has("cpu_gpu_map")) return;
+  if (settings.flag("no_cpu_affinity"))
+    throw InputError("--cpu-gpu-map and --no-cpu-affinity contradict each other; drop one");
+  for (const auto& [name, cpus] : parse_cpu_gpu_map(settings.text("cpu_gpu_map"), topology)) {
+    const auto gpu = std::ranges::find(gpus, name, &DeviceInfo::name);
+    if (gpu == gpus.end())
+      throw InputError(
+          fmt::format("--cpu-gpu-map names {}, which is not among the chosen devices", name));
+    gpu->cpus = cpus;
+  }
+}
+
+DeviceInfo chosen_cpu(const Fields& settings, const Topology& topology) {
   std::optional<CpuList> cpus;
   if (const std::string list = settings.text_or_empty("cpu_list"); !list.empty()) {
     cpus = lower_case(list) == "all" ? topology.granted_cpus() : parse_cpu_list(list);
@@ -21,12 +114,45 @@ DeviceInfo chosen_cpu(const Fields& settings) {
 
 }  // namespace
 
-Selection select_devices(const Request& request) {
+Selection select_devices(const Request& request, const std::function<GpuInventory()>& find_gpus) {
   const Fields settings = settings_of(request);
-  if (settings.has("device") && lower_case(settings.text("device")) != "cpu") {
-    throw Unavailable("this build has no GPU back end; choose --device cpu");
+  const bool by_default = !settings.has("device");
+  std::vector<std::string> names;
+  for (const std::string& word : split(by_default ? "gpu" : settings.text("device"), ','))
+    names.push_back(device_name(word, "--device"));
+  bool takes_cpu =
+      std::erase(names, "cpu") > 0 || (by_default && request.command == Command::check);
+
+  Selection selection;
+  if (!names.empty()) {
+    const GpuInventory inventory = find_gpus();
+    if (inventory.problem.empty()) {
+      selection.devices = named_gpus(inventory, names);
+    } else if (by_default && !inventory.hardware.has_any()) {
+      takes_cpu = true;
+      selection.notes.emplace_back("this machine has no GPU hardware, so only its CPU is tested");
+    } else {
+      throw Unavailable(inventory.problem);
+    }
+    for (const std::string& ignored : inventory.ignored)
+      selection.notes.push_back("ignored: " + ignored);
   }
-  return {.devices = {chosen_cpu(settings)}, .notes = {no_gpu_note}};
+  const Topology topology;
+  place_workers(settings, topology, selection.devices);
+  if (selection.devices.empty()) selection.notes.emplace_back(no_gpu_note);
+  if (takes_cpu) {
+    selection.devices.push_back(chosen_cpu(settings, topology));
+  } else if (settings.has("cpu_list")) {
+    throw InputError(
+        "--cpu-list is for the CPU's cases; add --device cpu, or place GPUs' workers with "
+        "--cpu-gpu-map");
+  }
+  return selection;
+}
+
+Selection select_devices(const Request& request) {
+  const Seconds timeout = case_template(request, request.suite.entries.front()).timeout;
+  return select_devices(request, [&] { return take_gpu_inventory(timeout); });
 }
 
 }  // namespace hotsoak

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "core/plan.hpp"
+#include "runner/gpus.hpp"
 #include "runner/request.hpp"
 
 namespace hotsoak {
@@ -19,5 +21,8 @@ struct Selection {
 /// Finds the devices that a request means. Throws InputError for a name that means nothing, and
 /// Unavailable where a GPU is meant and cannot be had: a CPU never stands in for one.
 Selection select_devices(const Request& request);
+
+/// The same, calling `find_gpus` if any GPU is meant.
+Selection select_devices(const Request& request, const std::function<GpuInventory()>& find_gpus);
 
 }  // namespace hotsoak

@@ -66,7 +66,9 @@ class StepMaker {
       for (std::size_t i = 0; i < variants.size(); ++i) {
         if (is_left_out(*entry.workload, variants[i].params.text_or_empty("dtype"), device))
           continue;
-        Case& planned = steps_[first_step + i].emplace_back(pattern);
+        Step& step = steps_[first_step + i];
+        Case& planned = step.emplace_back(pattern);
+        planned.delay = static_cast<double>(step.size() - 1) * plan_->settings.duration("stagger");
         planned.workload = entry.workload->name;
         planned.device = device.name;
         planned.params = variants[i].params;

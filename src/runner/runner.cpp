@@ -37,10 +37,14 @@ class Recorder : public Listener {
     audience_->sample_taken(planned, sample);
   }
 
+  void reading_taken(const Reading& reading) override {
+    try_output([&] { journal_.add_reading(reading); });
+  }
+
   void case_advanced(const Record& partial) override {
     Record unfinished = partial;
     unfinished.reason = "the run ended during it";
-    try_output([&] { journal_.add_partial(unfinished); });
+    try_output([&] { journal_.add_partial(partial); });
     keep(unfinished);
     audience_->case_advanced(unfinished);
   }
@@ -48,7 +52,7 @@ class Recorder : public Listener {
   void case_ended(const Record& record) override {
     try_output([&] { journal_.add(record); });
     keep(record);
-    audience_->case_ended(judge_case(record));
+    audience_->case_ended(judge_case(conclusion_.result.plan, record));
   }
 
   void tick() override {

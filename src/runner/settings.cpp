@@ -34,6 +34,10 @@ Option duration(std::string_view name, std::string_view help, double least,
           .most = year};
 }
 
+Option celsius(std::string_view name, std::string_view help, std::string_view value) {
+  return {.name = name, .kind = OptionKind::real, .help = help, .defaults = {value}, .most = 150};
+}
+
 StopRule stop_rule_of(const Fields& settings, const Fields& length) {
   StopRule stop{.warmup_samples = settings.count("warmup"),
                 .max_time = settings.duration("max_time")};
@@ -85,6 +89,15 @@ std::span<const Option> run_settings() {
        .choices = {"native"}},
       text("cpu_list", "LIST",
            "CPUs for the CPU's cases, a thread on each: 0-3,8 or all (default: one on each core)"),
+      text("cpu_gpu_map", "MAP",
+           "CPUs for each GPU's worker: 0:0-15,1:16-31 (default: those near it)"),
+      flag("no_cpu_affinity", "Let GPUs' workers run on any CPU"),
+      duration("stagger", "Start each GPU's cases this long after the one before", 0, {"0s"}),
+      duration("telemetry_interval", "Time between readings of the sensors", 0.01, {"100ms"}),
+      celsius("temp_warn", "Warn from this temperature in C, or from the device's own if lower",
+              "90"),
+      celsius("temp_critical", "Fail from this temperature in C, or from the device's own if lower",
+              "95"),
       {.name = "repeats", .help = "Run all the cases this many times", .defaults = {"1"}},
       duration("repeat_delay", "Idle time between repeats", 0, {"0s"}),
       flag("shuffle", "Run the cases in a random order, which a seed fixes"),

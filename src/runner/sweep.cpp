@@ -93,7 +93,7 @@ void validate(const Entry& entry, const Variant& variant, const DeviceInfo& devi
   }
   // A default that does not fit is the doing of the node's other jobs: the case will say so.
   const Bytes needed = workload.footprint(variant.params);
-  if (size_was_given && device.fault.empty() && needed > device.free_memory) {
+  if (size_was_given && !device.fault && needed > device.free_memory) {
     throw InputError(fmt::format(
         "{}{} {} needs {}{} of memory and {} has {} free; choose a smaller size", entry.origin,
         workload.name, variant.label, needed == Bytes::from(HUGE_VAL) ? "over " : "",

@@ -45,8 +45,8 @@ void Attempt::advance(Seconds now) {
 void Attempt::start(Seconds now) {
   listener_->case_started(*planned_);
   const DeviceInfo& device = plan_->device(planned_->device);
-  if (!device.fault.empty()) {
-    abandon(Outcome::unhealthy, device.fault);
+  if (device.fault) {
+    abandon(device.fault->outcome, device.fault->reason);
     return;
   }
   try {

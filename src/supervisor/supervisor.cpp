@@ -6,6 +6,7 @@
 
 #include "supervisor/attempt.hpp"
 #include "supervisor/awake_clock.hpp"
+#include "supervisor/monitor.hpp"
 
 namespace hotsoak {
 namespace {
@@ -15,7 +16,7 @@ using Stage = Attempt::Stage;
 class Supervisor {
  public:
   Supervisor(const Plan& plan, SignalQueue& interrupts, Listener& listener)
-      : plan_(&plan), interrupts_(&interrupts), listener_(&listener) {}
+      : plan_(&plan), interrupts_(&interrupts), listener_(&listener), monitor_(plan, listener) {}
 
   std::optional<int> run() {
     std::span<const Case> rest = plan_->cases;
@@ -36,13 +37,8 @@ class Supervisor {
     for (;;) {
       clock_.tick();
       signal_ = interrupts_->take();
-      for (Attempt& attempt : attempts_) {
-        if (signal_) {
-          attempt.interrupt(*signal_);
-        } else {
-          attempt.advance(clock_.now());
-        }
-      }
+      monitor_.advance(clock_.now());
+      for (Attempt& attempt : attempts_) advance(attempt);
       report_ended();
       if (attempts_.empty()) return;
       release_ready();
@@ -51,10 +47,26 @@ class Supervisor {
     }
   }
 
+  void advance(Attempt& attempt) {
+    const std::string& device = attempt.planned().device;
+    if (attempt.stage() == Stage::ended) return;
+    if (signal_) {
+      attempt.interrupt(*signal_);
+    } else if (!monitor_.is_awaited(device)) {
+      attempt.advance(clock_.now());
+    }
+    if (attempt.stage() == Stage::ended) monitor_.end_load(device, clock_.now());
+  }
+
   void report_ended() {
     attempts_.remove_if([&](const Attempt& attempt) {
-      if (attempt.stage() == Stage::ended) listener_->case_ended(attempt.record());
-      return attempt.stage() == Stage::ended;
+      if (attempt.stage() != Stage::ended ||
+          (!signal_ && monitor_.is_awaited(attempt.planned().device)))
+        return false;
+      Record record = attempt.record();
+      monitor_.annotate(record);
+      listener_->case_ended(record);
+      return true;
     });
   }
 
@@ -65,12 +77,13 @@ class Supervisor {
       };
       if (attempt.stage() == Stage::ready && std::ranges::none_of(attempts_, holds_it_up)) {
         attempt.release(clock_.now());
+        monitor_.start_load(attempt.planned().device);
       }
     }
   }
 
   void wait() const {
-    std::vector<int> descriptors{interrupts_->descriptor()};
+    std::vector<int> descriptors{interrupts_->descriptor(), monitor_.descriptor()};
     for (const Attempt& attempt : attempts_) descriptors.push_back(attempt.descriptor());
     wait_for_input(descriptors, AwakeClock::period);
   }
@@ -79,6 +92,7 @@ class Supervisor {
   SignalQueue* interrupts_;
   Listener* listener_;
   AwakeClock clock_;
+  Monitor monitor_;
   std::map<std::string, std::unique_ptr<ChildProcess>> workers_;
   std::list<Attempt> attempts_;
   std::optional<int> signal_;

@@ -17,12 +17,13 @@ class Listener {
   Listener& operator=(Listener&&) = delete;
   virtual ~Listener() = default;
 
-  virtual void case_started(const Case& planned) = 0;
-  virtual void sample_taken(const Case& planned, const message::Sample& sample) = 0;
-  virtual void case_advanced(const Record& partial) = 0;
+  virtual void case_started(const Case& /*planned*/) {}
+  virtual void sample_taken(const Case& /*planned*/, const message::Sample& /*sample*/) {}
+  virtual void reading_taken(const Reading& /*reading*/) {}
+  virtual void case_advanced(const Record& /*partial*/) {}
   virtual void case_ended(const Record& record) = 0;
-  /// About ten times a second.
-  virtual void tick() = 0;
+  /// At least ten times a second.
+  virtual void tick() {}
 };
 
 /// Runs the Plan's cases in worker processes, one for each device, and ends every case that it

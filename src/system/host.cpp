@@ -42,13 +42,17 @@ std::string host_name() {
   return name.substr(0, name.find('.'));
 }
 
-DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
-                        const std::optional<CpuList>& chosen) {
-  if (chosen && !std::ranges::includes(topology.permitted_cpus(), *chosen)) {
+void require_permitted(const Topology& topology, const CpuList& cpus) {
+  if (!std::ranges::includes(topology.permitted_cpus(), cpus)) {
     throw InputError(fmt::format("CPUs {} are not all available here; choose among {}",
-                                 format_cpu_list(*chosen),
+                                 format_cpu_list(cpus),
                                  format_cpu_list(topology.permitted_cpus())));
   }
+}
+
+DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
+                        const std::optional<CpuList>& chosen) {
+  if (chosen) require_permitted(topology, *chosen);
   const CpuList cpus = chosen ? *chosen : default_cpus(topology, files);
   const Bytes permitted = topology.permitted_memory();
   MemoryBudget memory =

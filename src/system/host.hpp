@@ -12,8 +12,11 @@ namespace hotsoak {
 /// Without its domain.
 std::string host_name();
 
+/// Throws InputError if the cpuset forbids one of the CPUs.
+void require_permitted(const Topology& topology, const CpuList& cpus);
+
 /// The host's CPU as a device: a thread for each granted core, as far as the CPU quota reaches, or
-/// for each of `chosen`. Throws InputError if the cpuset forbids one of those.
+/// for each of `chosen`.
 DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
                         const std::optional<CpuList>& chosen);
 

@@ -88,11 +88,13 @@ std::optional<std::string> environment_variable(const char* name) {
   return value == nullptr ? std::nullopt : std::optional<std::string>(value);
 }
 
-void set_library_threads(std::size_t threads) {
+void set_library_environment(std::size_t threads) {
   // NOLINTBEGIN(concurrency-mt-unsafe)
   for (const char* name :
        {"OMP_THREAD_LIMIT", "OMP_PROC_BIND", "OMP_PLACES", "KMP_AFFINITY", "KMP_HW_SUBSET",
-        "GOMP_CPU_AFFINITY", "OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS"}) {
+        "GOMP_CPU_AFFINITY", "OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "NVIDIA_TF32_OVERRIDE",
+        "CUBLAS_EMULATE_SINGLE_PRECISION", "CUBLAS_EMULATE_DOUBLE_PRECISION",
+        "CUDA_LAUNCH_BLOCKING"}) {
     unsetenv(name);
   }
   setenv("OMP_NUM_THREADS", std::to_string(threads).c_str(), 1);

@@ -53,8 +53,9 @@ std::filesystem::path installed_folder(const std::filesystem::path& relative);
 
 std::optional<std::string> environment_variable(const char* name);
 
-/// Has OpenMP and BLAS libraries that are loaded later use this many threads, and leave their
-/// placement to us, whatever the user's shell says. Call it before any thread is started.
-void set_library_threads(std::size_t threads);
+/// Has the libraries that are loaded later use this many threads, leave their placement to us, and
+/// compute in the types that we ask for, whatever the user's shell says. Call it before any thread
+/// is started.
+void set_library_environment(std::size_t threads);
 
 }  // namespace hotsoak

@@ -142,6 +142,7 @@ class Measurement {
                       "a sample was too short for the device's timer; choose a larger size");
     }
     for (std::size_t i = 0; i < work_.size(); ++i) rates_[i].add(rate_of(work_[i], time));
+    timed_ += time;
     ++record_->samples;
     ++record_->check.samples_checked;
     record_->check.launches_run += launches_;
@@ -192,6 +193,7 @@ class Measurement {
       record_->metrics[std::string(work_[i].metric)] = {.unit = std::string(work_[i].unit.name),
                                                         .summary = rates_[i].summary()};
     }
+    record_->details.set("timed_seconds", timed_.count());
     if (control_.size() > 0) {
       const double expected = control_.summary().median;
       record_->reference = {.source = "the same case without the injected fault",
@@ -213,6 +215,7 @@ class Measurement {
   std::unique_ptr<GoldenOutput> golden_;
   std::size_t launches_ = 1;
   Seconds sample_wall_time_{};
+  Seconds timed_{};
   std::vector<Series> rates_;
   Series control_;
   std::size_t next_look_ = 0;

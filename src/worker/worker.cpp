@@ -15,7 +15,7 @@ namespace {
 std::unique_ptr<Device> open_device(const DeviceInfo& info) {
   // Before the libraries load: they size their thread pools and place their memory as they do.
   bind_thread(info.cpus);
-  set_library_threads(info.cpus.size());
+  set_library_environment(info.cpus.size());
   return load_backend(info.backend).open(info);
 }
 

@@ -7,21 +7,21 @@
 namespace hotsoak::test {
 namespace {
 
+const Plan plan{.run_id = "",
+                .devices = {{.name = "cpu"}},
+                .cases = {{.id = 0, .device = "cpu"}, {.id = 1, .device = "cpu"}}};
+
 Record measured(std::size_t id, Outcome outcome = Outcome::passed) {
   const Summary rate{.median = 80, .mean = 80, .min = 70, .max = 95, .interval = Interval{78, 84}};
   return {.case_id = id,
+          .device = "cpu",
           .outcome = outcome,
           .samples = 10,
           .metrics = {{"rate", {.unit = "GB/s", .summary = rate}}},
           .check = {.method = "", .samples_checked = 10}};
 }
 
-Verdict verdict_on(const std::vector<Record>& records) {
-  const Plan plan{.run_id = "",
-                  .devices = {{.name = "cpu"}},
-                  .cases = {{.id = 0, .device = "cpu"}, {.id = 1, .device = "cpu"}}};
-  return judge(plan, records).verdict;
-}
+Verdict verdict_on(const std::vector<Record>& records) { return judge(plan, records).verdict; }
 
 TEST(Judge, FailOutranksInconclusiveWhichOutranksPass) {
   EXPECT_EQ(verdict_on({measured(0), measured(1)}), Verdict::pass);
@@ -42,19 +42,19 @@ TEST(Judge, WhatNeverReportedIsNoPass) {
 TEST(Judge, APassNeedsAFiniteFigureFromCheckedSamples) {
   Record not_a_number = measured(0);
   not_a_number.metrics["rate"].summary.median = NAN;
-  EXPECT_EQ(judge_case(not_a_number).outcome, Outcome::not_run);
+  EXPECT_EQ(judge_case(plan, not_a_number).outcome, Outcome::not_run);
   Record unchecked = measured(0);
   unchecked.check.samples_checked = 9;
-  EXPECT_EQ(judge_case(unchecked).outcome, Outcome::not_run);
+  EXPECT_EQ(judge_case(plan, unchecked).outcome, Outcome::not_run);
 }
 
 TEST(Judge, SlowNeedsTheWholeIntervalBelowTheFloor) {
   Record record = measured(0);
   record.reference = {.source = "a test", .expected = 100, .floor = 84};
-  EXPECT_EQ(judge_case(record).outcome, Outcome::passed);
+  EXPECT_EQ(judge_case(plan, record).outcome, Outcome::passed);
   record.reference->floor = 85;
-  EXPECT_EQ(judge_case(record).outcome, Outcome::slow);
-  EXPECT_THAT(judge_case(record).reason, testing::HasSubstr("80% of"));
+  EXPECT_EQ(judge_case(plan, record).outcome, Outcome::slow);
+  EXPECT_THAT(judge_case(plan, record).reason, testing::HasSubstr("80% of"));
 }
 
 }  // namespace

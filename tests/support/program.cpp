@@ -32,7 +32,8 @@ Program::Program(const std::string& arguments, const std::string& prefix,
   folder_.write("root/proc/meminfo", "MemTotal: 500000 kB\nMemAvailable: 400000 kB\n");
   if (set_up) set_up(folder_);
   const std::string script = fmt::format(
-      "cd '{}' && export HOTSOAK_SYSTEM_ROOT=\"$PWD/root\" && exec >stdout 2>stderr </dev/null && "
+      "cd '{}' && export HOTSOAK_SYSTEM_ROOT=\"$PWD/root\" && unset CUDA_VISIBLE_DEVICES && exec "
+      ">stdout 2>stderr </dev/null && "
       "exec {} '{}' {}",
       folder_.path().string(), prefix, (installed_folder("bin") / "hotsoak").string(), arguments);
   // An earlier test in this process may have pinned the thread, which the child would inherit.
@@ -103,10 +104,11 @@ std::vector<pid_t> Program::processes() const {
   return found;
 }
 
-pid_t Program::worker() const {
+pid_t Program::worker(const std::string& device) const {
   for (const pid_t process : processes()) {
     const auto command = SystemFiles("/").text(fmt::format("/proc/{}/cmdline", process));
-    if (command.value_or("").find("__worker") != std::string::npos) return process;
+    if (command.value_or("").find(std::string("__worker") + '\0' + device) != std::string::npos)
+      return process;
   }
   throw std::runtime_error("there is no worker");
 }

@@ -37,7 +37,7 @@ class Program {
   void await(const std::string& text) const;
 
   [[nodiscard]] pid_t pid() const { return pid_; }
-  [[nodiscard]] pid_t worker() const;
+  [[nodiscard]] pid_t worker(const std::string& device = "cpu") const;
   /// Whether every process of the group is gone, or soon is.
   [[nodiscard]] bool left_nothing() const;
 

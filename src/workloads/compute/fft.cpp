@@ -79,8 +79,10 @@ class FftJob : public Job {
         }
       }
     };
+    // The worst of up to 10^9 errors counts here, where the other check sees only their mean.
+    constexpr double impulse_margin = 8;
     checker().compare("for two impulses, output value", fft_.out.count, stored(fft_.out), expected,
-                      {.absolute = 4 * relative_error()});
+                      {.absolute = impulse_margin * relative_error()});
     fill(fft_.in, input_);
   }
 
@@ -116,8 +118,8 @@ class FftJob : public Job {
     return fft;
   }
 
-  /// A stable transform's errors add up like a random walk over its log2(points) passes. Lengths
-  /// with large prime factors take three transforms, and so twice the allowance.
+  /// A stable transform's errors add up like a random walk over its log2(points) passes. The second
+  /// term allows for the three transforms that a length with a large prime factor takes.
   [[nodiscard]] double relative_error() const {
     const double passes = std::log2(static_cast<double>(points_)) + 1;
     return std::sqrt(passes) * (unit_roundoff(type_) + 3 * unit_roundoff(accumulator_of(type_)));

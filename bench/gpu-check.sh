@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Proves hotsoak on a real GPU, with no network: the doctor, the conformance suite, and the speed goals
+# beside PyTorch if it is installed.
+#   hotsoak-gpu-check [FOLDER [--device cuda:N] [--tiny]]
+# Results go to FOLDER. --tiny only tries the script: its figures mean nothing.
+set -uo pipefail
+prefix=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+hotsoak=$prefix/bin/hotsoak
+results=${1:-hotsoak-gpu-check}
+shift || true
+mkdir -p "$results" || exit 2
+
+# Where there is no toolkit, PyTorch's own copies of the CUDA libraries will do.
+libraries=$(python3 -c 'import glob, nvidia; print(":".join(f for p in nvidia.__path__ for f in glob.glob(p + "/*/lib")))' 2>/dev/null)
+for folder in ${CUDA_HOME:+"$CUDA_HOME/lib64"} /usr/local/cuda/lib64 "$libraries"; do
+  [[ -z $folder ]] || export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$folder
+done
+
+worst=0
+keep_worst() { [[ $1 == 0 || $worst == 1 ]] || worst=$1; }
+
+echo "== doctor"
+"$hotsoak" doctor | tee "$results/doctor.txt"
+keep_worst $?
+grep -q '^no usable GPU' "$results/doctor.txt" && exit 3
+
+echo "== conformance"
+# The limits keep the whole within eight minutes; a run that is cut short still saves its results.
+timeout --foreground 200 "$hotsoak" check --profile conformance --device gpu --results-dir "$results" \
+  --json "$results/conformance.json" 2>"$results/conformance.log" | grep -v -e ' passed$' -e '^warning: ' -e '^   '
+keep_worst $?
+
+echo "== goals"
+timeout --foreground 240 python3 "$prefix/share/hotsoak/gpu_goals.py" "$hotsoak" "$results" "$@" | tee "$results/goals.txt"
+keep_worst $?
+exit "$worst"

@@ -1,0 +1,133 @@
+"""Measure one GPU against the speeds that hotsoak aims for on an H100 SXM, beside PyTorch."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+Record = dict[str, Any]
+
+
+class Runner:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.exit_code = 0
+
+    def best(self, name: str, arguments: str, seconds: float) -> Record | None:
+        """The fastest case that passed."""
+        saved = self.options.results / f"{name}.json"
+        duration = 0.1 if self.options.tiny else seconds
+        command = [self.options.hotsoak, "run", *arguments.split(), "--duration", str(duration)]
+        command += ["--device", self.options.device, "--json", saved]
+        command += ["--results-dir", self.options.results]
+        finished = subprocess.run(command, capture_output=True, text=True, check=False)
+        if finished.returncode != 0:
+            print(finished.stdout or finished.stderr)
+            self.exit_code = 1 if self.exit_code == 1 else finished.returncode
+        if not finished.stdout:
+            return None
+        passed = [r for r in json.loads(saved.read_text())["results"] if r["outcome"] == "passed"]
+        return max(passed, key=rate_of, default=None)
+
+
+def rate_of(record: Record) -> float:
+    return float(record["metrics"]["rate"]["median"])
+
+
+def torch_operation(record: Record) -> tuple[Callable[[], object], float]:
+    """The same work in PyTorch, and how much it is in the numerator of the record's rate."""
+    import torch
+
+    params = record["params"]
+
+    def random(dtype: object, *shape: int) -> torch.Tensor:
+        return (torch.rand(shape, device=record["device"]) * 2 - 1).to(dtype)
+
+    if record["workload"] == "gemm":
+        m, n, k = params["m"], params["n"], params["k"]
+        a, b, c = (random(torch.bfloat16, *shape) for shape in ((m, k), (k, n), (m, n)))
+        return lambda: torch.matmul(a, b, out=c), 2 * m * n * k / 1e9
+    if record["workload"] == "memory":
+        source, target = (random(torch.float32, params["size"] // 4) for _ in range(2))
+        return lambda: target.copy_(source), 2 * params["size"] / 1e9
+    grid = random(torch.float64, params["grid_size"], params["grid_size"])
+    inner = grid[1:-1, 1:-1]
+    around = (grid[:-2, 1:-1], grid[2:, 1:-1], grid[1:-1, :-2], grid[1:-1, 2:])
+    return lambda: inner + 0.2 * (sum(around[1:], around[0]) - 4 * inner), inner.numel() / 1e6
+
+
+def torch_rate(record: Record) -> float | None:
+    """Measured for as long as the record was, so that both are as warm."""
+    try:
+        import torch
+    except ImportError:
+        return None
+    if not torch.cuda.is_available():
+        return None
+    torch.cuda.set_device(record["device"])
+    operation, work = torch_operation(record)
+    rates: list[float] = []
+    deadline = time.monotonic() + record["seconds"]
+    while len(rates) < 3 or time.monotonic() < deadline:
+        start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+        start.record()
+        for _ in range(10):
+            operation()
+        stop.record()
+        stop.synchronize()
+        rates.append(10 * work / (start.elapsed_time(stop) / 1000))
+    del operation
+    torch.cuda.empty_cache()
+    return median(rates)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("hotsoak", type=Path)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("--device", default="cuda:0")
+    parser.add_argument("--tiny", action="store_true")
+    options = parser.parse_args()
+    runner = Runner(options)
+
+    def sizes(*values: int) -> str:
+        return ",".join(str(value // 256 if options.tiny else value) for value in values)
+
+    gemm = "gemm --dtype bf16"
+    square = f"--m {sizes(8192)} --n {sizes(8192)}"
+    shapes = f"--m {sizes(2048, 4224)} --n {sizes(2048, 4096, 8448)} --k {sizes(8192, 13312)}"
+    goals = [
+        ("gemm-best-shape", f"{gemm} {shapes} --warmup 0", 0.2, 790_000),
+        ("gemm-sustained", f"{gemm} {square} --k {sizes(8192)}", 30, 730_000),
+        (
+            "copy",
+            f"memory --pattern copy --size {sizes(2**18 if options.tiny else 2**21)}KiB",
+            3,
+            2900,
+        ),
+        ("heat-fp64", f"heat --dtype fp64 --grid-size {sizes(16384)}", 3, 170_000),
+    ]
+    for name, arguments, seconds, goal in goals:
+        if record := runner.best(name, arguments, seconds):
+            rate, theirs = rate_of(record), torch_rate(record)
+            print(
+                f"{name} on {record['model']}, {record['label']}:"
+                f" {rate:.6g} {record['metrics']['rate']['unit']}, {rate / goal:.0%} of {goal};",
+                f"PyTorch {theirs:.6g}" if theirs else "no PyTorch for this GPU",
+                flush=True,
+            )
+    if record := runner.best("busy", f"{gemm} {square} --k {sizes(32768)}", 10):
+        busy = record["details"]["timed_seconds"] / record["seconds"]
+        print(f"busy on {record['model']}, with every sample checked: {busy:.1%}; the goal is 97%")
+    sys.exit(runner.exit_code)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# shellcheck disable=SC2154
+# Chooses the CUDA toolkit. Sourced by build.sh.
+
+# The compute capabilities of this machine's GPUs, as `80;90`; nothing if the driver does not say.
+gpu_architectures() {
+  timeout 30 nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+    grep -E '^([7-9]|[1-9][0-9])\.[0-9]$' | tr -d . | sort -nu | paste -sd ';' || true
+}
+
+# The newest CUDA that runs here: 13 needs driver 580 and sm_75. HOTSOAK_CUDA overrides it.
+cuda_major() {
+  local architectures=$1 driver
+  driver=$(driver_release)
+  if [[ -n ${HOTSOAK_CUDA:-} ]]; then
+    echo "$HOTSOAK_CUDA"
+  elif [[ ${driver:-580} -lt 580 || $architectures == 7[02]* ]]; then
+    echo 12
+  else
+    echo 13
+  fi
+}
+
+# The system's toolkit, if it is complete, takes our compiler (12.8 or later) and is not too new.
+system_toolkit() {
+  local major=$1 nvcc home release header
+  for nvcc in "${CUDA_HOME:-}/bin/nvcc" "$(command -v nvcc)" /usr/local/cuda/bin/nvcc; do
+    [[ -x $nvcc ]] || continue
+    home=$(dirname "$(dirname "$(readlink -f "$nvcc")")")
+    release=$("$nvcc" --version | sed -n 's/.*release \([0-9]*\.[0-9]*\).*/\1/p')
+    [[ $release == "$major".* || ($release == 12.* && -z ${HOTSOAK_CUDA:-}) ]] || continue
+    [[ $release != 12.[0-7] ]] || continue
+    for header in cublasLt.h cufft.h cusparse.h cudnn.h; do
+      [[ -e $home/include/$header ]] || continue 2
+    done
+    echo "$home"
+    return
+  done
+  return 1
+}
+
+# cuda_options ARCHITECTURES: sets $cuda to the CMake options that build the CUDA back end, for the
+# default architectures if none is given. Needs $prefix, the build environment.
+cuda_options() {
+  local major home nvml
+  major=$(cuda_major "$1")
+  [[ $major == 1[23] ]] || give_up "HOTSOAK_CUDA is '$major'; set it to 12 or 13"
+  home=$(system_toolkit "$major") || home=$(environment "cuda$major" "$root/scripts/cuda.yml" "cuda$major") || exit
+  nvml=$(environment nvml "$root/environment.yml" nvml) || exit
+  # shellcheck disable=SC2034
+  cuda=(
+    -DHOTSOAK_CUDA=ON "-DCMAKE_CUDA_COMPILER=$home/bin/nvcc" "-DCUDAToolkit_ROOT=$home"
+    "-DCMAKE_CUDA_HOST_COMPILER=$prefix/bin/g++" -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache
+    "-Dcudnn_INCLUDE_DIR=$home/include" "-DCMAKE_LIBRARY_PATH=$home/lib"
+    "-Dnvml_INCLUDE_DIR=$(echo "$nvml"/targets/*/include)"
+  )
+  [[ -z $1 ]] || cuda+=("-DHOTSOAK_CUDA_ARCHITECTURES=$1")
+}

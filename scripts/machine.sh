@@ -1,0 +1,26 @@
+# shellcheck shell=bash
+# What kind of machine this is, from files alone: ./hotsoak asks on every start.
+
+system_root=${HOTSOAK_SYSTEM_ROOT:-}
+
+# The PCI ids of its NVIDIA GPUs, as `2330-26b9`; `gpu` if only a device file shows one.
+nvidia_gpus() {
+  local slot vendor class device ids=
+  for slot in "$system_root"/sys/bus/pci/devices/*; do
+    read -r vendor 2>/dev/null <"$slot/vendor" || continue
+    [[ $vendor == 0x10de ]] && read -r class <"$slot/class" && [[ $class == 0x03* ]] || continue
+    read -r device <"$slot/device"
+    [[ $ids == *"${device#0x}"* ]] || ids+=${ids:+-}${device#0x}
+  done
+  if [[ -z $ids && (-e $system_root/dev/nvidiactl || -e $system_root/usr/lib/wsl/lib/libcuda.so.1) ]]; then
+    ids=gpu
+  fi
+  echo "$ids"
+}
+
+# `580`; nothing if no driver is loaded.
+driver_release() {
+  local version
+  version=$(grep -m1 -oE ' [0-9]{3}\.[0-9]+' "$system_root/proc/driver/nvidia/version" 2>/dev/null) || return 0
+  echo "${version:1:3}"
+}

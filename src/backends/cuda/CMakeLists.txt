@@ -1,0 +1,47 @@
+set(architectures ${HOTSOAK_CUDA_ARCHITECTURES})
+if(CUDAToolkit_VERSION VERSION_LESS 12.8)
+  list(FILTER architectures EXCLUDE REGEX "^1..$")
+endif()
+list(SORT architectures COMPARE NATURAL)
+list(GET architectures -1 newest)
+list(JOIN architectures "," architecture_numbers)
+list(TRANSFORM architectures APPEND -real)
+
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cu)
+add_library(hotsoak_cuda_kernels STATIC ${kernels})
+target_link_libraries(hotsoak_cuda_kernels PRIVATE hotsoak_options)
+set_target_properties(hotsoak_cuda_kernels PROPERTIES
+  CUDA_STANDARD 20 CUDA_ARCHITECTURES "${architectures};${newest}-virtual")
+# A kernel that spills registers runs below the hardware's limit.
+target_compile_options(hotsoak_cuda_kernels PRIVATE -Xptxas=-warn-spills,-warn-lmem-usage -Wno-deprecated-gpu-targets
+  "$<$<BOOL:${HOTSOAK_WERROR}>:-Xptxas=-Werror;-Werror=all-warnings>")
+
+add_library(hotsoak_cuda_support STATIC status.cpp tuning.cpp)
+target_link_libraries(hotsoak_cuda_support PUBLIC hotsoak_device CUDA::cudart)
+
+hotsoak_plugin(cuda cuda_device.cpp discovery.cpp cublaslt.cpp cufft.cpp cusparse.cpp)
+target_compile_definitions(hotsoak_plugin_cuda PRIVATE HOTSOAK_CUDA_ARCHITECTURES=${architecture_numbers})
+target_link_libraries(hotsoak_plugin_cuda PRIVATE
+  hotsoak_cuda_kernels hotsoak_cuda_support CUDA::cublasLt CUDA::cufft CUDA::cusparse ${CMAKE_DL_LIBS})
+
+list(APPEND CMAKE_PREFIX_PATH ${CUDAToolkit_LIBRARY_ROOT} $ENV{CUDNN_ROOT})
+list(APPEND CMAKE_INCLUDE_PATH ${CUDAToolkit_INCLUDE_DIRS})
+list(APPEND CMAKE_LIBRARY_PATH ${CUDAToolkit_LIBRARY_DIR})
+
+hotsoak_find(cudnn cudnn.h cudnn)
+if(TARGET found::cudnn)
+  hotsoak_plugin(cudnn cudnn/cudnn.cpp)
+  target_link_libraries(hotsoak_plugin_cudnn PRIVATE hotsoak_cuda_support found::cudnn)
+else()
+  message(STATUS "hotsoak: cuDNN 9 not found, so conv cannot run on GPUs")
+endif()
+
+# The header alone: the library is the driver's, and is loaded at run time.
+hotsoak_find(nvml nvml.h)
+if(TARGET found::nvml)
+  hotsoak_sources(sources nvml)
+  hotsoak_plugin(nvml ${sources})
+  target_link_libraries(hotsoak_plugin_nvml PRIVATE found::nvml ${CMAKE_DL_LIBS})
+else()
+  message(STATUS "hotsoak: nvml.h not found, so GPUs have no telemetry")
+endif()

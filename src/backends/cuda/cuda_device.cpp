@@ -1,0 +1,154 @@
+#include "backends/cuda/cuda_device.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "backends/cuda/discovery.hpp"
+#include "device/backend.hpp"
+#include "device/plugin.hpp"
+
+namespace hotsoak::cuda {
+namespace {
+
+template <class Problem>
+Kernel prepare_own(CudaDevice& device, const Problem& given) {
+  return {.launch = [queue = device.queue(),
+                     given] { check(enqueue(queue, given), "launching a kernel"); },
+          .implementation = fmt::format("hotsoak (CUDA {}.{})", CUDART_VERSION / 1000,
+                                        CUDART_VERSION % 1000 / 10)};
+}
+
+/// For the kernels that do arithmetic on the array `Output`.
+template <class Problem, View Problem::* Output>
+Kernel prepare_widening(CudaDevice& device, const Problem& given) {
+  Kernel kernel = prepare_own(device, given);
+  if (is_half((given.*Output).type)) kernel.details.set("computed_in", "fp32");
+  return kernel;
+}
+
+Kernel prepare_histogram(CudaDevice& device, const problem::Histogram& histogram) {
+  Kernel kernel =
+      histogram.contended
+          ? prepare_own(device, histogram)
+          : prepare_widening<problem::Histogram, &problem::Histogram::bins>(device, histogram);
+  kernel.launch = [&device, bins = histogram.bins, count = kernel.launch] {
+    device.set_bytes(bins, std::byte{0});
+    count();
+  };
+  return kernel;
+}
+
+Kernel prepare_conv(CudaDevice& device, const problem::Conv& conv) {
+  device.require_type(conv.in.type);
+  // A module of its own, so that a node without cuDNN can run everything else.
+  const auto* module = static_cast<const ConvModule*>(load_plugin(plugin_path("cudnn")));
+  Kernel kernel = module->prepare(device, device.stream(), conv);
+  kernel.launch = [convolve = kernel.launch,
+                   add_bias =
+                       prepare_own(device, AddBias{.out = conv.out, .bias = conv.bias}).launch] {
+    convolve();
+    add_bias();
+  };
+  return kernel;
+}
+
+Owned<cudaEvent_t> make_event() {
+  return make_owned<cudaEvent_t>(
+      [](cudaEvent_t* event) { check(cudaEventCreate(event), "cudaEventCreate"); },
+      cudaEventDestroy);
+}
+
+}  // namespace
+
+CudaDevice::CudaDevice(const DeviceInfo& info) : info_(info), ordinal_(ordinal_of(info)) {
+  check(cudaSetDevice(ordinal_), "initialising the GPU");
+  stream_ = make_owned<cudaStream_t>(
+      [](cudaStream_t* stream) {
+        check(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking), "cudaStreamCreate");
+      },
+      cudaStreamDestroy);
+  start_ = make_event();
+  stop_ = make_event();
+
+  using namespace problem;
+  handle(*this, prepare_own<Fill>);
+  handle(*this, prepare_own<FillPermutation>);
+  handle(*this, prepare_own<FillBins>);
+  handle(*this, prepare_own<Digest>);
+  handle(*this, prepare_own<Copy>);
+  handle(*this, prepare_widening<Stencil, &Stencil::out>);
+  handle(*this, prepare_widening<WaveStep, &WaveStep::out>);
+  handle(*this, prepare_widening<Update, &Update::data>);
+  handle(*this, prepare_widening<Scatter, &Scatter::data>);
+  handle(*this, prepare_widening<Triad, &Triad::out>);
+  handle(*this, prepare_histogram);
+  handle(*this, prepare_gemm);
+  handle(*this, prepare_conv);
+  handle(*this, prepare_fft);
+  handle(*this, prepare_spmm);
+}
+
+Bytes CudaDevice::free_memory() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+  return {free};
+}
+
+Buffer CudaDevice::allocate(Bytes size) {
+  void* address = nullptr;
+  check(cudaMalloc(&address, std::max<std::size_t>(size.count, 1)),
+        "allocating " + format_bytes(size));
+  // cudaFree waits for the work that may still be using the memory.
+  return {static_cast<std::byte*>(address),
+          [](std::byte* owned) { static_cast<void>(cudaFree(owned)); }};
+}
+
+void CudaDevice::set_bytes(View target, std::byte value) {
+  check(cudaMemsetAsync(target.address, static_cast<int>(value), target.bytes(), stream()),
+        "cudaMemsetAsync");
+}
+
+void CudaDevice::upload(std::span<const std::byte> source, View target) {
+  copy(target.address, source.data(), source.size(), cudaMemcpyHostToDevice);
+}
+
+void CudaDevice::download(View source, std::span<std::byte> target) {
+  copy(target.data(), source.address, target.size(), cudaMemcpyDeviceToHost);
+}
+
+void CudaDevice::copy(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind) {
+  const std::scoped_lock lock(copying_);
+  // A checking thread starts on GPU 0, and would make a context there.
+  check(cudaSetDevice(ordinal_), "cudaSetDevice");
+  check(cudaMemcpyAsync(target, source, bytes, kind, stream()), "cudaMemcpyAsync");
+  check(cudaStreamSynchronize(stream()), "waiting for the GPU");
+}
+
+Seconds CudaDevice::time(const std::function<void()>& enqueue) {
+  check(cudaEventRecord(start_.get(), stream()), "cudaEventRecord");
+  enqueue();
+  check(cudaEventRecord(stop_.get(), stream()), "cudaEventRecord");
+  check(cudaEventSynchronize(stop_.get()), "waiting for the GPU");
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "cudaEventElapsedTime");
+  return std::chrono::duration<double, std::milli>(milliseconds);
+}
+
+void CudaDevice::require_type(DType type) const {
+  if (std::ranges::count(info_.missing_types, name_of(type)) > 0)
+    throw unsupported_type(info_.model, type);
+}
+
+namespace {
+
+constexpr Backend backend{.open = [](const DeviceInfo& info) -> std::unique_ptr<Device> {
+                            return std::make_unique<CudaDevice>(info);
+                          },
+                          .discover = discover};
+
+}  // namespace
+}  // namespace hotsoak::cuda
+
+HOTSOAK_PLUGIN(hotsoak::cuda::backend)

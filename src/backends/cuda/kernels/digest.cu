@@ -1,0 +1,61 @@
+#include "backends/cuda/kernels/launch.cuh"
+#include "device/digest.hpp"
+
+namespace hotsoak::cuda {
+
+struct DigestArguments {
+  std::uint64_t* out;
+  const unsigned char* in;
+  std::size_t bytes, blocks;
+};
+
+/// A block of threads takes a block of the digest at a time.
+HOTSOAK_KERNEL digest_kernel(DigestArguments given) {
+  __shared__ std::uint64_t sums[block_threads];
+  for (std::size_t block = blockIdx.x; block < given.blocks; block += gridDim.x) {
+    const unsigned char* start = given.in + (block * digest_block_bytes);
+    const std::size_t left = given.bytes - (block * digest_block_bytes);
+    const std::size_t bytes = left < digest_block_bytes ? left : digest_block_bytes;
+    std::uint64_t sum = 0;
+    sweep(
+        bytes / sizeof(ulonglong2),
+        [&](std::size_t i) { return reinterpret_cast<const ulonglong2*>(start)[i]; },
+        [&](std::size_t i, ulonglong2 words) {
+          sum += digest_term(words.x, 2 * i) + digest_term(words.y, (2 * i) + 1);
+        },
+        0, 1);
+
+    // Up to two words follow the last whole pair.
+    const std::size_t tail_word = (bytes / sizeof(ulonglong2) * 2) + threadIdx.x;
+    if (tail_word * 8 < bytes) {
+      std::uint64_t word = 0;
+      for (std::size_t i = 0; i < 8 && (tail_word * 8) + i < bytes; ++i)
+        word |= std::uint64_t{start[(tail_word * 8) + i]} << (8 * i);
+      sum += digest_term(word, tail_word);
+    }
+
+    // Sixteen threads sum sixteen each, and then one sums theirs.
+    constexpr unsigned fan = 16;
+    static_assert(fan * fan == block_threads);
+    sums[threadIdx.x] = sum;
+    __syncthreads();
+    if (threadIdx.x < fan) {
+      for (unsigned i = 1; i < fan; ++i) sums[threadIdx.x] += sums[threadIdx.x + (i * fan)];
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      for (unsigned i = 1; i < fan; ++i) sums[0] += sums[i];
+      given.out[block] = sums[0];
+    }
+    if (block + gridDim.x < given.blocks) __syncthreads();
+  }
+}
+
+cudaError_t enqueue(Queue queue, const problem::Digest& digest) {
+  return launch<digest_kernel>(
+      queue, digest.out.count,
+      DigestArguments{digest.out.as<std::uint64_t>(), digest.in.as<unsigned char>(),
+                      digest.in.bytes(), digest.out.count});
+}
+
+}  // namespace hotsoak::cuda

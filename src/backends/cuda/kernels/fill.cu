@@ -1,0 +1,76 @@
+#include <cuda_fp8.h>
+
+#include "backends/cuda/kernels/elements.cuh"
+
+namespace hotsoak::cuda {
+
+template <class Element, class Source>
+struct FillArguments {
+  Element* out;
+  std::size_t count;
+  Source source;
+};
+
+template <Shape Kind, class Element>
+HOTSOAK_KERNEL fill_kernel(FillArguments<Element, Pattern> given) {
+  using Real = RealFor<Element>;
+  for (std::size_t i = thread_index(); i < given.count / pack_lanes<Element>; i += thread_count()) {
+    // A pack never crosses a multiple of 2^32.
+    const Position start = position_of(i * pack_lanes<Element>);
+    Pack<Element>::store(given.out, i, [&](unsigned lane) {
+      return pattern_value<Kind, Real>(given.source, {start.high, start.low + lane});
+    });
+  }
+  for_tail<Element>(given.count, [&](std::size_t i) {
+    given.out[i] = static_cast<Element>(pattern_value<Kind, Real>(given.source, position_of(i)));
+  });
+}
+
+HOTSOAK_KERNEL permutation_kernel(FillArguments<std::uint64_t, Permutation> given) {
+  for (std::size_t i = thread_index(); i < given.count; i += thread_count())
+    given.out[i] = given.source.forward(i);
+}
+
+HOTSOAK_KERNEL bins_kernel(FillArguments<std::uint32_t, BinPattern> given) {
+  for (std::size_t i = thread_index(); i < given.count; i += thread_count()) {
+    given.out[i] = static_cast<std::uint32_t>(given.source.bin(i));
+  }
+}
+
+namespace {
+
+template <Shape Kind, class Element>
+cudaError_t fill_shape(Queue queue, const problem::Fill& fill) {
+  return launch<fill_kernel<Kind, Element>>(
+      queue, sweep_blocks<Element>(fill.out.count),
+      FillArguments<Element, Pattern>{fill.out.as<Element>(), fill.out.count, fill.pattern});
+}
+
+}  // namespace
+
+cudaError_t enqueue(Queue queue, const problem::Fill& fill) {
+  const auto fill_with = [&](auto element) {
+    using Element = decltype(element);
+    if (fill.pattern.shape == Shape::uniform)
+      return fill_shape<Shape::uniform, Element>(queue, fill);
+    if (fill.pattern.shape == Shape::banded) return fill_shape<Shape::banded, Element>(queue, fill);
+    return fill_shape<Shape::integers, Element>(queue, fill);
+  };
+  return fill.out.type == DType::fp8 ? fill_with(__nv_fp8_e4m3{})
+                                     : with_element(fill.out.type, fill_with);
+}
+
+cudaError_t enqueue(Queue queue, const problem::FillPermutation& fill) {
+  return launch<permutation_kernel>(
+      queue, blocks_for(fill.out.count),
+      FillArguments<std::uint64_t, Permutation>{fill.out.as<std::uint64_t>(), fill.out.count,
+                                                Permutation(fill.out.count, fill.seed)});
+}
+
+cudaError_t enqueue(Queue queue, const problem::FillBins& fill) {
+  return launch<bins_kernel>(queue, blocks_for(fill.out.count),
+                             FillArguments<std::uint32_t, BinPattern>{
+                                 fill.out.as<std::uint32_t>(), fill.out.count, fill.pattern});
+}
+
+}  // namespace hotsoak::cuda

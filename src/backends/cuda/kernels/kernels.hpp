@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "device/problems.hpp"
+
+/// Our own kernels. Each call enqueues one launch and returns its status.
+namespace hotsoak::cuda {
+
+struct Queue {
+  cudaStream_t stream;
+  /// Grids are sized from this.
+  unsigned multiprocessors;
+};
+
+/// out[i] += bias[i % bias.count].
+struct AddBias {
+  View out, bias;
+};
+
+cudaError_t enqueue(Queue queue, const problem::Fill& fill);
+cudaError_t enqueue(Queue queue, const problem::FillPermutation& fill);
+cudaError_t enqueue(Queue queue, const problem::FillBins& fill);
+cudaError_t enqueue(Queue queue, const problem::Digest& digest);
+cudaError_t enqueue(Queue queue, const problem::Stencil& stencil);
+cudaError_t enqueue(Queue queue, const problem::WaveStep& step);
+cudaError_t enqueue(Queue queue, const problem::Update& update);
+cudaError_t enqueue(Queue queue, const problem::Scatter& scatter);
+cudaError_t enqueue(Queue queue, const problem::Copy& copy);
+cudaError_t enqueue(Queue queue, const problem::Triad& triad);
+/// Adds to the bins as they are.
+cudaError_t enqueue(Queue queue, const problem::Histogram& histogram);
+cudaError_t enqueue(Queue queue, const AddBias& add);
+
+}  // namespace hotsoak::cuda

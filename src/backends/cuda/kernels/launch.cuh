@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <cstddef>
+
+#include "backends/cuda/kernels/kernels.hpp"
+
+/// A kernel takes one struct, whose first member is the array that it writes. It has external
+/// linkage, and uses no inline PTX, no dynamic shared memory and no waiting on another block. With
+/// that, a host compiler can build these same files for the tests to run.
+namespace hotsoak::cuda {
+
+inline constexpr unsigned block_threads = 256;
+
+/// Asking for only two resident blocks stops the compiler from spilling to fit more.
+#define HOTSOAK_KERNEL __global__ void __launch_bounds__(block_threads, 2)
+
+/// Kernels loop over whatever the grid does not cover.
+template <auto Kernel, class Arguments>
+cudaError_t launch(Queue queue, std::size_t blocks_wanted, Arguments arguments) {
+  // Many more than can be resident, so that the last few to finish leave little idle.
+  constexpr std::size_t blocks_per_multiprocessor = 128;
+  const std::size_t blocks =
+      std::clamp<std::size_t>(blocks_wanted, 1, queue.multiprocessors * blocks_per_multiprocessor);
+  void* pointer = &arguments;
+  return cudaLaunchKernel(Kernel, dim3(static_cast<unsigned>(blocks)), dim3(block_threads),
+                          &pointer, 0, queue.stream);
+}
+
+constexpr std::size_t blocks_for(std::size_t items, std::size_t items_per_thread = 1) {
+  const std::size_t per_block = items_per_thread * block_threads;
+  return (items + per_block - 1) / per_block;
+}
+
+__device__ __forceinline__ std::size_t thread_index() {
+  return (std::size_t{blockIdx.x} * block_threads) + threadIdx.x;
+}
+
+__device__ __forceinline__ std::size_t thread_count() {
+  return std::size_t{gridDim.x} * block_threads;
+}
+
+/// How many items a thread of a sweep loads before it uses any, to keep the memory system full.
+inline constexpr unsigned loads_in_flight = 4;
+
+/// use(i, load(i)) for every i below `count`, shared among `blocks` of which this is `block`.
+template <class Load, class Use>
+__device__ __forceinline__ void sweep(std::size_t count, Load load, Use use,
+                                      std::size_t block = blockIdx.x,
+                                      std::size_t blocks = gridDim.x) {
+  constexpr std::size_t per_block = std::size_t{loads_in_flight} * block_threads;
+  for (std::size_t first = (block * per_block) + threadIdx.x; first < count;
+       first += blocks * per_block) {
+    if (first + per_block - block_threads >= count) {
+      for (std::size_t i = first; i < count; i += block_threads) use(i, load(i));
+      return;
+    }
+    decltype(load(first)) loaded[loads_in_flight];
+#pragma unroll
+    for (unsigned i = 0; i < loads_in_flight; ++i) loaded[i] = load(first + (i * block_threads));
+#pragma unroll
+    for (unsigned i = 0; i < loads_in_flight; ++i) use(first + (i * block_threads), loaded[i]);
+  }
+}
+
+}  // namespace hotsoak::cuda

@@ -1,0 +1,88 @@
+#include <fmt/format.h>
+
+#include <array>
+
+#include "backends/cuda/nvml/gpu_sensor.hpp"
+#include "backends/cuda/nvml/library.hpp"
+#include "device/plugin.hpp"
+
+namespace hotsoak::nvml {
+namespace {
+
+void put_text(Fields& facts, const char* key, auto query, auto... arguments) {
+  std::array<char, 128> text{};
+  if (query(arguments..., text.data(), unsigned{text.size()}) == NVML_SUCCESS &&
+      text.front() != '\0')
+    facts.set(key, text.data());
+}
+
+void put_count(Fields& facts, const char* key, std::optional<unsigned> count) {
+  if (count) facts.set(key, std::int64_t{*count});
+}
+
+void put_limits(Fields& facts, nvmlDevice_t gpu) {
+  constexpr std::array<std::pair<const char*, nvmlTemperatureThresholds_t>, 3> thresholds{
+      {{"slowdown_temperature_c", NVML_TEMPERATURE_THRESHOLD_SLOWDOWN},
+       {"max_operating_temperature_c", NVML_TEMPERATURE_THRESHOLD_GPU_MAX},
+       {"max_memory_temperature_c", NVML_TEMPERATURE_THRESHOLD_MEM_MAX}}};
+  for (const auto& [key, kind] : thresholds) {
+    // From Ada on, NVIDIA also states these as margins near zero, which must not be taken for
+    // limits.
+    const auto celsius = ask<unsigned>(NVML(nvmlDeviceGetTemperatureThreshold), gpu, kind);
+    if (celsius >= 70U && celsius <= 130U) put_count(facts, key, celsius);
+  }
+  if (const auto limit = ask<unsigned>(NVML(nvmlDeviceGetEnforcedPowerLimit), gpu))
+    facts.set("power_limit_w", *limit / 1000.0);
+  if (const auto limit = ask<unsigned>(NVML(nvmlDeviceGetPowerManagementDefaultLimit), gpu))
+    facts.set("default_power_limit_w", *limit / 1000.0);
+}
+
+void put_links(Fields& facts, nvmlDevice_t gpu) {
+  put_count(facts, "pcie_width", ask<unsigned>(NVML(nvmlDeviceGetCurrPcieLinkWidth), gpu));
+  put_count(facts, "pcie_max_width", ask<unsigned>(NVML(nvmlDeviceGetMaxPcieLinkWidth), gpu));
+  put_count(facts, "pcie_max_generation",
+            ask<unsigned>(NVML(nvmlDeviceGetMaxPcieLinkGeneration), gpu));
+  if (const LinkStates links = nvlink_states(gpu); !links.up.empty() || !links.down.empty()) {
+    facts.set("nvlinks", static_cast<std::int64_t>(links.up.size() + links.down.size()));
+    facts.set("nvlinks_active", static_cast<std::int64_t>(links.up.size()));
+  }
+}
+
+Fields describe(const DeviceInfo& device) {
+  const Handles handles = handles_of(device);
+  if (handles.lost) return {{"lost", true}};
+  Fields facts;
+  if (handles.own != handles.gpu)
+    facts = {{"uuid", "MIG-" + device.identity.text("uuid").substr(4)}, {"mig", true}};
+  put_text(facts, "driver", NVML(nvmlSystemGetDriverVersion));
+  put_text(facts, "serial", NVML(nvmlDeviceGetSerial), handles.gpu);
+  put_text(facts, "vbios", NVML(nvmlDeviceGetVbiosVersion), handles.gpu);
+  if (const auto pci = ask<nvmlPciInfo_t>(NVML(nvmlDeviceGetPciInfo_v3), handles.gpu)) {
+    facts.set("pci_id", fmt::format("{:04x}", pci->pciDeviceId >> 16U));
+  }
+  if (const auto memory = ask<nvmlMemory_t>(NVML(nvmlDeviceGetMemoryInfo), handles.own)) {
+    facts.set("free_memory_bytes", static_cast<std::int64_t>(memory->free));
+  }
+  put_count(facts, "gpus_on_node", ask<unsigned>(NVML(nvmlDeviceGetCount_v2)));
+  put_limits(facts, handles.gpu);
+  put_links(facts, handles.gpu);
+  return facts;
+}
+
+std::vector<int> find_lost() {
+  std::vector<int> lost;
+  const unsigned count = ask<unsigned>(NVML(nvmlDeviceGetCount_v2)).value_or(0);
+  for (unsigned index = 0; index < count; ++index) {
+    nvmlDevice_t gpu = nullptr;
+    if (NVML(nvmlDeviceGetHandleByIndex_v2)(index, &gpu) == NVML_ERROR_GPU_IS_LOST)
+      lost.push_back(static_cast<int>(index));
+  }
+  return lost;
+}
+
+constexpr SensorModule module{.describe = describe, .find_lost = find_lost, .open = open_sensor};
+
+}  // namespace
+}  // namespace hotsoak::nvml
+
+HOTSOAK_PLUGIN(hotsoak::nvml::module)

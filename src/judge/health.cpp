@@ -1,0 +1,178 @@
+#include "judge/health.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+namespace hotsoak {
+namespace {
+
+class Assessment {
+ public:
+  Assessment(const Plan& plan, const Record& record)
+      : plan_(&plan), device_(&plan.device(record.device)), seen_(&record.telemetry) {}
+
+  Findings run() {
+    if (seen_->lost) fault("the GPU is lost: it has fallen off the bus");
+    assess_heat("temperature_c", "the temperature", "max_operating_temperature_c",
+                "slowdown_temperature_c");
+    assess_heat("memory_temperature_c", "the memory's temperature", "", "max_memory_temperature_c");
+    assess_throttling();
+    assess_errors();
+    assess_xids();
+    assess_pcie();
+    assess_nvlinks();
+    return std::move(findings_);
+  }
+
+ private:
+  void fault(std::string text) { findings_.faults.push_back(std::move(text)); }
+  void warn(std::string text) { findings_.warnings.push_back(std::move(text)); }
+
+  [[nodiscard]] double limit(std::string_view setting, std::string_view own) const {
+    const double common = plan_->settings.real(setting);
+    return device_->identity.has(own) ? std::min(common, device_->identity.real(own)) : common;
+  }
+
+  void assess_heat(const std::string& gauge, std::string_view what, std::string_view own_warning,
+                   std::string_view own_failure) {
+    const auto celsius = seen_->gauge(gauge);
+    if (!celsius) return;
+    if (const double failure = limit("temp_critical", own_failure); celsius->max >= failure) {
+      fault(fmt::format("{} reached {:g} C, and the limit is {:g} C", what, celsius->max, failure));
+    } else if (celsius->max >= limit("temp_warn", own_warning)) {
+      warn(fmt::format("{} reached {:g} C, near the limit of {:g} C", what, celsius->max, failure));
+    }
+  }
+
+  /// Running at the power cap is what a loaded GPU should do.
+  void assess_throttling() {
+    if (!seen_->throttle) return;
+    std::vector<std::string> slowdowns;
+    for (const auto& [reason, readings] : *seen_->throttle) {
+      // NVIDIA documents that this one can show for a moment when the clocks change.
+      if (reason == "hw_slowdown" && readings == 1) {
+        warn("one reading showed a hardware slowdown");
+      } else if (reason.starts_with("hw_") || reason == "sw_thermal") {
+        slowdowns.push_back(reason);
+      }
+    }
+    if (!slowdowns.empty())
+      fault(fmt::format("its clocks were slowed ({})", fmt::join(slowdowns, ", ")));
+  }
+
+  void assess_errors() {
+    struct Counter {
+      const char* name;
+      const char* what;
+      bool is_fault;
+    };
+    constexpr std::array<Counter, 6> counters{
+        {{"ecc_uncorrected", "uncorrected ECC errors", true},
+         {"rows_remapped_uncorrected", "rows remapped after uncorrected errors", true},
+         {"ecc_corrected", "corrected ECC errors", false},
+         {"rows_remapped_corrected", "rows remapped after corrected errors", false},
+         {"pcie_replays", "PCIe replays", false},
+         {"nvlink_errors", "NVLink errors", false}}};
+    for (const Counter& counter : counters) {
+      if (const double count = seen_->increase(counter.name); count > 0) {
+        (counter.is_fault ? findings_.faults : findings_.warnings)
+            .push_back(fmt::format("new {}: {:.0f}", counter.what, count));
+      }
+    }
+    if (seen_->gauge("row_remap_failed").value_or(Gauge{}).max > 0)
+      fault("a row of memory could not be remapped");
+    if (seen_->gauge("row_remap_pending").value_or(Gauge{}).max > 0)
+      warn("a row remap is waiting for a reset of the GPU");
+  }
+
+  void assess_xids() {
+    // Memory (48, 63, 64, 92, 94, 95, 140), links and bus (74, 79, 149, 155), the GPU's own
+    // controllers (61, 62, 119, 120, 122, 123, 143, 156, 158).
+    constexpr std::array hardware{48,  61,  62,  63,  64,  74,  79,  92,  94,  95,
+                                  119, 120, 122, 123, 140, 143, 149, 155, 156, 158};
+    constexpr std::array applications{13, 31, 43, 45};
+    for (const int xid : seen_->xids.value_or(std::set<int>())) {
+      if (std::ranges::count(hardware, xid) > 0) {
+        fault(fmt::format("the driver reported Xid {}, a hardware error", xid));
+      } else {
+        warn(fmt::format(
+            "the driver reported Xid {}{}", xid,
+            std::ranges::count(applications, xid) > 0 ? ", which applications cause" : ""));
+      }
+    }
+  }
+
+  /// The value that at least half of the other GPUs of this model reach.
+  [[nodiscard]] double siblings_reach(std::string_view fact) const {
+    std::vector<double> values;
+    for (const DeviceInfo& other : plan_->devices) {
+      if (&other != device_ && other.model == device_->model && other.identity.has(fact))
+        values.push_back(other.identity.real(fact));
+    }
+    std::ranges::sort(values);
+    return values.empty() ? 0 : values[values.size() / 2];
+  }
+
+  /// Healthy cloud GPUs can run narrow, so only its siblings can fail one.
+  void assess_pcie() {
+    const auto width = seen_->gauge("pcie_width");
+    if (!width) return;
+    if (const double expected = siblings_reach("pcie_width"); width->max < expected) {
+      fault(
+          fmt::format("its PCIe link is x{:g}, and its siblings' are x{:g}", width->max, expected));
+    } else if (device_->identity.has("pcie_max_width") &&
+               width->max < device_->identity.real("pcie_max_width")) {
+      warn(fmt::format("its PCIe link is x{:g} of x{}", width->max,
+                       device_->identity.count("pcie_max_width")));
+    }
+  }
+
+  /// Whether it is one of several modules on a board that always joins them by NVLink.
+  [[nodiscard]] bool is_on_nvlink_board() const {
+    // A100, H100, H200, B200 and GB200, whose names do not all say SXM.
+    constexpr std::array<std::string_view, 6> modules{"20b0", "20b2", "2330",
+                                                      "2335", "2901", "2941"};
+    const Fields& facts = device_->identity;
+    const bool is_module = device_->model.find("SXM") != std::string::npos ||
+                           std::ranges::count(modules, facts.text_or_empty("pci_id")) > 0;
+    return is_module && facts.has("gpus_on_node") && facts.count("gpus_on_node") > 1;
+  }
+
+  void assess_nvlinks() {
+    const auto active = seen_->gauge("nvlinks_active");
+    // MIG turns them off.
+    if (seen_->nvlinks_down.empty() || !active || device_->identity.flag("mig")) return;
+    const std::string down =
+        fmt::format("NVLink {} inactive", fmt::join(seen_->nvlinks_down, ", "));
+    const Fields& facts = device_->identity;
+    // A card with no link at all has no bridge, whatever its neighbours have.
+    const bool is_linked = is_on_nvlink_board() || active->max > 0;
+    if (const double expected = siblings_reach("nvlinks_active");
+        is_linked && active->min < expected) {
+      fault(fmt::format("{}: it has {:g} up, and its siblings have {:g}", down, active->min,
+                        expected));
+    } else if (facts.has("nvlinks_active") && active->min < facts.real("nvlinks_active")) {
+      fault(down + ": links went down during the run");
+    } else if (is_on_nvlink_board() && active->min == 0) {
+      fault(down + ": that is all of them, on a board that joins its GPUs by NVLink");
+    } else {
+      warn(down);
+    }
+  }
+
+  const Plan* plan_;
+  const DeviceInfo* device_;
+  const Telemetry* seen_;
+  Findings findings_;
+};
+
+}  // namespace
+
+Findings assess_health(const Plan& plan, const Record& record) {
+  return Assessment(plan, record).run();
+}
+
+}  // namespace hotsoak

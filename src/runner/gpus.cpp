@@ -1,0 +1,97 @@
+#include "runner/gpus.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "supervisor/survey.hpp"
+#include "system/gpu_diagnosis.hpp"
+
+namespace hotsoak {
+namespace {
+
+DeviceInfo broken_gpu(std::string name, Outcome outcome, std::string reason) {
+  return {.name = std::move(name),
+          .backend = "cuda",
+          .fault = Fault{.outcome = outcome, .reason = std::move(reason)}};
+}
+
+std::size_t visible_entries(const GpuHardware& hardware) {
+  const std::vector<std::string> entries = split(hardware.visible_devices.value_or(""), ',');
+  const auto names_a_gpu = [](const std::string& entry) {
+    return entry.starts_with("GPU-") || entry.starts_with("MIG-") ||
+           entry.find_first_of("0123456789") == 0;
+  };
+  return static_cast<std::size_t>(std::ranges::count_if(entries, names_a_gpu));
+}
+
+/// A lost GPU has no identity left. It is ours if all GPUs are, or if fewer came than were granted.
+void add_lost(GpuInventory& inventory, std::span<const int> lost) {
+  const GpuHardware& hardware = inventory.hardware;
+  const auto known_to_cuda =
+      static_cast<std::size_t>(std::ranges::count_if(inventory.granted, [](const DeviceInfo& gpu) {
+        return gpu.fault && gpu.fault->outcome == Outcome::unhealthy;
+      }));
+  for (const int number : lost.subspan(std::min(known_to_cuda, lost.size()))) {
+    const std::string reason =
+        fmt::format("GPU {} of 'nvidia-smi' is lost: it has fallen off the bus", number);
+    if (!hardware.visible_devices || inventory.granted.size() < visible_entries(hardware)) {
+      inventory.granted.push_back(
+          broken_gpu(fmt::format("lost:{}", number), Outcome::unhealthy, reason));
+    } else {
+      inventory.ignored.push_back(reason + ", outside this job");
+    }
+  }
+}
+
+void list_the_rest(GpuInventory& inventory) {
+  const auto list = [&](PciGpu::Kind kind, std::string_view what) {
+    std::vector<std::string> addresses;
+    for (const PciGpu& gpu : inventory.hardware.on_bus) {
+      const auto is_it = [&](const DeviceInfo& other) {
+        return other.identity.text_or_empty("pci_address") == gpu.address;
+      };
+      if (gpu.kind == kind && std::ranges::none_of(inventory.granted, is_it))
+        addresses.push_back(gpu.address);
+    }
+    if (!addresses.empty())
+      inventory.ignored.push_back(fmt::format("{}: {}", what, fmt::join(addresses, ", ")));
+  };
+  list(PciGpu::Kind::nvidia, "GPUs on the bus that CUDA does not offer this process");
+  list(PciGpu::Kind::amd_accelerator, "AMD GPUs, which this version cannot drive");
+  list(PciGpu::Kind::display, "display adapters");
+  if (inventory.granted.size() < visible_entries(inventory.hardware)) {
+    inventory.ignored.push_back(fmt::format("entries of CUDA_VISIBLE_DEVICES ({}) that name no GPU",
+                                            inventory.hardware.visible_devices.value_or("")));
+  }
+}
+
+}  // namespace
+
+GpuInventory take_gpu_inventory(Seconds timeout) {
+  GpuInventory inventory{.hardware = find_gpu_hardware(SystemFiles())};
+  GpuHardware& hardware = inventory.hardware;
+  if (hardware.has_nvidia() || hardware.under_wsl) {
+    const GpuSurvey survey = survey_gpus(timeout);
+    inventory.report = survey.report;
+    inventory.granted = survey.report.gpus;
+    if (survey.report.state == DriverState::hung)
+      inventory.granted = {broken_gpu("gpu", Outcome::hung, survey.report.detail)};
+    add_lost(inventory, survey.lost);
+    // The first call into a driver may have made the device files.
+    hardware = find_gpu_hardware(SystemFiles());
+    hardware.has_device_files |=
+        hardware.under_wsl && SystemFiles().exists("/usr/lib/wsl/lib/libcuda.so.1");
+  }
+  list_the_rest(inventory);
+  const auto is_unsupported = [](const DeviceInfo& gpu) {
+    return gpu.fault && gpu.fault->outcome == Outcome::unsupported;
+  };
+  if (std::ranges::all_of(inventory.granted, is_unsupported))
+    inventory.problem = diagnose_gpus(hardware, inventory.report);
+  return inventory;
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/gpu_survey.hpp"
+#include "system/gpu_hardware.hpp"
+
+namespace hotsoak {
+
+/// All that is known of a node's GPUs.
+struct GpuInventory {
+  GpuHardware hardware;
+  DriverReport report{};
+  /// Those granted to this process, the lost and the hung among them.
+  std::vector<DeviceInfo> granted{};
+  /// What else is on the bus, in words.
+  std::vector<std::string> ignored{};
+  /// Why no GPU can be tested, with the steps to mend it; empty if one can.
+  std::string problem{};
+};
+
+GpuInventory take_gpu_inventory(Seconds timeout);
+
+}  // namespace hotsoak

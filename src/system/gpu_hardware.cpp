@@ -1,0 +1,61 @@
+#include "system/gpu_hardware.hpp"
+
+#include <algorithm>
+
+#include "system/process.hpp"
+
+namespace hotsoak {
+namespace {
+
+constexpr const char* pci_devices = "/sys/bus/pci/devices";
+
+std::optional<PciGpu::Kind> kind_of(const std::string& vendor, const std::string& pci_class) {
+  const bool is_graphics = pci_class.starts_with("0x03");
+  // NVIDIA's workstation cards compute under the plain VGA class. AMD's own are desktop graphics.
+  if (vendor == "0x10de" && is_graphics) return PciGpu::Kind::nvidia;
+  if (vendor == "0x1002" &&
+      (pci_class.starts_with("0x12") || (is_graphics && !pci_class.starts_with("0x0300")))) {
+    return PciGpu::Kind::amd_accelerator;
+  }
+  return is_graphics ? std::optional(PciGpu::Kind::display) : std::nullopt;
+}
+
+}  // namespace
+
+std::size_t GpuHardware::count(PciGpu::Kind kind) const {
+  return static_cast<std::size_t>(std::ranges::count(on_bus, kind, &PciGpu::kind));
+}
+
+GpuHardware find_gpu_hardware(const SystemFiles& files) {
+  GpuHardware hardware{
+      .on_bus = {},
+      .has_device_files = files.exists("/dev/nvidiactl") || files.exists("/dev/nvgpu"),
+      .under_wsl = files.exists("/dev/dxg"),
+      .kernel_module_loaded =
+          files.exists("/proc/driver/nvidia/version") || files.exists("/sys/module/nvidia"),
+      .in_container = files.exists("/.dockerenv") || files.exists("/run/.containerenv") ||
+                      files.exists("/.singularity.d") ||
+                      files.exists("/var/run/secrets/kubernetes.io"),
+      .visible_devices = environment_variable("CUDA_VISIBLE_DEVICES")};
+  for (const auto& device : files.list(pci_devices)) {
+    if (const auto kind = kind_of(files.text(device / "vendor").value_or(""),
+                                  files.text(device / "class").value_or(""))) {
+      hardware.on_bus.push_back({.address = device.filename(),
+                                 .kind = *kind,
+                                 .driver = files.field(device / "uevent", "DRIVER").value_or("")});
+    }
+  }
+  return hardware;
+}
+
+CpuList cpus_near(const SystemFiles& files, const std::string& pci_address,
+                  const CpuList& granted) {
+  const std::string listed =
+      files.text(std::filesystem::path(pci_devices) / pci_address / "local_cpulist").value_or("");
+  CpuList near;
+  if (!listed.empty())
+    std::ranges::set_intersection(parse_cpu_list(listed), granted, std::back_inserter(near));
+  return near.empty() ? granted : near;
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "support/program.hpp"
+#include "system/process.hpp"
+
+namespace hotsoak::test {
+
+/// A Program's prefix that puts it on a simulated node.
+inline std::string simulator(const std::string& options) {
+  return "'" + (installed_folder("bin") / "gpusim").string() + "' " + options;
+}
+
+}  // namespace hotsoak::test

@@ -1,0 +1,65 @@
+# The simulator: libraries that sit under the real plugins through LD_PRELOAD. Never installed.
+
+set(CMAKE_CXX_VISIBILITY_PRESET default)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN OFF)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gpusim)
+add_custom_target(gpusim ALL)
+
+add_library(gpusim_headers INTERFACE)
+target_include_directories(gpusim_headers INTERFACE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(gpusim_headers INTERFACE hotsoak_options CUDA::toolkit)
+
+add_library(gpusim_node OBJECT node.cpp)
+target_link_libraries(gpusim_node PUBLIC gpusim_headers hotsoak_system)
+
+# Each carries the name of the driver's library, and so answers a dlopen of that name.
+function(driver_library name)
+  add_library(gpusim_${name} SHARED ${ARGN})
+  target_link_libraries(gpusim_${name} PRIVATE gpusim_node ${CMAKE_DL_LIBS})
+  target_compile_options(gpusim_${name} PRIVATE -fcx-limited-range)
+  target_link_options(gpusim_${name} PRIVATE LINKER:--as-needed)
+  set_target_properties(gpusim_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1)
+  add_dependencies(gpusim gpusim_${name})
+endfunction()
+
+driver_library(cuda arrays.cpp context.cpp launch.cpp memory.cpp runtime.cpp cublaslt.cpp cudnn.cpp cufft.cpp cusparse.cpp)
+# For the real descriptor calls.
+target_link_libraries(gpusim_cuda PRIVATE found::cudnn CUDA::cusparse)
+driver_library(nvidia-ml nvml.cpp)
+target_link_libraries(gpusim_nvidia-ml PRIVATE found::nvml)
+
+# twin_library(name sanitizers source...): CUDA sources compiled for the host.
+function(twin_library name sanitizers)
+  add_library(${name}_kernels OBJECT ${ARGN})
+  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
+  target_link_libraries(${name}_kernels PUBLIC gpusim_headers)
+  target_compile_options(${name}_kernels PRIVATE
+    -include gpusim/twin/cuda_on_host.hpp -O1 -fno-strict-aliasing -Wno-unknown-pragmas)
+
+  add_library(${name} SHARED ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/twin/grid.cpp)
+  target_link_libraries(${name} PRIVATE ${name}_kernels)
+  target_link_options(${name} PRIVATE LINKER:-Bsymbolic)
+  set_target_properties(${name} PROPERTIES PREFIX "")
+  if(sanitizers)
+    target_compile_options(${name}_kernels PRIVATE -g1 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
+    target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
+  endif()
+  if(sanitizers STREQUAL thread)
+    target_compile_definitions(${name} PRIVATE GPUSIM_TSAN)
+  endif()
+  add_dependencies(gpusim ${name})
+endfunction()
+
+file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/backends/cuda/kernels/*.cu)
+twin_library(twin "" ${kernels})
+twin_library(twin-address address,undefined ${kernels})
+twin_library(twin-thread thread ${kernels})
+
+foreach(sanitizer ASAN TSAN)
+  string(TOLOWER lib${sanitizer}.so runtime)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${runtime}
+                  OUTPUT_VARIABLE ${sanitizer}_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
+endforeach()
+configure_file(gpusim.sh ${PROJECT_BINARY_DIR}/bin/gpusim @ONLY)
+
+add_subdirectory(proofs)

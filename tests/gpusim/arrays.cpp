@@ -1,0 +1,71 @@
+#include "gpusim/arrays.hpp"
+
+#include <map>
+
+#include "gpusim/context.hpp"
+
+namespace gpusim {
+namespace {
+
+using hotsoak::DType;
+
+struct Format {
+  DType part;
+  std::size_t parts;
+};
+
+Format format_of(cudaDataType type) {
+  static const std::map<cudaDataType, Format> formats{
+      {CUDA_R_64F, {DType::fp64, 1}},    {CUDA_C_64F, {DType::fp64, 2}},
+      {CUDA_R_32F, {DType::fp32, 1}},    {CUDA_C_32F, {DType::fp32, 2}},
+      {CUDA_R_16F, {DType::fp16, 1}},    {CUDA_C_16F, {DType::fp16, 2}},
+      {CUDA_R_16BF, {DType::bf16, 1}},   {CUDA_C_16BF, {DType::bf16, 2}},
+      {CUDA_R_8F_E4M3, {DType::fp8, 1}}, {CUDA_R_32I, {DType::i32, 1}}};
+  require(formats.contains(type), "only the types that hotsoak offers are simulated");
+  return formats.at(type);
+}
+
+std::vector<Number> numbers_in(std::span<const std::byte> bytes, Format format) {
+  std::vector<double> parts(bytes.size() / size_of(format.part));
+  decode(format.part, bytes, parts);
+  std::vector<Number> numbers(parts.size() / format.parts);
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    numbers[i] = format.parts == 1 ? parts[i] : Number(parts[2 * i], parts[(2 * i) + 1]);
+  }
+  return numbers;
+}
+
+}  // namespace
+
+Array::Array(const void* address, std::size_t count, cudaDataType type)
+    : part_(format_of(type).part),
+      parts_(format_of(type).parts),
+      bytes_(Context::current()->memory().range(address, count * parts_ * size_of(part_))) {}
+
+std::vector<Number> Array::read() const { return numbers_in(bytes_, {part_, parts_}); }
+
+void Array::write(std::span<const Number> values) const {
+  std::vector<double> parts;
+  for (const Number value : values) {
+    parts.push_back(value.real());
+    if (parts_ == 2) parts.push_back(value.imag());
+  }
+  encode(part_, parts, bytes_);
+}
+
+Number scalar_at(const void* address, cudaDataType type) {
+  const Format format = format_of(type);
+  return numbers_in({static_cast<const std::byte*>(address), format.parts * size_of(format.part)},
+                    format)
+      .front();
+}
+
+void round_to_tf32(std::span<Number> values) {
+  const auto shorten = [](double part) {
+    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(static_cast<float>(part)) &
+                                0xffffe000U);
+  };
+  for (Number& value : values) value = {shorten(value.real()), shorten(value.imag())};
+}
+
+}  // namespace gpusim

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <driver_types.h>
+#include <library_types.h>
+
+#include <bit>
+#include <complex>
+#include <span>
+#include <vector>
+
+#include "core/dtype.hpp"
+
+/// Device arrays as the simulated libraries see them: complex doubles, rounded once when stored.
+namespace gpusim {
+
+using Number = std::complex<double>;
+
+class Array {
+ public:
+  /// The elements must lie within one allocation.
+  Array(const void* address, std::size_t count, cudaDataType type);
+
+  /// Only queued work may call these.
+  [[nodiscard]] std::vector<Number> read() const;
+  void write(std::span<const Number> values) const;
+
+  [[nodiscard]] const void* address() const { return bytes_.data(); }
+
+ private:
+  hotsoak::DType part_;
+  std::size_t parts_;
+  std::span<std::byte> bytes_;
+};
+
+/// An alpha or a beta on the host.
+Number scalar_at(const void* address, cudaDataType type);
+
+/// Drops the bits that tf32 does not keep.
+void round_to_tf32(std::span<Number> values);
+
+/// What a library's opaque handle stands for.
+template <class Object, class Handle>
+Object& object_of(Handle handle) {
+  return *std::bit_cast<Object*>(handle);
+}
+
+template <class Handle, class Object>
+void hand_out(Handle* handle, Object object) {
+  *handle = std::bit_cast<Handle>(new Object(std::move(object)));
+}
+
+template <class Object, class Handle>
+void take_back(Handle handle) {
+  delete &object_of<Object>(handle);
+}
+
+/// The handle of a library that works on a stream.
+struct Library {
+  cudaStream_t stream = nullptr;
+};
+
+}  // namespace gpusim

@@ -1,0 +1,169 @@
+// cuDNN's convolution as plain loops. Descriptors are the real library's, which checks them.
+
+#include <cudnn.h>
+
+#include <algorithm>
+
+#include "gpusim/arrays.hpp"
+#include "gpusim/context.hpp"
+
+namespace gpusim {
+namespace {
+
+constexpr std::size_t workspace_needed = 2048;
+
+/// Batch or output channel, channel, row, column.
+struct Tensor {
+  cudnnDataType_t type{};
+  std::array<int, 4> size{};
+  std::array<int, 4> stride{};
+
+  explicit Tensor(cudnnTensorDescriptor_t descriptor) {
+    int rank = 0;
+    cudnnGetTensorNdDescriptor(descriptor, 4, &type, &rank, size.data(), stride.data());
+  }
+
+  explicit Tensor(cudnnFilterDescriptor_t descriptor) {
+    int rank = 0;
+    cudnnTensorFormat_t format{};
+    cudnnGetFilterNdDescriptor(descriptor, 4, &type, &format, &rank, size.data());
+    require(format == CUDNN_TENSOR_NHWC, "only channels-last filters are simulated");
+    stride = {size[1] * size[2] * size[3], 1, size[1] * size[3], size[1]};
+  }
+
+  [[nodiscard]] std::size_t at(int item, int channel, int row, int column) const {
+    const int index =
+        (item * stride[0]) + (channel * stride[1]) + (row * stride[2]) + (column * stride[3]);
+    return static_cast<std::size_t>(index);
+  }
+  [[nodiscard]] std::size_t count() const {
+    return at(size[0] - 1, size[1] - 1, size[2] - 1, size[3] - 1) + 1;
+  }
+
+  [[nodiscard]] Array array(const void* address) const {
+    if (type == CUDNN_DATA_HALF) return {address, count(), CUDA_R_16F};
+    if (type == CUDNN_DATA_BFLOAT16) return {address, count(), CUDA_R_16BF};
+    return {address, count(), type == CUDNN_DATA_DOUBLE ? CUDA_R_64F : CUDA_R_32F};
+  }
+};
+
+struct Convolution {
+  Tensor in, filter, out;
+
+  [[nodiscard]] Number output_at(std::span<const Number> images, std::span<const Number> weights,
+                                 std::array<int, 4> at) const {
+    Number sum;
+    for (int row = 0; row < filter.size[2]; ++row) {
+      for (int column = 0; column < filter.size[3]; ++column) {
+        for (int channel = 0; channel < filter.size[1]; ++channel) {
+          sum += images[in.at(at[0], channel, at[2] + row, at[3] + column)] *
+                 weights[filter.at(at[1], channel, row, column)];
+        }
+      }
+    }
+    return sum;
+  }
+
+  [[nodiscard]] std::vector<Number> run(Number alpha, std::span<const Number> images,
+                                        std::span<const Number> weights) const {
+    std::vector<Number> result(out.count());
+    const auto [items, channels, rows, columns] = out.size;
+    for (int i = 0; i < items * channels * rows * columns; ++i) {
+      const std::array at{i / columns / rows / channels, i / columns / rows % channels,
+                          i / columns % rows, i % columns};
+      result[out.at(at[0], at[1], at[2], at[3])] = alpha * output_at(images, weights, at);
+    }
+    return result;
+  }
+};
+
+}  // namespace
+}  // namespace gpusim
+
+using namespace gpusim;
+
+cudnnStatus_t cudnnCreate(cudnnHandle_t* handle) {
+  hand_out(handle, Library{});
+  return CUDNN_STATUS_SUCCESS;
+}
+
+cudnnStatus_t cudnnDestroy(cudnnHandle_t handle) {
+  take_back<Library>(handle);
+  return CUDNN_STATUS_SUCCESS;
+}
+
+cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t stream) {
+  object_of<Library>(handle).stream = stream;
+  return CUDNN_STATUS_SUCCESS;
+}
+
+cudnnStatus_t cudnnGetConvolutionForwardWorkspaceSize(
+    cudnnHandle_t /*handle*/, cudnnTensorDescriptor_t x, cudnnFilterDescriptor_t w,
+    cudnnConvolutionDescriptor_t convolution, cudnnTensorDescriptor_t y,
+    cudnnConvolutionFwdAlgo_t algorithm, size_t* bytes) {
+  std::array<int, 4> shape{};
+  if (cudnnGetConvolutionNdForwardOutputDim(convolution, x, w, 4, shape.data()) !=
+      CUDNN_STATUS_SUCCESS)
+    return CUDNN_STATUS_BAD_PARAM;
+  const Tensor out(y);
+  if (shape != out.size || Tensor(x).type != out.type || Tensor(w).type != out.type)
+    return CUDNN_STATUS_BAD_PARAM;
+
+  int rank = 0;
+  std::array<std::array<int, 2>, 3> geometry{};
+  cudnnConvolutionMode_t mode{};
+  cudnnDataType_t compute{};
+  cudnnGetConvolutionNdDescriptor(convolution, 2, &rank, geometry[0].data(), geometry[1].data(),
+                                  geometry[2].data(), &mode, &compute);
+  require(
+      geometry == decltype(geometry){{{0, 0}, {1, 1}, {1, 1}}} && mode == CUDNN_CROSS_CORRELATION,
+      "only a cross-correlation with no padding, stride or dilation is simulated");
+  if (compute != (out.type == CUDNN_DATA_DOUBLE ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT))
+    return CUDNN_STATUS_NOT_SUPPORTED;
+
+  // The two that take channels-last filters.
+  const bool precomputed = algorithm == CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM;
+  *bytes = precomputed ? workspace_needed : 0;
+  return precomputed || algorithm == CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM
+             ? CUDNN_STATUS_SUCCESS
+             : CUDNN_STATUS_NOT_SUPPORTED;
+}
+
+cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t handle, const void* alpha,
+                                      cudnnTensorDescriptor_t x_descriptor, const void* x,
+                                      cudnnFilterDescriptor_t w_descriptor, const void* w,
+                                      cudnnConvolutionDescriptor_t descriptor,
+                                      cudnnConvolutionFwdAlgo_t algorithm, void* workspace,
+                                      size_t workspace_bytes, const void* beta,
+                                      cudnnTensorDescriptor_t y_descriptor, void* y) {
+  const auto context = Context::current();
+  if (context->health() != cudaSuccess) return CUDNN_STATUS_EXECUTION_FAILED;
+  std::size_t bytes = 0;
+  const cudnnStatus_t status = cudnnGetConvolutionForwardWorkspaceSize(
+      handle, x_descriptor, w_descriptor, descriptor, y_descriptor, algorithm, &bytes);
+  if (status != CUDNN_STATUS_SUCCESS) return status;
+  if (context->memory().range(workspace, workspace_bytes).size() < bytes)
+    return CUDNN_STATUS_BAD_PARAM;
+
+  const Convolution convolution{Tensor(x_descriptor), Tensor(w_descriptor), Tensor(y_descriptor)};
+  const cudaDataType scale_type =
+      convolution.out.type == CUDNN_DATA_DOUBLE ? CUDA_R_64F : CUDA_R_32F;
+  require(scalar_at(beta, scale_type) == 0.0, "only a beta of zero is simulated");
+  cudnnMathType_t math{};
+  cudnnGetConvolutionMathType(descriptor, &math);
+  const bool as_tf32 = convolution.out.type == CUDNN_DATA_FLOAT && math != CUDNN_FMA_MATH;
+
+  const std::array arrays{convolution.in.array(x), convolution.filter.array(w),
+                          convolution.out.array(y)};
+  const double flops = 2 *
+                       static_cast<double>(convolution.out.count() * convolution.filter.count()) /
+                       convolution.filter.size[0];
+  context->enqueue(object_of<Library>(handle).stream,
+                   (bytes == 0 ? 2 : 1) * flops / flops_per_second, y,
+                   [=, scale = scalar_at(alpha, scale_type)] {
+                     std::array inputs{arrays[0].read(), arrays[1].read()};
+                     if (as_tf32) std::ranges::for_each(inputs, round_to_tf32);
+                     arrays[2].write(convolution.run(scale, inputs[0], inputs[1]));
+                   });
+  return CUDNN_STATUS_SUCCESS;
+}

@@ -1,0 +1,82 @@
+#!/usr/bin/env bash
+# Runs a command on a simulated node. CMake fills in the @...@ places and puts this in bin/gpusim.
+set -euo pipefail
+libraries=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../lib/gpusim
+
+gpu_faults='flip nan slow noisy hang lost gone ecc ecc-corrected remap xid app-xid hot warm throttle
+  power-cap narrow-pcie nvlink-down nvlinks-off no-init no-blas exclusive nvml-unsupported nvml-block'
+variants='board mig low-limit turing maxwell'
+node_faults='no-driver old-driver stub mismatch no-fabric driver-hang no-nvml'
+
+refuse() {
+  cat >&2 <<END
+gpusim: $1
+usage: gpusim [--gpus N] [--fault NAME[@GPU],...] [--sanitize address|thread] COMMAND...
+Faults of a GPU (of all, without @): $gpu_faults
+Kinds of GPU, given in the same way: $variants
+Faults of the node: $node_faults
+END
+  exit 2
+}
+
+gpus=1 faults='' sanitizer=''
+while [[ ${1:-} == --* ]]; do
+  [[ $# -ge 2 ]] || refuse "$1 needs a value"
+  case $1 in
+    --gpus) gpus=$2 ;;
+    --fault) faults=${faults:+$faults,}$2 ;;
+    --sanitize) sanitizer=$2 ;;
+    *) refuse "unknown option $1" ;;
+  esac
+  shift 2
+done
+[[ $# -gt 0 ]] || refuse "no command"
+[[ $gpus =~ ^[1-9][0-9]?$ ]] || refuse "--gpus takes 1 to 99"
+for fault in ${faults//,/ }; do
+  [[ " $gpu_faults $variants $node_faults " == *[[:space:]]"${fault%@*}"[[:space:]]* ]] || refuse "unknown fault $fault"
+  [[ $fault != *@* || (${fault#*@} =~ ^(0|[1-9][0-9]*)$ && ${fault#*@} -lt $gpus) ]] || refuse "$fault names no GPU"
+done
+
+node=$(mktemp -d)
+trap 'rm -rf "$node"' EXIT
+head -c 4096 /dev/zero >"$node/state"
+# The dynamic loader splits LD_PRELOAD at spaces, which a checkout's path may hold.
+ln -s "$libraries" "$node/lib"
+
+# The real machine's /proc and limits, with the simulated GPUs on its PCI bus.
+if [[ -z ${HOTSOAK_SYSTEM_ROOT:-} ]]; then
+  export HOTSOAK_SYSTEM_ROOT=$node/root
+  mkdir -p "$node/root/sys"
+  ln -s /proc /etc "$node/root"
+  ln -s /sys/fs "$node/root/sys"
+fi
+mkdir -p "$HOTSOAK_SYSTEM_ROOT/dev"
+touch "$HOTSOAK_SYSTEM_ROOT/dev/nvidiactl"
+for ((gpu = 0; gpu < gpus; ++gpu)); do
+  slot=$HOTSOAK_SYSTEM_ROOT/sys/bus/pci/devices/$(printf '0000:%02x:00.0' $((16 + gpu)))
+  mkdir -p "$slot"
+  echo 0x10de >"$slot/vendor"
+  echo 0xfff0 >"$slot/device"
+  echo 0x030200 >"$slot/class"
+done
+
+preload="$node/lib/libcuda.so.1 $node/lib/libnvidia-ml.so.1"
+launcher=()
+case $sanitizer in
+  '') ;;
+  address)
+    preload="@ASAN_RUNTIME@ $preload"
+    export ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0:abort_on_error=1
+    export UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1
+    ;;
+  thread)
+    preload="@TSAN_RUNTIME@ $preload"
+    # Only the kernels are instrumented, so the program's own locks are partly invisible.
+    export TSAN_OPTIONS=halt_on_error=1:ignore_interceptors_accesses=1
+    launcher=(setarch "$(uname -m)" --addr-no-randomize)
+    ;;
+  *) refuse "--sanitize takes address or thread" ;;
+esac
+
+"${launcher[@]}" env LD_PRELOAD="$preload" GPUSIM_GPUS="$gpus" GPUSIM_FAULTS="$faults" \
+  GPUSIM_STATE="$node/state" GPUSIM_TWIN="${GPUSIM_TWIN:-$libraries/twin${sanitizer:+-$sanitizer}.so}" "$@"

@@ -1,0 +1,81 @@
+// Kernel launches. nvcc's code registers each kernel by name; the same name in the twin library is
+// the same source compiled for the host.
+
+#include <dlfcn.h>
+
+#include <bit>
+#include <map>
+
+#include "gpusim/context.hpp"
+#include "gpusim/twin/grid.hpp"
+#include "system/process.hpp"
+
+namespace gpusim {
+namespace {
+
+std::map<const void*, std::string>& kernel_names() {
+  static std::map<const void*, std::string> names;
+  return names;
+}
+
+const TwinKernel& twin_named(const std::string& name) {
+  static void* const twin = dlopen(
+      hotsoak::environment_variable("GPUSIM_TWIN").value_or("").c_str(), RTLD_NOW | RTLD_LOCAL);
+  require(twin != nullptr, "GPUSIM_TWIN names the twin library");
+  const auto kernel_at =
+      std::bit_cast<decltype(&gpusim_kernel_at)>(dlsym(twin, "gpusim_kernel_at"));
+  const TwinKernel* kernel = kernel_at(dlsym(twin, name.c_str()));
+  if (kernel == nullptr)
+    violation("every kernel has external linkage and goes through launch(): " + name);
+  return *kernel;
+}
+
+/// The bytes of the arrays that a kernel's argument points to, which stand for its traffic.
+double bytes_reached(const Memory& memory, std::span<const void* const> words) {
+  double bytes = 0;
+  for (const void* word : words) {
+    bytes += static_cast<double>(memory.from(word).size());
+    require(!memory.from(word).empty() || !is_mapped(word), "a kernel is given no host address");
+  }
+  return bytes;
+}
+
+}  // namespace
+}  // namespace gpusim
+
+using namespace gpusim;
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+
+void** __cudaRegisterFatBinary(void* binary) { return static_cast<void**>(binary); }
+void __cudaRegisterFatBinaryEnd(void** /*binary*/) {}
+void __cudaUnregisterFatBinary(void** /*binary*/) {}
+
+void __cudaRegisterFunction(void** /*binary*/, const char* stub, char* /*function*/,
+                            const char* name, int /*threads*/, uint3* /*thread*/, uint3* /*block*/,
+                            dim3* /*block_size*/, dim3* /*grid_size*/, int* /*warp*/) {
+  kernel_names()[stub] = name;
+}
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments,
+                             size_t shared_bytes, cudaStream_t stream) {
+  const auto context = Context::current();
+  if (!kernel_names().contains(stub)) return cudaErrorInvalidDeviceFunction;
+  if (block.x == 0 || block.x > 1024 || grid.x == 0 || grid.x > 0x7fffffffU)
+    return cudaErrorInvalidConfiguration;
+  require(block.y * block.z * grid.y * grid.z == 1 && shared_bytes == 0,
+          "only 1-D launches with static shared memory are simulated");
+
+  const TwinKernel& kernel = twin_named(kernel_names().at(stub));
+  std::vector<const void*> argument((kernel.argument_bytes + sizeof(void*) - 1) / sizeof(void*));
+  std::copy_n(static_cast<const std::byte*>(arguments[0]), kernel.argument_bytes,
+              std::as_writable_bytes(std::span(argument)).data());
+  kernel.clear_padding(static_cast<void*>(argument.data()));
+  context->enqueue(stream, bytes_reached(context->memory(), argument) / bytes_per_second,
+                   argument.front(),
+                   [=] { kernel.run(grid, block, static_cast<const void*>(argument.data()), 0); });
+  return context->health();
+}

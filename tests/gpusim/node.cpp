@@ -1,0 +1,94 @@
+#include "gpusim/node.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "core/text.hpp"
+#include "system/descriptor.hpp"
+#include "system/process.hpp"
+
+namespace gpusim {
+namespace {
+
+using hotsoak::environment_variable;
+using hotsoak::split;
+
+std::vector<Gpu> read_gpus() {
+  const int count = std::stoi(environment_variable("GPUSIM_GPUS").value_or("0"));
+  const hotsoak::Descriptor file(
+      open(environment_variable("GPUSIM_STATE").value_or("").c_str(), O_RDWR));
+  void* shared = mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
+  require(shared != MAP_FAILED, "the simulator is started through bin/gpusim");
+  std::vector<Gpu> gpus;
+  for (int index = 0; index < count; ++index) {
+    std::set<std::string, std::less<>> faults;
+    for (const std::string& item : split(environment_variable("GPUSIM_FAULTS").value_or(""), ',')) {
+      const std::vector<std::string> parts = split(item, '@');
+      if (parts.size() == 1 || parts[1] == std::to_string(index)) faults.insert(parts[0]);
+    }
+    gpus.emplace_back(index, faults, static_cast<std::atomic<std::uint64_t>*>(shared)[index]);
+  }
+  return gpus;
+}
+
+std::vector<const Gpu*> read_visible() {
+  std::vector<const Gpu*> present;
+  for (const Gpu& gpu : all_gpus()) {
+    if (!gpu.has("gone")) present.push_back(&gpu);
+  }
+  const auto wanted = environment_variable("CUDA_VISIBLE_DEVICES");
+  if (!wanted) return present;
+  std::vector<const Gpu*> visible;
+  for (const std::string& word : split(*wanted, ',')) {
+    const auto found = std::ranges::find_if(present, [&](const Gpu* const& gpu) {
+      return word == std::to_string(&gpu - present.data()) ||
+             (word.size() > 4 && gpu->uuid(gpu->has("mig")).starts_with(word));
+    });
+    // CUDA stops reading at the first entry that names nothing.
+    if (found == present.end()) break;
+    visible.push_back(*found);
+  }
+  return visible;
+}
+
+}  // namespace
+
+std::string Gpu::name() const { return has("board") ? "Simulated SXM GPU" : "Simulated GPU"; }
+
+std::array<char, 16> Gpu::uuid_bytes(bool of_instance) const {
+  return {static_cast<char>(of_instance ? 0xb0 : 0xa0), static_cast<char>(index_)};
+}
+
+std::string Gpu::uuid(bool of_instance) const {
+  return fmt::format("{}{:02x}0000-0000-0000-0000-000000000000", of_instance ? "MIG-b0" : "GPU-a0",
+                     index_);
+}
+
+const std::vector<Gpu>& all_gpus() {
+  static const std::vector<Gpu> gpus = read_gpus();
+  return gpus;
+}
+
+const std::vector<const Gpu*>& visible_gpus() {
+  static const std::vector<const Gpu*> gpus = read_visible();
+  return gpus;
+}
+
+void violation(const std::string& rule) {
+  fmt::print(stderr, "gpusim: broken rule: {}\n", rule);
+  std::abort();
+}
+
+void require(bool holds, const char* rule) {
+  if (!holds) violation(rule);
+}
+
+void never_return() {
+  for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+}
+
+}  // namespace gpusim

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+/// The simulated machine, as gpusim.sh describes it in the environment.
+namespace gpusim {
+
+inline constexpr std::size_t gpu_memory = std::size_t{256} << 20U;
+
+class Gpu {
+ public:
+  Gpu(int index, std::set<std::string, std::less<>> faults, std::atomic<std::uint64_t>& timings)
+      : index_(index), faults_(std::move(faults)), timings_(&timings) {}
+
+  /// In CUDA's order when none is hidden.
+  [[nodiscard]] int index() const { return index_; }
+  [[nodiscard]] bool has(std::string_view fault) const { return faults_.contains(fault); }
+  /// Whether a fault that needs load to appear has done so.
+  [[nodiscard]] bool struck_by(std::string_view fault) const {
+    return has(fault) && timings() >= 3;
+  }
+  [[nodiscard]] bool is_lost() const { return has("gone") || struck_by("lost"); }
+
+  /// Intervals timed on it by any process, which is how its sensors learn of load.
+  [[nodiscard]] std::uint64_t timings() const { return *timings_; }
+  void count_timing() const { ++*timings_; }
+
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] unsigned pci_bus() const { return 0x10U + static_cast<unsigned>(index_); }
+  /// A MIG instance's differs from its GPU's.
+  [[nodiscard]] std::array<char, 16> uuid_bytes(bool of_instance) const;
+  [[nodiscard]] std::string uuid(bool of_instance) const;
+
+ private:
+  int index_;
+  std::set<std::string, std::less<>> faults_;
+  std::atomic<std::uint64_t>* timings_;
+};
+
+const std::vector<Gpu>& all_gpus();
+
+/// Those that CUDA_VISIBLE_DEVICES leaves, in its order.
+const std::vector<const Gpu*>& visible_gpus();
+
+/// The code under test broke a rule that a real GPU would not always report. Aborts.
+[[noreturn]] void violation(const std::string& rule);
+
+void require(bool holds, const char* rule);
+
+[[noreturn]] void never_return();
+
+}  // namespace gpusim

@@ -1,0 +1,269 @@
+// NVML for the simulated GPUs. Each reads differently, and they are listed in the reverse of CUDA's
+// order, so that telemetry taken from the wrong one shows.
+
+#include <fmt/format.h>
+#include <nvml.h>
+
+#include <bit>
+#include <chrono>
+#include <cstring>
+
+#include "gpusim/node.hpp"
+
+namespace gpusim {
+namespace {
+
+constexpr unsigned nvlinks = 4;
+
+struct EventSet {
+  nvmlDevice_t device = nullptr;
+  bool delivered = false;
+};
+
+/// A handle is a GPU's address, plus one for its MIG instance.
+nvmlDevice_t handle_of(const Gpu& gpu, bool instance = false) {
+  return std::bit_cast<nvmlDevice_t>(std::bit_cast<std::uintptr_t>(&gpu) + (instance ? 1U : 0U));
+}
+bool is_instance(nvmlDevice_t device) { return std::bit_cast<std::uintptr_t>(device) % 2 == 1; }
+const Gpu& gpu_of(nvmlDevice_t device) {
+  return *std::bit_cast<const Gpu*>(std::bit_cast<std::uintptr_t>(device) / 2 * 2);
+}
+
+/// Whether a query that not every GPU has would be answered.
+nvmlReturn_t status_of(nvmlDevice_t device) {
+  const Gpu& gpu = gpu_of(device);
+  if (gpu.has("nvml-block")) never_return();
+  if (gpu.is_lost()) return NVML_ERROR_GPU_IS_LOST;
+  if (is_instance(device)) return NVML_ERROR_INVALID_ARGUMENT;
+  return gpu.has("nvml-unsupported") ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
+}
+
+/// A failed call leaves a zero behind, for a caller that ignores the status to report.
+template <class Out, class Value>
+nvmlReturn_t answer(nvmlDevice_t device, Out* out, Value value) {
+  const nvmlReturn_t status = status_of(device);
+  *out = status == NVML_SUCCESS ? static_cast<Out>(value) : Out{};
+  return status;
+}
+
+nvmlReturn_t answer_text(const std::string& text, char* out, unsigned size,
+                         nvmlReturn_t status = NVML_SUCCESS) {
+  if (status != NVML_SUCCESS) return status;
+  if (text.size() >= size) return NVML_ERROR_INSUFFICIENT_SIZE;
+  std::memcpy(out, text.c_str(), text.size() + 1);
+  return NVML_SUCCESS;
+}
+
+int watts_of(const Gpu& gpu) { return gpu.has("power-cap") ? 300 : 200 + gpu.index(); }
+
+int temperature_of(const Gpu& gpu) {
+  if (gpu.struck_by("hot")) return 97;
+  return gpu.struck_by("warm") ? 91 : 50 + gpu.index();
+}
+
+}  // namespace
+}  // namespace gpusim
+
+using namespace gpusim;
+
+nvmlReturn_t nvmlInit_v2() {
+  return all_gpus().front().has("no-nvml") ? NVML_ERROR_DRIVER_NOT_LOADED : NVML_SUCCESS;
+}
+
+const char* nvmlErrorString(nvmlReturn_t /*status*/) { return "Simulated error"; }
+
+nvmlReturn_t nvmlSystemGetDriverVersion(char* version, unsigned size) {
+  return answer_text("999.0", version, size);
+}
+
+nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = static_cast<unsigned>(all_gpus().size());
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
+  const Gpu& gpu = all_gpus().at(all_gpus().size() - 1 - index);
+  *device = handle_of(gpu);
+  return gpu.is_lost() ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByUUID(const char* uuid, nvmlDevice_t* device) {
+  for (const Gpu& gpu : all_gpus()) {
+    for (const bool instance : {false, gpu.has("mig")}) {
+      if (gpu.uuid(instance) != uuid) continue;
+      *device = handle_of(gpu, instance);
+      return gpu.is_lost() ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
+    }
+  }
+  return NVML_ERROR_NOT_FOUND;
+}
+
+nvmlReturn_t nvmlDeviceGetDeviceHandleFromMigDeviceHandle(nvmlDevice_t instance,
+                                                          nvmlDevice_t* device) {
+  *device = handle_of(gpu_of(instance));
+  return is_instance(instance) ? NVML_SUCCESS : NVML_ERROR_INVALID_ARGUMENT;
+}
+
+nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char* serial, unsigned size) {
+  return answer_text(fmt::format("SIM{:04}", gpu_of(device).index()), serial, size,
+                     status_of(device));
+}
+
+nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t device, char* version, unsigned size) {
+  return answer_text("00.00.01", version, size, status_of(device));
+}
+
+nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
+  nvmlPciInfo_t info{};
+  info.bus = gpu_of(device).pci_bus();
+  info.pciDeviceId = 0xfff010de;
+  return answer(device, pci, info);
+}
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {
+  // The one query here that an instance answers.
+  return answer(handle_of(gpu_of(device)), memory,
+                nvmlMemory_t{.total = gpu_memory, .free = gpu_memory - 4096, .used = 4096});
+}
+
+nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* milliwatts) {
+  return answer(device, milliwatts, 1000 * watts_of(gpu_of(device)));
+}
+
+nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned* milliwatts) {
+  return answer(device, milliwatts, 300000);
+}
+
+nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t device, unsigned* milliwatts) {
+  return answer(device, milliwatts, 300000);
+}
+
+nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device,
+                                                 unsigned long long* millijoules) {
+  const std::chrono::duration<double, std::milli> uptime =
+      std::chrono::steady_clock::now().time_since_epoch();
+  return answer(device, millijoules, uptime.count() * watts_of(gpu_of(device)));
+}
+
+nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t /*sensor*/,
+                                      unsigned* celsius) {
+  return answer(device, celsius, temperature_of(gpu_of(device)));
+}
+
+nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device,
+                                               nvmlTemperatureThresholds_t kind,
+                                               unsigned* celsius) {
+  if (kind != NVML_TEMPERATURE_THRESHOLD_SLOWDOWN) return NVML_ERROR_NOT_SUPPORTED;
+  return answer(device, celsius, gpu_of(device).has("low-limit") ? 89 : 100);
+}
+
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t* values) {
+  require(count == 1 && values->fieldId == NVML_FI_DEV_MEMORY_TEMP,
+          "only the memory's temperature is simulated");
+  // The call succeeds, and each field has a status of its own.
+  values->valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
+  values->nvmlReturn = answer(device, &values->value.uiVal, 60 + gpu_of(device).index());
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t kind,
+                                    unsigned* megahertz) {
+  return answer(device, megahertz, kind == NVML_CLOCK_MEM ? 2000 : 1000);
+}
+
+nvmlReturn_t nvmlDeviceGetPerformanceState(nvmlDevice_t device, nvmlPstates_t* state) {
+  return answer(device, state, NVML_PSTATE_0);
+}
+
+nvmlReturn_t nvmlDeviceGetFanSpeed(nvmlDevice_t device, unsigned* percent) {
+  return answer(device, percent, 40);
+}
+
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t* rates) {
+  return answer(device, rates, nvmlUtilization_t{.gpu = 99, .memory = 50});
+}
+
+/// As a driver from before the call was renamed offers it.
+nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device,
+                                                       unsigned long long* reasons) {
+  const Gpu& gpu = gpu_of(device);
+  unsigned long long mask = gpu.has("power-cap") ? nvmlClocksEventReasonSwPowerCap : 0;
+  if (gpu.struck_by("throttle"))
+    mask |= nvmlClocksEventReasonSwPowerCap | nvmlClocksThrottleReasonHwThermalSlowdown;
+  return answer(device, reasons, mask);
+}
+
+nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t kind,
+                                         nvmlEccCounterType_t /*since*/,
+                                         unsigned long long* count) {
+  // Every GPU has old errors, which are not this run's.
+  const char* fault = kind == NVML_MEMORY_ERROR_TYPE_UNCORRECTED ? "ecc" : "ecc-corrected";
+  return answer(device, count, gpu_of(device).struck_by(fault) ? 9 : 7);
+}
+
+nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrected,
+                                       unsigned* uncorrected, unsigned* pending, unsigned* failed) {
+  *corrected = *failed = 0;
+  *pending = gpu_of(device).struck_by("remap") ? 1 : 0;
+  return answer(device, uncorrected, *pending);
+}
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {
+  return answer(device, generation, 5);
+}
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {
+  return answer(device, generation, 5);
+}
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t device, unsigned* lanes) {
+  return answer(device, lanes, 16);
+}
+nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* count) {
+  return answer(device, count, 3);
+}
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* lanes) {
+  return answer(device, lanes, gpu_of(device).has("narrow-pcie") ? 8 : 16);
+}
+
+nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link,
+                                      nvmlEnableState_t* state) {
+  if (link >= nvlinks) return NVML_ERROR_INVALID_ARGUMENT;
+  const Gpu& gpu = gpu_of(device);
+  const bool down = gpu.has("nvlinks-off") || (gpu.has("nvlink-down") && link == 2);
+  return answer(device, state, down ? NVML_FEATURE_DISABLED : NVML_FEATURE_ENABLED);
+}
+
+nvmlReturn_t nvmlDeviceGetNvLinkErrorCounter(nvmlDevice_t device, unsigned /*link*/,
+                                             nvmlNvLinkErrorCounter_t /*kind*/,
+                                             unsigned long long* count) {
+  return answer(device, count, 1);
+}
+
+nvmlReturn_t nvmlEventSetCreate(nvmlEventSet_t* set) {
+  *set = std::bit_cast<nvmlEventSet_t>(new EventSet);
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlEventSetFree(nvmlEventSet_t set) {
+  delete std::bit_cast<EventSet*>(set);
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceRegisterEvents(nvmlDevice_t device, unsigned long long kinds,
+                                      nvmlEventSet_t set) {
+  require(kinds == nvmlEventTypeXidCriticalError, "only Xid events are simulated");
+  return answer(device, &std::bit_cast<EventSet*>(set)->device, device);
+}
+
+nvmlReturn_t nvmlEventSetWait_v2(nvmlEventSet_t handle, nvmlEventData_t* event,
+                                 unsigned /*milliseconds*/) {
+  EventSet& set = *std::bit_cast<EventSet*>(handle);
+  if (set.device == nullptr || set.delivered) return NVML_ERROR_TIMEOUT;
+  const Gpu& gpu = gpu_of(set.device);
+  set.delivered = gpu.struck_by("xid") || gpu.struck_by("app-xid");
+  *event = {};
+  event->device = set.device;
+  event->eventType = nvmlEventTypeXidCriticalError;
+  event->eventData = gpu.has("xid") ? 48 : 31;
+  return set.delivered ? NVML_SUCCESS : NVML_ERROR_TIMEOUT;
+}

@@ -1,0 +1,176 @@
+// The CUDA runtime's devices, memory, streams and events, and the little of the driver that we use.
+
+#include <cuda.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "gpusim/context.hpp"
+
+namespace gpusim {
+namespace {
+
+struct Event {
+  double time = 0;
+  bool recorded = false;
+};
+
+constexpr int driver_version = 13020;
+
+bool node_has(std::string_view fault) {
+  return !all_gpus().empty() && all_gpus().front().has(fault);
+}
+
+cudaError_t driver_status() {
+  if (node_has("driver-hang")) never_return();
+  if (node_has("no-driver") || node_has("old-driver")) return cudaErrorInsufficientDriver;
+  if (node_has("stub")) return cudaErrorStubLibrary;
+  if (node_has("mismatch")) return cudaErrorSystemDriverMismatch;
+  if (node_has("no-fabric")) return cudaErrorSystemNotReady;
+  return visible_gpus().empty() ? cudaErrorNoDevice : cudaSuccess;
+}
+
+const Gpu* gpu_at(int ordinal) {
+  const auto index = static_cast<std::size_t>(ordinal);
+  return index < visible_gpus().size() ? visible_gpus()[index] : nullptr;
+}
+
+Event& event_of(cudaEvent_t event) { return *std::bit_cast<Event*>(event); }
+
+}  // namespace
+}  // namespace gpusim
+
+using namespace gpusim;
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = node_has("old-driver") ? 11040 : driver_version;
+  if (node_has("no-driver")) *version = 0;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  const cudaError_t status = driver_status();
+  if (status == cudaSuccess) *count = static_cast<int>(visible_gpus().size());
+  return status;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
+  const Gpu* gpu = gpu_at(ordinal);
+  if (gpu == nullptr) return cudaErrorInvalidDevice;
+  *properties = {};
+  gpu->name().copy(std::data(properties->name), sizeof properties->name - 1);
+  properties->uuid = std::bit_cast<cudaUUID_t>(gpu->uuid_bytes(false));
+  properties->totalGlobalMem = gpu_memory;
+  properties->multiProcessorCount = 2;
+  properties->l2CacheSize = 4096;
+  properties->pciBusID = static_cast<int>(gpu->pci_bus());
+  properties->major = 9;
+  if (gpu->has("turing")) std::tie(properties->major, properties->minor) = std::pair(7, 5);
+  if (gpu->has("maxwell")) std::tie(properties->major, properties->minor) = std::pair(5, 2);
+  return cudaSuccess;
+}
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  *device = ordinal;
+  return gpu_at(ordinal) == nullptr ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS;
+}
+
+extern "C" CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  *uuid = std::bit_cast<CUuuid>(gpu_at(device)->uuid_bytes(gpu_at(device)->has("mig")));
+  return CUDA_SUCCESS;
+}
+
+cudaError_t cudaSetDevice(int ordinal) {
+  if (gpu_at(ordinal) == nullptr) return cudaErrorInvalidDevice;
+  Context::current_ordinal() = ordinal;
+  return Context::current()->health();
+}
+
+cudaError_t cudaGetLastError() { return cudaSuccess; }
+
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  const auto context = Context::current();
+  *total = gpu_memory;
+  *free = gpu_memory - context->memory().used();
+  return context->health();
+}
+
+cudaError_t cudaMalloc(void** address, size_t bytes) {
+  const auto context = Context::current();
+  if (context->health() != cudaSuccess) return context->health();
+  *address = context->memory().allocate(bytes);
+  return *address == nullptr ? cudaErrorMemoryAllocation : cudaSuccess;
+}
+
+cudaError_t cudaFree(void* address) {
+  const auto context = Context::current();
+  const cudaError_t status = context->synchronise();
+  context->memory().free(address);
+  return status;
+}
+
+cudaError_t cudaMemsetAsync(void* address, int value, size_t bytes, cudaStream_t stream) {
+  const auto context = Context::current();
+  const std::span target = context->memory().range(address, bytes);
+  context->enqueue(stream, static_cast<double>(bytes) / bytes_per_second, nullptr,
+                   [=] { std::ranges::fill(target, static_cast<std::byte>(value)); });
+  return context->health();
+}
+
+cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  const auto context = Context::current();
+  const bool to_host = kind == cudaMemcpyDeviceToHost;
+  require(to_host || kind == cudaMemcpyHostToDevice,
+          "only copies to and from the host are simulated");
+  static_cast<void>(context->memory().range(to_host ? source : target, bytes));
+  require(context->memory().from(to_host ? target : source).empty(),
+          "a copy's direction matches its addresses");
+  context->enqueue(stream, static_cast<double>(bytes) / bytes_per_second, nullptr,
+                   [=] { std::memcpy(target, source, bytes); });
+  return context->health();
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  *stream = Context::current()->make_stream();
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  Context::current()->destroy_stream(stream);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
+  return Context::current()->synchronise();
+}
+
+cudaError_t cudaDeviceSynchronize() { return Context::current()->synchronise(); }
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  *event = std::bit_cast<cudaEvent_t>(new Event);
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  const cudaError_t status = Context::current()->synchronise();
+  delete &event_of(event);
+  return status;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  const auto context = Context::current();
+  event_of(event) = {.time = NAN, .recorded = true};
+  context->enqueue_timestamp(stream, event_of(event).time);
+  return context->health();
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t /*event*/) { return Context::current()->end_timing(); }
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  if (!event_of(start).recorded || !event_of(end).recorded) return cudaErrorInvalidResourceHandle;
+  *milliseconds = static_cast<float>(1000 * (event_of(end).time - event_of(start).time));
+  return std::isnan(*milliseconds) ? cudaErrorNotReady : cudaSuccess;
+}
