@@ -72,7 +72,9 @@ def compare(case: Case, programs: Path, rounds: int, journals: str) -> float:
     operation = case.operation()
     operation()
     command = hotsoak_command(programs, f"{case.arguments} --duration 0.7s", journals)
-    ours, theirs, shares = [], [], []
+    ours: list[float] = []
+    theirs: list[float] = []
+    shares: list[float] = []
     for _ in range(rounds):
         theirs.append(case.work / torch_seconds(operation))
         rate = json.loads(output_of(command))["results"][0]["metrics"]["rate"]

@@ -132,9 +132,8 @@ double measure(std::string_view limit) {
   for (int round = 0; round <= 9; ++round) {
     const Stopwatch stopwatch;
     cpu::share_out(host.cores, 1, [&](cpu::Share share) {
-      const std::span array(
-          static_cast<float*>(static_cast<void*>(&pages.bytes()[share.thread * each])),
-          each / sizeof(float));
+      const std::span array(reinterpret_cast<float*>(&pages.bytes()[share.thread * each]),
+                            each / sizeof(float));
       if (round == 0) std::ranges::fill(array, 1.0F);
       work[share.thread] = HWY_DYNAMIC_DISPATCH(pass)(limit, array);
     });

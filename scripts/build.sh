@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2154
 # Configures and builds a CMake preset with the project's own environment.
 # Sourced, with $root set to the checkout.
 

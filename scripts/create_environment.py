@@ -5,12 +5,13 @@ from __future__ import annotations
 import asyncio
 import sys
 
-from rattler import VirtualPackage, install, solve
+from rattler import MatchSpec, VirtualPackage, install, solve
 
 
 async def create(prefix: str, specs: list[str]) -> None:
     """Solve the specs for this machine and install them under the prefix."""
-    records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
+    wanted = [MatchSpec(spec, strict=False) for spec in specs]
+    records = await solve(["conda-forge"], wanted, virtual_packages=VirtualPackage.detect())
     await install(records, prefix)
 
 

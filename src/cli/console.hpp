@@ -1,15 +1,13 @@
 #pragma once
 
+#include <spdlog/fwd.h>
+
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "cli/terminal.hpp"
 #include "supervisor/supervisor.hpp"
-
-namespace spdlog {
-class logger;
-}
 
 namespace hotsoak {
 

@@ -14,7 +14,7 @@ namespace hotsoak {
 namespace {
 
 ftxui::Element toned(const std::string& text, Tone tone, Style style) {
-  const ftxui::Element element = ftxui::text(printable(text));
+  ftxui::Element element = ftxui::text(printable(text));
   switch (style.colour ? tone : Tone::plain) {
     case Tone::heading: return element | ftxui::bold;
     case Tone::good: return element | ftxui::color(ftxui::Color::Green);

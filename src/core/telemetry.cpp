@@ -4,6 +4,15 @@
 #include <utility>
 
 namespace hotsoak {
+namespace {
+
+/// Whether the reading just after a case still shows what the case did to this gauge.
+bool outlasts_load(std::string_view gauge) {
+  return gauge.ends_with("temperature_c") || gauge.starts_with("row_remap") ||
+         gauge == "nvlinks_active";
+}
+
+}  // namespace
 
 std::optional<Gauge> Telemetry::gauge(const std::string& name) const {
   const auto found = gauges.find(name);
@@ -70,7 +79,12 @@ std::optional<double> TelemetryWindow::mean_power() const {
 Telemetry TelemetryWindow::take(std::optional<double> rate) {
   if (const auto watts = mean_power(); rate && watts && *watts > 0)
     gathered_.work_per_joule = *rate / *watts;
-  if (gathered_.readings == 0 && latest_idle_gauges_) add_gauges(*latest_idle_gauges_);
+  if (latest_idle_gauges_) {
+    std::erase_if(*latest_idle_gauges_, [&](const auto& gauge) {
+      return gathered_.gauges.contains(gauge.first) && !outlasts_load(gauge.first);
+    });
+    add_gauges(*latest_idle_gauges_);
+  }
   Telemetry taken = std::exchange(gathered_, {});
   gauge_counts_.clear();
   latest_idle_gauges_.reset();

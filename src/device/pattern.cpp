@@ -16,7 +16,8 @@ Pattern Pattern::uniform(DType type, std::uint64_t seed, double scale) {
   // Finer than the type's precision, so that small values use all their bits too, and coarse
   // enough that the smallest is not lost to underflow.
   const int precision = narrow_precision(type);
-  const int grid_bits = type == DType::fp8 ? 9 : (precision == float_precision ? precision : 14);
+  int grid_bits = precision == float_precision ? precision : 14;
+  if (type == DType::fp8) grid_bits = 9;
   return {.shape = Shape::uniform,
           .seed = seed,
           .wide = part_of(type) == DType::fp64,

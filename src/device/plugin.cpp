@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <bit>
-
 #include "core/errors.hpp"
 #include "device/backend.hpp"
 
@@ -23,10 +21,11 @@ const void* load_plugin(const std::filesystem::path& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the message for each thread
-    throw Unavailable(
-        fmt::format("the {} plugin does not load: {}", path.stem().string(), dlerror()));
+    const char* reason = dlerror();
+    throw Unavailable(fmt::format("the {} plugin does not load: {}", path.stem().string(), reason));
   }
-  const auto entry = std::bit_cast<const void* (*)(const char*)>(dlsym(library, "hotsoak_plugin"));
+  const auto entry =
+      reinterpret_cast<const void* (*)(const char*)>(dlsym(library, "hotsoak_plugin"));
   const void* offer = entry == nullptr ? nullptr : entry(build_id);
   if (offer == nullptr) {
     throw Unavailable(fmt::format("{} is from another build of hotsoak; install both parts again",

@@ -24,7 +24,7 @@ struct View {
   }
   template <class Element>
   [[nodiscard]] Element* as() const {
-    return static_cast<Element*>(static_cast<void*>(address));
+    return reinterpret_cast<Element*>(address);
   }
 };
 

@@ -12,7 +12,10 @@ namespace {
 class Assessment {
  public:
   Assessment(const Plan& plan, const Record& record)
-      : plan_(&plan), device_(&plan.device(record.device)), seen_(&record.telemetry) {}
+      : plan_(&plan),
+        device_(&plan.device(record.device)),
+        seen_(&record.telemetry),
+        was_loaded_(record.samples > 0) {}
 
   Findings run() {
     if (seen_->lost) fault("the GPU is lost: it has fallen off the bus");
@@ -47,16 +50,28 @@ class Assessment {
     }
   }
 
+  /// NVIDIA documents that `hw_slowdown` can show for a moment when the clocks change, and cold
+  /// GB200s log seconds of `sw_thermal`.
+  [[nodiscard]] bool is_believable(const std::string& reason, std::size_t readings) const {
+    if (reason == "hw_slowdown") return readings >= std::max<std::size_t>(2, seen_->readings / 50);
+    if (reason != "sw_thermal") return true;
+    constexpr double surely_cool = 70;  // C
+    const auto core = seen_->gauge("temperature_c");
+    return !core ||
+           std::max(core->max, seen_->gauge("memory_temperature_c").value_or(Gauge{}).max) >=
+               surely_cool;
+  }
+
   /// Running at the power cap is what a loaded GPU should do.
   void assess_throttling() {
     if (!seen_->throttle) return;
     std::vector<std::string> slowdowns;
     for (const auto& [reason, readings] : *seen_->throttle) {
-      // NVIDIA documents that this one can show for a moment when the clocks change.
-      if (reason == "hw_slowdown" && readings == 1) {
-        warn("one reading showed a hardware slowdown");
-      } else if (reason.starts_with("hw_") || reason == "sw_thermal") {
+      if (!reason.starts_with("hw_") && reason != "sw_thermal") continue;
+      if (is_believable(reason, readings)) {
         slowdowns.push_back(reason);
+      } else {
+        warn(fmt::format("a slowdown ({}) showed briefly or without heat", reason));
       }
     }
     if (!slowdowns.empty())
@@ -89,10 +104,10 @@ class Assessment {
   }
 
   void assess_xids() {
-    // Memory (48, 63, 64, 92, 94, 95, 140), links and bus (74, 79, 149, 155), the GPU's own
+    // Memory (48, 64, 92, 94, 95, 140), links and bus (74, 79, 149, 155), the GPU's own
     // controllers (61, 62, 119, 120, 122, 123, 143, 156, 158).
-    constexpr std::array hardware{48,  61,  62,  63,  64,  74,  79,  92,  94,  95,
-                                  119, 120, 122, 123, 140, 143, 149, 155, 156, 158};
+    constexpr std::array hardware{48,  61,  62,  64,  74,  79,  92,  94,  95, 119,
+                                  120, 122, 123, 140, 143, 149, 155, 156, 158};
     constexpr std::array applications{13, 31, 43, 45};
     for (const int xid : seen_->xids.value_or(std::set<int>())) {
       if (std::ranges::count(hardware, xid) > 0) {
@@ -119,14 +134,15 @@ class Assessment {
   /// Healthy cloud GPUs can run narrow, so only its siblings can fail one.
   void assess_pcie() {
     const auto width = seen_->gauge("pcie_width");
-    if (!width) return;
+    // An idle link may narrow to save power, and a card is not to blame for its slot.
+    if (!width || !was_loaded_ || !device_->identity.has("pcie_max_width")) return;
+    const double widest = device_->identity.real("pcie_max_width");
+    if (width->max >= widest) return;
     if (const double expected = siblings_reach("pcie_width"); width->max < expected) {
       fault(
           fmt::format("its PCIe link is x{:g}, and its siblings' are x{:g}", width->max, expected));
-    } else if (device_->identity.has("pcie_max_width") &&
-               width->max < device_->identity.real("pcie_max_width")) {
-      warn(fmt::format("its PCIe link is x{:g} of x{}", width->max,
-                       device_->identity.count("pcie_max_width")));
+    } else {
+      warn(fmt::format("its PCIe link is x{:g} of x{:g}", width->max, widest));
     }
   }
 
@@ -166,6 +182,7 @@ class Assessment {
   const Plan* plan_;
   const DeviceInfo* device_;
   const Telemetry* seen_;
+  bool was_loaded_;
   Findings findings_;
 };
 

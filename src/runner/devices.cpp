@@ -64,6 +64,18 @@ std::vector<DeviceInfo> named_gpus(const GpuInventory& inventory,
   return chosen;
 }
 
+/// A stand-in for the GPUs that were expected and are not there, which fails its cases.
+std::optional<DeviceInfo> missing_gpus(const Fields& settings, const GpuInventory& inventory) {
+  const auto found = static_cast<std::size_t>(std::ranges::count_if(
+      inventory.granted, [](const DeviceInfo& gpu) { return gpu.name.starts_with("cuda:"); }));
+  if (!settings.has("expect_gpus") || found >= settings.count("expect_gpus")) return std::nullopt;
+  // Where software keeps all the GPUs from us, nothing is known about them.
+  if (!inventory.problem.empty() && inventory.hardware.has_any()) return std::nullopt;
+  return broken_gpu("missing", Outcome::unhealthy,
+                    fmt::format("{} expected and {} found",
+                                counted(settings.count("expect_gpus"), "GPU"), found));
+}
+
 /// From `0:0-15,32-47,1:16-31`: a piece with no colon goes on with the GPU before it.
 std::map<std::string, CpuList> parse_cpu_gpu_map(const std::string& text,
                                                  const Topology& topology) {
@@ -123,11 +135,20 @@ Selection select_devices(const Request& request, const std::function<GpuInventor
   bool takes_cpu =
       std::erase(names, "cpu") > 0 || (by_default && request.command == Command::check);
 
+  if (names.empty() && settings.has("expect_gpus"))
+    throw InputError("--expect-gpus needs GPUs among the devices; drop it or --device");
+
   Selection selection;
   if (!names.empty()) {
     const GpuInventory inventory = find_gpus();
-    if (inventory.problem.empty()) {
-      selection.devices = named_gpus(inventory, names);
+    const std::optional<DeviceInfo> shortfall = missing_gpus(settings, inventory);
+    if (inventory.problem.empty() || shortfall) {
+      if (inventory.problem.empty()) selection.devices = named_gpus(inventory, names);
+      if (shortfall) {
+        std::erase_if(selection.devices,
+                      [&](const DeviceInfo& gpu) { return gpu.name == shortfall->name; });
+        selection.devices.push_back(*shortfall);
+      }
     } else if (by_default && !inventory.hardware.has_any()) {
       takes_cpu = true;
       selection.notes.emplace_back("this machine has no GPU hardware, so only its CPU is tested");

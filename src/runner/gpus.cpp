@@ -12,12 +12,6 @@
 namespace hotsoak {
 namespace {
 
-DeviceInfo broken_gpu(std::string name, Outcome outcome, std::string reason) {
-  return {.name = std::move(name),
-          .backend = "cuda",
-          .fault = Fault{.outcome = outcome, .reason = std::move(reason)}};
-}
-
 std::size_t visible_entries(const GpuHardware& hardware) {
   const std::vector<std::string> entries = split(hardware.visible_devices.value_or(""), ',');
   const auto names_a_gpu = [](const std::string& entry) {
@@ -46,6 +40,18 @@ void add_lost(GpuInventory& inventory, std::span<const int> lost) {
   }
 }
 
+/// A GPU that was granted and never appeared may be dead, or the variable may be stale.
+void add_missing(GpuInventory& inventory) {
+  const std::size_t found = inventory.granted.size();
+  const std::size_t named = visible_entries(inventory.hardware);
+  if (found == 0 || found >= named || inventory.report.state != DriverState::working) return;
+  inventory.granted.push_back(
+      broken_gpu("missing", Outcome::not_run,
+                 fmt::format("CUDA_VISIBLE_DEVICES names {} GPUs and CUDA has {}; correct it, or "
+                             "look for the rest with 'nvidia-smi'",
+                             named, found)));
+}
+
 void list_the_rest(GpuInventory& inventory) {
   const auto list = [&](PciGpu::Kind kind, std::string_view what) {
     std::vector<std::string> addresses;
@@ -62,13 +68,15 @@ void list_the_rest(GpuInventory& inventory) {
   list(PciGpu::Kind::nvidia, "GPUs on the bus that CUDA does not offer this process");
   list(PciGpu::Kind::amd_accelerator, "AMD GPUs, which this version cannot drive");
   list(PciGpu::Kind::display, "display adapters");
-  if (inventory.granted.size() < visible_entries(inventory.hardware)) {
-    inventory.ignored.push_back(fmt::format("entries of CUDA_VISIBLE_DEVICES ({}) that name no GPU",
-                                            inventory.hardware.visible_devices.value_or("")));
-  }
 }
 
 }  // namespace
+
+DeviceInfo broken_gpu(std::string name, Outcome outcome, std::string reason) {
+  return {.name = std::move(name),
+          .backend = "cuda",
+          .fault = Fault{.outcome = outcome, .reason = std::move(reason)}};
+}
 
 GpuInventory take_gpu_inventory(Seconds timeout) {
   GpuInventory inventory{.hardware = find_gpu_hardware(SystemFiles())};
@@ -80,6 +88,7 @@ GpuInventory take_gpu_inventory(Seconds timeout) {
     if (survey.report.state == DriverState::hung)
       inventory.granted = {broken_gpu("gpu", Outcome::hung, survey.report.detail)};
     add_lost(inventory, survey.lost);
+    add_missing(inventory);
     // The first call into a driver may have made the device files.
     hardware = find_gpu_hardware(SystemFiles());
     hardware.has_device_files |=

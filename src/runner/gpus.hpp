@@ -17,6 +17,9 @@ struct GpuInventory {
   std::string problem{};
 };
 
+/// A GPU of which nothing is known but why it cannot be used.
+DeviceInfo broken_gpu(std::string name, Outcome outcome, std::string reason);
+
 GpuInventory take_gpu_inventory(Seconds timeout);
 
 }  // namespace hotsoak

@@ -99,9 +99,10 @@ void Attempt::end_with_death() {
     abandon(Outcome::not_run,
             death + ", for lack of memory; raise the limit or choose a smaller size");
   } else {
-    // Those signals come from people and schedulers, never from hardware.
-    const bool was_told_to = std::ranges::count(interrupt_signals(), status.signal) > 0;
-    abandon(was_told_to ? Outcome::not_run : Outcome::crashed, death);
+    // Those signals come from people and schedulers, and an exit from a library that has given up.
+    const bool was_meant =
+        status.signal == 0 || std::ranges::count(interrupt_signals(), status.signal) > 0;
+    abandon(was_meant ? Outcome::not_run : Outcome::crashed, death);
   }
 }
 

@@ -27,7 +27,13 @@ std::vector<message::Message> collect(ChildProcess& child, std::size_t expected,
 
 DriverReport ask_driver(Seconds timeout) {
   ChildProcess child(own_executable(), {"hotsoak", "__discover"});
-  const auto messages = collect(child, 1, timeout);
+  auto messages = collect(child, 1, timeout);
+  // A slow file system is no fault of the node's.
+  if (messages.empty())
+    return {.state = DriverState::plugin_does_not_load,
+            .detail = "CUDA's libraries did not load within --timeout"};
+  if (std::holds_alternative<message::Heartbeat>(messages.front()))
+    messages = collect(child, 1, timeout);
   if (!messages.empty()) return std::get<DriverReport>(messages.front());
   if (const auto status = child.channel().closed() ? child.wait(Seconds(5)) : std::nullopt) {
     return {.state = DriverState::crashed,

@@ -18,7 +18,7 @@ Channel Channel::inherited() {
   return Channel(Descriptor(message::channel_descriptor));
 }
 
-void Channel::send(const message::Message& message) {
+void Channel::send(const message::Message& message) const {
   const std::string line = message::encode(message) + '\n';
   for (std::size_t done = 0; done < line.size();) {
     const ssize_t sent = ::send(descriptor(), &line[done], line.size() - done, MSG_NOSIGNAL);
@@ -30,8 +30,6 @@ void Channel::send(const message::Message& message) {
 std::optional<message::Message> Channel::receive() { return next(0); }
 
 std::optional<message::Message> Channel::try_receive() { return next(MSG_DONTWAIT); }
-
-void Channel::hang_up() { shutdown(descriptor(), SHUT_WR); }
 
 std::optional<message::Message> Channel::next(int flags) {
   while (unread_.find('\n') == std::string::npos) {

@@ -18,13 +18,11 @@ class Channel {
   static Channel inherited();
 
   /// A peer that has gone is no error here: the next read finds the channel closed.
-  void send(const message::Message& message);
+  void send(const message::Message& message) const;
   /// Blocks. Gives nothing once the channel is closed.
   std::optional<message::Message> receive();
   /// Gives nothing unless a whole message has arrived.
   std::optional<message::Message> try_receive();
-  /// Tells the peer that nothing more will be sent.
-  void hang_up();
 
   [[nodiscard]] bool closed() const { return closed_; }
   [[nodiscard]] int descriptor() const { return socket_.number(); }

@@ -26,7 +26,10 @@ class CpuSensor {
       // The first of each is the whole package's.
       if (driver == "coretemp" || driver == "k10temp" || driver == "zenpower" ||
           driver == "cpu_thermal") {
-        thermometers_.push_back(monitor / "temp1_input");
+        // Where AMD offsets that one for fan control, it gives the true one as Tdie.
+        thermometers_.push_back(monitor / (files_.text(monitor / "temp2_label") == "Tdie"
+                                               ? "temp2_input"
+                                               : "temp1_input"));
       }
     }
     for (const Path& zone : files_.list("/sys/class/powercap", "intel-rapl:")) {

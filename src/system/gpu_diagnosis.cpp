@@ -72,7 +72,7 @@ Diagnosis from_driver(const GpuHardware& hardware, const DriverReport& report) {
       return {"this build of hotsoak has no CUDA back end", {rebuild}};
     case DriverState::plugin_does_not_load:
       return {
-          "a library is missing: " + report.detail,
+          "a library is missing or unusable: " + report.detail,
           {"Add the folder with that library to LD_LIBRARY_PATH, or load the site's CUDA module.",
            rebuild}};
     case DriverState::absent:

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <bit>
 #include <memory>
 
 namespace hotsoak {
@@ -18,7 +17,7 @@ class SharedLibrary {
   /// Null if the library or the function is missing.
   template <class Function>
   [[nodiscard]] Function* find(const char* name) const {
-    return is_loaded() ? std::bit_cast<Function*>(dlsym(handle_.get(), name)) : nullptr;
+    return is_loaded() ? reinterpret_cast<Function*>(dlsym(handle_.get(), name)) : nullptr;
   }
 
  private:

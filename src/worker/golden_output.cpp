@@ -59,11 +59,18 @@ void GoldenOutput::require_repeat(const std::function<std::string()>& sample_nam
     if (found[block] != golden_[block]) blocks.push_back(block);
   }
   const auto listed = std::span(blocks).first(std::min(blocks.size(), most_listed));
+  std::string where;
+  try {
+    where = locate(listed, recompute);
+  } catch (const std::exception& error) {
+    // Whatever the device does next, it has given a wrong answer.
+    where = fmt::format("recomputing failed: {}", error.what());
+  }
   throw CaseError(
       Outcome::wrong,
       fmt::format("{} differs from the verified result in {} of {} (block {}{}); {}", sample_name(),
                   blocks.size(), counted(found.size(), "block"), fmt::join(listed, ", "),
-                  listed.size() < blocks.size() ? "..." : "", locate(listed, recompute)));
+                  listed.size() < blocks.size() ? "..." : "", where));
 }
 
 std::vector<std::uint64_t> GoldenOutput::digest() {

@@ -109,10 +109,10 @@ class Measurement {
 
   /// The device's time for a sample, whose work is done `rounds` times.
   Seconds timed_sample(std::size_t rounds) {
-    job_->reset();
+    job_->restore();
     return device_->time([&] {
       for (std::size_t round = 0; round < rounds; ++round) {
-        if (round > 0) job_->reset();
+        if (round > 0) job_->restore();
         for (std::size_t step = 0; step < launches_; ++step) job_->launch(step);
       }
     });

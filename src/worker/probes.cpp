@@ -89,7 +89,9 @@ class Watcher {
 void discover_gpus() {
   Channel channel = Channel::inherited();
   try {
-    channel.send(load_backend("cuda").discover());
+    const Backend& cuda = load_backend("cuda");
+    channel.send(message::Heartbeat{.step = "listing the GPUs"});
+    channel.send(cuda.discover());
   } catch (const Unavailable& error) {
     const bool built = std::filesystem::exists(plugin_path("cuda"));
     channel.send(DriverReport{

@@ -20,8 +20,8 @@ struct JobContext {
   std::function<void()> progress;
 };
 
-/// One case of a workload, set up on a device. A sample is `reset`, then `launch` for steps 0, 1...
-/// The checks throw CaseError with the outcome `wrong`.
+/// One case of a workload, set up on a device. A sample is `restore`, then `launch` for steps
+/// 0, 1... The checks throw CaseError with the outcome `wrong`.
 class Job {
  public:
   explicit Job(JobContext context);
@@ -32,7 +32,7 @@ class Job {
   virtual ~Job() = default;
 
   /// Restores any state that launches change, and poisons what they only write.
-  virtual void reset() { poison(output_); }
+  virtual void restore() { poison(output_); }
   virtual void launch(std::size_t /*step*/) { kernels_.front().launch(); }
   /// Checks that take runs of their own, before the first sample.
   virtual void check_kernel() {}

@@ -13,13 +13,13 @@ SteppingJob::SteppingJob(const JobContext& context, std::size_t count, DType typ
   warn_if_cached();
 }
 
-void SteppingJob::reset() {
+void SteppingJob::restore() {
   fill(states_[0], initial_);
   poison(states_[1]);
 }
 
 void SteppingJob::check_kernel() {
-  reset();
+  restore();
   launch(0);
   checker().compare("after the first step, value", states_[1].count, stored(states_[1]),
                     stepped(initial_state()), tolerance());

@@ -11,7 +11,7 @@ namespace hotsoak {
 /// last steps are checked at every point, each from the state before it.
 class SteppingJob : public Job {
  public:
-  void reset() override;
+  void restore() override;
   void launch(std::size_t step) override { launch_kernel(step % 2); }
   void check_kernel() override;
   void check_result() override;

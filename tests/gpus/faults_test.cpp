@@ -98,6 +98,19 @@ TEST(Faults, ALostGpuOutsideTheJobIsOnlyListed) {
   EXPECT_THAT(result.at("notes").dump(), HasSubstr("outside this job"));
 }
 
+TEST(Faults, AGrantedGpuThatNeverAppearsIsNoPass) {
+  EXPECT_THAT(outcomes_of(result_under("--gpus 2 env CUDA_VISIBLE_DEVICES=0,1,2")),
+              ElementsAre("passed", "passed", "not_run"));
+}
+
+TEST(Faults, FewerGpusThanExpectedFailAndTheRestRun) {
+  const std::string expecting = "run heat --iterations 1 --expect-gpus ";
+  EXPECT_THAT(outcomes_of(result_under("--gpus 2", expecting + "3")),
+              ElementsAre("passed", "passed", "unhealthy"));
+  EXPECT_EQ(result_under("--gpus 2", expecting + "2").at("verdict"), "pass");
+  EXPECT_EQ(Program(expecting + "1").exit_code(), 1);
+}
+
 TEST(Faults, ADriverThatNeverAnswersIsHung) {
   const Document result = result_under("--fault driver-hang", "run gemm --timeout 2s");
   EXPECT_THAT(outcomes_of(result), ElementsAre("hung"));

@@ -3,7 +3,6 @@
 #include <driver_types.h>
 #include <library_types.h>
 
-#include <bit>
 #include <complex>
 #include <span>
 #include <vector>
@@ -41,12 +40,12 @@ void round_to_tf32(std::span<Number> values);
 /// What a library's opaque handle stands for.
 template <class Object, class Handle>
 Object& object_of(Handle handle) {
-  return *std::bit_cast<Object*>(handle);
+  return *reinterpret_cast<Object*>(handle);
 }
 
 template <class Handle, class Object>
 void hand_out(Handle* handle, Object object) {
-  *handle = std::bit_cast<Handle>(new Object(std::move(object)));
+  *handle = reinterpret_cast<Handle>(new Object(std::move(object)));
 }
 
 template <class Object, class Handle>

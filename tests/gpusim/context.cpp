@@ -1,7 +1,6 @@
 #include "gpusim/context.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace gpusim {
@@ -28,7 +27,7 @@ cudaError_t Context::health() const {
 
 cudaStream_t Context::make_stream() {
   require(stream_ == nullptr, "only one stream is simulated");
-  stream_ = std::bit_cast<cudaStream_t>(&queue_);
+  stream_ = reinterpret_cast<cudaStream_t>(&queue_);
   return stream_;
 }
 

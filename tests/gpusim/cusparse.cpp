@@ -16,7 +16,7 @@ struct Dense {
   cudaDataType type{};
 
   explicit Dense(cusparseConstDnMatDescr_t descriptor) {
-    cusparseOrder_t order{};
+    cusparseOrder_t order = CUSPARSE_ORDER_COL;
     cusparseConstDnMatGet(descriptor, &rows, &columns, &leading, &values, &type, &order);
     require(order == CUSPARSE_ORDER_ROW && leading == columns,
             "only packed row-major matrices are simulated");
@@ -34,8 +34,8 @@ struct Sparse {
   cudaDataType type{};
 
   explicit Sparse(cusparseConstSpMatDescr_t descriptor) {
-    cusparseIndexType_t start_type{};
-    cusparseIndexType_t index_type{};
+    cusparseIndexType_t start_type = CUSPARSE_INDEX_64I;
+    cusparseIndexType_t index_type = CUSPARSE_INDEX_64I;
     cusparseIndexBase_t base{};
     cusparseConstCsrGet(descriptor, &rows, &columns, &nonzeros, &starts, &indices, &values,
                         &start_type, &index_type, &base, &type);

@@ -3,7 +3,6 @@
 
 #include <dlfcn.h>
 
-#include <bit>
 #include <map>
 
 #include "gpusim/context.hpp"
@@ -23,7 +22,7 @@ const TwinKernel& twin_named(const std::string& name) {
       hotsoak::environment_variable("GPUSIM_TWIN").value_or("").c_str(), RTLD_NOW | RTLD_LOCAL);
   require(twin != nullptr, "GPUSIM_TWIN names the twin library");
   const auto kernel_at =
-      std::bit_cast<decltype(&gpusim_kernel_at)>(dlsym(twin, "gpusim_kernel_at"));
+      reinterpret_cast<decltype(&gpusim_kernel_at)>(dlsym(twin, "gpusim_kernel_at"));
   const TwinKernel* kernel = kernel_at(dlsym(twin, name.c_str()));
   if (kernel == nullptr)
     violation("every kernel has external linkage and goes through launch(): " + name);
@@ -45,7 +44,7 @@ double bytes_reached(const Memory& memory, std::span<const void* const> words) {
 
 using namespace gpusim;
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" {
 
 void** __cudaRegisterFatBinary(void* binary) { return static_cast<void**>(binary); }
@@ -58,7 +57,7 @@ void __cudaRegisterFunction(void** /*binary*/, const char* stub, char* /*functio
   kernel_names()[stub] = name;
 }
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments,
                              size_t shared_bytes, cudaStream_t stream) {

@@ -24,7 +24,7 @@ std::size_t round_up(std::size_t bytes, std::size_t unit) {
 /// Does nothing unless AddressSanitizer is loaded.
 void tell_sanitizer(const char* function, std::span<std::byte> bytes) {
   if (void* found = dlsym(RTLD_DEFAULT, function)) {
-    std::bit_cast<void (*)(const void*, std::size_t)>(found)(bytes.data(), bytes.size());
+    reinterpret_cast<void (*)(const void*, std::size_t)>(found)(bytes.data(), bytes.size());
   }
 }
 
@@ -91,7 +91,7 @@ void Memory::set_accessible(bool accessible) const {
 bool is_mapped(const void* address) {
   unsigned char resident = 0;
   const auto page = std::bit_cast<std::uintptr_t>(address) / page_size() * page_size();
-  return mincore(std::bit_cast<void*>(page), 1, &resident) == 0;
+  return mincore(std::bit_cast<void*>(page), 1, &resident) == 0 && resident % 2 == 1;
 }
 
 }  // namespace gpusim

@@ -33,7 +33,8 @@ class Memory {
   std::size_t used_ = 0;
 };
 
-/// Whether the host has a page at the address.
+/// Whether the host has data at the address. Merely mapped is not enough: a sanitizer maps
+/// terabytes, into which ordinary numbers would seem to point.
 bool is_mapped(const void* address);
 
 }  // namespace gpusim

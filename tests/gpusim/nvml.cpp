@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <nvml.h>
 
+#include <algorithm>
 #include <bit>
 #include <chrono>
 #include <cstring>
@@ -84,15 +85,26 @@ nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) {
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
   const Gpu& gpu = all_gpus().at(all_gpus().size() - 1 - index);
   *device = handle_of(gpu);
+  if (gpu.has("gone")) return NVML_ERROR_UNKNOWN;
   return gpu.is_lost() ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
 }
 
+nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char* address, nvmlDevice_t* device) {
+  for (const Gpu& gpu : all_gpus()) {
+    if (fmt::format("0000:{:02x}:00.0", gpu.pci_bus()) != address) continue;
+    *device = handle_of(gpu);
+    return gpu.is_lost() ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
+  }
+  return NVML_ERROR_NOT_FOUND;
+}
+
 nvmlReturn_t nvmlDeviceGetHandleByUUID(const char* uuid, nvmlDevice_t* device) {
+  if (std::ranges::any_of(all_gpus(), &Gpu::is_lost)) return NVML_ERROR_GPU_IS_LOST;
   for (const Gpu& gpu : all_gpus()) {
     for (const bool instance : {false, gpu.has("mig")}) {
       if (gpu.uuid(instance) != uuid) continue;
       *device = handle_of(gpu, instance);
-      return gpu.is_lost() ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
+      return NVML_SUCCESS;
     }
   }
   return NVML_ERROR_NOT_FOUND;
@@ -127,7 +139,8 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) 
 }
 
 nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* milliwatts) {
-  return answer(device, milliwatts, 1000 * watts_of(gpu_of(device)));
+  // An average over a second that was half idle.
+  return answer(device, milliwatts, 500 * watts_of(gpu_of(device)));
 }
 
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned* milliwatts) {
@@ -158,11 +171,14 @@ nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device,
 }
 
 nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t* values) {
-  require(count == 1 && values->fieldId == NVML_FI_DEV_MEMORY_TEMP,
-          "only the memory's temperature is simulated");
+  const bool is_power = values->fieldId == NVML_FI_DEV_POWER_INSTANT;
+  require(count == 1 && (is_power || values->fieldId == NVML_FI_DEV_MEMORY_TEMP),
+          "only power and the memory's temperature are simulated");
   // The call succeeds, and each field has a status of its own.
   values->valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
-  values->nvmlReturn = answer(device, &values->value.uiVal, 60 + gpu_of(device).index());
+  values->nvmlReturn =
+      answer(device, &values->value.uiVal,
+             is_power ? 1000 * watts_of(gpu_of(device)) : 60 + gpu_of(device).index());
   return NVML_SUCCESS;
 }
 
@@ -240,24 +256,24 @@ nvmlReturn_t nvmlDeviceGetNvLinkErrorCounter(nvmlDevice_t device, unsigned /*lin
 }
 
 nvmlReturn_t nvmlEventSetCreate(nvmlEventSet_t* set) {
-  *set = std::bit_cast<nvmlEventSet_t>(new EventSet);
+  *set = reinterpret_cast<nvmlEventSet_t>(new EventSet);
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlEventSetFree(nvmlEventSet_t set) {
-  delete std::bit_cast<EventSet*>(set);
+  delete reinterpret_cast<EventSet*>(set);
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceRegisterEvents(nvmlDevice_t device, unsigned long long kinds,
                                       nvmlEventSet_t set) {
   require(kinds == nvmlEventTypeXidCriticalError, "only Xid events are simulated");
-  return answer(device, &std::bit_cast<EventSet*>(set)->device, device);
+  return answer(device, &reinterpret_cast<EventSet*>(set)->device, device);
 }
 
 nvmlReturn_t nvmlEventSetWait_v2(nvmlEventSet_t handle, nvmlEventData_t* event,
                                  unsigned /*milliseconds*/) {
-  EventSet& set = *std::bit_cast<EventSet*>(handle);
+  EventSet& set = *reinterpret_cast<EventSet*>(handle);
   if (set.device == nullptr || set.delivered) return NVML_ERROR_TIMEOUT;
   const Gpu& gpu = gpu_of(set.device);
   set.delivered = gpu.struck_by("xid") || gpu.struck_by("app-xid");

@@ -37,7 +37,7 @@ const Gpu* gpu_at(int ordinal) {
   return index < visible_gpus().size() ? visible_gpus()[index] : nullptr;
 }
 
-Event& event_of(cudaEvent_t event) { return *std::bit_cast<Event*>(event); }
+Event& event_of(cudaEvent_t event) { return *reinterpret_cast<Event*>(event); }
 
 }  // namespace
 }  // namespace gpusim
@@ -150,7 +150,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
 cudaError_t cudaDeviceSynchronize() { return Context::current()->synchronise(); }
 
 cudaError_t cudaEventCreate(cudaEvent_t* event) {
-  *event = std::bit_cast<cudaEvent_t>(new Event);
+  *event = reinterpret_cast<cudaEvent_t>(new Event);
   return cudaSuccess;
 }
 

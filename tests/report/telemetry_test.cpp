@@ -31,6 +31,18 @@ TEST(TelemetryWindow, CountsWhatHappensBetweenCasesButGaugesOnlyUnderLoad) {
   EXPECT_FALSE(second.work_per_joule);
 }
 
+TEST(TelemetryWindow, TheClosingReadingAddsWhatTheOthersMissed) {
+  TelemetryWindow window;
+  window.add({.device = "", .gauges = {{"power_w", 300}, {"temperature_c", 80}}}, true);
+  window.add(
+      {.device = "", .gauges = {{"power_w", 50}, {"temperature_c", 96}, {"nvlinks_active", 3}}},
+      false);
+  const Telemetry seen = window.take();
+  EXPECT_EQ(seen.gauge("power_w")->min, 300);
+  EXPECT_EQ(seen.gauge("temperature_c")->max, 96);
+  EXPECT_EQ(seen.gauge("nvlinks_active")->min, 3);
+}
+
 TEST(CpuSensor, ReadsClockHeatEnergyAndErrors) {
   const ScratchFolder root;
   const std::string rapl = "sys/class/powercap/intel-rapl:0/";
@@ -72,6 +84,21 @@ TEST(Health, OneReadingOfAHardwareSlowdownOnlyWarns) {
   record.telemetry.throttle = {{"hw_slowdown", 1}};
   EXPECT_EQ(judge_case(plan, record).outcome, Outcome::unsupported);
   record.telemetry.throttle = {{"hw_slowdown", 2}};
+  EXPECT_EQ(judge_case(plan, record).outcome, Outcome::unhealthy);
+}
+
+TEST(Health, AThermalSlowdownNeedsHeatAndANarrowSlotIsNoFault) {
+  const auto card = [](const char* name, std::int64_t lanes) {
+    return DeviceInfo{.name = name, .identity = {{"pcie_width", lanes}, {"pcie_max_width", lanes}}};
+  };
+  const Plan plan{.run_id = "",
+                  .settings = {{"temp_warn", 90.0}, {"temp_critical", 95.0}},
+                  .devices = {card("cuda:0", 8), card("cuda:1", 16)}};
+  Record record{.device = "cuda:0", .outcome = Outcome::not_run, .samples = 1};
+  record.telemetry.throttle = {{"sw_thermal", 9}};
+  record.telemetry.gauges = {{"temperature_c", {.max = 28}}, {"pcie_width", {.max = 8}}};
+  EXPECT_EQ(judge_case(plan, record).outcome, Outcome::not_run);
+  record.telemetry.gauges["temperature_c"].max = 84;
   EXPECT_EQ(judge_case(plan, record).outcome, Outcome::unhealthy);
 }
 

@@ -79,6 +79,15 @@ TEST_F(Measuring, ATimerThatReadsZeroGivesNoFigure) {
   EXPECT_TRUE(record.metrics.empty());
 }
 
+TEST_F(Measuring, AWrongAnswerStandsIfRecomputingItFails) {
+  device.on_launch = [&](const auto& launch, View output) {
+    if (device.samples() == 3) throw std::runtime_error("the library gave up");
+    launch();
+    if (device.samples() == 2) set_value(output, 0, 7);
+  };
+  EXPECT_EQ(run({}).outcome, Outcome::wrong);
+}
+
 TEST_F(Measuring, ALibraryThatFailsToStartIsNoPassAndNoFault) {
   device.on_prepare = [](auto&) { throw std::runtime_error("could not create a primitive"); };
   const Record record = run({});

@@ -28,20 +28,20 @@ class CpuDevice : public Device {
   std::size_t allocations_ = 0;
 };
 
-Kernel prepare_fill(CpuDevice& device, const problem::Fill& fill);
+Kernel prepare_fill(CpuDevice& device, const problem::Fill& given);
 Kernel prepare_permutation(CpuDevice& device, const problem::FillPermutation& fill);
 Kernel prepare_bins(CpuDevice& device, const problem::FillBins& fill);
-Kernel prepare_digest(CpuDevice& device, const problem::Digest& digest);
+Kernel prepare_digest(CpuDevice& device, const problem::Digest& given);
 Kernel prepare_gemm(CpuDevice& device, const problem::Gemm& gemm);
 Kernel prepare_conv(CpuDevice& device, const problem::Conv& conv);
 Kernel prepare_fft(CpuDevice& device, const problem::Fft& fft);
-Kernel prepare_spmm(CpuDevice& device, const problem::Spmm& spmm);
-Kernel prepare_stencil(CpuDevice& device, const problem::Stencil& stencil);
-Kernel prepare_wave_step(CpuDevice& device, const problem::WaveStep& step);
-Kernel prepare_update(CpuDevice& device, const problem::Update& update);
+Kernel prepare_spmm(CpuDevice& device, const problem::Spmm& given);
+Kernel prepare_stencil(CpuDevice& device, const problem::Stencil& given);
+Kernel prepare_wave_step(CpuDevice& device, const problem::WaveStep& given);
+Kernel prepare_update(CpuDevice& device, const problem::Update& given);
 Kernel prepare_scatter(CpuDevice& device, const problem::Scatter& scatter);
-Kernel prepare_copy(CpuDevice& device, const problem::Copy& copy);
-Kernel prepare_triad(CpuDevice& device, const problem::Triad& triad);
+Kernel prepare_copy(CpuDevice& device, const problem::Copy& given);
+Kernel prepare_triad(CpuDevice& device, const problem::Triad& given);
 Kernel prepare_histogram(CpuDevice& device, const problem::Histogram& histogram);
 
 }  // namespace hotsoak::cpu

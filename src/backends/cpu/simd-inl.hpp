@@ -45,7 +45,7 @@ HWY_INLINE void store(Tag /*tag*/, hn::Vec<Tag> values, Element* to, bool past_c
   } else {
     bits = hn::BitCast(bits_tag, values);
   }
-  auto* target = static_cast<Bits*>(static_cast<void*>(to));
+  auto* target = reinterpret_cast<Bits*>(to);
   if constexpr (HWY_MAX_LANES_D(Tag) * sizeof(Element) >= 16) {
     if (past_cache) {
       hn::Stream(bits, bits_tag, target);

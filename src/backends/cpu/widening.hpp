@@ -27,6 +27,6 @@ class Widening {
 };
 
 /// Converts between a half type and fp32, in either direction.
-Kernel prepare_conversion(CpuDevice& device, const problem::Copy& copy);
+Kernel prepare_conversion(CpuDevice& device, const problem::Copy& given);
 
 }  // namespace hotsoak::cpu

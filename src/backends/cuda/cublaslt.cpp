@@ -39,11 +39,11 @@ Owned<cublasLtMatmulDesc_t> operation_of(const problem::Gemm& gemm) {
 }
 
 /// A row-major matrix, as the column-major transpose that cuBLASLt sees in the same memory.
-Owned<cublasLtMatrixLayout_t> layout_of(View matrices, std::size_t rows, std::size_t columns) {
+Owned<cublasLtMatrixLayout_t> layout_of(View matrices, std::size_t height, std::size_t width) {
   auto layout = make_owned<cublasLtMatrixLayout_t>(
       [&](auto* made) {
-        check(cublasLtMatrixLayoutCreate(made, data_type_of(matrices.type), columns, rows,
-                                         static_cast<std::int64_t>(columns)),
+        check(cublasLtMatrixLayoutCreate(made, data_type_of(matrices.type), width, height,
+                                         static_cast<std::int64_t>(width)),
               "cublasLtMatrixLayoutCreate");
       },
       cublasLtMatrixLayoutDestroy);
@@ -51,12 +51,12 @@ Owned<cublasLtMatrixLayout_t> layout_of(View matrices, std::size_t rows, std::si
     check(cublasLtMatrixLayoutSetAttribute(layout.get(), attribute, &value, sizeof value),
           "cublasLtMatrixLayoutSetAttribute");
   };
-  const std::size_t batch = matrices.count / (rows * columns);
+  const std::size_t batch = matrices.count / (height * width);
   if (batch > std::numeric_limits<std::int32_t>::max())
     fail_in_library(Outcome::unsupported, "cuBLASLt", "too many matrices");
   if (batch > 1) {
     set(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<std::int32_t>(batch));
-    set(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, static_cast<std::int64_t>(rows * columns));
+    set(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, static_cast<std::int64_t>(height * width));
   }
   return layout;
 }

@@ -11,6 +11,9 @@ Outcome outcome_of(cudaError_t status) {
   switch (status) {
     case cudaErrorECCUncorrectable:
     case cudaErrorNvlinkUncorrectable:
+#if CUDART_VERSION >= 12080
+    case cudaErrorContained:
+#endif
     case cudaErrorInitializationError:
     case cudaErrorNoDevice:
     // What the driver says of a GPU that has stopped answering.

@@ -9,7 +9,7 @@ namespace hotsoak::cuda {
 Kernel fastest_of(Device& device, std::span<const Kernel> candidates) {
   // Candidates come best guess first, so running out of time costs little.
   constexpr Seconds budget{2};
-  // The first round loads the code and raises the clocks, which would count against early ones.
+  // The first round loads the code and raises the clocks, so it is not charged to the budget.
   constexpr int rounds = 4;
   constexpr Seconds never = Seconds::max();
   std::vector<std::optional<Seconds>> best(candidates.size(), never);
@@ -21,7 +21,7 @@ Kernel fastest_of(Device& device, std::span<const Kernel> candidates) {
       try {
         const Seconds time = device.time(candidates[i].launch);
         best[i] = std::min(best[i].value_or(never), time);
-        spent += time;
+        if (round > 0) spent += time;
       } catch (const CaseError& error) {
         if (error.outcome() != Outcome::unsupported) throw;
         best[i].reset();

@@ -30,7 +30,7 @@ class ConvJob : public Job {
                        .weights = exact_pattern(seed(5), depth_),
                        .bias = exact_pattern(seed(6), 1)};
     load(exact);
-    reset();
+    restore();
     launch(0);
     check(exact, {});
     load(inputs_);

@@ -63,7 +63,7 @@ class FftJob : public Job {
         store(impulse.parts().slice(0, 1), std::span(height).subspan(which, 1));
       }
     }
-    reset();
+    restore();
     launch(0);
     const std::array waves{Wave(fft_, at[0]), Wave(fft_, at[1])};
     const Source expected = [&](std::size_t first, std::span<double> values) {

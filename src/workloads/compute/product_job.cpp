@@ -30,7 +30,7 @@ class ProductJob : public Job {
   void check_kernel() override {
     const Inputs exact{.a = exact_pattern(seed(3), gemm_.k), .b = exact_pattern(seed(4), gemm_.k)};
     load(exact);
-    reset();
+    restore();
     launch(0);
     check(exact, {});
     load(inputs_);

@@ -46,7 +46,7 @@ class InPlaceJob : public Job {
 
   [[nodiscard]] bool output_shows_every_launch() const override { return true; }
 
-  void reset() override { fill(output(), initial_); }
+  void restore() override { fill(output(), initial_); }
 
   void launch(std::size_t pass) override {
     launch_kernel(pass == 0 ? 0 : ((pass - 1) % cycle) + 1);
@@ -55,7 +55,7 @@ class InPlaceJob : public Job {
   /// An error that `unit` made on every pass would cancel over an even number of them.
   void check_kernel() override {
     if (factor_ > 0) return;
-    reset();
+    restore();
     launch(0);
     check_after(1);
   }

@@ -4,7 +4,6 @@
 
 #include <cuda_runtime.h>
 
-#include <bit>
 #include <cstring>
 
 #include "gpusim/twin/grid.hpp"
@@ -31,6 +30,10 @@ void atomicAdd(Element* target, Element addend) {
   // Fibers switch only at barriers, so nothing can come in between.
   __atomic_store(target, &sum, __ATOMIC_RELAXED);
 }
+#ifdef __clang__
+// Only the linter reads this with Clang, which lacks the built-in.
+#define __builtin_clear_padding(argument) static_cast<void>(argument)
+#endif
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace gpusim {
@@ -51,7 +54,7 @@ inline constexpr TwinKernel twin_of{
 
 template <auto Kernel>
 inline const bool is_registered =
-    register_kernel(std::bit_cast<const void*>(Kernel), twin_of<Kernel>);
+    register_kernel(reinterpret_cast<const void*>(Kernel), twin_of<Kernel>);
 
 /// Mentioning a kernel here is what registers it for the simulator, which launches it by name.
 /// A test that calls the host-compiled `enqueue` itself gets only the grid's last block, so that it

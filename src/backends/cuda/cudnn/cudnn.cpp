@@ -6,6 +6,7 @@
 #include "backends/cuda/cuda_device.hpp"
 #include "backends/cuda/tuning.hpp"
 #include "device/plugin.hpp"
+#include "system/shared_library.hpp"
 
 namespace hotsoak::cuda {
 namespace {
@@ -76,8 +77,18 @@ Owned<cudnnConvolutionDescriptor_t> convolution_of(DType type) {
   return convolution;
 }
 
+/// cuDNN loads these on first use and aborts if it cannot, which would read as a crash.
+void require_sublibraries() {
+  for (const char* name : {"libcudnn_graph.so.9", "libcudnn_ops.so.9", "libcudnn_cnn.so.9",
+                           "libcudnn_heuristic.so.9", "libcudnn_engines_precompiled.so.9"}) {
+    if (!SharedLibrary(name).is_loaded())
+      throw Unavailable(fmt::format("cuDNN is incomplete: {} does not load", name));
+  }
+}
+
 /// The algorithms are timed here because cuDNN's own search also varies the math type.
 Kernel prepare(Device& device, cudaStream_t stream, const problem::Conv& conv) {
+  require_sublibraries();
   const auto library = make_owned<cudnnHandle_t>(
       [](auto* made) { check(cudnnCreate(made), "cudnnCreate"); }, cudnnDestroy);
   check(cudnnSetStream(library.get(), stream), "cudnnSetStream");

@@ -42,7 +42,7 @@ namespace {
 template <Shape Kind, class Element>
 cudaError_t fill_shape(Queue queue, const problem::Fill& fill) {
   return launch<fill_kernel<Kind, Element>>(
-      queue, sweep_blocks<Element>(fill.out.count),
+      queue, blocks_for(fill.out.count / pack_lanes<Element>),
       FillArguments<Element, Pattern>{fill.out.as<Element>(), fill.out.count, fill.pattern});
 }
 

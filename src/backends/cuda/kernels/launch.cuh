@@ -57,11 +57,12 @@ __device__ __forceinline__ void sweep(std::size_t count, Load load, Use use,
       for (std::size_t i = first; i < count; i += block_threads) use(i, load(i));
       return;
     }
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array has no device members
     decltype(load(first)) loaded[loads_in_flight];
 #pragma unroll
-    for (unsigned i = 0; i < loads_in_flight; ++i) loaded[i] = load(first + (i * block_threads));
+    for (std::size_t i = 0; i < loads_in_flight; ++i) loaded[i] = load(first + (i * block_threads));
 #pragma unroll
-    for (unsigned i = 0; i < loads_in_flight; ++i) use(first + (i * block_threads), loaded[i]);
+    for (std::size_t i = 0; i < loads_in_flight; ++i) use(first + (i * block_threads), loaded[i]);
   }
 }
 

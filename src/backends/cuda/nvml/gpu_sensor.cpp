@@ -14,6 +14,16 @@ void put(std::map<std::string, double>& values, const char* name, const auto& va
   if (value) values[name] = static_cast<double>(*value) * scale;
 }
 
+std::optional<unsigned> read_field(nvmlDevice_t gpu, unsigned id) {
+  nvmlFieldValue_t field{};
+  field.fieldId = id;
+  // A board with no such sensor can answer 0.
+  const bool known = NVML(nvmlDeviceGetFieldValues)(gpu, 1, &field) == NVML_SUCCESS &&
+                     field.nvmlReturn == NVML_SUCCESS &&
+                     field.valueType == NVML_VALUE_TYPE_UNSIGNED_INT && field.value.uiVal > 0;
+  return known ? std::optional(field.value.uiVal) : std::nullopt;
+}
+
 std::set<std::string> throttle_reasons(Count mask) {
   // By value, since NVIDIA renames the macros. Idleness (0x1) is no throttle.
   constexpr std::array<std::pair<Count, const char*>, 8> reasons{{{0x2, "application_clocks"},
@@ -75,7 +85,10 @@ class GpuSensor {
   void read_load(Reading& reading) const {
     nvmlDevice_t gpu = handles_.gpu;
     auto& gauges = reading.gauges;
-    put(gauges, "power_w", ask<unsigned>(NVML(nvmlDeviceGetPowerUsage), gpu), 1e-3);
+    // On recent GPUs the plain call averages over a second, which a short case spends partly idle.
+    const auto instant = read_field(gpu, NVML_FI_DEV_POWER_INSTANT);
+    put(gauges, "power_w", instant ? instant : ask<unsigned>(NVML(nvmlDeviceGetPowerUsage), gpu),
+        1e-3);
     put(gauges, "power_limit_w", ask<unsigned>(NVML(nvmlDeviceGetEnforcedPowerLimit), gpu), 1e-3);
     put(reading.counters, "energy_j", ask<Count>(NVML(nvmlDeviceGetTotalEnergyConsumption), gpu),
         1e-3);
@@ -108,14 +121,7 @@ class GpuSensor {
     put(reading.gauges, "temperature_c",
         ask<unsigned>(get_temperature, handles_.gpu, NVML_TEMPERATURE_GPU));
     put(reading.gauges, "fan_percent", ask<unsigned>(NVML(nvmlDeviceGetFanSpeed), handles_.gpu));
-    nvmlFieldValue_t field{};
-    field.fieldId = NVML_FI_DEV_MEMORY_TEMP;
-    // A board with no such sensor can answer 0.
-    if (NVML(nvmlDeviceGetFieldValues)(handles_.gpu, 1, &field) == NVML_SUCCESS &&
-        field.nvmlReturn == NVML_SUCCESS && field.valueType == NVML_VALUE_TYPE_UNSIGNED_INT &&
-        field.value.uiVal > 0) {
-      reading.gauges["memory_temperature_c"] = field.value.uiVal;
-    }
+    put(reading.gauges, "memory_temperature_c", read_field(handles_.gpu, NVML_FI_DEV_MEMORY_TEMP));
   }
 
   void read_memory_errors(Reading& reading) const {

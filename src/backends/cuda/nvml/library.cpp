@@ -5,6 +5,18 @@
 #include "core/errors.hpp"
 
 namespace hotsoak::nvml {
+namespace {
+
+Handles handles_by_address(const DeviceInfo& device) {
+  const std::string address = device.identity.text_or_empty("pci_address");
+  nvmlDevice_t gpu = nullptr;
+  const nvmlReturn_t status = NVML(nvmlDeviceGetHandleByPciBusId_v2)(address.c_str(), &gpu);
+  if (status == NVML_ERROR_GPU_IS_LOST) return {.lost = true};
+  if (status != NVML_SUCCESS) throw Unavailable("NVML cannot reach the GPU at " + address);
+  return {.gpu = gpu, .own = gpu};
+}
+
+}  // namespace
 
 const SharedLibrary& library() {
   static const SharedLibrary loaded = [] {
@@ -28,7 +40,9 @@ Handles handles_of(const DeviceInfo& device) {
     nvmlDevice_t own = nullptr;
     const nvmlReturn_t status =
         NVML(nvmlDeviceGetHandleByUUID)((prefix + uuid.substr(prefix.size())).c_str(), &own);
-    if (status == NVML_ERROR_GPU_IS_LOST) return {.lost = true};
+    // A search by UUID visits every GPU, and fails if any of them is lost.
+    if (status == NVML_ERROR_GPU_IS_LOST || status == NVML_ERROR_UNKNOWN)
+      return handles_by_address(device);
     if (status != NVML_SUCCESS) continue;
     const auto parent =
         prefix == "MIG-"

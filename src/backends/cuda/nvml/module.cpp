@@ -74,7 +74,9 @@ std::vector<int> find_lost() {
   const unsigned count = ask<unsigned>(NVML(nvmlDeviceGetCount_v2)).value_or(0);
   for (unsigned index = 0; index < count; ++index) {
     nvmlDevice_t gpu = nullptr;
-    if (NVML(nvmlDeviceGetHandleByIndex_v2)(index, &gpu) == NVML_ERROR_GPU_IS_LOST)
+    const nvmlReturn_t status = NVML(nvmlDeviceGetHandleByIndex_v2)(index, &gpu);
+    // Many drivers say only "unknown error" of a GPU that has fallen off the bus.
+    if (status == NVML_ERROR_GPU_IS_LOST || status == NVML_ERROR_UNKNOWN)
       lost.push_back(static_cast<int>(index));
   }
   return lost;
