@@ -67,8 +67,10 @@ void Console::case_advanced(const Record& partial) {
 }
 
 void Console::case_ended(const Record& record) {
-  say(fmt::format("[{}/{}] {}: {}", ++ended_, plan_->cases.size(), title_of(record),
-                  outcome_text(record)),
+  const std::size_t total = plan_->cases.size();
+  const std::string count =
+      ended_ < total ? fmt::format("{}/{}", ++ended_, total) : "looked slow, again";
+  say(fmt::format("[{}] {}: {}", count, title_of(record), outcome_text(record)),
       verdict_of(record.outcome) == Verdict::fail);
 }
 

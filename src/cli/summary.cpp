@@ -194,7 +194,7 @@ std::string outcome_text(const Record& record) {
   if (record.outcome != Outcome::passed || rate == nullptr) {
     return fmt::format("{}: {}", name_of(record.outcome), record.reason);
   }
-  return fmt::format("passed, {} {}", format_figure(rate->summary.median), rate->unit);
+  return fmt::format("verified, {} {}", format_figure(rate->summary.median), rate->unit);
 }
 
 std::string summary_text(const RunResult& result, Style style) {

@@ -16,7 +16,8 @@ std::string title_of(const CaseOrRecord& item) {
          (item.repeat > 1 ? " (repeat " + std::to_string(item.repeat) + ')' : "");
 }
 
-/// `passed, 312.4 GFLOP/s`, or the outcome and its reason.
+/// `verified, 312.4 GFLOP/s`, or the outcome and its reason. It does not say `passed`, since the
+/// speed cannot be judged until the device's siblings have reported.
 std::string outcome_text(const Record& record);
 
 /// The devices, the table, whatever needs saying, and last the verdict.

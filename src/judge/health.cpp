@@ -19,6 +19,8 @@ class Assessment {
 
   Findings run() {
     if (seen_->lost) fault("the GPU is lost: it has fallen off the bus");
+    if (device_->identity.has("other_processes"))
+      warn("another process was using it, so its speed is not judged");
     assess_heat("temperature_c", "the temperature", "max_operating_temperature_c",
                 "slowdown_temperature_c");
     assess_heat("memory_temperature_c", "the memory's temperature", "", "max_memory_temperature_c");

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "judge/health.hpp"
+#include "judge/siblings.hpp"
 
 namespace hotsoak {
 
@@ -60,9 +61,21 @@ Judgement judge(const Plan& plan, std::span<const Record> records) {
     judgement.results.push_back(blank_record(planned, plan.device(planned.device), Outcome::not_run,
                                              "the run ended before it"));
   }
-  for (const Record& record : records)
-    judgement.results.at(record.case_id) = judge_case(plan, record);
-  for (const Record& result : judgement.results) {
+  std::vector<std::size_t> measurements(plan.cases.size());
+  for (const Record& record : records) {
+    judgement.results.at(record.case_id) = record;
+    if (record.outcome == Outcome::passed) ++measurements[record.case_id];
+  }
+  refer_to_siblings(plan, judgement.results);
+  for (Record& result : judgement.results) {
+    result = judge_case(plan, std::move(result));
+    if (result.outcome == Outcome::slow && measurements[result.case_id] == 1) {
+      result.outcome = Outcome::not_run;
+      result.reason += "; but it has not been measured again";
+      judgement.suspects.push_back(result.case_id);
+    } else if (result.outcome == Outcome::passed && measurements[result.case_id] > 1) {
+      result.warnings.emplace_back("it looked slow at first, and not when measured again");
+    }
     judgement.verdict = std::max(judgement.verdict, verdict_of(result.outcome));
   }
   return judgement;

@@ -11,6 +11,8 @@ struct Judgement {
   Verdict verdict = Verdict::inconclusive;
   /// One for each case of the Plan, in its order.
   std::vector<Record> results;
+  /// Cases that looked slow in their only measurement. Until there is a second they are `not_run`.
+  std::vector<std::size_t> suspects{};
 };
 
 /// A measured Record with its telemetry assessed, and its speed held against its reference.

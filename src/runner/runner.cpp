@@ -55,6 +55,10 @@ class Recorder : public Listener {
     audience_->case_ended(judge_case(conclusion_.result.plan, record));
   }
 
+  std::vector<std::size_t> cases_to_repeat() override {
+    return judge(conclusion_.result.plan, records_).suspects;
+  }
+
   void tick() override {
     update_files_if_due();
     audience_->tick();
@@ -81,8 +85,11 @@ class Recorder : public Listener {
   }
 
   void keep(const Record& record) {
-    const auto earlier = std::ranges::find(records_, record.case_id, &Record::case_id);
-    (earlier == records_.end() ? records_.emplace_back() : *earlier) = record;
+    // A partial Record yields to the next of its case, and a finished measurement to none.
+    std::erase_if(records_, [&](const Record& earlier) {
+      return earlier.case_id == record.case_id && earlier.outcome != Outcome::passed;
+    });
+    records_.push_back(record);
     files_behind_ = !files_.empty();
     update_files_if_due();
   }

@@ -29,6 +29,11 @@ std::string read_text(const std::filesystem::path& path) {
   }
   // Old Macintosh line ends, which YAML allows and the parser does not.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  // No-break spaces, from text that was copied off a web page. UTF-16 has zero bytes, and is left
+  // alone.
+  const bool is_utf8 = text.find('\0') == std::string::npos;
+  for (std::size_t at = 0; is_utf8 && (at = text.find("\xc2\xa0", at)) != std::string::npos;)
+    text.replace(at, 2, " ");
   return text;
 }
 

@@ -19,7 +19,18 @@ class Supervisor {
       : plan_(&plan), interrupts_(&interrupts), listener_(&listener), monitor_(plan, listener) {}
 
   std::optional<int> run() {
-    std::span<const Case> rest = plan_->cases;
+    for (std::vector<Case> cases = plan_->cases; !cases.empty();) {
+      run_steps(cases);
+      if (signal_) break;
+      cases.clear();
+      for (const std::size_t id : listener_->cases_to_repeat())
+        cases.push_back(plan_->cases.at(id));
+    }
+    return signal_;
+  }
+
+ private:
+  void run_steps(std::span<const Case> rest) {
     while (!rest.empty() && !signal_) {
       clock_.tick();
       for (const std::size_t step = rest.front().step; !rest.empty() && rest.front().step == step;
@@ -29,10 +40,8 @@ class Supervisor {
       }
       finish_step();
     }
-    return signal_;
   }
 
- private:
   void finish_step() {
     for (;;) {
       clock_.tick();

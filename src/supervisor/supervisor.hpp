@@ -22,6 +22,8 @@ class Listener {
   virtual void reading_taken(const Reading& /*reading*/) {}
   virtual void case_advanced(const Record& /*partial*/) {}
   virtual void case_ended(const Record& record) = 0;
+  /// Asked whenever there is nothing left to run: the ids of cases to run once more, ascending.
+  virtual std::vector<std::size_t> cases_to_repeat() { return {}; }
   /// At least ten times a second.
   virtual void tick() {}
 };

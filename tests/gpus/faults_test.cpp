@@ -41,6 +41,8 @@ INSTANTIATE_TEST_SUITE_P(Faults, OneGpu,
                              {"nan", "wrong", 1, "is -?nan"},
                              {"hang", "hung", 1, "cuda:0 was silent for .* while preparing"},
                              {"lost", "unhealthy", 1, "fallen off the bus"},
+                             {"slow", "slow", 1, "is 35% of .* of its siblings' median"},
+                             {"busy", "passed", 0, "another process was using it"},
                              {"no-init", "unhealthy", 1, "initialising the GPU failed"},
                              {"ecc", "unhealthy", 1, "new uncorrected ECC errors: 2"},
                              {"remap", "unhealthy", 1, "rows remapped after uncorrected"},
@@ -72,9 +74,11 @@ double rate_at(const Document& result, std::size_t index) {
   return result.at("results").at(index).at("metrics").at("rate").at("median");
 }
 
-TEST(Faults, ASlowGpuShowsItsOwnSpeed) {
-  const Document result = result_under("--gpus 2 --fault slow@1");
-  EXPECT_NEAR(rate_at(result, 1) / rate_at(result, 0), 0.35, 1e-4);
+TEST(Faults, OneSlowGpuOfEightIsMeasuredTwiceAndFailsAlone) {
+  Program run("run heat --iterations 10", simulator("--gpus 8 --fault noisy,slow@5"));
+  EXPECT_THAT(run.out(), HasSubstr("FAIL: 7 passed, 1 slow - at fault: cuda:5\n"));
+  const auto is_record = [](const Document& line) { return line.at("type") == "record"; };
+  EXPECT_EQ(std::ranges::count_if(run.journal(), is_record), 9);
 }
 
 TEST(Faults, AHangWhileSamplingNamesTheStep) {

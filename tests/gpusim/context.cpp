@@ -41,7 +41,7 @@ void Context::enqueue(cudaStream_t stream, double seconds, const void* output,
           "work goes to the device's own stream, never the default one");
   queue_.emplace_back([this, seconds, output, work = std::move(work)] {
     work();
-    clock_ += seconds * noise_ / (gpu_->has("slow") ? 0.35 : 1);
+    clock_ += seconds * noise_ / (gpu_->has("slow") || gpu_->has("busy") ? 0.35 : 1);
     if (output != nullptr) last_output_ = output;
   });
 }

@@ -3,7 +3,7 @@
 set -euo pipefail
 libraries=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../lib/gpusim
 
-gpu_faults='flip nan slow noisy hang lost gone ecc ecc-corrected remap xid app-xid hot warm throttle
+gpu_faults='flip nan slow busy noisy hang lost gone ecc ecc-corrected remap xid app-xid hot warm throttle
   power-cap narrow-pcie nvlink-down nvlinks-off no-init no-blas exclusive nvml-unsupported nvml-block'
 variants='board mig low-limit turing maxwell'
 node_faults='no-driver old-driver stub mismatch no-fabric driver-hang no-nvml'

@@ -138,6 +138,13 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) 
                 nvmlMemory_t{.total = gpu_memory, .free = gpu_memory - 4096, .used = 4096});
 }
 
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* count,
+                                                     nvmlProcessInfo_t* /*list*/) {
+  require(*count == 0, "only the number of processes is simulated");
+  *count = gpu_of(device).has("busy") ? 1 : 0;
+  return *count > 0 ? NVML_ERROR_INSUFFICIENT_SIZE : NVML_SUCCESS;
+}
+
 nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* milliwatts) {
   // An average over a second that was half idle.
   return answer(device, milliwatts, 500 * watts_of(gpu_of(device)));

@@ -123,6 +123,7 @@ TEST(Suite, ReadsAsPeopleSaveIt) {
   for (
       const std::string& yaml :
       {utf16,
+       std::string("cases:\n-\u00a0{workload:\u00a0heat, grid_size: 1000, dtype: [fp32, bf16]}\n"),
        std::string("\xef\xbb\xbf"
                    "Cases:\r\n- Workload: HEAT\r\n  Grid-Size: '1e3'\r\n  precision: float32, "
                    "bfloat16\r\n"),

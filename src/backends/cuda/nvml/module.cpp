@@ -64,6 +64,11 @@ Fields describe(const DeviceInfo& device) {
     facts.set("free_memory_bytes", static_cast<std::int64_t>(memory->free));
   }
   put_count(facts, "gpus_on_node", ask<unsigned>(NVML(nvmlDeviceGetCount_v2)));
+  // With no room for the list, the call gives its length. No process of ours has a context yet.
+  unsigned processes = 0;
+  const nvmlReturn_t status = NVML(nvmlDeviceGetComputeRunningProcesses_v3)(
+      handles.own, &processes, static_cast<nvmlProcessInfo_t*>(nullptr));
+  if (status == NVML_ERROR_INSUFFICIENT_SIZE) put_count(facts, "other_processes", processes);
   put_limits(facts, handles.gpu);
   put_links(facts, handles.gpu);
   return facts;
