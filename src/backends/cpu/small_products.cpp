@@ -40,6 +40,31 @@ HWY_INLINE void multiply_tile(const float* a, const float* panel, float* c, std:
   multiply(zero, zero, zero, zero, zero, zero, zero, zero);
 }
 
+/// Transposes a tile's rows of B, four by four.
+void pack_panel(const float* rows, std::size_t k, float* panel) {
+  const hn::FixedTag<float, 4> four;
+  const std::size_t width = tile_columns();
+  for (std::size_t j = 0; j < width; j += 4, rows += 4 * k) {
+    std::size_t i = 0;
+    for (; i + 4 <= k; i += 4) {
+      const auto row = [&](std::size_t which)
+                           HWY_ATTR { return hn::LoadU(four, rows + (which * k) + i); };
+      const auto put = [&](std::size_t at, auto even_rows, auto odd_rows) HWY_ATTR {
+        hn::Store(hn::InterleaveLower(four, even_rows, odd_rows), four, panel + (at * width) + j);
+        hn::Store(hn::InterleaveUpper(four, even_rows, odd_rows), four,
+                  panel + ((at + 1) * width) + j);
+      };
+      put(i, hn::InterleaveLower(four, row(0), row(2)), hn::InterleaveLower(four, row(1), row(3)));
+      put(i + 2, hn::InterleaveUpper(four, row(0), row(2)),
+          hn::InterleaveUpper(four, row(1), row(3)));
+    }
+    for (; i < k; ++i) {
+      for (std::size_t which = 0; which < 4; ++which)
+        panel[(i * width) + j + which] = rows[(which * k) + i];
+    }
+  }
+}
+
 void multiply_share(const problem::Gemm& gemm, View packed, bool past_cache, Share items) {
   const std::size_t m = gemm.m;
   const std::size_t n = gemm.n;
@@ -52,12 +77,8 @@ void multiply_share(const problem::Gemm& gemm, View packed, bool past_cache, Sha
     const float* a = gemm.a.as<float>() + (item * m * k);
     const float* b = gemm.b.as<float>() + (item * n * k);
     float* c = gemm.c.as<float>() + (item * m * n);
-    for (std::size_t column = 0; column < n; column += width) {
-      for (std::size_t i = 0; i < k; ++i) {
-        for (std::size_t j = 0; j < width; ++j)
-          panels[(column * k) + (i * width) + j] = b[((column + j) * k) + i];
-      }
-    }
+    for (std::size_t column = 0; column < n; column += width)
+      pack_panel(b + (column * k), k, panels + (column * k));
     std::size_t fetched = 0;
     for (std::size_t tile = 0; tile < tiles; ++tile) {
       for (; item + 1 < items.last && fetched < (tile + 1) * fetch_each_tile;
