@@ -27,7 +27,7 @@ grep -q '^no usable GPU' "$results/doctor.txt" && exit 3
 echo "== conformance"
 # The limits keep the whole within eight minutes; a run that is cut short still saves its results.
 timeout --foreground 200 "$hotsoak" check --profile conformance --device gpu --results-dir "$results" \
-  --json "$results/conformance.json" 2>"$results/conformance.log" | grep -v -e ' passed$' -e '^warning: ' -e '^   '
+  --json "$results/conformance.json" 2>"$results/conformance.log" | grep -v -e '^cuda.* passed$' -e '^warning: ' -e '^   '
 keep_worst $?
 
 echo "== goals"

@@ -4,7 +4,7 @@
 
 # With the libraries from our environment, and without CUDA's, which are the node's own.
 package_slim() {
-  local tools stage=$root/build/hotsoak-slim archive=$root/build/hotsoak-slim.tar.gz
+  local tools stage=$root/build/hotsoak-slim archive=$root/build/hotsoak-slim.tar.xz
   local library name file
   build dev "$folder" all
   tools=$(environment package "$root/environment.yml" package) || exit
@@ -17,6 +17,7 @@ package_slim() {
       if [[ $library == "$prefix"/* ]]; then cp -L "$library" "$stage/lib/$name"; fi
     done < <(ldd "$file")
   done
+  strip --strip-debug "$stage"/lib/lib{stdc++,gfortran,gcc_s}.so.*
   # One OpenMP runtime goes by two names, and must be loaded once.
   ln -sf libgomp.so.1 "$stage/lib/libomp.so"
 
@@ -25,7 +26,7 @@ package_slim() {
     "$tools/bin/patchelf" --force-rpath --set-rpath '$ORIGIN/../lib' "$stage/bin/hotsoak"
     "$tools/bin/patchelf" --force-rpath --set-rpath '$ORIGIN/..' "$stage"/lib/hotsoak/*.so
   }
-  tar -C "$root/build" --owner=0 --group=0 -czf "$archive" hotsoak-slim
+  tar -C "$root/build" --owner=0 --group=0 --use-compress-program 'xz -3 -T0' -cf "$archive" hotsoak-slim
 
   local bytes
   bytes=$(stat -c %s "$archive")
