@@ -7,8 +7,9 @@ namespace {
 /// The choice follows from the problem alone, so that like nodes run like code.
 Kernel full_precision_gemm(CpuDevice& device, const problem::Gemm& gemm) {
   if (auto kernel = small_products(device, gemm)) return *kernel;
-  // oneDNN has less overhead for each matrix, which tells in a batch.
-  if (auto kernel = gemm.batch > 1 ? onednn_gemm(device, gemm) : std::nullopt) return *kernel;
+  // oneDNN has less overhead for each matrix, which tells in a batch and up to about 640^3.
+  const bool overhead_tells = gemm.batch > 1 || gemm.m * gemm.n * gemm.k <= std::size_t{1} << 28U;
+  if (auto kernel = overhead_tells ? onednn_gemm(device, gemm) : std::nullopt) return *kernel;
   if (auto kernel = openblas_gemm(device, gemm)) return *kernel;
   if (auto kernel = onednn_gemm(device, gemm)) return *kernel;
   throw unsupported_type("without the OpenMP build of OpenBLAS, the CPU back end", gemm.a.type);
