@@ -18,8 +18,11 @@ add_subdirectory(src)
 
 # The build tree has the layout of an installation, so the executable finds its parts in one way.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/hotsoak)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/profiles ${PROJECT_BINARY_DIR}/share/hotsoak/profiles SYMBOLIC)
-install(DIRECTORY profiles DESTINATION share/hotsoak)
+foreach(folder profiles references)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/hotsoak/${folder} SYMBOLIC)
+  install(DIRECTORY ${folder} DESTINATION share/hotsoak)
+endforeach()
+include(cmake/Versions.cmake)
 install(PROGRAMS bench/gpu-check.sh DESTINATION bin RENAME hotsoak-gpu-check)
 install(FILES bench/gpu_goals.py DESTINATION share/hotsoak)
 install(FILES LICENSE README.md DESTINATION share/doc/hotsoak)

@@ -22,6 +22,10 @@ dependencies:
   - yaml-cpp=0.8
   - nlohmann_json=3.12
   - ftxui=6
+  - gmp=6.3
+  - openssl=3.6
+  - zlib=1.3
+  - fio=3.41
   - gtest=1.17
   - rapidcheck=2023.4.13
   - clang-tools=22.1  # [lint]

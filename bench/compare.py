@@ -7,7 +7,6 @@ three for one case, ratios are formed within a round, and their medians are repo
 import argparse
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,22 +17,12 @@ from statistics import geometric_mean, median
 import torch
 
 from cases import CASES, Case
+from peers import compare_with_peers
+from running import figure, hotsoak_command, output_of, spread
 
 TRIVIAL_RUN = "gemm --m 8 --n 8 --k 8 --iterations 1 --warmup 0"
 TRIVIAL_TORCH = "import torch; torch.rand(8, 8) @ torch.rand(8, 8)"
 STARTUP_TARGET_RATIO = 25
-
-
-def hotsoak_command(programs: Path, arguments: str, journals: str) -> list[str]:
-    options = ["--device", "cpu", "--json", "-", "--results-dir", journals]
-    return [str(programs / "hotsoak"), "run", *arguments.split(), *options]
-
-
-def output_of(command: list[str]) -> str:
-    finished = subprocess.run(command, capture_output=True, text=True, check=False)
-    if finished.returncode != 0:
-        sys.exit(f"{' '.join(command)} failed:\n{finished.stderr}")
-    return finished.stdout
 
 
 def seconds_of(operation: Callable[[], object]) -> float:
@@ -50,14 +39,6 @@ def torch_seconds(operation: Callable[[], object]) -> float:
     # Its threads spin for a while after their last work.
     time.sleep(0.25)
     return median(times)
-
-
-def spread(values: list[float]) -> str:
-    return f"{(max(values) - min(values)) / 2 / median(values):.0%}"
-
-
-def figure(value: float) -> str:
-    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def print_row(*cells: str) -> None:
@@ -162,6 +143,7 @@ def main() -> None:
             print(f"\nGeometric mean of the ratios: {geometric_mean(ratios):.2f}")
         if is_wanted("start-up"):
             compare_startup(options.programs, options.rounds, journals)
+        compare_with_peers(options.programs, options.rounds, journals, is_wanted)
 
 
 if __name__ == "__main__":

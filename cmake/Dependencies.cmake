@@ -34,6 +34,22 @@ if(NOT TARGET found::hwloc)
   message(FATAL_ERROR "hotsoak needs hwloc 2; add its prefix to CMAKE_PREFIX_PATH")
 endif()
 
+hotsoak_find(gmp gmp.h gmp)
+hotsoak_find(openssl openssl/core.h crypto)
+hotsoak_find(zlib zlib.h z)
+
+# hotsoak_optional(target name without) links found::<name> and defines HOTSOAK_HAS_<NAME>, or says
+# what is lost without it.
+function(hotsoak_optional target name without)
+  if(TARGET found::${name})
+    string(TOUPPER ${name} macro)
+    target_link_libraries(${target} PRIVATE found::${name})
+    target_compile_definitions(${target} PRIVATE HOTSOAK_HAS_${macro})
+  else()
+    message(STATUS "hotsoak: ${name} not found, so ${without}")
+  endif()
+endfunction()
+
 if(HOTSOAK_CUDA)
   include(CheckLanguage)
   check_language(CUDA)

@@ -32,6 +32,9 @@ cases:
   - {workload: memory, dtype: [bf16, c128], pattern: *patterns, size: 16, passes: 1}
   # More than one block of the digest.
   - {workload: fill, dtype: *all, size: [18, 300002]}
+  - {workload: memtest, size: [16, 70000]}
+  - {workload: burn, dtype: [fp32, fp16], m: 33, n: 17, k: 130, size: [16, 300000]}
+  - {workload: pulse, m: 33, n: 17, k: 130, burst: 20ms, idle: 5ms}
   # `check` leaves these out on a GPU that lacks the type. fp8 needs multiples of 16.
   - {workload: gemm, dtype: [tf32, fp8], m: 48, n: 32, k: 80, only: gpu}
   - {workload: gemm, dtype: tf32, m: 67, n: 33, k: 129, batch: 3, only: gpu}

@@ -2,8 +2,11 @@ version: 1
 description: Every workload once, in under a minute.
 settings:
   max_time: 1s
+  time_limit: 50s
 cases:
   - {workload: gemm, dtype: [fp32, fp64, bf16]}
+  # The half type of the GPUs that lack bf16.
+  - {workload: gemm, dtype: fp16, only: gpu}
   - conv
   - fft
   - attention
@@ -12,3 +15,11 @@ cases:
   - {workload: schrodinger, time_steps: 6}
   - atomics
   - {workload: memory, pattern: triad, passes: 4}
+  - fill
+  - {workload: memtest, fit_time: true, duration: 1s}
+  - {workload: bigint, iterations: 1, warmup: 0}
+  - {workload: hash, iterations: 6}
+  - {workload: compress, iterations: 6}
+  - {workload: disk, path: local, access: [read, randwrite], size: 64MiB, sample_time: 200ms, iterations: 1}
+  - {workload: pulse, duration: 1s}
+  - {workload: burn, duration: 2s}

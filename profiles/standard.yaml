@@ -1,5 +1,8 @@
 version: 1
-description: Every workload in each of its main types.
+description: All that a new or rented node needs, in about ten minutes.
+settings:
+  total_time: 10m
+  max_time: 3s
 cases:
   - {workload: gemm, dtype: [fp64, fp32, tf32, fp16, bf16, fp8, c64, c128]}
   - {workload: conv, dtype: [fp32, fp16, bf16]}
@@ -11,4 +14,13 @@ cases:
   - {workload: atomics, method: [atomic, bins]}
   - {workload: memory, pattern: [triad, copy, streaming, unit]}
   - {workload: memory, pattern: random, passes: 1}
+  - {workload: memory, pattern: [triad, chase], passes: 4, numa_node: all, only: cpu}
   - fill
+  - {workload: memtest, fit_time: true, duration: 45s}
+  - bigint
+  - hash
+  - compress
+  - {workload: disk, path: local, sample_time: 500ms, access: [read, write, randread, randwrite]}
+  - {workload: disk, path: local, access: fsync, iterations: 2}
+  - {workload: pulse, duration: 30s}
+  - {workload: burn, duration: 4m}

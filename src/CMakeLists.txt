@@ -11,7 +11,7 @@ set(json nlohmann_json::nlohmann_json)
 hotsoak_library(core LINKS ${json})
 hotsoak_library(system USES core LINKS found::hwloc Threads::Threads)
 hotsoak_library(device USES core LINKS ${CMAKE_DL_LIBS})
-hotsoak_library(workloads USES device system)
+hotsoak_library(workloads USES device system LINKS ${json})
 hotsoak_library(worker USES workloads)
 hotsoak_library(supervisor USES system)
 hotsoak_library(judge USES core)
@@ -21,6 +21,14 @@ hotsoak_library(cli USES runner worker LINKS CLI11::CLI11 spdlog::spdlog ftxui::
 target_compile_definitions(hotsoak_core PUBLIC HOTSOAK_VERSION="${PROJECT_VERSION}")
 # The checks' complex products need no care for infinities: NaN fails them either way.
 target_compile_options(hotsoak_workloads PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+
+foreach(library gmp:bigint openssl:hash zlib:compress)
+  string(REPLACE ":" ";" library ${library})
+  list(POP_FRONT library name workload)
+  hotsoak_optional(hotsoak_workloads ${name} "${workload} is unsupported")
+endforeach()
+find_program(HOTSOAK_FIO fio DOC "fio, for the disk workload; without it, the one on PATH at run time")
+set_source_files_properties(workloads/host/fio.cpp PROPERTIES COMPILE_DEFINITIONS HOTSOAK_FIO="${HOTSOAK_FIO}")
 
 add_executable(hotsoak cli/main.cpp)
 target_link_libraries(hotsoak PRIVATE hotsoak_cli)

@@ -9,7 +9,7 @@ target_compile_definitions(hotsoak_test_support PUBLIC HOTSOAK_SOURCE_DIR="${PRO
 # The tests' own code is not worth optimising, and compiles three times as fast without.
 target_compile_options(hotsoak_test_support PUBLIC -O0)
 
-set(suites core system device workloads worker judge report runner cli)
+set(suites core system device workloads worker supervisor judge report runner cli)
 if(TARGET hotsoak_plugin_cudnn AND TARGET hotsoak_plugin_nvml)
   add_subdirectory(gpusim)
   list(APPEND suites gpus)

@@ -8,6 +8,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/doctor.hpp"
+#include "cli/info.hpp"
 #include "cli/listing.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -58,7 +59,8 @@ void add_options(CLI::App& command, GivenOptions& flags) {
     add_option(command, option, "For each case", false, flags);
   // An empty group keeps them out of the help, which has room only for the chosen workloads'.
   for (const Workload& workload : catalogue()) {
-    for (const Option& option : workload.options) add_option(command, option, "", true, flags);
+    for (const Option& option : workload.options)
+      add_option(command, option, "", option.kind != OptionKind::text, flags);
   }
   command.footer(
       "Workloads add options of their own, such as --dtype and --batch: see 'hotsoak list "
@@ -92,7 +94,8 @@ class Parser {
 
     check_ = app_.add_subcommand("check",
                                  "Run a profile on every device and give a verdict (the default)");
-    check_->add_option("--profile", profile_, "quick (default), standard or a suite's file")
+    check_
+        ->add_option("--profile", profile_, "quick (default), standard, burn-in or a suite's file")
         ->type_name("NAME")
         ->take_last();
     add_options(*check_, request_.flags);
@@ -106,6 +109,12 @@ class Parser {
         app_.add_subcommand("doctor", "Say why a GPU or a library is unusable, and how to mend it");
     add_option(*doctor_, *find_option(case_settings(), "timeout"), "OPTIONS", false,
                request_.flags);
+
+    info_ = app_.add_subcommand("info", "Describe this machine");
+    info_->add_option("--json", info_json_, "Write it as JSON, to standard output or to a file")
+        ->expected(0, 1)
+        ->type_name("[FILE]");
+    add_option(*info_, *find_option(case_settings(), "timeout"), "OPTIONS", false, request_.flags);
 
     list_ = app_.add_subcommand("list", "Describe the workloads and their options");
     list_->add_option("workloads", names_, "Those to describe in full")->type_name("");
@@ -134,6 +143,11 @@ class Parser {
     }
     refuse_leftovers(*app_.get_subcommands().front());
     if (list_->parsed()) return list_workloads(names_, markdown_);
+    if (info_->parsed()) {
+      const std::string place = info_json_.empty() ? "-" : info_json_;
+      return show_info(request_.flags,
+                       info_->count("--json") > 0 ? std::optional(place) : std::nullopt);
+    }
     if (doctor_->parsed()) return run_doctor(request_.flags);
     request_.command = run_->parsed() ? Command::run : Command::check;
     request_.suite = run_->parsed() ? chosen_suite() : read_profile(profile_);
@@ -175,10 +189,12 @@ class Parser {
   CLI::App* check_;
   CLI::App* run_;
   CLI::App* doctor_;
+  CLI::App* info_;
   CLI::App* list_;
   Request request_;
   std::string profile_ = "quick";
   std::string config_;
+  std::string info_json_;
   std::vector<std::string> names_;
   bool markdown_ = false;
 };

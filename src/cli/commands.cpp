@@ -11,6 +11,7 @@
 #include "runner/planner.hpp"
 #include "runner/runner.hpp"
 #include "runner/settings.hpp"
+#include "system/inventory.hpp"
 
 namespace hotsoak {
 namespace {
@@ -59,12 +60,14 @@ int show_plan(const Plan& plan) {
 
 int run_request(const Request& request) {
   require_separate_outputs(settings_of(request));
-  const Plan plan = make_plan(request, select_devices(request));
+  Plan plan = make_plan(request, select_devices(request));
+  const Inventory system = take_inventory(SystemFiles(), Topology(), plan.devices);
+  add_findings(request.command, system, plan);
   if (plan.settings.flag("dry_run")) return show_plan(plan);
 
   Console console(plan);
   SignalQueue interrupts(interrupt_signals());
-  Conclusion conclusion = execute(plan, interrupts, console);
+  Conclusion conclusion = execute(plan, system, interrupts, console);
   std::vector<std::string>& errors = conclusion.output_errors;
   if (auto error = console.finish(summary_text(conclusion.result, {})); !error.empty())
     errors.push_back(error);

@@ -34,8 +34,15 @@ Console::Console(const Plan& plan)
   for (std::size_t step = expected_from_.size() - 1; step-- > 0;)
     expected_from_[step] += expected_from_[step + 1];
 
-  if (!plan.settings.has("log_file")) return;
-  const std::string& path = plan.settings.text("log_file");
+  if (plan.settings.has("log_file")) open_log();
+  for (const Finding& finding : plan.findings) {
+    if (finding.is_fault)
+      say(fmt::format("before any load, {}: {}", finding.subject, finding.text), true);
+  }
+}
+
+void Console::open_log() {
+  const std::string& path = plan_->settings.text("log_file");
   // Opened first by our own means, for an error that names the cause and the mend.
   const OutputFile proof(path, OutputFile::Mode::append);
   log_ = std::make_shared<spdlog::logger>(
@@ -43,12 +50,13 @@ Console::Console(const Plan& plan)
   log_->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %v", spdlog::pattern_time_type::utc);
   log_->flush_on(spdlog::level::info);
   log_->set_error_handler([this](const std::string& error) { log_error_ = error; });
-  log_->info("run {}: {}", plan.run_id, printable(plan.command));
+  log_->info("run {}: {}", plan_->run_id, printable(plan_->command));
 }
 
 void Console::case_started(const Case& planned) {
-  if (current_ == nullptr || current_->step != planned.step) since_step_.restart();
-  current_ = &planned;
+  if (!current_ || current_->step != planned.step) since_step_.restart();
+  current_ = planned;
+  latest_figures_.clear();
 }
 
 void Console::sample_taken(const Case& planned, const message::Sample& sample) {
@@ -58,12 +66,17 @@ void Console::sample_taken(const Case& planned, const message::Sample& sample) {
       true);
 }
 
-void Console::case_advanced(const Record& partial) {
+void Console::case_advanced(const Record& partial, const Moment& latest) {
   const Metric* rate = partial.rate();
   if (rate == nullptr) return;
-  say(fmt::format("{}: {} {} after {}", title_of(partial), format_figure(rate->summary.median),
-                  rate->unit, format_duration(partial.seconds)),
+  std::string figures = fmt::format("{} {}", format_figure(latest.values.at("rate")), rate->unit);
+  for (const auto& [gauge, unit] : {std::pair{"power_w", "W"}, {"temperature_c", "C"}}) {
+    if (latest.values.contains(gauge))
+      figures += fmt::format(", {:.0f} {}", latest.values.at(gauge), unit);
+  }
+  say(fmt::format("{}: {} at {}", title_of(partial), figures, format_duration(partial.seconds)),
       false);
+  if (current_ && current_->id == partial.case_id) latest_figures_ = ", " + figures;
 }
 
 void Console::case_ended(const Record& record) {
@@ -74,9 +87,10 @@ void Console::case_ended(const Record& record) {
       verdict_of(record.outcome) == Verdict::fail);
 }
 
-Seconds Console::time_left() const {
-  const std::size_t step = current_->step;
+Seconds Console::time_left(std::size_t step) const {
   const Seconds in_step = since_step_.elapsed();
+  if (plan_->settings.has("total_time"))
+    return plan_->settings.duration("total_time") - since_start_.elapsed();
   // The constant keeps the first short steps from swinging the estimate.
   constexpr Seconds damping{3};
   const double pace = (since_start_.elapsed() - in_step + damping) /
@@ -86,14 +100,12 @@ Seconds Console::time_left() const {
 
 void Console::tick() {
   constexpr Seconds between_frames{0.2};
-  if (!style_.live || current_ == nullptr ||
-      (line_shown_ && since_drawn_.elapsed() < between_frames))
-    return;
-  const Seconds left = std::chrono::ceil<std::chrono::seconds>(time_left());
+  if (!style_.live || !current_ || (line_shown_ && since_drawn_.elapsed() < between_frames)) return;
+  const Seconds left = std::chrono::ceil<std::chrono::seconds>(time_left(current_->step));
   const Seconds elapsed = since_start_.elapsed();
-  const std::string status =
-      fmt::format("{}/{}, {} left: {}", ended_, plan_->cases.size(),
-                  format_duration(std::max(left, Seconds(1))), title_of(*current_));
+  const std::string status = fmt::format("{}/{}, {} left: {}{}", ended_, plan_->cases.size(),
+                                         format_duration(std::max(left, Seconds(1))),
+                                         title_of(*current_), latest_figures_);
   write_standard_error('\r' + render_progress(elapsed / (elapsed + left), status) + "\033[K");
   line_shown_ = true;
   since_drawn_.restart();

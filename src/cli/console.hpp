@@ -20,7 +20,7 @@ class Console : public Listener {
 
   void case_started(const Case& planned) override;
   void sample_taken(const Case& planned, const message::Sample& sample) override;
-  void case_advanced(const Record& partial) override;
+  void case_advanced(const Record& partial, const Moment& latest) override;
   void case_ended(const Record& record) override;
   void tick() override;
 
@@ -28,9 +28,10 @@ class Console : public Listener {
   std::string finish(const std::string& summary);
 
  private:
+  void open_log();
   void say(const std::string& line, bool even_if_live);
   void clear_line();
-  [[nodiscard]] Seconds time_left() const;
+  [[nodiscard]] Seconds time_left(std::size_t step) const;
 
   const Plan* plan_;
   Style style_;
@@ -38,7 +39,8 @@ class Console : public Listener {
   std::string log_error_;
   /// For each step, the time that it and the later ones should take. One more, of zero, ends it.
   std::vector<Seconds> expected_from_;
-  const Case* current_ = nullptr;
+  std::optional<Case> current_;
+  std::string latest_figures_;
   std::size_t ended_ = 0;
   bool line_shown_ = false;
   Stopwatch since_start_;

@@ -4,9 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
+#include "cli/verdict.hpp"
 #include "core/text.hpp"
 #include "runner/devices.hpp"
 #include "workloads/workload.hpp"
@@ -63,19 +62,66 @@ Row metric_cells(const Metric& metric) {
 
 bool is_widened(const Record& record) { return record.details.has("computed_in"); }
 
+std::string against_reference(const Record& record) {
+  const Reference* reference = record.strictest_reference();
+  if (reference == nullptr) return "";
+  return fmt::format("{:3.0f}% {}",
+                     100 * record.metric_in(reference->unit)->summary.median / reference->expected,
+                     reference->kind);
+}
+
+/// Each timeline in eighths. Short ones show nothing that the rate does not.
+std::string timelines_text(std::span<const Record> results, Style style) {
+  constexpr std::size_t columns = 8;
+  std::string text;
+  for (const Record& record : results) {
+    if (record.seconds < Seconds(5) || record.timeline.size() < columns || record.rate() == nullptr)
+      continue;
+    std::vector<Row> rows{{{}, {.text = "until"}}};
+    for (std::size_t column = 1; column <= columns; ++column)
+      rows[0].push_back(
+          right(format_duration(record.seconds * static_cast<double>(column) / columns)));
+    for (const auto& [name, unit] :
+         {std::pair<std::string, std::string>{"rate", record.rate()->unit},
+          {"power_w", "W"},
+          {"temperature_c", "C"}}) {
+      std::array<Series, columns> parts;
+      for (const Moment& moment : record.timeline) {
+        const auto column = static_cast<std::size_t>(moment.time / record.seconds * columns);
+        if (moment.values.contains(name))
+          parts.at(std::min(column, columns - 1)).add(moment.values.at(name));
+      }
+      if (std::ranges::all_of(parts, [](const Series& part) { return part.size() == 0; })) continue;
+      Row& row = rows.emplace_back(Row{{}, {.text = unit}});
+      for (const Series& part : parts)
+        row.push_back(right(part.size() == 0 ? "" : format_figure(part.summary().mean)));
+    }
+    text += printable(title_of(record)) + '\n' + render_table(rows, style);
+  }
+  return text.empty() ? "" : text + '\n';
+}
+
 std::string results_table(std::span<const Record> results, Style style) {
-  std::vector<Row> rows{case_headings() +
-                        Row{heading("rate", true), {}, heading("+/-", true), heading("result")}};
+  std::vector<Row> rows{case_headings() + Row{heading("rate", true),
+                                              {},
+                                              heading("+/-", true),
+                                              heading("of peak", true),
+                                              heading("of reference"),
+                                              heading("result")}};
   for (const Record& record : results) {
     const Metric* rate = record.rate();
     const auto spread = rate == nullptr ? std::nullopt : rate->summary.uncertainty();
+    const auto share = record.share_of_peak();
     rows.push_back(case_cells(record, is_widened(record) ? "*" : "") +
                    (rate == nullptr ? Row{right("-"), {}} : metric_cells(*rate)) +
                    Row{right(spread ? fmt::format("{:.1f}%", 100 * *spread) : ""),
+                       right(share ? fmt::format("{:.0f}%", 100 * *share) : ""),
+                       {.text = against_reference(record)},
                        {.text = std::string(name_of(record.outcome)),
                         .tone = tone_of(verdict_of(record.outcome))}});
     for (const auto& [name, metric] : record.metrics) {
-      if (name != "rate") rows.push_back(Row(case_headings().size()) + metric_cells(metric));
+      if (name != "rate")
+        rows.push_back(Row(case_headings().size() - 1) + Row{right(name)} + metric_cells(metric));
     }
   }
   const bool any_widened = std::ranges::any_of(results, is_widened);
@@ -133,6 +179,11 @@ std::string remarks_text(std::span<const Record> results) {
 
 std::string plan_remarks(const Plan& plan) {
   std::string text;
+  for (const Finding& finding : plan.findings) {
+    if (finding.is_fault) continue;
+    text += wrap("warning: ", fmt::format("{}: {}{}{}", finding.subject, finding.text,
+                                          finding.advice.empty() ? "" : "; ", finding.advice));
+  }
   for (const std::string& item : plan.left_out) text += wrap("left out: ", item);
   for (const std::string& note : plan.notes) {
     // The verdict's own line says that.
@@ -143,42 +194,6 @@ std::string plan_remarks(const Plan& plan) {
     text += wrap("note: ", "faults were injected on purpose, so a failure here is not the node's");
   }
   return text;
-}
-
-std::string verdict_text(const RunResult& result, Style style) {
-  const std::vector<Record>& results = result.judgement.results;
-  std::map<Outcome, std::size_t> tally;
-  for (const Record& record : results) ++tally[record.outcome];
-  std::vector<std::string> counts;
-  counts.reserve(tally.size());
-  for (const auto& [outcome, count] : tally)
-    counts.push_back(fmt::format("{} {}", count, name_of(outcome)));
-
-  std::string text;
-  const auto unjudged =
-      static_cast<std::size_t>(std::ranges::count_if(results, [](const Record& record) {
-        return record.outcome == Outcome::passed && !record.reference;
-      }));
-  if (unjudged > 0) {
-    text += wrap("note: ", fmt::format("speed was not judged in {}, for lack of a reference",
-                                       counted(unjudged, "case")));
-  }
-  text += fmt::format("journal: {}\n\n", printable(result.journal));
-
-  std::string verdict(name_of(result.judgement.verdict));
-  std::ranges::transform(verdict, verdict.begin(),
-                         [](unsigned char letter) { return std::toupper(letter); });
-  text += in_tone(verdict, tone_of(result.judgement.verdict), style) +
-          fmt::format(": {}", fmt::join(counts, ", "));
-  std::set<std::string> failed;
-  for (const Record& record : results) {
-    if (verdict_of(record.outcome) == Verdict::fail) failed.insert(record.device);
-  }
-  if (!failed.empty()) text += fmt::format(" - at fault: {}", fmt::join(failed, ", "));
-  if (std::ranges::none_of(result.plan.devices, &DeviceInfo::is_gpu)) {
-    text += " - " + in_tone(no_gpu_note, Tone::doubtful, style);
-  }
-  return text + '\n';
 }
 
 std::string length_text(const StopRule& stop) {
@@ -199,8 +214,8 @@ std::string outcome_text(const Record& record) {
 
 std::string summary_text(const RunResult& result, Style style) {
   return devices_text(result.plan) + results_table(result.judgement.results, style) +
-         remarks_text(result.judgement.results) + plan_remarks(result.plan) +
-         verdict_text(result, style);
+         timelines_text(result.judgement.results, style) + remarks_text(result.judgement.results) +
+         plan_remarks(result.plan) + verdict_text(result, style);
 }
 
 std::string plan_text(const Plan& plan, Style style) {
@@ -210,7 +225,11 @@ std::string plan_text(const Plan& plan, Style style) {
     rows.push_back(case_cells(planned) +
                    Row{right(format_bytes(memory)), {.text = length_text(planned.stop)}});
   }
-  return devices_text(plan) + render_table(rows, style) + '\n' + plan_remarks(plan) +
+  std::string faults;
+  for (const Finding& finding : plan.findings) {
+    if (finding.is_fault) faults += wrap("would fail: ", finding.subject + ": " + finding.text);
+  }
+  return devices_text(plan) + render_table(rows, style) + '\n' + faults + plan_remarks(plan) +
          fmt::format("Dry run: {} planned, nothing run.\n", counted(plan.cases.size(), "case"));
 }
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
+#include "core/inventory.hpp"
 #include "core/record.hpp"
 
 /// The stored form of the core types. Field names are a contract with users' scripts.
@@ -12,6 +13,19 @@ using Json = nlohmann::ordered_json;
 
 void to_json(Json& json, const Fields& fields);
 void from_json(const Json& json, Fields& fields);
+void to_json(Json& json, const Inventory& inventory);
+void to_json(Json& json, const Reference& reference);
+void from_json(const Json& json, Reference& reference);
+void to_json(Json& json, const Peak& peak);
+void from_json(const Json& json, Peak& peak);
+void to_json(Json& json, const ScoreTerm& term);
+void from_json(const Json& json, ScoreTerm& term);
+void to_json(Json& json, const Moment& moment);
+void from_json(const Json& json, Moment& moment);
+void to_json(Json& json, const Finding& finding);
+void from_json(const Json& json, Finding& finding);
+void to_json(Json& json, const NumaNode& node);
+void from_json(const Json& json, NumaNode& node);
 void to_json(Json& json, const DeviceInfo& device);
 void from_json(const Json& json, DeviceInfo& device);
 void to_json(Json& json, const Case& planned);

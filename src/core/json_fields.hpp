@@ -18,4 +18,17 @@ std::optional<T> optional_at(const Json& json, const char* key) {
   return found == json.end() || found->is_null() ? std::nullopt : std::optional(found->get<T>());
 }
 
+inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+inline Json count_or_null(std::uint64_t count) { return count == 0 ? Json() : Json(count); }
+
+inline std::string text_at(const Json& json, const char* key) {
+  return optional_at<std::string>(json, key).value_or("");
+}
+inline std::uint64_t count_at(const Json& json, const char* key) {
+  return optional_at<std::uint64_t>(json, key).value_or(0);
+}
+inline Seconds seconds_at(const Json& json, const char* key) {
+  return Seconds(optional_at<double>(json, key).value_or(0));
+}
+
 }  // namespace hotsoak

@@ -12,10 +12,11 @@ namespace {
 
 auto members(Assign& sent) { return std::tie(sent.planned, sent.device, sent.report_samples); }
 auto members(Go& /*sent*/) { return std::tie(); }
+auto members(Finish& /*sent*/) { return std::tie(); }
 auto members(Heartbeat& sent) { return std::tie(sent.step, sent.allowance); }
 auto members(Ready& /*sent*/) { return std::tie(); }
 auto members(Sample& sent) { return std::tie(sent.number, sent.time, sent.rate, sent.unit); }
-auto members(Partial& sent) { return std::tie(sent.record); }
+auto members(Partial& sent) { return std::tie(sent.record, sent.latest); }
 auto members(Result& sent) { return std::tie(sent.record); }
 auto members(Watch& sent) { return std::tie(sent.devices, sent.interval); }
 auto members(Poll& sent) { return std::tie(sent.device); }

@@ -20,6 +20,8 @@ struct Assign {
   bool report_samples = false;
 };
 struct Go {};
+/// End the case after the sample in hand. It may arrive too late, and then means nothing.
+struct Finish {};
 
 /// From a worker: it is starting `step`, whose size explains a silence of `allowance`.
 struct Heartbeat {
@@ -36,6 +38,8 @@ struct Sample {
 /// What a long case has measured so far.
 struct Partial {
   Record record;
+  /// The time since the last one.
+  Moment latest{};
 };
 struct Result {
   Record record;
@@ -59,8 +63,8 @@ struct LostGpus {
   std::vector<int> numbers;
 };
 
-using Message = std::variant<Assign, Go, Heartbeat, Ready, Sample, Partial, Result, DriverReport,
-                             Watch, Poll, Reading, Sighting, LostGpus>;
+using Message = std::variant<Assign, Go, Finish, Heartbeat, Ready, Sample, Partial, Result,
+                             DriverReport, Watch, Poll, Reading, Sighting, LostGpus>;
 
 std::string encode(Message message);
 Message decode(std::string_view line);

@@ -36,8 +36,9 @@ std::string parse_choice(const Option& option, std::string_view text) {
   for (const std::string_view choice : option.choices) {
     if (canonical_key(choice) == word) return std::string(choice);
   }
-  throw InputError(
-      fmt::format("'{}' is not offered; choose from: {}", text, fmt::join(option.choices, ", ")));
+  throw InputError(fmt::format("'{}' is not offered; choose from: {}{}", text,
+                               fmt::join(option.choices, ", "),
+                               option.kind == OptionKind::count ? ", or a number" : ""));
 }
 
 }  // namespace
@@ -59,7 +60,10 @@ Value parse_value(const Option& option, std::string_view text) {
   if (trim(text).empty()) throw InputError("the value is empty; give one or leave the option out");
   switch (option.kind) {
     case OptionKind::flag: return parse_flag(text);
-    case OptionKind::count: return in_range(option, text, parse_count(text));
+    case OptionKind::count:
+      if (!option.choices.empty() && std::isalpha(static_cast<unsigned char>(trim(text)[0])) != 0)
+        return parse_choice(option, text);
+      return in_range(option, text, parse_count(text));
     case OptionKind::real: return in_range(option, text, parse_real(text));
     case OptionKind::bytes:
       return in_range(option, text, static_cast<std::int64_t>(parse_bytes(text).count));
@@ -84,7 +88,8 @@ std::string_view default_of(const Option& option, std::size_t rung) {
 std::string placeholder_of(const Option& option) {
   switch (option.kind) {
     case OptionKind::flag: return "";
-    case OptionKind::count: return "N";
+    case OptionKind::count:
+      return option.choices.empty() ? "N" : fmt::format("N|{}", fmt::join(option.choices, "|"));
     case OptionKind::real: return "X";
     case OptionKind::bytes: return "SIZE";
     case OptionKind::duration: return "TIME";

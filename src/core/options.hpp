@@ -20,11 +20,12 @@ struct Option {
   std::string_view name;
   OptionKind kind = OptionKind::count;
   std::string_view help{};
-  /// None, one, or one for each rung of the ladder.
+  /// None, one, or one for each rung of the ladder. A comma list is a sweep.
   std::vector<std::string_view> defaults{};
   double least = 1;
   /// Vendor libraries take dimensions as 32-bit integers.
   double most = 2147483647;
+  /// For a count, words that it takes besides numbers, which the workload resolves.
   std::vector<std::string_view> choices{};
   std::string_view alias{};
 };

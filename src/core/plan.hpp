@@ -7,6 +7,7 @@
 
 #include "core/fields.hpp"
 #include "core/outcome.hpp"
+#include "core/reference.hpp"
 
 namespace hotsoak {
 
@@ -14,6 +15,14 @@ namespace hotsoak {
 struct Fault {
   Outcome outcome = Outcome::unhealthy;
   std::string reason;
+};
+
+struct NumaNode {
+  int number = 0;
+  /// Those of the device's CPUs that belong to it. Some kinds of memory have none.
+  CpuList cpus{};
+  Bytes memory{};
+  Bytes cache{};
 };
 
 /// A device as discovery found it.
@@ -31,6 +40,8 @@ struct DeviceInfo {
   Bytes cache{};
   /// The CPUs that its worker runs on.
   CpuList cpus{};
+  /// A CPU's, where the cpuset permits their memory.
+  std::vector<NumaNode> numa_nodes{};
   /// Types that this hardware has no arithmetic for.
   std::vector<std::string> missing_types{};
   /// `uuid`, `pci_address`, `serial` and the like, where known.
@@ -38,6 +49,22 @@ struct DeviceInfo {
   std::optional<Fault> fault{};
 
   [[nodiscard]] bool is_gpu() const { return name != "cpu"; }
+};
+
+/// When speed and temperature count as settled.
+struct SettleRule {
+  Seconds min_time{};
+  /// The rate is averaged over bins, and judged over a trailing window of at least three.
+  Seconds bin{};
+  Seconds window{};
+  /// The most that the bins' standard deviation may be, as a share of their mean.
+  double plateau = 0;
+  /// The least that their mean may be: as a share of the best earlier plateau, and outright.
+  double share_of_best = 0;
+  double least_rate = 0;
+  /// In C a minute, either way; 0 takes no notice of it.
+  double temperature_slope = 0;
+  Seconds temperature_window{};
 };
 
 /// A case stops at `max_samples`. Otherwise, once it has both minimums, it stops when its median is
@@ -50,6 +77,17 @@ struct StopRule {
   Seconds max_time{5};
   /// Stable means that the 95% interval lies within this share of the median.
   double stable_within = 0.01;
+  /// Ends it early, once it holds for every case of the step.
+  std::optional<SettleRule> settle{};
+
+  /// Whether it samples for a set time, stable or not.
+  [[nodiscard]] bool has_duration() const { return min_samples == 1 && !max_samples; }
+};
+
+/// Bursts start at the multiples of `burst + idle` on the wall clock, so on every node together.
+struct Rhythm {
+  Seconds burst{};
+  Seconds idle{};
 };
 
 /// One workload on one device with every parameter resolved.
@@ -72,6 +110,25 @@ struct Case {
   Seconds timeout{60};
   /// The fault to plant, if any.
   std::string inject{};
+  /// The part of the CPU that it runs on, if not the whole.
+  CpuList cpus{};
+  std::optional<int> memory_node{};
+  std::optional<Rhythm> rhythm{};
+  /// From the baseline or the table. Siblings are known only once they have run.
+  std::vector<Reference> references{};
+  std::optional<Peak> peak{};
+};
+
+/// Something that was found wrong before any load.
+struct Finding {
+  /// The name under which it can be waived: `ecc`, `kernel-log`.
+  std::string check;
+  /// A device, a port or `node`.
+  std::string subject{};
+  /// Otherwise it is a warning.
+  bool is_fault = false;
+  std::string text{};
+  std::string advice{};
 };
 
 struct Plan {
@@ -88,8 +145,15 @@ struct Plan {
   std::vector<std::string> left_out{};
   /// What the reader of the verdict should know, such as that no GPU was tested.
   std::vector<std::string> notes{};
+  std::vector<Finding> findings{};
+  std::vector<ScoreTerm> score_terms{};
 
+  /// Null for what is no device of the Plan's, such as a port.
+  [[nodiscard]] const DeviceInfo* find_device(std::string_view name) const;
   [[nodiscard]] const DeviceInfo& device(std::string_view name) const;
 };
+
+/// The device as far as the case uses it.
+DeviceInfo part_used_by(const Case& planned, DeviceInfo device);
 
 }  // namespace hotsoak

@@ -7,6 +7,32 @@ const Metric* Record::rate() const {
   return found == metrics.end() ? nullptr : &found->second;
 }
 
+const Metric* Record::metric_in(std::string_view unit) const {
+  for (const auto& [name, metric] : metrics) {
+    if (metric.unit == unit) return &metric;
+  }
+  return nullptr;
+}
+
+const Reference* Record::strictest_reference() const {
+  const Reference* strictest = nullptr;
+  double highest = 0;
+  for (const Reference& reference : references) {
+    const Metric* metric = metric_in(reference.unit);
+    if (metric == nullptr) continue;
+    const double height = reference.floor / metric->summary.median;
+    if (strictest != nullptr && height <= highest) continue;
+    strictest = &reference;
+    highest = height;
+  }
+  return strictest;
+}
+
+std::optional<double> Record::share_of_peak() const {
+  if (!peak || rate() == nullptr) return std::nullopt;
+  return rate()->summary.median / peak->rate;
+}
+
 Record blank_record(const Case& planned, const DeviceInfo& device, Outcome outcome,
                     std::string reason) {
   return {.case_id = planned.id,
@@ -20,7 +46,8 @@ Record blank_record(const Case& planned, const DeviceInfo& device, Outcome outco
           .repeat = planned.repeat,
           .injected = planned.inject,
           .outcome = outcome,
-          .reason = std::move(reason)};
+          .reason = std::move(reason),
+          .peak = planned.peak};
 }
 
 }  // namespace hotsoak

@@ -9,10 +9,11 @@
 #include "core/plan.hpp"
 #include "core/statistics.hpp"
 #include "core/telemetry.hpp"
+#include "core/timeline.hpp"
 
 namespace hotsoak {
 
-/// The version of every stored format: journals, JSON results and suites.
+/// The version of every stored format: journals, JSON results, suites and baselines.
 inline constexpr int schema_version = 1;
 
 struct Metric {
@@ -28,12 +29,8 @@ struct CheckTally {
   std::size_t launches_checked = 0;
 };
 
-/// What a rate is held against, in the rate's unit.
-struct Reference {
-  std::string source;
-  double expected = 0;
-  double floor = 0;
-};
+/// A case that has sampled for this long has a timeline, and is not run whole a second time.
+inline constexpr Seconds long_case{60};
 
 /// One case's result.
 struct Record {
@@ -51,18 +48,28 @@ struct Record {
 
   Outcome outcome = Outcome::not_run;
   std::string reason{};
+  /// What to try, if the node is at fault.
+  std::string advice{};
   std::vector<std::string> warnings{};
   std::size_t samples = 0;
   /// The wall time of sampling, checks included.
   Seconds seconds{};
   /// `rate` is the headline. Only verified work has any.
   std::map<std::string, Metric> metrics{};
-  std::optional<Reference> reference{};
+  /// All that its speed is held against.
+  std::vector<Reference> references{};
+  std::optional<Peak> peak{};
   CheckTally check{};
   Fields details{};
   Telemetry telemetry{};
+  /// Of a long case or one of stress.
+  std::vector<Moment> timeline{};
 
   [[nodiscard]] const Metric* rate() const;
+  [[nodiscard]] const Metric* metric_in(std::string_view unit) const;
+  /// Of the references that it has a metric for, the one whose floor is hardest to reach.
+  [[nodiscard]] const Reference* strictest_reference() const;
+  [[nodiscard]] std::optional<double> share_of_peak() const;
 };
 
 /// The Record of a case that ended before anything was measured.

@@ -2,11 +2,13 @@
 
 #include <array>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 
 #include "core/errors.hpp"
 #include "core/fields.hpp"
+#include "core/reference.hpp"
 #include "device/problems.hpp"
 
 namespace hotsoak {
@@ -42,6 +44,12 @@ class Device {
   virtual void download(View source, std::span<std::byte> target) = 0;
   /// Waits for what `enqueue` enqueues and returns the device's time for that alone.
   virtual Seconds time(const std::function<void()>& enqueue) = 0;
+
+  /// For a device whose peaks are not published: the GFLOP/s of a real type, or for `memory` the
+  /// GB/s, of a loop that does nothing else.
+  [[nodiscard]] virtual std::optional<Peak> measure_limit(const std::string& /*name*/) {
+    return std::nullopt;
+  }
 
   /// May launch the problem, to tune it, and so overwrite its output.
   [[nodiscard]] Kernel prepare(const problem::Problem& problem);

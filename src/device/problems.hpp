@@ -2,8 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
 #include <variant>
 
+#include "device/memory_pattern.hpp"
 #include "device/pattern.hpp"
 #include "device/view.hpp"
 
@@ -128,7 +132,25 @@ struct Histogram {
   bool contended;
 };
 
-using Problem = std::variant<Fill, FillPermutation, FillBins, Digest, Gemm, Conv, Fft, Spmm,
-                             Stencil, WaveStep, Update, Scatter, Copy, Triad, Histogram>;
+/// Goes through an even number of i64 words in order, comparing each with `expect` and then
+/// overwriting it with `write`; a pattern of none skips its part. Errors are added to `log`.
+struct March {
+  View data, log;
+  MemoryPattern expect, write;
+  bool descending;
+};
+
+/// A workload's own code, run at once on `threads` of a CPU's cores. Each is given its number and
+/// an equal part of `out`.
+struct HostTask {
+  View out;
+  std::size_t threads;
+  std::function<void(std::size_t, std::span<std::byte>)> run;
+  std::string implementation;
+};
+
+using Problem =
+    std::variant<Fill, FillPermutation, FillBins, Digest, Gemm, Conv, Fft, Spmm, Stencil, WaveStep,
+                 Update, Scatter, Copy, Triad, Histogram, March, HostTask>;
 
 }  // namespace hotsoak::problem

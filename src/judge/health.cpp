@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "judge/advice.hpp"
+
 namespace hotsoak {
 namespace {
 
@@ -17,8 +19,8 @@ class Assessment {
         seen_(&record.telemetry),
         was_loaded_(record.samples > 0) {}
 
-  Findings run() {
-    if (seen_->lost) fault("the GPU is lost: it has fallen off the bus");
+  Health run() {
+    if (seen_->lost) fault("the GPU is lost: it has fallen off the bus", advice::reseat);
     if (device_->identity.has("other_processes"))
       warn("another process was using it, so its speed is not judged");
     assess_heat("temperature_c", "the temperature", "max_operating_temperature_c",
@@ -27,14 +29,19 @@ class Assessment {
     assess_throttling();
     assess_errors();
     assess_xids();
+    assess_against_baseline("pcie_width", "baseline_pcie_width", "PCIe lanes");
+    assess_against_baseline("nvlinks_active", "baseline_nvlinks", "active NVLinks");
     assess_pcie();
     assess_nvlinks();
-    return std::move(findings_);
+    return std::move(health_);
   }
 
  private:
-  void fault(std::string text) { findings_.faults.push_back(std::move(text)); }
-  void warn(std::string text) { findings_.warnings.push_back(std::move(text)); }
+  void fault(std::string text, const char* advice) {
+    if (health_.faults.empty()) health_.advice = advice;
+    health_.faults.push_back(std::move(text));
+  }
+  void warn(std::string text) { health_.warnings.push_back(std::move(text)); }
 
   [[nodiscard]] double limit(std::string_view setting, std::string_view own) const {
     const double common = plan_->settings.real(setting);
@@ -46,7 +53,8 @@ class Assessment {
     const auto celsius = seen_->gauge(gauge);
     if (!celsius) return;
     if (const double failure = limit("temp_critical", own_failure); celsius->max >= failure) {
-      fault(fmt::format("{} reached {:g} C, and the limit is {:g} C", what, celsius->max, failure));
+      fault(fmt::format("{} reached {:g} C, and the limit is {:g} C", what, celsius->max, failure),
+            advice::cooling);
     } else if (celsius->max >= limit("temp_warn", own_warning)) {
       warn(fmt::format("{} reached {:g} C, near the limit of {:g} C", what, celsius->max, failure));
     }
@@ -77,7 +85,8 @@ class Assessment {
       }
     }
     if (!slowdowns.empty())
-      fault(fmt::format("its clocks were slowed ({})", fmt::join(slowdowns, ", ")));
+      fault(fmt::format("its clocks were slowed ({})", fmt::join(slowdowns, ", ")),
+            seen_->throttle->contains("hw_power_brake") ? advice::power : advice::cooling);
   }
 
   void assess_errors() {
@@ -95,25 +104,22 @@ class Assessment {
          {"nvlink_errors", "NVLink errors", false}}};
     for (const Counter& counter : counters) {
       if (const double count = seen_->increase(counter.name); count > 0) {
-        (counter.is_fault ? findings_.faults : findings_.warnings)
-            .push_back(fmt::format("new {}: {:.0f}", counter.what, count));
+        const std::string text = fmt::format("new {}: {:.0f}", counter.what, count);
+        if (!counter.is_fault) warn(text);
+        if (counter.is_fault) fault(text, device_->is_gpu() ? advice::memory : advice::host_memory);
       }
     }
     if (seen_->gauge("row_remap_failed").value_or(Gauge{}).max > 0)
-      fault("a row of memory could not be remapped");
+      fault("a row of memory could not be remapped", advice::replace);
     if (seen_->gauge("row_remap_pending").value_or(Gauge{}).max > 0)
       warn("a row remap is waiting for a reset of the GPU");
   }
 
   void assess_xids() {
-    // Memory (48, 64, 92, 94, 95, 140), links and bus (74, 79, 149, 155), the GPU's own
-    // controllers (61, 62, 119, 120, 122, 123, 143, 156, 158).
-    constexpr std::array hardware{48,  61,  62,  64,  74,  79,  92,  94,  95, 119,
-                                  120, 122, 123, 140, 143, 149, 155, 156, 158};
     constexpr std::array applications{13, 31, 43, 45};
     for (const int xid : seen_->xids.value_or(std::set<int>())) {
-      if (std::ranges::count(hardware, xid) > 0) {
-        fault(fmt::format("the driver reported Xid {}, a hardware error", xid));
+      if (is_hardware_xid(xid)) {
+        fault(fmt::format("the driver reported Xid {}, a hardware error", xid), advice::report);
       } else {
         warn(fmt::format(
             "the driver reported Xid {}{}", xid,
@@ -133,7 +139,19 @@ class Assessment {
     return values.empty() ? 0 : values[values.size() / 2];
   }
 
-  /// Healthy cloud GPUs can run narrow, so only its siblings can fail one.
+  void assess_against_baseline(const std::string& gauge, std::string_view expectation,
+                               std::string_view what) {
+    const Fields& facts = device_->identity;
+    const auto found = seen_->gauge(gauge);
+    if (!found || !was_loaded_ || !facts.has(expectation) || facts.flag("mig") ||
+        found->max >= facts.real(expectation))
+      return;
+    fault(fmt::format("it has {:g} {}, and the baseline has {:g}", found->max, what,
+                      facts.real(expectation)),
+          advice::reseat);
+  }
+
+  /// Healthy cloud GPUs can run narrow, so only an expectation can fail one.
   void assess_pcie() {
     const auto width = seen_->gauge("pcie_width");
     // An idle link may narrow to save power, and a card is not to blame for its slot.
@@ -142,7 +160,8 @@ class Assessment {
     if (width->max >= widest) return;
     if (const double expected = siblings_reach("pcie_width"); width->max < expected) {
       fault(
-          fmt::format("its PCIe link is x{:g}, and its siblings' are x{:g}", width->max, expected));
+          fmt::format("its PCIe link is x{:g}, and its siblings' are x{:g}", width->max, expected),
+          advice::reseat);
     } else {
       warn(fmt::format("its PCIe link is x{:g} of x{:g}", width->max, widest));
     }
@@ -171,11 +190,13 @@ class Assessment {
     if (const double expected = siblings_reach("nvlinks_active");
         is_linked && active->min < expected) {
       fault(fmt::format("{}: it has {:g} up, and its siblings have {:g}", down, active->min,
-                        expected));
+                        expected),
+            advice::reseat);
     } else if (facts.has("nvlinks_active") && active->min < facts.real("nvlinks_active")) {
-      fault(down + ": links went down during the run");
+      fault(down + ": links went down during the run", advice::report);
     } else if (is_on_nvlink_board() && active->min == 0) {
-      fault(down + ": that is all of them, on a board that joins its GPUs by NVLink");
+      fault(down + ": that is all of them, on a board that joins its GPUs by NVLink",
+            advice::report);
     } else {
       warn(down);
     }
@@ -185,12 +206,20 @@ class Assessment {
   const DeviceInfo* device_;
   const Telemetry* seen_;
   bool was_loaded_;
-  Findings findings_;
+  Health health_;
 };
 
 }  // namespace
 
-Findings assess_health(const Plan& plan, const Record& record) {
+bool is_hardware_xid(int xid) {
+  // Memory (48, 64, 92, 94, 95, 140), links and bus (74, 79, 149, 155), the GPU's own
+  // controllers (61, 62, 119, 120, 122, 123, 143, 156, 158).
+  constexpr std::array hardware{48,  61,  62,  64,  74,  79,  92,  94,  95, 119,
+                                120, 122, 123, 140, 143, 149, 155, 156, 158};
+  return std::ranges::count(hardware, xid) > 0;
+}
+
+Health assess_health(const Plan& plan, const Record& record) {
   return Assessment(plan, record).run();
 }
 

@@ -7,13 +7,17 @@
 
 namespace hotsoak {
 
-struct Findings {
+struct Health {
   /// Each makes the device `unhealthy`.
   std::vector<std::string> faults;
   std::vector<std::string> warnings;
+  /// For the first fault.
+  std::string advice;
 };
 
 /// What a Record's telemetry says of its device.
-Findings assess_health(const Plan& plan, const Record& record);
+Health assess_health(const Plan& plan, const Record& record);
+
+bool is_hardware_xid(int xid);
 
 }  // namespace hotsoak

@@ -7,50 +7,56 @@
 #include <cmath>
 
 #include "judge/health.hpp"
-#include "judge/siblings.hpp"
+#include "judge/speed.hpp"
 
 namespace hotsoak {
 
 namespace {
 
-Record judge_speed(Record record) {
-  if (record.outcome != Outcome::passed) return record;
+void require_verified_figure(Record& record) {
   const Metric* rate = record.rate();
   const bool measured =
       rate != nullptr && std::isfinite(rate->summary.median) && rate->summary.median > 0;
-  if (!measured || record.samples == 0 || record.check.samples_checked < record.samples) {
-    record.outcome = Outcome::not_run;
-    record.reason = "it gave no verified figure";
-    record.metrics.clear();
-    return record;
-  }
-  if (!record.reference) return record;
-  // Too few samples have no interval, and then the best of them gets the benefit of the doubt.
-  const Summary& found = rate->summary;
-  if ((found.interval ? found.interval->high : found.max) < record.reference->floor) {
-    record.outcome = Outcome::slow;
-    record.reason = fmt::format("{} {} is {:.0f}% of the {} of {}; the floor is {}",
-                                format_figure(found.median), rate->unit,
-                                100 * found.median / record.reference->expected,
-                                format_figure(record.reference->expected), record.reference->source,
-                                format_figure(record.reference->floor));
-  }
+  if (measured && record.samples > 0 && record.check.samples_checked >= record.samples) return;
+  record.outcome = Outcome::not_run;
+  record.reason = "it gave no verified figure";
+  record.metrics.clear();
+}
+
+void judge_health(const Plan& plan, Record& record) {
+  const Health health = assess_health(plan, record);
+  record.warnings.insert(record.warnings.end(), health.warnings.begin(), health.warnings.end());
+  if (health.faults.empty()) return;
+  // A wrong answer, a crash or a hang says more than the sensors do, unless the GPU is gone.
+  const bool keeps_outcome = verdict_of(record.outcome) == Verdict::fail &&
+                             record.outcome != Outcome::slow && !record.telemetry.lost;
+  if (!keeps_outcome) record.outcome = Outcome::unhealthy;
+  record.reason = fmt::format("{}{}{}", fmt::join(health.faults, "; "),
+                              record.reason.empty() ? "" : "; ", record.reason);
+  record.advice = health.advice;
+}
+
+/// So that whoever reads only the results sees why the verdict is a failure.
+Record record_of(const Plan& plan, const Finding& fault, std::size_t id) {
+  const DeviceInfo* device = plan.find_device(fault.subject);
+  Record record = blank_record({.id = id, .workload = "preflight", .label = fault.check},
+                               device == nullptr ? DeviceInfo{.name = fault.subject} : *device,
+                               Outcome::unhealthy, fault.text);
+  record.advice = fault.advice;
   return record;
 }
 
 }  // namespace
 
 Record judge_case(const Plan& plan, Record record) {
-  record = judge_speed(std::move(record));
-  const Findings findings = assess_health(plan, record);
-  record.warnings.insert(record.warnings.end(), findings.warnings.begin(), findings.warnings.end());
-  if (findings.faults.empty()) return record;
-  // A wrong answer, a crash or a hang says more than the sensors do, unless the GPU is gone.
-  const bool keeps_outcome = verdict_of(record.outcome) == Verdict::fail &&
-                             record.outcome != Outcome::slow && !record.telemetry.lost;
-  if (!keeps_outcome) record.outcome = Outcome::unhealthy;
-  record.reason = fmt::format("{}{}{}", fmt::join(findings.faults, "; "),
-                              record.reason.empty() ? "" : "; ", record.reason);
+  if (record.outcome == Outcome::passed) require_verified_figure(record);
+  if (record.outcome == Outcome::passed) {
+    judge_speed(record);
+    warn_of_sag(record);
+  }
+  judge_health(plan, record);
+  if (verdict_of(record.outcome) == Verdict::fail && record.advice.empty())
+    record.advice = advice_for(record, plan.device(record.device));
   return record;
 }
 
@@ -66,18 +72,27 @@ Judgement judge(const Plan& plan, std::span<const Record> records) {
     judgement.results.at(record.case_id) = record;
     if (record.outcome == Outcome::passed) ++measurements[record.case_id];
   }
-  refer_to_siblings(plan, judgement.results);
+  attach_references(plan, judgement.results);
   for (Record& result : judgement.results) {
     result = judge_case(plan, std::move(result));
-    if (result.outcome == Outcome::slow && measurements[result.case_id] == 1) {
+    if (result.outcome == Outcome::slow && measurements[result.case_id] == 1 &&
+        !was_slow_twice(result)) {
+      result.advice.clear();
       result.outcome = Outcome::not_run;
       result.reason += "; but it has not been measured again";
       judgement.suspects.push_back(result.case_id);
     } else if (result.outcome == Outcome::passed && measurements[result.case_id] > 1) {
       result.warnings.emplace_back("it looked slow at first, and not when measured again");
     }
-    judgement.verdict = std::max(judgement.verdict, verdict_of(result.outcome));
   }
+  judgement.score = score_of(plan, judgement.results);
+  for (const Finding& finding : plan.findings) {
+    if (finding.is_fault)
+      judgement.results.push_back(record_of(plan, finding, judgement.results.size()));
+  }
+  for (const Record& result : judgement.results)
+    judgement.verdict = std::max(judgement.verdict, verdict_of(result.outcome));
+  judgement.actions = actions_for(plan, judgement.results);
   return judgement;
 }
 

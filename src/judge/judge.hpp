@@ -4,18 +4,23 @@
 #include <vector>
 
 #include "core/record.hpp"
+#include "judge/advice.hpp"
+#include "judge/score.hpp"
 
 namespace hotsoak {
 
 struct Judgement {
   Verdict verdict = Verdict::inconclusive;
-  /// One for each case of the Plan, in its order.
+  /// One for each case of the Plan, in its order, and then one for each fault that was found before
+  /// any load.
   std::vector<Record> results;
   /// Cases that looked slow in their only measurement. Until there is a second they are `not_run`.
   std::vector<std::size_t> suspects{};
+  std::vector<Action> actions{};
+  Score score{};
 };
 
-/// A measured Record with its telemetry assessed, and its speed held against its reference.
+/// A measured Record with its telemetry assessed, and its speed held against its references.
 Record judge_case(const Plan& plan, Record record);
 
 /// A pure function of the Plan and of the Records in the order of their arrival; a later one for a

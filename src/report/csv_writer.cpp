@@ -33,8 +33,10 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
     const auto found = record.telemetry.gauge(name);
     return found ? number(*found.*which) : "";
   };
-  const Fields identity =
-      record.device.empty() ? Fields() : result.plan.device(record.device).identity;
+  const DeviceInfo* device = result.plan.find_device(record.device);
+  const Fields identity = device == nullptr ? Fields() : device->identity;
+  const Reference* reference = record.strictest_reference();
+  const auto number_if = [](std::optional<double> value) { return value ? number(*value) : ""; };
   return {{"run_id", text(result.plan.run_id)},
           {"host", text(result.plan.host)},
           {"device", text(record.device)},
@@ -55,7 +57,7 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
           {"samples", std::to_string(record.samples)},
           {"samples_checked", std::to_string(record.check.samples_checked)},
           {"seconds", record.samples == 0 ? "" : number(record.seconds.count())},
-          {"speed_judged", record.reference ? "true" : "false"},
+          {"speed_judged", reference != nullptr ? "true" : "false"},
           {"implementation", text(record.implementation)},
           {"injected", text(record.injected)},
           {"reason", text(record.reason)},
@@ -64,8 +66,10 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
           {"power_mean_w", gauge("power_w", &Gauge::mean)},
           {"temperature_max_c", gauge("temperature_c", &Gauge::max)},
           {"clock_mean_mhz", gauge("clock_mhz", &Gauge::mean)},
-          {"work_per_joule",
-           record.telemetry.work_per_joule ? number(*record.telemetry.work_per_joule) : ""}};
+          {"work_per_joule", number_if(record.telemetry.work_per_joule)},
+          {"reference", reference == nullptr ? "" : reference->kind},
+          {"share_of_peak", number_if(record.share_of_peak())},
+          {"advice", text(record.advice)}};
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ std::string line_of(std::string_view type, const Json& content) {
 
 }  // namespace
 
-Journal::Journal(const std::filesystem::path& folder, const Plan& plan, const Fields& system)
+Journal::Journal(const std::filesystem::path& folder, const Plan& plan, const Inventory& system)
     : path_(new_journal_path(folder, plan)),
       file_(path_, OutputFile::Mode::create_new),
       series_(plan.devices.size()) {
@@ -46,12 +46,13 @@ void Journal::add_reading(const Reading& reading) {
   if (const auto line = series_.add(reading)) file_.write_lazily(*line);
 }
 
-void Journal::add_partial(const Record& record) {
+void Journal::add_partial(const Record& record, const Moment& latest) {
   const Metric& rate = record.metrics.at("rate");
   const Summary& found = rate.summary;
   file_.write(line_of("partial", {{"case", record.case_id},
                                   {"samples", record.samples},
                                   {"seconds", shortened(record.seconds.count())},
+                                  {"latest_rate", shortened(latest.values.at("rate"))},
                                   {"metrics",
                                    {{"rate",
                                      {{"unit", rate.unit},

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "core/inventory.hpp"
 #include "core/record.hpp"
 #include "report/files.hpp"
 #include "report/time_series.hpp"
@@ -13,11 +14,11 @@ namespace hotsoak {
 class Journal {
  public:
   /// Creates `folder`/HOST-TIME-RUNID.jsonl and writes the Plan and the system to it.
-  Journal(const std::filesystem::path& folder, const Plan& plan, const Fields& system);
+  Journal(const std::filesystem::path& folder, const Plan& plan, const Inventory& system);
 
   void add_reading(const Reading& reading);
   /// Only what the Plan does not already say, since a long case has thousands.
-  void add_partial(const Record& record);
+  void add_partial(const Record& record, const Moment& latest);
   void add(const Record& record);
   /// A journal without this line is of a run that was killed, or is still going.
   void close(const std::string& interrupted_by);

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/inventory.hpp"
 #include "judge/judge.hpp"
 
 namespace hotsoak {
@@ -9,7 +10,7 @@ namespace hotsoak {
 /// All that is known of a run at one moment.
 struct RunResult {
   Plan plan;
-  Fields system;
+  Inventory system;
   Judgement judgement{};
   /// False while cases are still to come, and so in a file that a killed run left.
   bool finished = false;
@@ -20,6 +21,9 @@ std::string json_text(const RunResult& result);
 
 /// One row for each case.
 std::string csv_text(const RunResult& result);
+
+/// What `info --json` gives.
+std::string inventory_json_text(const Inventory& system);
 
 /// What `--dry-run --json` gives.
 std::string plan_json_text(const Plan& plan);

@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "runner/settings.hpp"
 #include "system/host.hpp"
+#include "workloads/workload.hpp"
 
 namespace hotsoak {
 namespace {
@@ -135,6 +136,15 @@ Selection select_devices(const Request& request, const std::function<GpuInventor
   bool takes_cpu =
       std::erase(names, "cpu") > 0 || (by_default && request.command == Command::check);
 
+  const auto runs_on = [&](RunsOn place) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        request.suite.entries,
+        [&](const Entry& entry) { return entry.workload->runs_on == place; }));
+  };
+  const bool needs_cpu = by_default && runs_on(RunsOn::each_device) < request.suite.entries.size();
+  if (by_default && runs_on(RunsOn::host) == request.suite.entries.size() &&
+      !settings.has("expect_gpus"))
+    names.clear();
   if (names.empty() && settings.has("expect_gpus"))
     throw InputError("--expect-gpus needs GPUs among the devices; drop it or --device");
 
@@ -161,7 +171,8 @@ Selection select_devices(const Request& request, const std::function<GpuInventor
   const Topology topology;
   place_workers(settings, topology, selection.devices);
   if (selection.devices.empty()) selection.notes.emplace_back(no_gpu_note);
-  if (takes_cpu) {
+  selection.cpu_only_where_needed = needs_cpu && !takes_cpu;
+  if (takes_cpu || needs_cpu) {
     selection.devices.push_back(chosen_cpu(settings, topology));
   } else if (settings.has("cpu_list")) {
     throw InputError(

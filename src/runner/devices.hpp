@@ -16,6 +16,8 @@ struct Selection {
   std::vector<DeviceInfo> devices;
   /// For the Plan's notes.
   std::vector<std::string> notes{};
+  /// Whether the CPU came in just for the workloads that need it.
+  bool cpu_only_where_needed = false;
 };
 
 /// Finds the devices that a request means. Throws InputError for a name that means nothing, and

@@ -8,16 +8,16 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "judge/preflight.hpp"
+#include "runner/references.hpp"
 #include "runner/settings.hpp"
+#include "runner/steps.hpp"
 #include "runner/sweep.hpp"
 #include "system/host.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak {
 namespace {
-
-/// Cases that start together.
-using Step = std::vector<Case>;
 
 void require_flags_used(const Request& request) {
   for (const auto& [key, given] : request.flags) {
@@ -33,79 +33,6 @@ void require_flags_used(const Request& request) {
     }
   }
 }
-
-class StepMaker {
- public:
-  StepMaker(const Request& request, Plan& plan) : request_(&request), plan_(&plan) {}
-
-  /// GPUs share their steps. The CPU has its own, since driving a GPU takes a core from it.
-  std::vector<Step> make() {
-    for (const bool gpus : {true, false}) {
-      for (const Entry& entry : request_->suite.entries) add_entry(entry, gpus);
-    }
-    std::erase_if(steps_, [](const Step& step) { return step.empty(); });
-    return std::move(steps_);
-  }
-
- private:
-  void add_entry(const Entry& entry, bool gpus) {
-    const Case pattern = case_template(*request_, entry);
-    const std::string only =
-        resolve_settings(entry_settings(), std::array{&entry.options}).text_or_empty("only");
-    if (only == (gpus ? "cpu" : "gpu")) return;
-    GivenOptions given = request_->flags;
-    given.insert(entry.options.begin(), entry.options.end());
-    if (request_->command == Command::check && !drop_foreign_types(*entry.workload, given)) return;
-
-    const std::size_t first_step = steps_.size();
-    for (const DeviceInfo& device : plan_->devices) {
-      if (device.is_gpu() != gpus) continue;
-      const std::vector<Variant> variants = expand(entry, given, device);
-      steps_.resize(first_step + variants.size());
-      require_few_enough(static_cast<double>(steps_.size()));
-      for (std::size_t i = 0; i < variants.size(); ++i) {
-        if (is_left_out(*entry.workload, variants[i].params.text_or_empty("dtype"), device))
-          continue;
-        Step& step = steps_[first_step + i];
-        Case& planned = step.emplace_back(pattern);
-        planned.delay = static_cast<double>(step.size() - 1) * plan_->settings.duration("stagger");
-        planned.workload = entry.workload->name;
-        planned.device = device.name;
-        planned.params = variants[i].params;
-        planned.label = variants[i].label;
-      }
-    }
-  }
-
-  /// `check --dtype c64` means the workloads that have it. Returns whether any type remains.
-  bool drop_foreign_types(const Workload& workload, GivenOptions& given) {
-    const Option* option = find_option(workload.options, "dtype");
-    if (option == nullptr || !request_->flags.contains("dtype")) return true;
-    std::erase_if(given.at("dtype").values, [&](const std::string& text) {
-      const std::string_view type = name_of(parse_dtype(text));
-      const bool foreign = std::ranges::count(option->choices, type) == 0;
-      if (foreign)
-        leave_out(fmt::format("{} {}: the workload has no such type", workload.name, type));
-      return foreign;
-    });
-    return !given.at("dtype").values.empty();
-  }
-
-  bool is_left_out(const Workload& workload, const std::string& type, const DeviceInfo& device) {
-    if (request_->command != Command::check || std::ranges::count(device.missing_types, type) == 0)
-      return false;
-    leave_out(fmt::format("{} {}: {} has no such arithmetic", workload.name, type, device.model));
-    return true;
-  }
-
-  void leave_out(const std::string& what) {
-    if (std::ranges::count(plan_->left_out, what) == 0) plan_->left_out.push_back(what);
-  }
-
-  const Request* request_;
-  Plan* plan_;
-  std::vector<Step> steps_;
-};
 
 void add_repeats(const Request& request, std::vector<Step> steps, Plan& plan) {
   const std::size_t repeats = plan.settings.count("repeats");
@@ -135,7 +62,8 @@ void add_repeats(const Request& request, std::vector<Step> steps, Plan& plan) {
 
 }  // namespace
 
-Plan make_plan(const Request& request, const Selection& selection) {
+Plan make_plan(const Request& given, const Selection& selection) {
+  const Request request = with_time_settled(given);
   require_flags_used(request);
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
   Plan plan{
@@ -146,7 +74,7 @@ Plan make_plan(const Request& request, const Selection& selection) {
       .settings = settings_of(request),
       .devices = selection.devices,
       .notes = selection.notes};
-  std::vector<Step> steps = StepMaker(request, plan).make();
+  std::vector<Step> steps = make_steps(request, selection, plan);
   if (steps.empty()) {
     throw Unavailable(fmt::format("none of the cases applies to the chosen devices{}",
                                   plan.left_out.empty() ? "" : " (" + plan.left_out.front() + ")"));
@@ -160,7 +88,26 @@ Plan make_plan(const Request& request, const Selection& selection) {
       plan.notes.push_back(device.name + " was not tested: none of the cases applies to it");
     return idle;
   });
+  add_references(plan);
+  add_score_terms(plan);
   return plan;
+}
+
+void add_findings(Command command, const Inventory& system, Plan& plan) {
+  for (const std::string& word : split(plan.settings.text_or_empty("waive"), ',')) {
+    // A port that this node lacks is no error, so that one command serves a whole fleet.
+    if (word.empty() || word.find(':') != std::string::npos ||
+        std::ranges::count(waivable_checks, word) > 0)
+      continue;
+    throw InputError(fmt::format(
+        "--waive: '{}' is neither a port, such as mlx5_2:1, nor a check; {}", word,
+        suggest(word, std::vector<std::string>(waivable_checks.begin(), waivable_checks.end()))));
+  }
+  std::ranges::copy(unmet_expectations(plan), std::back_inserter(plan.findings));
+  if (command != Command::check) return;
+  std::ranges::copy(standing_faults(plan, system), std::back_inserter(plan.findings));
+  if (!system.table("gpus").empty() && !system.tables.contains("logged_gpu_errors"))
+    plan.left_out.emplace_back("earlier Xids: the kernel log is not readable by this user");
 }
 
 }  // namespace hotsoak

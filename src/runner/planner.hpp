@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/inventory.hpp"
 #include "core/plan.hpp"
 #include "runner/devices.hpp"
 #include "runner/request.hpp"
@@ -9,5 +10,8 @@ namespace hotsoak {
 /// Resolves a request into every case that will run on the chosen devices. Throws InputError if
 /// any part of it is invalid, so that nothing starts unless all of it can.
 Plan make_plan(const Request& request, const Selection& selection);
+
+/// Adds what is wrong with the node before any load.
+void add_findings(Command command, const Inventory& system, Plan& plan);
 
 }  // namespace hotsoak

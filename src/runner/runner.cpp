@@ -6,7 +6,6 @@
 #include "core/errors.hpp"
 #include "report/journal.hpp"
 #include "report/result_file.hpp"
-#include "system/host.hpp"
 
 namespace hotsoak {
 namespace {
@@ -21,11 +20,9 @@ std::vector<ResultFile> result_files(const Fields& settings) {
 /// Saves what the supervisor hears, and passes it on.
 class Recorder : public Listener {
  public:
-  Recorder(const Plan& plan, Listener& audience)
+  Recorder(const Plan& plan, const Inventory& system, Listener& audience)
       : audience_(&audience),
-        conclusion_{.result = {.plan = plan,
-                               .system = describe_system(SystemFiles()),
-                               .judgement = judge(plan, {})}},
+        conclusion_{.result = {.plan = plan, .system = system, .judgement = judge(plan, {})}},
         files_(result_files(plan.settings)),
         journal_(start_outputs()) {
     conclusion_.result.journal = journal_.path();
@@ -41,12 +38,12 @@ class Recorder : public Listener {
     try_output([&] { journal_.add_reading(reading); });
   }
 
-  void case_advanced(const Record& partial) override {
+  void case_advanced(const Record& partial, const Moment& latest) override {
     Record unfinished = partial;
     unfinished.reason = "the run ended during it";
-    try_output([&] { journal_.add_partial(partial); });
+    try_output([&] { journal_.add_partial(partial, latest); });
     keep(unfinished);
-    audience_->case_advanced(unfinished);
+    audience_->case_advanced(unfinished, latest);
   }
 
   void case_ended(const Record& record) override {
@@ -131,8 +128,9 @@ class Recorder : public Listener {
 
 }  // namespace
 
-Conclusion execute(const Plan& plan, SignalQueue& interrupts, Listener& audience) {
-  Recorder recorder(plan, audience);
+Conclusion execute(const Plan& plan, const Inventory& system, SignalQueue& interrupts,
+                   Listener& audience) {
+  Recorder recorder(plan, system, audience);
   return recorder.finish(supervise(plan, interrupts, recorder));
 }
 

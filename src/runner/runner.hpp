@@ -18,6 +18,7 @@ struct Conclusion {
 
 /// Has the Plan run and judged, saving each result as it arrives. `audience` hears judged Records.
 /// Throws InputError, before any work, if an output cannot be written.
-Conclusion execute(const Plan& plan, SignalQueue& interrupts, Listener& audience);
+Conclusion execute(const Plan& plan, const Inventory& system, SignalQueue& interrupts,
+                   Listener& audience);
 
 }  // namespace hotsoak

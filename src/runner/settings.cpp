@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "core/errors.hpp"
+#include "workloads/workload.hpp"
 
 namespace hotsoak {
 namespace {
@@ -72,6 +73,7 @@ std::span<const Option> case_settings() {
        .defaults = {"1"},
        .least = 0,
        .most = unbounded},
+      flag("fill_memory", "Size the case to 80% of the device's free memory"),
       {.name = "inject",
        .kind = OptionKind::choice,
        .help = "Plant a fault, to prove on this hardware that it is caught",
@@ -92,6 +94,26 @@ std::span<const Option> run_settings() {
       {.name = "expect_gpus",
        .help = "Fail unless at least this many GPUs are granted",
        .least = 0},
+      text("expect_model", "WORDS",
+           "Fail unless each GPU's name has these words, such as H100; with no GPU, the CPU's"),
+      {.name = "expect_memory",
+       .kind = OptionKind::bytes,
+       .help = "Fail unless each GPU has about this much memory; with no GPU, the host",
+       .most = unbounded},
+      text("waive", "LIST",
+           "Only warn of these before the load: remap, kernel-log, fabric, ports, or a port such "
+           "as mlx5_2:1"),
+      text("baseline", "FILE", "Judge speed against this file, in place of the built-in table"),
+      {.name = "price_per_hour",
+       .kind = OptionKind::real,
+       .help = "What the node costs, to show its score for that",
+       .least = 1e-9,
+       .most = 1e12},
+      duration("time_limit", "Shorten the cases' sampling as far as ending within this takes", 1),
+      duration("total_time",
+               "Fill this time, by scaling the cases that have a duration; where a suite sets it, "
+               "--duration does",
+               1),
       text("cpu_gpu_map", "MAP",
            "CPUs for each GPU's worker: 0:0-15,1:16-31 (default: those near it)"),
       flag("no_cpu_affinity", "Let GPUs' workers run on any CPU"),
@@ -148,6 +170,30 @@ Fields settings_of(const Request& request) {
   return resolve_settings(run_settings(), std::array{&request.flags, &request.suite.settings});
 }
 
+bool fills_memory(const Request& request, const Entry& entry) {
+  return resolve_settings(case_settings(),
+                          std::array{&request.flags, &entry.options, &request.suite.settings})
+      .flag("fill_memory");
+}
+
+Request with_time_settled(Request request) {
+  GivenOptions& flags = request.flags;
+  GivenOptions& suite = request.suite.settings;
+  if (suite.contains("total_time") && flags.contains("duration") && !flags.contains("total_time") &&
+      !flags.contains("iterations")) {
+    auto given = flags.extract("duration");
+    given.key() = "total_time";
+    flags.insert(std::move(given));
+  }
+  if (flags.contains("duration") || flags.contains("iterations") || flags.contains("max_time") ||
+      flags.contains("repeats")) {
+    suite.erase("time_limit");
+    suite.erase("total_time");
+  }
+  if (flags.contains("time_limit") && !flags.contains("total_time")) suite.erase("total_time");
+  return request;
+}
+
 Case case_template(const Request& request, const Entry& entry) {
   const std::array layers{&request.flags, &entry.options, &request.suite.settings};
   const Fields settings = resolve_settings(case_settings(), layers);
@@ -155,8 +201,10 @@ Case case_template(const Request& request, const Entry& entry) {
   const auto* const* nearest = std::ranges::find_if(layers, [](const GivenOptions* layer) {
     return layer->contains("iterations") || layer->contains("duration");
   });
-  const Fields length =
+  Fields length =
       nearest == layers.end() ? Fields() : resolve_settings(case_settings(), {nearest, 1});
+  if (nearest == layers.end() && entry.workload->default_duration > Seconds{})
+    length.set("duration", entry.workload->default_duration.count());
   return {.seed = settings.count("seed"),
           .stop = stop_rule_of(settings, length),
           .timeout = settings.duration("timeout"),

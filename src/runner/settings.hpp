@@ -23,6 +23,12 @@ Fields resolve_settings(std::span<const Option> table, std::span<const GivenOpti
 /// The values of run_settings for a request.
 Fields settings_of(const Request& request);
 
+bool fills_memory(const Request& request, const Entry& entry);
+
+/// Makes `--duration` the whole run's where the suite has a `total_time`. Otherwise a length or
+/// repeats on the command line free the run from the suite's time.
+Request with_time_settled(Request request);
+
 /// A case with only the effects of case_settings filled in.
 Case case_template(const Request& request, const Entry& entry);
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "core/record.hpp"
 #include "core/text.hpp"
 #include "runner/settings.hpp"
 #include "runner/yaml_file.hpp"
@@ -23,24 +22,12 @@ std::vector<Option> joined(std::initializer_list<std::span<const Option>> tables
   return options;
 }
 
-InputError unknown_key(const YamlFile& file, const Item& item, std::span<const std::string> known) {
-  return file.error_at(item.key_node, fmt::format("unknown key '{}'; {}", item.key_node.Scalar(),
-                                                  suggest(item.key, known)));
-}
-
 std::vector<std::string> values_of(const YamlFile& file, const Item& item, const Option& option) {
-  std::vector<std::string> values;
-  const auto add = [&](const YAML::Node& node) {
-    if (!node.IsScalar())
-      throw file.error_at(item.key_node, item.key + " needs a value, or a list of values");
-    values.push_back(node.Scalar());
-  };
-  if (item.value.IsSequence() && item.value.size() > 0) {
-    for (const auto& element : item.value) add(element);
+  std::vector<std::string> values = file.texts_of(item);
+  if (item.value.IsSequence()) {
     if (option.kind == OptionKind::text) return {fmt::format("{}", fmt::join(values, ","))};
     return values;
   }
-  add(item.value);
   if (option.kind == OptionKind::text || values.front().find(',') == std::string::npos)
     return values;
   if (option.kind == OptionKind::choice || option.kind == OptionKind::dtype)
@@ -55,19 +42,11 @@ std::vector<std::string> values_of(const YamlFile& file, const Item& item, const
 void add_option(const YamlFile& file, const Item& item, std::span<const Option> table,
                 GivenOptions& given) {
   const Option* option = find_option(table, item.key);
-  if (option == nullptr) throw unknown_key(file, item, names_in(table));
+  if (option == nullptr) throw file.unknown_key(item, names_in(table));
   const Given value{.values = values_of(file, item, *option),
                     .origin = fmt::format("{}: {}", file.place_of(item.key_node), item.key)};
   if (!given.emplace(option->name, value).second) {
     throw file.error_at(item.key_node, fmt::format("'{}' is given twice; keep one", option->name));
-  }
-}
-
-const Workload* workload_at(const YamlFile& file, const YAML::Node& name) {
-  try {
-    return &find_workload(name.Scalar());
-  } catch (const InputError& error) {
-    throw file.error_at(name, error.what());
   }
 }
 
@@ -87,23 +66,22 @@ Entry read_entry(const YamlFile& file, const YAML::Node& node) {
   return entry;
 }
 
-void check_version(const YamlFile& file, const Item& item) {
-  const Option version{.name = "version"};
-  const std::string origin = file.place_of(item.key_node) + ": version";
-  if (std::get<std::int64_t>(parse_given(version, item.value.Scalar(), origin)) > schema_version) {
-    throw InputError(fmt::format("{}: this hotsoak reads suites up to version {}; upgrade it",
-                                 origin, schema_version));
+}  // namespace
+
+const Workload* workload_at(const YamlFile& file, const YAML::Node& name) {
+  try {
+    return &find_workload(name.Scalar());
+  } catch (const InputError& error) {
+    throw file.error_at(name, error.what());
   }
 }
-
-}  // namespace
 
 Suite read_suite(const std::filesystem::path& path) {
   const YamlFile file(path);
   Suite suite;
   for (const Item& section : file.items_of(file.root(), "a suite")) {
     if (section.key == "version") {
-      check_version(file, section);
+      file.check_version(section, "suites");
     } else if (section.key == "settings") {
       if (section.value.IsNull()) continue;
       const std::vector<Option> table = joined({case_settings(), run_settings()});
@@ -116,8 +94,8 @@ Suite read_suite(const std::filesystem::path& path) {
       }
       for (const auto& node : section.value) suite.entries.push_back(read_entry(file, node));
     } else if (section.key != "description") {
-      throw unknown_key(file, section,
-                        std::vector<std::string>{"version", "description", "settings", "cases"});
+      throw file.unknown_key(
+          section, std::vector<std::string>{"version", "description", "settings", "cases"});
     }
   }
   if (suite.entries.empty())

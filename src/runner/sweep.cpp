@@ -23,10 +23,11 @@ struct Axis {
   std::vector<Choice> choices;
 };
 
-Choice parse_choice(const Option& option, const std::string& text, const std::string& origin) {
-  if (option.kind != OptionKind::bytes || !trim(text).ends_with('%')) {
+Choice parse_choice(const Workload& workload, const Option& option, const std::string& text,
+                    const std::string& origin) {
+  const bool takes_shares = option.name == workload.fills_memory_by;
+  if (!takes_shares || !trim(text).ends_with('%'))
     return {.value = parse_given(option, text, origin)};
-  }
   try {
     return {.value = static_cast<std::int64_t>(option.least), .share = parse_share(text)};
   } catch (const InputError& error) {
@@ -37,32 +38,64 @@ Choice parse_choice(const Option& option, const std::string& text, const std::st
 std::vector<Axis> axes_of(const Workload& workload, const GivenOptions& given, std::size_t rung) {
   std::vector<Axis> axes;
   for (const Option& option : workload.options) {
-    Axis axis{.option = &option, .choices = {}};
-    if (const auto found = given.find(option.name); found != given.end()) {
-      for (const std::string& text : found->second.values) {
-        axis.choices.push_back(parse_choice(
-            option, text, fmt::format("{} ({})", found->second.origin, workload.name)));
-      }
-    } else if (!option.defaults.empty()) {
-      axis.choices.push_back({.value = parse_value(option, default_of(option, rung))});
-    }
-    if (!axis.choices.empty()) axes.push_back(std::move(axis));
+    const auto found = given.find(option.name);
+    if (found == given.end() && option.defaults.empty()) continue;
+    const Given values =
+        found != given.end()
+            ? found->second
+            : Given{.values = split(default_of(option, rung), ','), .origin = "default"};
+    Axis& axis = axes.emplace_back(Axis{.option = &option, .choices = {}});
+    for (const std::string& text : values.values)
+      axis.choices.push_back(parse_choice(workload, option, text,
+                                          fmt::format("{} ({})", values.origin, workload.name)));
   }
   return axes;
+}
+
+/// What a problem's own arrays may take of that share of the free memory.
+Bytes budget_for(const Workload& workload, const Fields& params, const DeviceInfo& device,
+                 double share) {
+  const double free = device.free_memory.real();
+  // A GPU's free memory is read before our context and libraries are on it.
+  const double reserve = device.is_gpu() ? std::min(mebibytes(1536).real(), free / 4) : 0;
+  // A CPU's libraries may work on fp32 copies of half types.
+  const bool widens = !device.is_gpu() && params.has("dtype") && is_half(params.dtype()) &&
+                      workload.limit != nullptr && workload.limit(params).name != "memory";
+  return Bytes::from(std::min(share * free, free - reserve) /
+                     (1 + workload.workspace + (widens ? 2 : 0)));
 }
 
 /// Makes `option` the largest size at which the whole problem fits in `budget`.
 void size_to(const Workload& workload, const Option& option, Bytes budget, Fields& params) {
   auto fits = static_cast<std::int64_t>(option.least);
-  auto too_large = static_cast<std::int64_t>(budget.count) + 1;
+  auto too_large = static_cast<std::int64_t>(std::min(budget.real(), option.most)) + 1;
   while (too_large - fits > 1) {
     const std::int64_t middle = fits + ((too_large - fits) / 2);
     params.set(option.name, middle);
     (workload.footprint(params) <= budget ? fits : too_large) = middle;
   }
-  // Whole mebibytes read better, and like devices then seldom differ by their last few pages.
-  const auto mebibyte = static_cast<std::int64_t>(mebibytes(1).count);
-  params.set(option.name, fits > 16 * mebibyte ? fits / mebibyte * mebibyte : fits);
+  // Round sizes read better, and keep rows aligned.
+  const auto unit =
+      static_cast<std::int64_t>(option.kind == OptionKind::bytes ? mebibytes(1).count : 64);
+  params.set(option.name, fits > 16 * unit ? fits / unit * unit : fits);
+}
+
+std::vector<Fields> resolved(const Entry& entry, const Fields& params, const DeviceInfo& device) {
+  if (entry.workload->resolve == nullptr) return {params};
+  try {
+    return entry.workload->resolve(params, device);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}{}: {}", entry.origin, entry.workload->name, error.what()));
+  }
+}
+
+/// In the order of the option table, which resolving does not keep.
+Fields in_order(const Workload& workload, const Fields& params) {
+  Fields ordered;
+  for (const Option& option : workload.options) {
+    if (const Value* value = params.find(option.name)) ordered.set(option.name, *value);
+  }
+  return ordered;
 }
 
 /// The workload's label, and after it any swept value that it does not show.
@@ -72,6 +105,8 @@ std::string label_of(const Workload& workload, std::span<const Axis> axes, const
   for (const Axis& axis : axes) {
     const std::string_view name = axis.option->name;
     const auto shows = [&](const Choice& choice) {
+      // A word such as `all` is resolved to values that the label does show.
+      if (choice.value.index() != params.find(name)->index()) return true;
       Fields other = params;
       other.set(name, choice.value);
       return workload.label(other) != own;
@@ -124,22 +159,30 @@ std::vector<Variant> expand(const Entry& entry, const GivenOptions& given,
            given.contains(axis.option->name) && axis.option->name != workload.launches_option;
   });
 
-  std::vector<Variant> variants(static_cast<std::size_t>(combinations));
-  for (std::size_t index = 0; index < variants.size(); ++index) {
-    Fields& params = variants[index].params;
-    std::vector<std::pair<const Option*, double>> shares;
-    std::size_t stride = variants.size();
+  const auto count = static_cast<std::size_t>(combinations);
+  std::vector<Variant> variants;
+  for (std::size_t index = 0; index < count; ++index) {
+    Fields chosen;
+    std::optional<double> share;
+    std::size_t stride = count;
     for (const Axis& axis : axes) {
       stride /= axis.choices.size();
       const Choice& choice = axis.choices[index / stride % axis.choices.size()];
-      params.set(axis.option->name, choice.value);
-      if (choice.share) shares.emplace_back(axis.option, *choice.share);
+      chosen.set(axis.option->name, choice.value);
+      if (choice.share) share = choice.share;
     }
-    for (const auto& [option, share] : shares) {
-      size_to(workload, *option, Bytes::from(share * device.free_memory.real()), params);
+    for (Fields& params : resolved(entry, chosen, device)) {
+      if (share) {
+        size_to(workload, *find_option(workload.options, workload.fills_memory_by),
+                budget_for(workload, params, device, *share), params);
+      }
+      const Variant variant{.params = in_order(workload, params),
+                            .label = label_of(workload, axes, params)};
+      validate(entry, variant, device, size_was_given);
+      // On one core, all threads are one thread.
+      if (params == chosen || variants.empty() || variants.back().params != variant.params)
+        variants.push_back(variant);
     }
-    variants[index].label = label_of(workload, axes, params);
-    validate(entry, variants[index], device, size_was_given);
   }
   return variants;
 }

@@ -7,8 +7,9 @@
 #include <fstream>
 #include <set>
 
+#include "core/record.hpp"
 #include "core/text.hpp"
-#include "core/units.hpp"
+#include "runner/request.hpp"
 
 namespace hotsoak {
 namespace {
@@ -61,6 +62,45 @@ std::string YamlFile::place_of(const YAML::Node& node) const {
 
 InputError YamlFile::error_at(const YAML::Node& node, std::string_view problem) const {
   return InputError{fmt::format("{}: {}", place_of(node), problem)};
+}
+
+InputError YamlFile::unknown_key(const Item& item, std::span<const std::string> known) const {
+  return error_at(item.key_node, fmt::format("unknown key '{}'; {}", item.key_node.Scalar(),
+                                             suggest(item.key, known)));
+}
+
+std::vector<std::string> YamlFile::texts_of(const Item& item) const {
+  std::vector<std::string> texts;
+  const auto add = [&](const YAML::Node& node) {
+    if (!node.IsScalar())
+      throw error_at(item.key_node, item.key + " needs a value, or a list of values");
+    texts.push_back(node.Scalar());
+  };
+  if (item.value.IsSequence() && item.value.size() > 0) {
+    for (const auto& element : item.value) add(element);
+  } else {
+    add(item.value);
+  }
+  return texts;
+}
+
+Value YamlFile::value_of(const Item& item, const Option& option) const {
+  if (!item.value.IsScalar()) throw error_at(item.key_node, item.key + " needs one value");
+  return parse_given(option, item.value.Scalar(),
+                     fmt::format("{}: {}", place_of(item.key_node), item.key));
+}
+
+double YamlFile::amount_of(const Item& item) const {
+  return std::get<double>(
+      value_of(item, {.name = "", .kind = OptionKind::real, .least = 1e-9, .most = 1e18}));
+}
+
+void YamlFile::check_version(const Item& item, std::string_view kind_of_file) const {
+  if (std::get<std::int64_t>(value_of(item, {.name = "version"})) > schema_version) {
+    throw error_at(item.key_node,
+                   fmt::format("version: this hotsoak reads {} up to version {}; upgrade it",
+                               kind_of_file, schema_version));
+  }
 }
 
 std::vector<YamlFile::Item> YamlFile::items_of(const YAML::Node& mapping,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/errors.hpp"
+#include "core/options.hpp"
 
 namespace hotsoak {
 
@@ -30,6 +31,16 @@ class YamlFile {
 
   /// The items of a mapping, with `<<` merged in. A key given twice is an error.
   [[nodiscard]] std::vector<Item> items_of(const YAML::Node& mapping, std::string_view what) const;
+
+  [[nodiscard]] InputError unknown_key(const Item& item, std::span<const std::string> known) const;
+  /// The item's one value, or each of its list.
+  [[nodiscard]] std::vector<std::string> texts_of(const Item& item) const;
+  /// The item's one value, as the option takes it.
+  [[nodiscard]] Value value_of(const Item& item, const Option& option) const;
+  /// A finite number above zero.
+  [[nodiscard]] double amount_of(const Item& item) const;
+  /// Refuses a `version` that is newer than this program.
+  void check_version(const Item& item, std::string_view kind_of_file) const;
 
  private:
   std::filesystem::path path_;

@@ -16,7 +16,9 @@ Attempt::Attempt(const Plan& plan, const Case& planned, std::unique_ptr<ChildPro
       worker_(&worker),
       listener_(&listener),
       last_heard_(now),
-      record_(blank_record(planned, plan.device(planned.device), Outcome::not_run, "")) {}
+      record_(blank_record(planned, plan.device(planned.device), Outcome::not_run, "")) {
+  if (planned.stop.settle) settling_.emplace(*planned.stop.settle);
+}
 
 int Attempt::descriptor() const {
   return stage_ == Stage::delayed || stage_ == Stage::ended ? -1
@@ -26,13 +28,13 @@ int Attempt::descriptor() const {
 void Attempt::advance(Seconds now) {
   if (stage_ == Stage::delayed && now - last_heard_ >= planned_->delay) start(now);
   // Bounded, so that a talkative worker cannot keep the supervisor from its signals.
-  for (int messages = 0; messages < 256 && descriptor() >= 0; ++messages) {
+  for (int messages = 0; messages < 256 && descriptor() >= 0 && !latest_; ++messages) {
     const auto heard = (*worker_)->channel().try_receive();
     if (!heard) break;
     last_heard_ = now;
     hear(*heard);
   }
-  if (descriptor() < 0) return;
+  if (descriptor() < 0 || latest_) return;
   if ((*worker_)->channel().closed()) {
     end_with_death();
   } else if (stage_ != Stage::ready && now - last_heard_ > planned_->timeout + doing_.allowance) {
@@ -60,8 +62,9 @@ void Attempt::start(Seconds now) {
     return;
   }
   memory_kills_ = memory_kill_count(SystemFiles());
-  (*worker_)->channel().send(message::Assign{
-      .planned = *planned_, .device = device, .report_samples = plan_->settings.flag("verbose")});
+  (*worker_)->channel().send(message::Assign{.planned = *planned_,
+                                             .device = part_used_by(*planned_, device),
+                                             .report_samples = plan_->settings.flag("verbose")});
   stage_ = Stage::preparing;
   last_heard_ = now;
 }
@@ -70,6 +73,25 @@ void Attempt::release(Seconds now) {
   (*worker_)->channel().send(message::Go{});
   stage_ = Stage::sampling;
   last_heard_ = now;
+}
+
+void Attempt::finish() {
+  if (stage_ == Stage::sampling && !std::exchange(finishing_, true))
+    (*worker_)->channel().send(message::Finish{});
+}
+
+void Attempt::note(const Moment& latest) {
+  if (settling_ && !finishing_) settling_->add(latest);
+  listener_->case_advanced(record_, latest);
+}
+
+void Attempt::note_settling() {
+  if (!settling_ || record_.outcome != Outcome::passed) return;
+  const auto since = settling_->since();
+  record_.details.set("settled", since.has_value());
+  if (since) record_.details.set("settled_after_seconds", since->count());
+  if (!since)
+    record_.warnings.emplace_back("its speed and temperature had not settled when the time was up");
 }
 
 void Attempt::hear(const message::Message& heard) {
@@ -81,9 +103,10 @@ void Attempt::hear(const message::Message& heard) {
     listener_->sample_taken(*planned_, *sample);
   } else if (const auto* partial = std::get_if<message::Partial>(&heard)) {
     record_ = partial->record;
-    listener_->case_advanced(record_);
+    latest_ = partial->latest;
   } else if (const auto* result = std::get_if<message::Result>(&heard)) {
     record_ = result->record;
+    note_settling();
     stage_ = Stage::ended;
     // A device's errors can outlast the case that met them.
     if (record_.outcome != Outcome::passed && record_.outcome != Outcome::unsupported)

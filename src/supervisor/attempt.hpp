@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
+#include "supervisor/settling.hpp"
 #include "supervisor/supervisor.hpp"
 #include "system/process.hpp"
 
@@ -21,7 +23,15 @@ class Attempt {
   void advance(Seconds now);
   /// Lets a case that is ready start sampling.
   void release(Seconds now);
+  /// Has a case that is sampling end as if its time were up.
+  void finish();
   void interrupt(int signal);
+
+  /// The stretch that its worker has reported since the last call, if it has.
+  std::optional<Moment> take_latest() { return std::exchange(latest_, {}); }
+  /// Takes that back, with what the sensors showed.
+  void note(const Moment& latest);
+  [[nodiscard]] bool is_settled() const { return settling_ && settling_->since(); }
 
   [[nodiscard]] Stage stage() const { return stage_; }
   [[nodiscard]] const Case& planned() const { return *planned_; }
@@ -33,6 +43,7 @@ class Attempt {
  private:
   void start(Seconds now);
   void hear(const message::Message& heard);
+  void note_settling();
   void end_with_death();
   void abandon(Outcome outcome, std::string reason);
 
@@ -45,6 +56,9 @@ class Attempt {
   message::Heartbeat doing_{.step = "starting"};
   std::uint64_t memory_kills_ = 0;
   Record record_;
+  std::optional<Moment> latest_;
+  std::optional<Settling> settling_;
+  bool finishing_ = false;
 };
 
 }  // namespace hotsoak

@@ -1,10 +1,16 @@
 #include "supervisor/monitor.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "supervisor/survey.hpp"
 
 namespace hotsoak {
+namespace {
+
+constexpr std::array followed_gauges{"power_w", "temperature_c", "clock_mhz"};
+
+}  // namespace
 
 Monitor::Monitor(const Plan& plan, Listener& listener)
     : plan_(&plan),
@@ -32,6 +38,11 @@ void Monitor::advance(Seconds now) {
     const auto& reading = std::get<Reading>(*heard);
     Watched& watched = watched_.at(reading.device);
     watched.window.add(reading, watched.under_load);
+    watched.latest.add(reading, watched.under_load);
+    for (const char* gauge : followed_gauges) {
+      if (watched.under_load && reading.gauges.contains(gauge))
+        watched.timeline.add(now - watched.load_start, gauge, reading.gauges.at(gauge));
+    }
     watched.silent = false;
     if (reading.requested) watched.awaited_until.reset();
     listener_->reading_taken(reading);
@@ -44,7 +55,13 @@ void Monitor::advance(Seconds now) {
   }
 }
 
-void Monitor::start_load(const std::string& device) { watched_.at(device).under_load = true; }
+void Monitor::start_load(const std::string& device, Seconds now) {
+  Watched& watched = watched_.at(device);
+  watched.under_load = true;
+  watched.load_start = now;
+  watched.timeline = {};
+  watched.latest = {};
+}
 
 void Monitor::end_load(const std::string& device, Seconds now) {
   Watched& watched = watched_.at(device);
@@ -58,6 +75,16 @@ bool Monitor::is_awaited(const std::string& device) const {
   return watched_.at(device).awaited_until.has_value();
 }
 
+void Monitor::annotate(const std::string& device, Moment& latest) {
+  const Telemetry seen = watched_.at(device).latest.take();
+  for (const char* name : followed_gauges) {
+    if (const auto gauge = seen.gauge(name)) latest.values[name] = gauge->mean;
+  }
+  if (seen.throttle &&
+      (seen.throttle->contains("sw_thermal") || seen.throttle->contains("hw_thermal")))
+    latest.values["thermal_throttle"] = 1;
+}
+
 void Monitor::annotate(Record& record) {
   const DeviceInfo& device = plan_->device(record.device);
   Watched& watched = watched_.at(record.device);
@@ -66,6 +93,7 @@ void Monitor::annotate(Record& record) {
   const bool owns_its_power = rate != nullptr && !device.identity.flag("mig");
   record.telemetry =
       watched.window.take(owns_its_power ? std::optional(rate->summary.median) : std::nullopt);
+  for (Moment& moment : record.timeline) moment.values.merge(watched.timeline.at(moment.time));
   if (device.fault || record.telemetry.lost) return;
   std::string gap = device.identity.text_or_empty("telemetry_error");
   if (gap.empty() && watched.silent) gap = "the sensors stopped answering";

@@ -18,7 +18,7 @@ class Monitor {
   [[nodiscard]] int descriptor() const;
 
   /// Says that the device's samples have begun.
-  void start_load(const std::string& device);
+  void start_load(const std::string& device, Seconds now);
   /// Says that its case has ended, and asks for a last reading, which shows any errors of its last
   /// moments.
   void end_load(const std::string& device, Seconds now);
@@ -28,11 +28,16 @@ class Monitor {
   [[nodiscard]] bool is_awaited(const std::string& device) const;
   /// Gives the Record what its device's sensors have shown since the device's last one.
   void annotate(Record& record);
+  /// Gives a stretch of a case what they have shown since its last stretch.
+  void annotate(const std::string& device, Moment& latest);
 
  private:
   struct Watched {
     TelemetryWindow window;
     bool under_load = false;
+    Seconds load_start{};
+    Timeline timeline;
+    TelemetryWindow latest;
     std::optional<Seconds> awaited_until;
     bool silent = false;
   };

@@ -7,11 +7,26 @@
 #include "supervisor/attempt.hpp"
 #include "supervisor/awake_clock.hpp"
 #include "supervisor/monitor.hpp"
+#include "supervisor/pacer.hpp"
 
 namespace hotsoak {
 namespace {
 
 using Stage = Attempt::Stage;
+
+struct Worker {
+  std::unique_ptr<ChildProcess> process;
+  CpuList cpus;
+  std::optional<int> memory_node;
+
+  /// Libraries size and place their threads once, so another placement takes another process.
+  std::unique_ptr<ChildProcess>& placed_for(const Case& planned) {
+    if (planned.cpus != cpus || planned.memory_node != memory_node) process.reset();
+    cpus = planned.cpus;
+    memory_node = planned.memory_node;
+    return process;
+  }
+};
 
 class Supervisor {
  public:
@@ -19,23 +34,30 @@ class Supervisor {
       : plan_(&plan), interrupts_(&interrupts), listener_(&listener), monitor_(plan, listener) {}
 
   std::optional<int> run() {
-    for (std::vector<Case> cases = plan_->cases; !cases.empty();) {
-      run_steps(cases);
-      if (signal_) break;
+    std::vector<Case> cases = plan_->cases;
+    run_steps(cases, Pacer(plan_->settings));
+    while (!signal_) {
       cases.clear();
-      for (const std::size_t id : listener_->cases_to_repeat())
-        cases.push_back(plan_->cases.at(id));
+      for (const std::size_t id : listener_->cases_to_repeat()) {
+        StopRule& stop = cases.emplace_back(plan_->cases.at(id)).stop;
+        stop.min_time = std::min(stop.min_time, long_case);
+        stop.max_time = std::min(stop.max_time, long_case);
+      }
+      if (cases.empty()) break;
+      run_steps(cases, Pacer({}));
     }
     return signal_;
   }
 
  private:
-  void run_steps(std::span<const Case> rest) {
+  void run_steps(std::span<Case> rest, Pacer pacer) {
     while (!rest.empty() && !signal_) {
       clock_.tick();
+      pacer.pace(rest, clock_.now());
       for (const std::size_t step = rest.front().step; !rest.empty() && rest.front().step == step;
            rest = rest.subspan(1)) {
-        attempts_.emplace_back(*plan_, rest.front(), workers_[rest.front().device], *listener_,
+        attempts_.emplace_back(*plan_, rest.front(),
+                               workers_[rest.front().device].placed_for(rest.front()), *listener_,
                                clock_.now());
       }
       finish_step();
@@ -51,6 +73,7 @@ class Supervisor {
       report_ended();
       if (attempts_.empty()) return;
       release_ready();
+      finish_if_settled();
       listener_->tick();
       wait();
     }
@@ -63,6 +86,10 @@ class Supervisor {
       attempt.interrupt(*signal_);
     } else if (!monitor_.is_awaited(device)) {
       attempt.advance(clock_.now());
+    }
+    if (auto latest = attempt.take_latest()) {
+      monitor_.annotate(device, *latest);
+      attempt.note(*latest);
     }
     if (attempt.stage() == Stage::ended) monitor_.end_load(device, clock_.now());
   }
@@ -86,9 +113,15 @@ class Supervisor {
       };
       if (attempt.stage() == Stage::ready && std::ranges::none_of(attempts_, holds_it_up)) {
         attempt.release(clock_.now());
-        monitor_.start_load(attempt.planned().device);
+        monitor_.start_load(attempt.planned().device, clock_.now());
       }
     }
+  }
+
+  /// Together, since a device that stopped alone would leave the others more air and power.
+  void finish_if_settled() {
+    if (!std::ranges::all_of(attempts_, &Attempt::is_settled)) return;
+    for (Attempt& attempt : attempts_) attempt.finish();
   }
 
   void wait() const {
@@ -102,7 +135,7 @@ class Supervisor {
   Listener* listener_;
   AwakeClock clock_;
   Monitor monitor_;
-  std::map<std::string, std::unique_ptr<ChildProcess>> workers_;
+  std::map<std::string, Worker> workers_;
   std::list<Attempt> attempts_;
   std::optional<int> signal_;
 };

@@ -20,7 +20,7 @@ class Listener {
   virtual void case_started(const Case& /*planned*/) {}
   virtual void sample_taken(const Case& /*planned*/, const message::Sample& /*sample*/) {}
   virtual void reading_taken(const Reading& /*reading*/) {}
-  virtual void case_advanced(const Record& /*partial*/) {}
+  virtual void case_advanced(const Record& /*partial*/, const Moment& /*latest*/) {}
   virtual void case_ended(const Record& record) = 0;
   /// Asked whenever there is nothing left to run: the ids of cases to run once more, ascending.
   virtual std::vector<std::size_t> cases_to_repeat() { return {}; }

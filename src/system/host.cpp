@@ -68,19 +68,9 @@ DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
           .free_memory = memory.free,
           .cache = topology.last_level_cache(cpus),
           .cpus = cpus,
-          .missing_types = {"tf32", "fp8"}};
-}
-
-Fields describe_system(const SystemFiles& files) {
-  const utsname names = kernel_names();
-  Fields system{{"hotsoak_version", HOTSOAK_VERSION},
-                {"kernel", std::data(names.release)},
-                {"architecture", std::data(names.machine)}};
-  if (auto name = files.field("/etc/os-release", "PRETTY_NAME")) {
-    std::erase(*name, '"');
-    system.set("os", *name);
-  }
-  return system;
+          .numa_nodes = topology.numa_nodes(cpus),
+          .missing_types = {"tf32", "fp8"},
+          .identity = {{"architecture", static_cast<const char*>(kernel_names().machine)}}};
 }
 
 }  // namespace hotsoak

@@ -20,7 +20,4 @@ void require_permitted(const Topology& topology, const CpuList& cpus);
 DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
                         const std::optional<CpuList>& chosen);
 
-/// Facts about the machine that are stored with every result.
-Fields describe_system(const SystemFiles& files);
-
 }  // namespace hotsoak

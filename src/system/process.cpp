@@ -12,19 +12,22 @@
 #include <cstdlib>
 #include <thread>
 
+#include "core/text.hpp"
 #include "system/signals.hpp"
 
 namespace hotsoak {
 namespace {
 
 /// Runs between fork and exec, so it makes only async-signal-safe calls.
-[[noreturn]] void become_child(pid_t parent, int socket, const char* program, char** arguments) {
+[[noreturn]] void become_child(pid_t parent, int socket, int output, const char* program,
+                               char** arguments) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  dup2(STDERR_FILENO, STDOUT_FILENO);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
   dup2(socket, message::channel_descriptor);
   fcntl(message::channel_descriptor, F_SETFD, 0);
   execv(program, arguments);
@@ -38,8 +41,8 @@ std::string ExitStatus::describe() const {
   return fmt::format("exited with status {}", code);
 }
 
-ChildProcess::ChildProcess(const std::filesystem::path& program,
-                           std::vector<std::string> arguments) {
+ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments,
+                           int output) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw_errno("cannot make a socket for a child process");
@@ -55,7 +58,7 @@ ChildProcess::ChildProcess(const std::filesystem::path& program,
   const pid_t parent = getpid();
   pid_ = fork();
   if (pid_ < 0) throw_errno("cannot start a child process");
-  if (pid_ == 0) become_child(parent, far_end.number(), program.c_str(), pointers.data());
+  if (pid_ == 0) become_child(parent, far_end.number(), output, program.c_str(), pointers.data());
 }
 
 ChildProcess::~ChildProcess() {
@@ -81,6 +84,14 @@ std::filesystem::path own_executable() { return "/proc/self/exe"; }
 
 std::filesystem::path installed_folder(const std::filesystem::path& relative) {
   return std::filesystem::read_symlink(own_executable()).parent_path().parent_path() / relative;
+}
+
+std::filesystem::path find_on_path(const std::string& name) {
+  for (const std::string& folder : split(environment_variable("PATH").value_or(""), ':')) {
+    const auto program = std::filesystem::path(folder) / name;
+    if (!folder.empty() && access(program.c_str(), X_OK) == 0) return program;
+  }
+  return {};
 }
 
 std::optional<std::string> environment_variable(const char* name) {

@@ -22,11 +22,12 @@ struct ExitStatus {
 };
 
 /// A child with a channel to it. It dies with this object, and with this process however that ends.
-/// Its standard output goes to standard error, so that a library's chatter cannot enter the
-/// results.
+/// All that it prints goes to `output`: by default standard error, so that a library's chatter
+/// cannot enter the results.
 class ChildProcess {
  public:
-  ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments);
+  ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments,
+               int output = 2);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ChildProcess(ChildProcess&&) = delete;
@@ -50,6 +51,9 @@ std::filesystem::path own_executable();
 
 /// A folder of this installation, such as `lib/hotsoak`, found from the executable's place.
 std::filesystem::path installed_folder(const std::filesystem::path& relative);
+
+/// The first executable file of that name in the folders of PATH; empty if there is none.
+std::filesystem::path find_on_path(const std::string& name);
 
 std::optional<std::string> environment_variable(const char* name);
 

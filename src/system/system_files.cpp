@@ -23,13 +23,18 @@ std::optional<double> leading_number(const std::optional<std::string>& text) {
 
 SystemFiles::SystemFiles() : root_(environment_variable("HOTSOAK_SYSTEM_ROOT").value_or("/")) {}
 
+std::filesystem::path SystemFiles::resolve(const std::filesystem::path& path) const {
+  std::error_code ignored;
+  return std::filesystem::canonical(locate(path), ignored);
+}
+
 bool SystemFiles::exists(const std::filesystem::path& path) const {
   std::error_code ignored;
-  return std::filesystem::exists(root_ / path.relative_path(), ignored);
+  return std::filesystem::exists(locate(path), ignored);
 }
 
 std::optional<std::string> SystemFiles::text(const std::filesystem::path& path) const {
-  const std::ifstream file(root_ / path.relative_path());
+  const std::ifstream file(locate(path));
   std::ostringstream content;
   if (!file || !(content << file.rdbuf())) return std::nullopt;
   return std::string(trim(content.view()));
@@ -42,7 +47,7 @@ std::optional<double> SystemFiles::number(const std::filesystem::path& path) con
 std::optional<std::string> SystemFiles::field(const std::filesystem::path& path,
                                               std::string_view key) const {
   constexpr std::string_view separators = " \t:=";
-  std::ifstream file(root_ / path.relative_path());
+  std::ifstream file(locate(path));
   for (std::string line; std::getline(file, line);) {
     if (!line.starts_with(key) || line.find_first_of(separators, key.size()) != key.size())
       continue;
@@ -61,8 +66,7 @@ std::vector<std::filesystem::path> SystemFiles::list(const std::filesystem::path
                                                      std::string_view prefix) const {
   std::vector<std::filesystem::path> paths;
   std::error_code ignored;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(root_ / folder.relative_path(), ignored)) {
+  for (const auto& entry : std::filesystem::directory_iterator(locate(folder), ignored)) {
     const std::string name = entry.path().filename();
     if (name.starts_with(prefix)) paths.push_back(folder / name);
   }

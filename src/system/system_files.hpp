@@ -14,6 +14,12 @@ class SystemFiles {
   SystemFiles();
   explicit SystemFiles(std::filesystem::path root) : root_(std::move(root)) {}
 
+  /// Where the path really is.
+  [[nodiscard]] std::filesystem::path locate(const std::filesystem::path& path) const {
+    return root_ / path.relative_path();
+  }
+  /// With links followed; empty if it leads nowhere.
+  [[nodiscard]] std::filesystem::path resolve(const std::filesystem::path& path) const;
   [[nodiscard]] bool exists(const std::filesystem::path& path) const;
   /// Trimmed.
   [[nodiscard]] std::optional<std::string> text(const std::filesystem::path& path) const;

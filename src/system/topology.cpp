@@ -1,7 +1,10 @@
 #include "system/topology.hpp"
 
 #include <hwloc.h>
+#include <linux/mempolicy.h>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <set>
@@ -85,6 +88,31 @@ Bytes Topology::permitted_memory() const {
   return {hwloc_get_root_obj(topology_.get())->total_memory};
 }
 
+std::vector<NumaNode> Topology::numa_nodes(std::span<const int> cpus) const {
+  std::vector<hwloc_obj_t> found;
+  for (hwloc_obj_t node = nullptr;
+       (node = hwloc_get_next_obj_by_type(topology_.get(), HWLOC_OBJ_NUMANODE, node)) != nullptr;)
+    found.push_back(node);
+  // hwloc counts a CPU as near memory that has none, such as a GPU's, and Linux numbers that later.
+  std::ranges::sort(found, {}, &hwloc_obj::os_index);
+  std::set<int> unclaimed(cpus.begin(), cpus.end());
+  std::vector<NumaNode> nodes;
+  for (hwloc_obj_t object : found) {
+    NumaNode& node = nodes.emplace_back(NumaNode{.number = static_cast<int>(object->os_index),
+                                                 .memory = {object->attr->numanode.local_memory}});
+    for (const int cpu : list_of(object->cpuset)) {
+      if (unclaimed.erase(cpu) > 0) node.cpus.push_back(cpu);
+    }
+    node.cache = last_level_cache(node.cpus);
+  }
+  return nodes;
+}
+
+std::size_t Topology::sockets() const {
+  return static_cast<std::size_t>(
+      std::max(hwloc_get_nbobjs_by_type(topology_.get(), HWLOC_OBJ_PACKAGE), 0));
+}
+
 std::optional<std::string> Topology::cpu_model() const {
   hwloc_obj_t package = hwloc_get_obj_by_type(topology_.get(), HWLOC_OBJ_PACKAGE, 0);
   const char* model =
@@ -98,6 +126,14 @@ bool bind_thread(std::span<const int> cpus) {
   const std::size_t bytes = mask.size() * sizeof(cpu_set_t);
   for (const int cpu : cpus) CPU_SET_S(static_cast<std::size_t>(cpu), bytes, mask.data());
   return sched_setaffinity(0, bytes, mask.data()) == 0;
+}
+
+bool bind_memory(int node) {
+  constexpr std::size_t word_bits = 8 * sizeof(unsigned long);
+  const auto number = static_cast<std::size_t>(node);
+  std::vector<unsigned long> mask((number / word_bits) + 2);
+  mask[number / word_bits] = 1UL << (number % word_bits);
+  return syscall(SYS_set_mempolicy, MPOL_BIND, mask.data(), mask.size() * word_bits) == 0;
 }
 
 }  // namespace hotsoak

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "core/units.hpp"
+#include "core/plan.hpp"
 
 struct hwloc_topology;
 
@@ -28,6 +28,9 @@ class Topology {
   [[nodiscard]] Bytes last_level_cache(std::span<const int> cpus) const;
   /// The memory of the NUMA nodes that the cpuset permits; 0 if unknown.
   [[nodiscard]] Bytes permitted_memory() const;
+  /// Each of `cpus` belongs to the first node that is near it.
+  [[nodiscard]] std::vector<NumaNode> numa_nodes(std::span<const int> cpus) const;
+  [[nodiscard]] std::size_t sockets() const;
   [[nodiscard]] std::optional<std::string> cpu_model() const;
 
  private:
@@ -40,5 +43,8 @@ class Topology {
 
 /// Binds the calling thread, and the threads that it starts. Returns whether the kernel agreed.
 bool bind_thread(std::span<const int> cpus);
+
+/// Has the calling thread, and those that it starts, take new pages from one NUMA node alone.
+bool bind_memory(int node);
 
 }  // namespace hotsoak

@@ -1,6 +1,6 @@
 #include "worker/injection.hpp"
 
-#include <limits>
+#include <algorithm>
 #include <thread>
 #include <vector>
 
@@ -17,7 +17,8 @@ void Injection::after_first_result(View output) const {
   if (fault_ != "nan") return;
   const View element = middle_of(output);
   std::vector<std::byte> bytes(element.bytes());
-  encode(element.type, std::array{std::numeric_limits<double>::quiet_NaN()}, bytes);
+  // NaN in every real type, and in an integer as wrong as anything.
+  std::ranges::fill(bytes, std::byte{0xff});
   device_->upload(bytes, element);
 }
 

@@ -14,6 +14,8 @@ struct Link {
   std::function<void()> start_together;
   /// Whether the process has been stopped and continued since the last call.
   std::function<bool()> was_suspended;
+  /// Whether the supervisor has ended the case early.
+  std::function<bool()> told_to_finish = [] { return false; };
 };
 
 /// Tells the supervisor what the worker is doing. It beats only when work advances: a timer would

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "worker/figures.hpp"
 #include "worker/golden_output.hpp"
 #include "worker/injection.hpp"
+#include "worker/metronome.hpp"
 #include "workloads/job.hpp"
 #include "workloads/workload.hpp"
 
@@ -23,38 +25,55 @@ class Measurement {
       : assignment_(&assignment),
         planned_(&assignment.planned),
         workload_(&find_workload(planned_->workload)),
-        work_(workload_->work(planned_->params)),
+        figures_(workload_->work(planned_->params)),
         device_(&device),
         link_(&link),
         record_(&record),
         pulse_(link),
-        injection_(planned_->inject, device),
-        rates_(work_.size()) {}
+        injection_(planned_->inject, device) {
+    if (planned_->rhythm) metronome_.emplace(*planned_->rhythm);
+  }
 
   void run() {
     set_up();
-    verify();
-    link_->start_together();
-    pulse_.begin("sampling", sample_allowance());
-    for (std::size_t i = 0; i < planned_->stop.warmup_samples; ++i) checked_sample(1, false);
-    sample_until_done();
+    try {
+      verify();
+      sample();
+    } catch (const CaseError&) {
+      // A job that found errors has noted where.
+      record_->details.merge(job_->details());
+      throw;
+    }
+    measure_peak();
     record_->outcome = Outcome::passed;
   }
 
  private:
+  void sample() {
+    link_->start_together();
+    pulse_.begin("sampling", sample_allowance());
+    for (std::size_t i = 0; i < planned_->stop.warmup_samples; ++i) checked_sample(1, false);
+    sample_until_done();
+  }
+
   /// The time of a launch on a device that is barely working.
   [[nodiscard]] Seconds slowest_launch() const {
     double longest = 0;
-    for (const Work& work : work_) {
+    for (const Work& work : figures_.work()) {
       if (work.unit.crawl > 0)
         longest = std::max(longest, work.count / work.unit.scale / work.unit.crawl);
     }
-    return Seconds(longest /
-                   static_cast<double>(std::max<std::size_t>(assignment_->device.cores, 1)));
+    const Fields& params = planned_->params;
+    double cores = std::max(static_cast<double>(assignment_->device.cores), 1.0);
+    if (workload_->runs_on == RunsOn::host)
+      cores = params.has("threads") ? params.real("threads") : 1;
+    return Seconds(longest / cores);
   }
 
   [[nodiscard]] Seconds sample_allowance() const {
-    return 10 * static_cast<double>(injection_.slowdown()) * sample_wall_time_;
+    const Rhythm rhythm = planned_->rhythm.value_or(Rhythm{});
+    return 10 * static_cast<double>(injection_.slowdown()) * sample_wall_time_ + rhythm.burst +
+           rhythm.idle;
   }
 
   void set_up() {
@@ -64,6 +83,9 @@ class Measurement {
     // Libraries plan, compile and try their kernels here, however small the problem.
     constexpr Seconds planning{5};
     pulse_.begin("preparing", planning + paging + 4 * slowest_launch());
+    if (const std::string obstacle = obstacle_to(*workload_, planned_->params, assignment_->device);
+        !obstacle.empty())
+      throw CaseError(Outcome::unsupported, obstacle);
     require_memory(footprint, device_->free_memory());
     job_ = workload_->make_job({.device = device_,
                                 .info = &assignment_->device,
@@ -74,6 +96,7 @@ class Measurement {
     record_->implementation = job_->implementation();
     record_->details = job_->details();
     record_->warnings = job_->warnings();
+    if (!planned_->cpus.empty()) record_->details.set("cpus", format_cpu_list(planned_->cpus));
     record_->check.method = fmt::format("{}; then a digest of every sample", workload_->check);
 
     if (!workload_->launches_option.empty())
@@ -85,11 +108,14 @@ class Measurement {
     job_->check_kernel();
     const Stopwatch wall;
     const Seconds time = timed_sample(1);
+    job_->check_sample();
     sample_wall_time_ = wall.elapsed();
     injection_.after_first_result(job_->output());
     job_->check_result();
     golden_->adopt();
-    if (workload_->launches_option.empty()) lengthen_sample(time);
+    record_->details.merge(job_->details());
+    if (workload_->launches_option.empty() && !workload_->checks_every_launch)
+      lengthen_sample(time);
     record_->details.set("launches_per_sample", static_cast<std::int64_t>(launches_));
   }
 
@@ -122,6 +148,7 @@ class Measurement {
     const Stopwatch wall;
     const Seconds time = timed_sample(rounds);
     if (counted) injection_.after_sample(job_->output());
+    job_->check_sample();
     golden_->require_repeat(
         [&] {
           return counted ? fmt::format("sample {}", record_->samples + 1) : "a warm-up sample";
@@ -132,8 +159,16 @@ class Measurement {
     return time;
   }
 
-  [[nodiscard]] double rate_of(const Work& work, Seconds time) const {
-    return work.count * static_cast<double>(launches_) / work.unit.scale / time.count();
+  /// For the sample just taken, whose work was done `rounds` times and counts once.
+  [[nodiscard]] std::vector<double> values_of(Seconds time, std::size_t rounds) const {
+    std::vector<double> values = job_->own_figures();
+    if (values.empty()) return figures_.values_for(launches_, time);
+    values.front() /= static_cast<double>(rounds);
+    return values;
+  }
+
+  [[nodiscard]] std::string rate_unit() const {
+    return std::string(figures_.work().front().unit.name);
   }
 
   void count_sample(Seconds time) {
@@ -141,17 +176,16 @@ class Measurement {
       throw CaseError(Outcome::not_run,
                       "a sample was too short for the device's timer; choose a larger size");
     }
-    for (std::size_t i = 0; i < work_.size(); ++i) rates_[i].add(rate_of(work_[i], time));
+    const std::vector<double> values = values_of(time, injection_.slowdown());
+    figures_.add(values, record_->seconds);
     timed_ += time;
     ++record_->samples;
     ++record_->check.samples_checked;
     record_->check.launches_run += launches_;
     record_->check.launches_checked += job_->output_shows_every_launch() ? launches_ : 1;
     if (assignment_->report_samples) {
-      link_->send(message::Sample{.number = record_->samples,
-                                  .time = time,
-                                  .rate = rate_of(work_.front(), time),
-                                  .unit = std::string(work_.front().unit.name)});
+      link_->send(message::Sample{
+          .number = record_->samples, .time = time, .rate = values.front(), .unit = rate_unit()});
     }
   }
 
@@ -160,52 +194,77 @@ class Measurement {
     link_->was_suspended();
     while (!done()) {
       const Stopwatch wall;
+      if (metronome_) metronome_->await_turn(sample_wall_time_);
       // A planted slowdown is judged against the same case without it, sample by sample.
-      if (injection_.slowdown() > 1) control_.add(rate_of(work_.front(), checked_sample(1, false)));
+      if (injection_.slowdown() > 1) control_.add(values_of(checked_sample(1, false), 1).front());
       const Seconds time = checked_sample(injection_.slowdown(), true);
       // Time spent suspended is neither the device's nor part of a duration.
       if (link_->was_suspended()) continue;
       count_sample(time);
       record_->seconds += wall.elapsed();
-      if (record_->seconds - last_partial >= between_partials) {
+      if (record_->seconds - last_partial >=
+          (planned_->stop.settle ? planned_->stop.settle->bin : between_partials)) {
         last_partial = record_->seconds;
         summarise();
-        link_->send(message::Partial{*record_});
+        link_->send(
+            message::Partial{.record = *record_,
+                             .latest = {.time = record_->seconds,
+                                        .values = {{"rate", figures_.take_recent_rate()}}}});
       }
     }
     summarise();
+    if (metronome_ && sample_wall_time_ > planned_->rhythm.value_or(Rhythm{}).burst)
+      record_->warnings.emplace_back(
+          "one launch outlasts a burst; choose a smaller size or a longer --burst");
   }
 
   bool done() {
     const StopRule& stop = planned_->stop;
     const std::size_t samples = record_->samples;
     if (stop.max_samples && samples >= *stop.max_samples) return true;
+    if (stop.settle && samples > 0 && link_->told_to_finish()) return true;
     if (samples < stop.min_samples || record_->seconds < stop.min_time) return false;
     if (record_->seconds >= stop.max_time) return true;
     // Sorting after each of many thousand samples would take longer than they do.
     if (samples < next_look_) return false;
     next_look_ = samples + (samples / 16) + 1;
-    return rates_.front().summary().uncertainty().value_or(HUGE_VAL) <= stop.stable_within;
+    return figures_.rate().uncertainty().value_or(HUGE_VAL) <= stop.stable_within;
   }
 
   void summarise() {
-    for (std::size_t i = 0; i < work_.size(); ++i) {
-      record_->metrics[std::string(work_[i].metric)] = {.unit = std::string(work_[i].unit.name),
-                                                        .summary = rates_[i].summary()};
-    }
+    record_->metrics = figures_.metrics();
     record_->details.set("timed_seconds", timed_.count());
+    if (metronome_) record_->details.merge(metronome_->details());
+    if (workload_->runs_on == RunsOn::whole_node || record_->seconds >= long_case)
+      record_->timeline = figures_.timeline();
     if (control_.size() > 0) {
       const double expected = control_.summary().median;
-      record_->reference = {.source = "the same case without the injected fault",
-                            .expected = expected,
-                            .floor = 0.85 * expected};
+      record_->references = {{.kind = "control",
+                              .source = "the same case without the injected fault",
+                              .unit = rate_unit(),
+                              .expected = expected,
+                              .floor = 0.85 * expected}};
     }
+  }
+
+  /// In the memory that the case has given up, and while the cores are still warm.
+  void measure_peak() {
+    golden_.reset();
+    job_.reset();
+    if (record_->details.flag("fits_cache")) record_->peak.reset();
+    if (workload_->limit == nullptr || record_->details.flag("fits_cache")) return;
+    Limit limit = workload_->limit(planned_->params);
+    if (limit.name != "memory" && record_->details.has("computed_in"))
+      limit.name = record_->details.text("computed_in");
+    pulse_.begin("measuring the limit");
+    if (const auto peak = device_->measure_limit(limit.name))
+      record_->peak = {.source = peak->source, .rate = peak->rate / limit.per_rate};
   }
 
   const message::Assign* assignment_;
   const Case* planned_;
   const Workload* workload_;
-  std::vector<Work> work_;
+  Figures figures_;
   Device* device_;
   const Link* link_;
   Record* record_;
@@ -216,7 +275,7 @@ class Measurement {
   std::size_t launches_ = 1;
   Seconds sample_wall_time_{};
   Seconds timed_{};
-  std::vector<Series> rates_;
+  std::optional<Metronome> metronome_;
   Series control_;
   std::size_t next_look_ = 0;
 };
@@ -225,7 +284,8 @@ class Measurement {
 
 void record_current_exception(Record& record) {
   record.metrics.clear();
-  record.reference.reset();
+  record.references.clear();
+  record.timeline.clear();
   try {
     throw;
   } catch (const CaseError& error) {

@@ -53,7 +53,8 @@ Source Job::stored(View array) const {
 void Job::warn_if_cached() {
   const Bytes cache = context_.info->cache;
   if (allocated_.real() < 4 * cache.real()) {
-    warnings_.push_back(
+    note("fits_cache", true);
+    warn(
         fmt::format("its {} is under four times the {} of cache, so the rate is partly the cache's",
                     format_bytes(allocated_), format_bytes(cache)));
   }

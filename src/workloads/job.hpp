@@ -39,6 +39,10 @@ class Job {
   /// Checks a sample's output against an independent answer.
   virtual void check_result() = 0;
 
+  /// Checks that every sample gets before its digest, which can say more than the digest would.
+  virtual void check_sample() {}
+  /// For a job that times itself: the last sample's value for each Work.
+  [[nodiscard]] virtual std::vector<double> own_figures() const { return {}; }
   /// Whether each launch builds on the one before. Otherwise only a sample's last is checked.
   [[nodiscard]] virtual bool output_shows_every_launch() const { return false; }
 
@@ -52,6 +56,8 @@ class Job {
 
  protected:
   [[nodiscard]] const Fields& params() const { return context_.params; }
+  [[nodiscard]] Device& device() const { return *context_.device; }
+  [[nodiscard]] const DeviceInfo& device_info() const { return *context_.info; }
   [[nodiscard]] const Checker& checker() const { return checker_; }
   /// An independent seed for each of the job's inputs.
   [[nodiscard]] std::uint64_t seed(std::uint64_t input) const;
@@ -72,6 +78,16 @@ class Job {
   /// The real parts of an array on the device.
   [[nodiscard]] Source stored(View array) const;
 
+  /// The bytes of an array on the device.
+  template <class Element = std::byte>
+  [[nodiscard]] std::vector<Element> fetch(View array) const {
+    std::vector<Element> elements(array.bytes() / sizeof(Element));
+    device().download(array, std::as_writable_bytes(std::span(elements)));
+    return elements;
+  }
+
+  void report_progress() const { context_.progress(); }
+  void warn(std::string text) { warnings_.push_back(std::move(text)); }
   void note(std::string_view key, Value value) { details_.set(key, std::move(value)); }
   /// For a workload whose figure is meant to be that of main memory.
   void warn_if_cached();

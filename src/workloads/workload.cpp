@@ -26,6 +26,19 @@ std::size_t rung_of(const DeviceInfo& device, SizedBy sized_by) {
   return std::min(by_memory, 2 + above_small);
 }
 
+std::string obstacle_to(const Workload& workload, const Fields& params, const DeviceInfo& device) {
+  if (workload.make_job == nullptr) return "hotsoak was built without the library that it needs";
+  if (workload.runs_on == RunsOn::host && device.is_gpu())
+    return "it runs on the host; add --device cpu";
+  return workload.obstacle == nullptr ? "" : workload.obstacle(params, device);
+}
+
+Limit matrix_limit(const Fields& params) { return {std::string(name_of(part_of(params.dtype())))}; }
+
+Limit vector_limit(const Fields& params) {
+  return {std::string(name_of(accumulator_of(params.dtype())))};
+}
+
 Option dtype_option(std::span<const std::string_view> more) {
   Option option{.name = "dtype",
                 .kind = OptionKind::dtype,

@@ -22,6 +22,9 @@ TEST(Check, WithNoArgumentsVerifiesNineWorkloadsAndSaysThatNoGpuWasTested) {
   EXPECT_EQ(check.exit_code(), 0) << check.err();
   EXPECT_THAT(check.out(), ContainsRegex("PASS: [0-9]+ passed - no GPU tested\n$"));
   EXPECT_THAT(check.out(), HasSubstr("speed was not judged"));
+  EXPECT_THAT(
+      check.out(),
+      ContainsRegex("score: [0-9.]+ \\(compute [0-9.]+, memory [0-9.]+, host [0-9.]+, disk [0-9]"));
   EXPECT_THAT(check.out() + check.err(), Not(ContainsRegex("[\033\r]")));
   std::set<std::string> verified;
   for (const Document& line : check.journal()) {
@@ -30,6 +33,27 @@ TEST(Check, WithNoArgumentsVerifiesNineWorkloadsAndSaysThatNoGpuWasTested) {
   }
   EXPECT_THAT(verified, testing::IsSupersetOf({"gemm", "conv", "fft", "attention", "spmm", "heat",
                                                "schrodinger", "atomics", "memory"}));
+}
+
+TEST(Run, ABaselineJudgesTheCpuAndItsRateIsAShareOfItsMeasuredLimit) {
+  const auto against = [](const std::string& rate) {
+    return Program(
+               "run gemm --iterations 6 --baseline b.json --price-per-hour 2 --json -", "",
+               [&](const ScratchFolder& folder) {
+                 folder.write(
+                     "b.json",
+                     R"({"models": [{"model": "*", "rates": [{"workload": "gemm", "unit": "GFLOP/s", "rate": )" +
+                         rate + "}]}]}");
+               })
+        .json();
+  };
+  EXPECT_THAT(outcomes_of(against("1e9")), ElementsAre("slow"));
+  const Document result = against("1e-3");
+  EXPECT_EQ(result.at("verdict"), "pass");
+  EXPECT_EQ(result.at("results").at(0).at("reference").at("kind"), "baseline");
+  EXPECT_GT(result.at("results").at(0).at("share_of_peak"), 0);
+  EXPECT_TRUE(result.at("score").at("overall").is_null() &&
+              result.at("score").at("groups").at("host").is_null());
 }
 
 TEST(Run, JsonHasTheDocumentedFields) {
@@ -117,6 +141,8 @@ TEST(Run, BadInputGetsOneMessageAndStartsNothing) {
       {"run gemm --results-dir stdout/results", "--results-dir"},
       {"run gemm --json - --csv -", "give each its own file"},
       {"run gemm --json out --csv ./out", "give each its own file"},
+      {"run gemm --baseline absent.yaml", "cannot read absent.yaml"},
+      {"check --waive prots", "did you mean 'ports'?"},
       {"run --config absent.yaml", "cannot read absent.yaml"},
       {"run --config .", "Is a directory"},
       {"check --profile quik", "did you mean 'quick'?"}};
@@ -171,7 +197,8 @@ TEST_P(Injected, FailsEveryWorkloadInTheRightWay) {
   const auto& [fault, outcome] = GetParam();
   std::string names;
   for (const Workload& workload : catalogue()) names += ' ' + std::string(workload.name);
-  Program run("run" + names + " --iterations 20 --json - --inject " + fault +
+  Program run("run" + names +
+              " --threads 1 --access fsync --idle 0s --iterations 20 --json - --inject " + fault +
               (fault == "hang" ? " --timeout 1s" : ""));
   EXPECT_EQ(run.exit_code(), 1);
   EXPECT_THAT(run.err(), HasSubstr("FAIL: "));

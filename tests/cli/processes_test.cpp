@@ -134,7 +134,7 @@ TEST(Supervisor, OutlivesAHangUpUnderNohup) {
 
 TEST(Supervisor, ALongCaseLeavesItsPartialFigure) {
   Program run("run gemm --duration 1h --json out.json");
-  run.await("GFLOP/s after 10s");
+  run.await("GFLOP/s at 10s");
   kill(run.pid(), SIGKILL);
   run.exit_code();
   const Document partial = run.journal().back();

@@ -138,10 +138,9 @@ void install_broken_copy(const ScratchFolder& folder) {
   for (const char* part : {"bin", "lib/hotsoak", "share/hotsoak"})
     std::filesystem::create_directories(folder.path() / part);
   std::filesystem::copy(installed_folder("bin/hotsoak"), folder.path() / "bin");
-  std::filesystem::create_symlink(installed_folder("lib/hotsoak/cpu.so"),
-                                  folder.path() / "lib/hotsoak/cpu.so");
-  std::filesystem::create_symlink(installed_folder("share/hotsoak/profiles"),
-                                  folder.path() / "share/hotsoak/profiles");
+  for (const char* part :
+       {"lib/hotsoak/cpu.so", "share/hotsoak/profiles", "share/hotsoak/references"})
+    std::filesystem::create_symlink(installed_folder(part), folder.path() / part);
   std::string plugin = folder.read(installed_folder("lib/hotsoak/cuda.so"));
   plugin.replace(plugin.find("libcufft.so"), 8, "libcuXXX");
   folder.write("lib/hotsoak/cuda.so", plugin);

@@ -41,9 +41,17 @@ void Context::enqueue(cudaStream_t stream, double seconds, const void* output,
           "work goes to the device's own stream, never the default one");
   queue_.emplace_back([this, seconds, output, work = std::move(work)] {
     work();
-    clock_ += seconds * noise_ / (gpu_->has("slow") || gpu_->has("busy") ? 0.35 : 1);
+    if (gpu_->has("stuck")) memory_.stick_a_bit();
+    clock_ += seconds * noise_ / speed();
     if (output != nullptr) last_output_ = output;
   });
+}
+
+double Context::speed() const {
+  if (gpu_->has("slow") || gpu_->has("busy")) return 0.35;
+  if (gpu_->has("sag")) return 1 - (0.2 * gpu_->warmth());
+  if (gpu_->has("mig")) return 0.25;
+  return gpu_->has("low-power") ? 0.6 : 1;
 }
 
 void Context::enqueue_timestamp(cudaStream_t stream, double& time) {

@@ -54,6 +54,7 @@ class Context {
 
  private:
   explicit Context(const Gpu& gpu);
+  [[nodiscard]] double speed() const;
   void corrupt_output();
 
   std::recursive_mutex guard_;

@@ -3,9 +3,10 @@
 set -euo pipefail
 libraries=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../lib/gpusim
 
-gpu_faults='flip nan slow busy noisy hang lost gone ecc ecc-corrected remap xid app-xid hot warm throttle
+gpu_faults='flip nan stuck slow sag busy noisy hang lost gone ecc ecc-corrected ecc-off remap remap-pending
+  remap-failed unregistered xid app-xid hot warm warming throttle
   power-cap narrow-pcie nvlink-down nvlinks-off no-init no-blas exclusive nvml-unsupported nvml-block'
-variants='board mig low-limit turing maxwell'
+variants='known low-power board mig vgpu low-limit turing maxwell'
 node_faults='no-driver old-driver stub mismatch no-fabric driver-hang no-nvml'
 
 refuse() {
@@ -59,6 +60,8 @@ for ((gpu = 0; gpu < gpus; ++gpu)); do
   echo 0xfff0 >"$slot/device"
   echo 0x030200 >"$slot/class"
 done
+
+export HOTSOAK_REFERENCES=${HOTSOAK_REFERENCES:-"@CMAKE_CURRENT_SOURCE_DIR@/references.yaml"}
 
 preload="$node/lib/libcuda.so.1 $node/lib/libnvidia-ml.so.1"
 launcher=()

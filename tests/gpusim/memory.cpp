@@ -88,6 +88,15 @@ void Memory::set_accessible(bool accessible) const {
   }
 }
 
+void Memory::stick_a_bit() const {
+  constexpr std::size_t place = 0x3039;
+  std::span<std::byte> largest;
+  for (const auto& [address, allocation] : allocations_) {
+    if (allocation.bytes.size() > largest.size()) largest = allocation.bytes;
+  }
+  if (largest.size() > place) largest[place] |= std::byte{0x10};
+}
+
 bool is_mapped(const void* address) {
   unsigned char resident = 0;
   const auto page = std::bit_cast<std::uintptr_t>(address) / page_size() * page_size();

@@ -21,6 +21,8 @@ class Memory {
   [[nodiscard]] std::span<std::byte> range(const void* address, std::size_t bytes) const;
 
   void set_accessible(bool accessible) const;
+  /// Sets bit 4 of byte 0x3039 of the largest allocation, if it has one.
+  void stick_a_bit() const;
 
  private:
   struct Allocation {

@@ -17,6 +17,10 @@ namespace {
 using hotsoak::environment_variable;
 using hotsoak::split;
 
+double now() {
+  return hotsoak::Seconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 std::vector<Gpu> read_gpus() {
   const int count = std::stoi(environment_variable("GPUSIM_GPUS").value_or("0"));
   const hotsoak::Descriptor file(
@@ -30,7 +34,7 @@ std::vector<Gpu> read_gpus() {
       const std::vector<std::string> parts = split(item, '@');
       if (parts.size() == 1 || parts[1] == std::to_string(index)) faults.insert(parts[0]);
     }
-    gpus.emplace_back(index, faults, static_cast<std::atomic<std::uint64_t>*>(shared)[index]);
+    gpus.emplace_back(index, faults, static_cast<Load*>(shared)[index]);
   }
   return gpus;
 }
@@ -57,7 +61,19 @@ std::vector<const Gpu*> read_visible() {
 
 }  // namespace
 
-std::string Gpu::name() const { return has("board") ? "Simulated SXM GPU" : "Simulated GPU"; }
+void Gpu::count_timing() const {
+  if (load_->timings == 0) load_->began_seconds = now();
+  ++load_->timings;
+}
+
+double Gpu::warmth() const {
+  return timings() == 0 ? 0 : std::min((now() - load_->began_seconds) / 3, 1.0);
+}
+
+std::string Gpu::name() const {
+  if (has("known")) return "Simulated Known GPU";
+  return has("board") ? "Simulated SXM GPU" : "Simulated GPU";
+}
 
 std::array<char, 16> Gpu::uuid_bytes(bool of_instance) const {
   return {static_cast<char>(of_instance ? 0xb0 : 0xa0), static_cast<char>(index_)};

@@ -12,10 +12,17 @@ namespace gpusim {
 
 inline constexpr std::size_t gpu_memory = std::size_t{256} << 20U;
 
+/// What every process of a node shares about one GPU.
+struct Load {
+  std::atomic<std::uint64_t> timings;
+  /// On the steady clock.
+  std::atomic<double> began_seconds;
+};
+
 class Gpu {
  public:
-  Gpu(int index, std::set<std::string, std::less<>> faults, std::atomic<std::uint64_t>& timings)
-      : index_(index), faults_(std::move(faults)), timings_(&timings) {}
+  Gpu(int index, std::set<std::string, std::less<>> faults, Load& load)
+      : index_(index), faults_(std::move(faults)), load_(&load) {}
 
   /// In CUDA's order when none is hidden.
   [[nodiscard]] int index() const { return index_; }
@@ -27,8 +34,10 @@ class Gpu {
   [[nodiscard]] bool is_lost() const { return has("gone") || struck_by("lost"); }
 
   /// Intervals timed on it by any process, which is how its sensors learn of load.
-  [[nodiscard]] std::uint64_t timings() const { return *timings_; }
-  void count_timing() const { ++*timings_; }
+  [[nodiscard]] std::uint64_t timings() const { return load_->timings; }
+  void count_timing() const;
+  /// Rises from 0 to 1 over the first three seconds of load.
+  [[nodiscard]] double warmth() const;
 
   [[nodiscard]] std::string name() const;
   [[nodiscard]] unsigned pci_bus() const { return 0x10U + static_cast<unsigned>(index_); }
@@ -39,7 +48,7 @@ class Gpu {
  private:
   int index_;
   std::set<std::string, std::less<>> faults_;
-  std::atomic<std::uint64_t>* timings_;
+  Load* load_;
 };
 
 const std::vector<Gpu>& all_gpus();

@@ -59,6 +59,7 @@ int watts_of(const Gpu& gpu) { return gpu.has("power-cap") ? 300 : 200 + gpu.ind
 
 int temperature_of(const Gpu& gpu) {
   if (gpu.struck_by("hot")) return 97;
+  if (gpu.has("sag") || gpu.has("warming")) return 50 + static_cast<int>(30 * gpu.warmth());
   return gpu.struck_by("warm") ? 91 : 50 + gpu.index();
 }
 
@@ -128,12 +129,12 @@ nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t device, char* version, unsig
 nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
   nvmlPciInfo_t info{};
   info.bus = gpu_of(device).pci_bus();
-  info.pciDeviceId = 0xfff010de;
+  info.pciDeviceId = gpu_of(device).has("known") ? 0xfff110de : 0xfff010de;
   return answer(device, pci, info);
 }
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {
-  // The one query here that an instance answers.
+  // An instance answers this too.
   return answer(handle_of(gpu_of(device)), memory,
                 nvmlMemory_t{.total = gpu_memory, .free = gpu_memory - 4096, .used = 4096});
 }
@@ -151,7 +152,7 @@ nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* milliwatts) 
 }
 
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned* milliwatts) {
-  return answer(device, milliwatts, 300000);
+  return answer(device, milliwatts, gpu_of(device).has("low-power") ? 180000 : 300000);
 }
 
 nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t device, unsigned* milliwatts) {
@@ -226,9 +227,38 @@ nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorTyp
 
 nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrected,
                                        unsigned* uncorrected, unsigned* pending, unsigned* failed) {
-  *corrected = *failed = 0;
-  *pending = gpu_of(device).struck_by("remap") ? 1 : 0;
+  const Gpu& gpu = gpu_of(device);
+  *corrected = 0;
+  *failed = gpu.has("remap-failed") ? 1 : 0;
+  *pending = gpu.struck_by("remap") || gpu.has("remap-pending") ? 1 : 0;
   return answer(device, uncorrected, *pending);
+}
+
+nvmlReturn_t nvmlDeviceGetEccMode(nvmlDevice_t device, nvmlEnableState_t* current,
+                                  nvmlEnableState_t* pending) {
+  *pending = NVML_FEATURE_ENABLED;
+  return answer(device, current,
+                gpu_of(device).has("ecc-off") ? NVML_FEATURE_DISABLED : NVML_FEATURE_ENABLED);
+}
+
+nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t device, nvmlGpuFabricInfo_t* fabric) {
+  nvmlGpuFabricInfo_t info{};
+  if (gpu_of(device).has("board")) info.state = NVML_GPU_FABRIC_STATE_COMPLETED;
+  if (gpu_of(device).has("unregistered")) info.state = NVML_GPU_FABRIC_STATE_IN_PROGRESS;
+  return answer(device, fabric, info);
+}
+
+nvmlReturn_t nvmlDeviceGetVirtualizationMode(nvmlDevice_t device,
+                                             nvmlGpuVirtualizationMode_t* mode) {
+  return answer(device, mode,
+                gpu_of(device).has("vgpu") ? NVML_GPU_VIRTUALIZATION_MODE_VGPU
+                                           : NVML_GPU_VIRTUALIZATION_MODE_NONE);
+}
+
+nvmlReturn_t nvmlDeviceGetAttributes_v2(nvmlDevice_t device, nvmlDeviceAttributes_t* attributes) {
+  *attributes = {};
+  attributes->gpuInstanceSliceCount = attributes->computeInstanceSliceCount = 2;
+  return is_instance(device) ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
 }
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {

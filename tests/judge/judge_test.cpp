@@ -50,9 +50,9 @@ TEST(Judge, APassNeedsAFiniteFigureFromCheckedSamples) {
 
 TEST(Judge, SlowNeedsTheWholeIntervalBelowTheFloor) {
   Record record = measured(0);
-  record.reference = {.source = "a test", .expected = 100, .floor = 84};
+  record.references = {{.kind = "baseline", .unit = "GB/s", .expected = 100, .floor = 84}};
   EXPECT_EQ(judge_case(plan, record).outcome, Outcome::passed);
-  record.reference->floor = 85;
+  record.references[0].floor = 85;
   EXPECT_EQ(judge_case(plan, record).outcome, Outcome::slow);
   EXPECT_THAT(judge_case(plan, record).reason, testing::HasSubstr("80% of"));
 }

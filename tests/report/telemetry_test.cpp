@@ -114,8 +114,8 @@ TEST(Journal, ADayOnEightGpusAndTheCpuStaysUnder50MB) {
       {.case_id = 100,
        .samples = 8000000,
        .seconds = Seconds(86399.99),
-       .metrics = {
-           {"rate", {.unit = "GFLOP/s", .summary = {awkward, awkward, awkward, awkward}}}}});
+       .metrics = {{"rate", {.unit = "GFLOP/s", .summary = {awkward, awkward, awkward, awkward}}}}},
+      {.values = {{"rate", awkward}}});
   const double partial = size() - empty;
 
   Reading reading{.device = "cuda:0", .throttle = std::set<std::string>{"power_cap"}};

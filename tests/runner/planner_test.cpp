@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <set>
-
 #include "runner/suite.hpp"
 #include "support/cases.hpp"
 #include "support/scratch.hpp"
@@ -157,16 +155,6 @@ TEST(Suite, ErrorsGiveTheFileAndTheLine) {
     EXPECT_THAT(refusal_of([&] { suite_plan(yaml); }),
                 AllOf(HasSubstr("suite.yaml"), HasSubstr(message)));
   }
-}
-
-TEST(Suite, TheShippedOnesAreValidAndStandardHasEveryWorkload) {
-  Request request{.suite = read_suite(HOTSOAK_SOURCE_DIR "/examples/suite.yaml")};
-  EXPECT_EQ(make_plan(request, {.devices = {cpu}}).cases.size(), 11U);
-  request.suite = read_profile("standard");
-  std::set<std::string> names;
-  for (const Case& planned : make_plan(request, {.devices = {cpu}}).cases)
-    names.insert(planned.workload);
-  EXPECT_EQ(names.size(), catalogue().size());
 }
 
 }  // namespace

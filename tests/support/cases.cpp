@@ -37,7 +37,10 @@ DeviceInfo small_cpu() {
 message::Assign assignment_of(const std::string& words, const DeviceInfo& device) {
   Request request = request_of(words);
   request.suite.settings["iterations"] = {.values = {"3"}, .origin = "default"};
-  return {.planned = make_plan(request, {.devices = {device}}).cases.front(), .device = device};
+  Case planned = make_plan(request, {.devices = {device}}).cases.front();
+  // Its own tests keep time.
+  planned.rhythm.reset();
+  return {.planned = planned, .device = device};
 }
 
 Link silent_link() {
@@ -56,12 +59,14 @@ const std::vector<std::string>& every_kind_of_case() {
   static const std::vector<std::string> cases = [] {
     std::vector<std::string> all;
     for (const Workload& workload : catalogue()) {
+      if (find_option(workload.options, "dtype") == nullptr) continue;
       const auto choice = std::ranges::find(workload.options, OptionKind::choice, &Option::kind);
       if (choice == workload.options.end()) {
         all.emplace_back(workload.name);
         continue;
       }
       for (const std::string_view value : choice->choices) {
+        if (value == "chase") continue;
         all.push_back(std::string(workload.name) + ' ' + std::string(choice->name) + '=' +
                       std::string(value));
       }

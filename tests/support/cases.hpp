@@ -26,7 +26,7 @@ std::unique_ptr<Device> open_cpu();
 
 Record measure_on(Device& device, const std::string& words);
 
-/// One case for each kernel and each kind of check: every workload, and every pattern or method.
+/// One case for each kernel and each kind of check that computes in floating point.
 const std::vector<std::string>& every_kind_of_case();
 
 /// A test's name for such words.

@@ -26,7 +26,8 @@ Kernel FaultyDevice::prepare_faulty(FaultyDevice& self, const Problem& given) {
     }
     const bool makes_input = std::is_same_v<Problem, FillPermutation> ||
                              std::is_same_v<Problem, FillBins> ||
-                             (std::is_same_v<Problem, Fill> && !self.timing_);
+                             (std::is_same_v<Problem, Fill> && !self.timing_) ||
+                             (std::is_same_v<Problem, March> && !self.spoils_marches);
     if (makes_input || !self.on_launch) {
       launch();
     } else {

@@ -14,6 +14,8 @@ class FaultyDevice : public Device {
   /// Stands in for the time of each timed sample.
   std::function<Seconds()> clock;
   bool digest_does_nothing = false;
+  /// Whether a March is the measured problem, and not just the making of an input.
+  bool spoils_marches = false;
 
   FaultyDevice();
 

@@ -9,8 +9,8 @@
 
 namespace hotsoak::test {
 
-ScratchFolder::ScratchFolder() {
-  std::string pattern = std::filesystem::temp_directory_path() / "hotsoak test XXXXXX";
+ScratchFolder::ScratchFolder(const std::filesystem::path& parent) {
+  std::string pattern = parent / "hotsoak test XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) throw_errno("mkdtemp");
   path_ = pattern;
 }

@@ -34,6 +34,31 @@ TEST(Work, Gemm) {
   EXPECT_DOUBLE_EQ(flops("gemm batch=2 m=3 n=4 k=5 dtype=c64"), 960);
 }
 
+TEST(Work, StressAndHost) {
+  EXPECT_DOUBLE_EQ(flops("burn batch=2 m=3 n=4 k=5"), 240);
+  EXPECT_DOUBLE_EQ(flops("pulse batch=2 m=3 n=4 k=5"), 240);
+  const auto threads = static_cast<double>(small_cpu().cores);
+  EXPECT_DOUBLE_EQ(counted("bigint steps=70 threads=all", "steps/s", 1), 70 * threads);
+  EXPECT_DOUBLE_EQ(counted("hash size=300 threads=all", "MB/s", 1e6), 300 * threads);
+  EXPECT_DOUBLE_EQ(counted("compress size=300 threads=1", "MB/s", 1e6), 300);
+  EXPECT_DOUBLE_EQ(counted("disk access=fsync size=9000 block_size=4096 path=/tmp", "MB/s", 1e6),
+                   8192);
+}
+
+TEST(Work, Memtest) {
+  FaultyDevice device;
+  device.clock = [] { return Seconds(1e-9); };
+  double moved = 0;
+  device.on_prepare = [&](problem::Problem& given) {
+    const auto* march = std::get_if<problem::March>(&given);
+    if (march == nullptr || march->data.bytes() != 160 || device.samples() != 2) return;
+    for (const MemoryPattern& pattern : {march->expect, march->write})
+      moved += pattern.kind == MemoryPattern::Kind::none ? 0 : 160;
+  };
+  EXPECT_DOUBLE_EQ(measure_on(device, "memtest size=160").rate()->summary.median, 17 * 160);
+  EXPECT_EQ(moved, 17 * 160);
+}
+
 TEST(Work, Attention) {
   // 6 heads of 4 x 4 scores, each 5 multiply-adds.
   EXPECT_DOUBLE_EQ(flops("attention batch=2 heads=3 seq_len=4 head_dim=5"), 960);

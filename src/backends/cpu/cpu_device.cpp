@@ -1,8 +1,10 @@
 #include "backends/cpu/cpu_device.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
+#include "backends/cpu/limits.hpp"
 #include "backends/cpu/team.hpp"
 #include "device/backend.hpp"
 #include "device/plugin.hpp"
@@ -30,6 +32,8 @@ CpuDevice::CpuDevice(const DeviceInfo& info) : threads_(info.cpus.size()), cache
   handle(*this, prepare_copy);
   handle(*this, prepare_triad);
   handle(*this, prepare_histogram);
+  handle(*this, prepare_march);
+  handle(*this, prepare_host_task);
 }
 
 Bytes CpuDevice::free_memory() {
@@ -68,6 +72,27 @@ Seconds CpuDevice::time(const std::function<void()>& enqueue) {
   const Stopwatch stopwatch;
   enqueue();
   return stopwatch.elapsed();
+}
+
+std::optional<Peak> CpuDevice::measure_limit(const std::string& name) {
+  const auto best_of = [&](std::string_view loop, Bytes memory, int passes) {
+    return std::ranges::max(time_loop(limit_loop(loop), threads_, memory, passes));
+  };
+  double& limit = limits_[name];
+  if (name == "memory") {
+    const Bytes memory = std::max(Bytes{8 * cache_.count}, mebibytes(128));
+    if (memory > free_memory()) return std::nullopt;
+    if (limit == 0) limit = std::max(best_of("update", memory, 5), best_of("copy", memory, 5));
+    return Peak{.source = "the measured bandwidth limit", .rate = limit};
+  }
+  // Matrix units go far beyond what vectors can do.
+  if (name == "bf16" &&
+      SystemFiles().field("/proc/cpuinfo", "flags").value_or("").find("amx_bf16") !=
+          std::string::npos)
+    return std::nullopt;
+  if (name != "fp32" && name != "fp64" && name != "bf16") return std::nullopt;
+  limit = std::max(limit, best_of(name, {}, 5));
+  return Peak{.source = "the measured " + name + " multiply-add limit", .rate = limit};
 }
 
 namespace {

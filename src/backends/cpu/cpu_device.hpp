@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "core/plan.hpp"
 #include "device/device.hpp"
 
@@ -16,6 +18,7 @@ class CpuDevice : public Device {
   void upload(std::span<const std::byte> source, View target) override;
   void download(View source, std::span<std::byte> target) override;
   Seconds time(const std::function<void()>& enqueue) override;
+  std::optional<Peak> measure_limit(const std::string& name) override;
 
   [[nodiscard]] std::size_t threads() const { return threads_; }
   /// Whether an output of this size would leave the caches before it is read again, and so is best
@@ -26,6 +29,8 @@ class CpuDevice : public Device {
   std::size_t threads_;
   Bytes cache_;
   std::size_t allocations_ = 0;
+  /// The best that each has ever measured.
+  std::map<std::string, double> limits_;
 };
 
 Kernel prepare_fill(CpuDevice& device, const problem::Fill& given);
@@ -43,5 +48,7 @@ Kernel prepare_scatter(CpuDevice& device, const problem::Scatter& scatter);
 Kernel prepare_copy(CpuDevice& device, const problem::Copy& given);
 Kernel prepare_triad(CpuDevice& device, const problem::Triad& given);
 Kernel prepare_histogram(CpuDevice& device, const problem::Histogram& histogram);
+Kernel prepare_march(CpuDevice& device, const problem::March& given);
+Kernel prepare_host_task(CpuDevice& device, const problem::HostTask& task);
 
 }  // namespace hotsoak::cpu

@@ -77,6 +77,7 @@ CudaDevice::CudaDevice(const DeviceInfo& info) : info_(info), ordinal_(ordinal_o
   handle(*this, prepare_own<FillBins>);
   handle(*this, prepare_own<Digest>);
   handle(*this, prepare_own<Copy>);
+  handle(*this, prepare_own<March>);
   handle(*this, prepare_widening<Stencil, &Stencil::out>);
   handle(*this, prepare_widening<WaveStep, &WaveStep::out>);
   handle(*this, prepare_widening<Update, &Update::data>);

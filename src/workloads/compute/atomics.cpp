@@ -106,6 +106,7 @@ Workload atomics_workload() {
                       {.name = "contention_range",
                        .help = "Bins that the updates fall on, at most target_size",
                        .defaults = {"1024"}}},
+          .fills_memory_by = "updates",
           .validate = validate,
           .label = label,
           .footprint = footprint,

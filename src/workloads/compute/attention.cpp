@@ -23,11 +23,12 @@ std::vector<Work> work(const Fields& params) {
 
 std::unique_ptr<Job> make(const JobContext& context) {
   const Fields& params = context.params;
-  return make_product_job(context, {.batch = params.count("batch") * params.count("heads"),
-                                    .m = params.count("seq_len"),
-                                    .n = params.count("seq_len"),
-                                    .k = params.count("head_dim"),
-                                    .b_transposed = true});
+  return std::make_unique<ProductJob>(
+      context, ProductShape{.batch = params.count("batch") * params.count("heads"),
+                            .m = params.count("seq_len"),
+                            .n = params.count("seq_len"),
+                            .k = params.count("head_dim"),
+                            .b_transposed = true});
 }
 
 }  // namespace
@@ -50,6 +51,8 @@ Workload attention_workload() {
             .help = "Length of a query or key",
             .defaults = {"32", "64", "64", "128", "128"},
             .alias = "d_model"}},
+      .fills_memory_by = "batch",
+      .limit = matrix_limit,
       .label = label,
       .footprint = footprint,
       .work = work,

@@ -184,6 +184,8 @@ Workload conv_workload() {
                   {.name = "height", .help = "Rows of an input image", .defaults = side},
                   {.name = "width", .help = "Columns of an input image", .defaults = side},
                   {.name = "kernel_size", .help = "Side of the square kernel", .defaults = {"3"}}},
+      .fills_memory_by = "batch",
+      .limit = matrix_limit,
       .validate = validate,
       .label = label,
       .footprint = footprint,

@@ -6,25 +6,12 @@ namespace {
 
 std::string label(const Fields& params) { return shape_label(params, {"batch", "m", "n", "k"}); }
 
-Bytes footprint(const Fields& params) {
-  return product_footprint(params.dtype(), params.real("batch"), params.real("m"), params.real("n"),
-                           params.real("k"));
-}
-
 std::vector<Work> work(const Fields& params) {
-  const double terms =
-      params.real("batch") * params.real("m") * params.real("n") * params.real("k");
-  return {{.metric = "rate", .unit = gigaflops, .count = terms * flops_per_multiply_add(params)}};
+  return {{.metric = "rate", .unit = gigaflops, .count = gemm_operations(params)}};
 }
 
 std::unique_ptr<Job> make(const JobContext& context) {
-  const Fields& params = context.params;
-  // Matrix units take fp8 only with both operands laid out along k.
-  return make_product_job(context, {.batch = params.count("batch"),
-                                    .m = params.count("m"),
-                                    .n = params.count("n"),
-                                    .k = params.count("k"),
-                                    .b_transposed = params.dtype() == DType::fp8});
+  return std::make_unique<ProductJob>(context, gemm_shape(context.params));
 }
 
 }  // namespace
@@ -41,8 +28,10 @@ Workload gemm_workload() {
                       {.name = "m", .help = "Rows of A and C", .defaults = side},
                       {.name = "n", .help = "Columns of B and C", .defaults = side},
                       {.name = "k", .help = "Columns of A and rows of B", .defaults = side}},
+          .fills_memory_by = "batch",
+          .limit = matrix_limit,
           .label = label,
-          .footprint = footprint,
+          .footprint = gemm_footprint,
           .work = work,
           .make_job = make};
 }

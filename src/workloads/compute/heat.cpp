@@ -75,6 +75,9 @@ Bytes footprint(const Fields& params) {
   return bytes_of(params, 2 * params.real("grid_size") * params.real("grid_size"));
 }
 
+/// An update reads a point and writes one.
+Limit limit(const Fields& params) { return {"memory", bytes_of(params, 2).real() / 1000}; }
+
 std::vector<Work> work(const Fields& params) {
   const double inner = params.real("grid_size") - 2;
   return {{.metric = "rate", .unit = megaupdates, .count = inner * inner}};
@@ -108,6 +111,8 @@ Workload heat_workload() {
                        .least = 1e-9,
                        .most = 1e9}},
           .launches_option = "time_steps",
+          .fills_memory_by = "grid_size",
+          .limit = limit,
           .validate = validate,
           .label = label,
           .footprint = footprint,

@@ -1,84 +1,99 @@
 #include "workloads/compute/product_job.hpp"
 
-#include "workloads/projection.hpp"
+#include "workloads/workload.hpp"
 
 namespace hotsoak {
 namespace {
 
 DType output_type(DType input) { return input == DType::fp8 ? DType::bf16 : input; }
 
-class ProductJob : public Job {
- public:
-  ProductJob(const JobContext& context, ProductShape shape)
-      : Job(context),
-        type_(params().dtype()),
-        gemm_{.a = allocate(shape.batch * shape.m * shape.k, type_),
-              .b = allocate(shape.batch * shape.k * shape.n, type_),
-              .c = allocate(shape.batch * shape.m * shape.n, output_type(type_)),
-              .batch = shape.batch,
-              .m = shape.m,
-              .n = shape.n,
-              .k = shape.k,
-              .b_transposed = shape.b_transposed},
-        projection_(checker(), type_, shape.n, seed(0)),
-        inputs_{.a = Pattern::uniform(type_, seed(1)), .b = Pattern::uniform(type_, seed(2))} {
-    load(inputs_);
-    add_kernel(gemm_);
-    set_output(gemm_.c);
-  }
-
-  void check_kernel() override {
-    const Inputs exact{.a = exact_pattern(seed(3), gemm_.k), .b = exact_pattern(seed(4), gemm_.k)};
-    load(exact);
-    restore();
-    launch(0);
-    check(exact, {});
-    load(inputs_);
-  }
-
-  void check_result() override {
-    check(inputs_, projection_.rounding_tolerance(gemm_.c.type, gemm_.k));
-  }
-
- private:
-  struct Inputs {
-    Pattern a, b;
-  };
-
-  void load(const Inputs& inputs) const {
-    fill(gemm_.a, inputs.a);
-    fill(gemm_.b, inputs.b);
-  }
-
-  void check(const Inputs& inputs, Tolerance tolerance) const {
-    const std::vector<double> projected =
-        projection_.of_matrices(seeded(inputs.b), gemm_.batch, gemm_.k, gemm_.b_transposed);
-    const Source a = seeded(inputs.a);
-    const std::size_t length = gemm_.k * parts_in(type_);
-    const auto expected = [&](std::size_t row, std::vector<double>& values) {
-      values.resize(length);
-      a(row * length, values);
-      return projection_.dot(values, std::span(projected).subspan(row / gemm_.m * length, length));
-    };
-    projection_.check_rows(stored(gemm_.c), gemm_.batch * gemm_.m, expected, tolerance);
-  }
-
-  DType type_;
-  problem::Gemm gemm_;
-  Projection projection_;
-  Inputs inputs_;
-};
-
 }  // namespace
 
-std::unique_ptr<Job> make_product_job(const JobContext& context, ProductShape shape) {
-  return std::make_unique<ProductJob>(context, shape);
+ProductShape gemm_shape(const Fields& params) {
+  // Matrix units take fp8 only with both operands laid out along k.
+  return {.batch = params.count("batch"),
+          .m = params.count("m"),
+          .n = params.count("n"),
+          .k = params.count("k"),
+          .b_transposed = params.dtype() == DType::fp8};
+}
+
+ProductJob::ProductJob(const JobContext& context, ProductShape shape, std::size_t more_words)
+    : Job(context),
+      type_(params().dtype()),
+      gemm_{.a = allocate(shape.batch * shape.m * shape.k, type_),
+            .b = allocate(shape.batch * shape.k * shape.n, type_),
+            .c = allocate_output(shape.batch * shape.m * shape.n, more_words),
+            .batch = shape.batch,
+            .m = shape.m,
+            .n = shape.n,
+            .k = shape.k,
+            .b_transposed = shape.b_transposed},
+      projection_(checker(), type_, shape.n, seed(0)),
+      inputs_{.a = Pattern::uniform(type_, seed(1)), .b = Pattern::uniform(type_, seed(2))} {
+  load(inputs_);
+  add_kernel(gemm_);
+}
+
+void ProductJob::check_kernel() {
+  const Inputs exact{.a = exact_pattern(seed(3), gemm_.k), .b = exact_pattern(seed(4), gemm_.k)};
+  load(exact);
+  restore();
+  launch(0);
+  check(exact, {});
+  load(inputs_);
+}
+
+void ProductJob::check_result() {
+  check(inputs_, projection_.rounding_tolerance(gemm_.c.type, gemm_.k));
+}
+
+View ProductJob::allocate_output(std::size_t count, std::size_t more_words) {
+  const DType type = output_type(type_);
+  // A multiple of every type's size, so that the words are aligned and the total is whole.
+  constexpr std::size_t alignment = 16;
+  const auto elements_for = [&](std::size_t bytes) {
+    return (bytes + alignment - 1) / alignment * alignment / size_of(type);
+  };
+  const std::size_t first_more = more_words == 0 ? count : elements_for(count * size_of(type));
+  set_output(allocate(first_more + elements_for(more_words * size_of(DType::i64)), type));
+  more_output_ = {
+      .address = output().slice(first_more, 0).address, .count = more_words, .type = DType::i64};
+  return output().slice(0, count);
+}
+
+void ProductJob::load(const Inputs& inputs) const {
+  fill(gemm_.a, inputs.a);
+  fill(gemm_.b, inputs.b);
+}
+
+void ProductJob::check(const Inputs& inputs, Tolerance tolerance) const {
+  const std::vector<double> projected =
+      projection_.of_matrices(seeded(inputs.b), gemm_.batch, gemm_.k, gemm_.b_transposed);
+  const Source a = seeded(inputs.a);
+  const std::size_t length = gemm_.k * parts_in(type_);
+  const auto expected = [&](std::size_t row, std::vector<double>& values) {
+    values.resize(length);
+    a(row * length, values);
+    return projection_.dot(values, std::span(projected).subspan(row / gemm_.m * length, length));
+  };
+  projection_.check_rows(stored(gemm_.c), gemm_.batch * gemm_.m, expected, tolerance);
 }
 
 Bytes product_footprint(DType type, double batch, double m, double n, double k) {
   const auto input = static_cast<double>(size_of(type));
   const auto output = static_cast<double>(size_of(output_type(type)));
   return Bytes::from(batch * (((m + n) * k * input) + (m * n * output)));
+}
+
+Bytes gemm_footprint(const Fields& params) {
+  return product_footprint(params.dtype(), params.real("batch"), params.real("m"), params.real("n"),
+                           params.real("k"));
+}
+
+double gemm_operations(const Fields& params) {
+  return params.real("batch") * params.real("m") * params.real("n") * params.real("k") *
+         flops_per_multiply_add(params);
 }
 
 }  // namespace hotsoak

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "workloads/job.hpp"
+#include "workloads/projection.hpp"
 
 namespace hotsoak {
 
@@ -9,11 +10,43 @@ struct ProductShape {
   bool b_transposed;
 };
 
+/// From the parameters `batch`, `m`, `n` and `k`.
+ProductShape gemm_shape(const Fields& params);
+
 /// A batched matrix product in the case's type, checked by projection.
-std::unique_ptr<Job> make_product_job(const JobContext& context, ProductShape shape);
+class ProductJob : public Job {
+ public:
+  /// The output has room for `more_words` 64-bit words after the product.
+  ProductJob(const JobContext& context, ProductShape shape, std::size_t more_words = 0);
+
+  void check_kernel() override;
+  void check_result() override;
+
+ protected:
+  [[nodiscard]] View more_output() const { return more_output_; }
+
+ private:
+  struct Inputs {
+    Pattern a, b;
+  };
+
+  View allocate_output(std::size_t count, std::size_t more_words);
+  void load(const Inputs& inputs) const;
+  void check(const Inputs& inputs, Tolerance tolerance) const;
+
+  DType type_;
+  View more_output_;
+  problem::Gemm gemm_;
+  Projection projection_;
+  Inputs inputs_;
+};
 
 /// Sizes are reals here because they may not fit in anything else yet.
 Bytes product_footprint(DType type, double batch, double m, double n, double k);
+
+/// Of the product that gemm_shape describes.
+Bytes gemm_footprint(const Fields& params);
+double gemm_operations(const Fields& params);
 
 inline constexpr std::string_view product_check =
     "a random projection of every output row, and again, exactly, on inputs from {-1, 0, 1}";

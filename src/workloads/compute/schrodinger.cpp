@@ -152,6 +152,9 @@ Bytes footprint(const Fields& params) {
   return bytes_of(params, (is_complex(params.dtype()) ? 2 : 4) * params.real("grid_size"));
 }
 
+/// A step reads one of the two arrays and writes the other.
+Limit limit(const Fields& params) { return {"memory", footprint(params).real() / 1e9}; }
+
 std::vector<Work> work(const Fields& params) {
   constexpr RateUnit steps{.name = "steps/s", .scale = 1, .crawl = 0};
   return {{.metric = "rate", .unit = steps, .count = 1},
@@ -195,6 +198,8 @@ Workload schrodinger_workload() {
                        .defaults = {"harmonic"},
                        .choices = {"harmonic", "barrier"}}},
           .launches_option = "time_steps",
+          .fills_memory_by = "grid_size",
+          .limit = limit,
           .label = label,
           .footprint = footprint,
           .work = work,

@@ -147,6 +147,8 @@ Workload spmm_workload() {
                        .defaults = {"0.1"},
                        .least = 0,
                        .most = 1}},
+          .fills_memory_by = "n",
+          .limit = vector_limit,
           .validate = validate,
           .label = label,
           .footprint = footprint,

@@ -38,6 +38,8 @@ Workload fill_workload() {
           .check = "every value, exactly, against the generator run on the host",
           .sized_by = SizedBy::cache,
           .options = {dtype_option(types), array_size_option()},
+          .fills_memory_by = "size",
+          .limit = [](const Fields&) { return Limit{"memory"}; },
           .label = label,
           .footprint = array_bytes,
           .work = work,

@@ -2,6 +2,8 @@
 
 #include "workloads/job.hpp"
 #include "workloads/memory/array_size.hpp"
+#include "workloads/memory/chase.hpp"
+#include "workloads/memory/numa_node.hpp"
 
 namespace hotsoak {
 namespace {
@@ -148,8 +150,18 @@ bool in_place(const Fields& params) {
   return params.text("pattern") != "copy" && params.text("pattern") != "triad";
 }
 
+bool is_chase(const Fields& params) { return params.text("pattern") == "chase"; }
+
+std::string obstacle(const Fields& params, const DeviceInfo& device) {
+  if (is_chase(params) && device.is_gpu()) return "chase runs on the host; add --device cpu";
+  return numa_node_obstacle(params, device);
+}
+
+Limit limit(const Fields& params) { return {is_chase(params) ? "" : "memory"}; }
+
 std::string label(const Fields& params) {
-  return fmt::format("{} {}", params.text("pattern"), format_bytes(array_bytes(params)));
+  return fmt::format("{} {}{}", params.text("pattern"), format_bytes(array_bytes(params)),
+                     params.has("numa_node") ? " node " + params.text_or_empty("numa_node") : "");
 }
 
 Bytes footprint(const Fields& params) {
@@ -161,11 +173,13 @@ Bytes footprint(const Fields& params) {
 }
 
 std::vector<Work> work(const Fields& params) {
+  if (is_chase(params)) return chase_work(params);
   const double arrays = params.text("pattern") == "triad" ? 3 : 2;
   return {{.metric = "rate", .unit = gigabytes, .count = arrays * array_bytes(params).real()}};
 }
 
 std::unique_ptr<Job> make(const JobContext& context) {
+  if (is_chase(context.params)) return make_chase_job(context);
   return in_place(context.params) ? make_job<InPlaceJob>(context) : make_job<TransferJob>(context);
 }
 
@@ -175,23 +189,31 @@ Workload memory_workload() {
   return {
       .name = "memory",
       .group = "memory",
-      .summary = "Memory bandwidth in five patterns of access",
+      .summary = "Memory bandwidth in five patterns of access, and a CPU's latency",
       .counts =
           "2 * size bytes in a pass, or 3 * size for triad; the indices and addends that "
-          "random reads in order are not counted",
+          "random reads in order are not counted; chase counts one load for each 128 bytes in a "
+          "sample",
       .check = "every value: exactly, or for triad within one rounding",
       .sized_by = SizedBy::cache,
       .options =
           {dtype_option(complex_types),
            {.name = "pattern",
             .kind = OptionKind::choice,
-            .help = "triad: a = b + 2c; copy: a = b; streaming: a += s; unit: a = s - a; "
-                    "random: a[p[i]] += s * b[i] for a permutation p",
+            .help =
+                "triad: a = b + 2c; copy: a = b; streaming: a += s; unit: a = s - a; "
+                "random: a[p[i]] += s * b[i] for a permutation p; chase: i = a[i], on one thread",
             .defaults = {"triad"},
-            .choices = {"triad", "copy", "streaming", "unit", "random"}},
+            .choices = {"triad", "copy", "streaming", "unit", "random", "chase"}},
            array_size_option(),
-           {.name = "passes", .help = "Passes in a sample", .defaults = {"4", "10"}, .most = 1e6}},
+           {.name = "passes", .help = "Passes in a sample", .defaults = {"4", "10"}, .most = 1e6},
+           numa_node_option()},
       .launches_option = "passes",
+      .fills_memory_by = "size",
+      .resolve = on_numa_nodes,
+      .obstacle = obstacle,
+      .arrange = arrange_on_numa_node,
+      .limit = limit,
       .label = label,
       .footprint = footprint,
       .work = work,

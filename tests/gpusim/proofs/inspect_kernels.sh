@@ -11,8 +11,8 @@ cuobjdump -sass "$1" | awk '
     # "Lj1E" marks the variants for rows that are not aligned, which move one element at a time.
     wide = name !~ /Lj1E/
     if (local) problem("uses local memory")
-    if (wide && !loads && name ~ /(update|triad|copy|bias|stencil|wave|digest|contended|private_bins)_kernel/) problem("has no 128-bit load")
-    if (wide && !stores && name ~ /(update|triad|copy|bias|stencil|wave|fill)_kernel/) problem("has no 128-bit store")
+    if (wide && !loads && name ~ /(update|triad|copy|bias|stencil|wave|digest|march|contended|private_bins)_kernel/) problem("has no 128-bit load")
+    if (wide && !stores && name ~ /(update|triad|copy|bias|stencil|wave|fill|march)_kernel/) problem("has no 128-bit store")
     name = ""
   }
   function problem(what) { print architecture ": " name " " what; failed = 1 }

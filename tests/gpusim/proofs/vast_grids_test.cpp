@@ -66,6 +66,21 @@ TEST_F(Vast, Streams) {
   EXPECT_EQ(from_end(c), 12);
 }
 
+TEST_F(Vast, March) {
+  const View data = array(DType::i64);
+  const View log = array(DType::i64, error_log_words);
+  const MemoryPattern addresses{.kind = MemoryPattern::Kind::address};
+  enqueue(queue,
+          problem::March{
+              .data = data, .log = log, .expect = {}, .write = addresses, .descending = false});
+  EXPECT_EQ(data.as<std::uint64_t>()[count - 1]++, (count - 1) * 8);
+  enqueue(queue,
+          problem::March{
+              .data = data, .log = log, .expect = addresses, .write = {}, .descending = false});
+  EXPECT_EQ(log.as<std::uint64_t>()[0], 1U);
+  EXPECT_EQ(log.as<std::uint64_t>()[1], count - 1);
+}
+
 TEST_F(Vast, Digest) {
   const View in = array();
   const View out = array(DType::i64, digest_blocks(in.bytes()));

@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include <atomic>
 #include <cstring>
 
 #include "gpusim/twin/grid.hpp"
@@ -30,6 +31,10 @@ void atomicAdd(Element* target, Element addend) {
   // Fibers switch only at barriers, so nothing can come in between.
   __atomic_store(target, &sum, __ATOMIC_RELAXED);
 }
+inline unsigned long long atomicAdd(unsigned long long* target, unsigned long long addend) {
+  return std::atomic_ref(*target).fetch_add(addend, std::memory_order_relaxed);
+}
+
 #ifdef __clang__
 // Only the linter reads this with Clang, which lacks the built-in.
 #define __builtin_clear_padding(argument) static_cast<void>(argument)

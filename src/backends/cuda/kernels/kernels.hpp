@@ -28,6 +28,7 @@ cudaError_t enqueue(Queue queue, const problem::Update& update);
 cudaError_t enqueue(Queue queue, const problem::Scatter& scatter);
 cudaError_t enqueue(Queue queue, const problem::Copy& copy);
 cudaError_t enqueue(Queue queue, const problem::Triad& triad);
+cudaError_t enqueue(Queue queue, const problem::March& march);
 /// Adds to the bins as they are.
 cudaError_t enqueue(Queue queue, const problem::Histogram& histogram);
 cudaError_t enqueue(Queue queue, const AddBias& add);

@@ -130,16 +130,11 @@ class GpuSensor {
     };
     put(reading.counters, "ecc_corrected", errors(NVML_MEMORY_ERROR_TYPE_CORRECTED));
     put(reading.counters, "ecc_uncorrected", errors(NVML_MEMORY_ERROR_TYPE_UNCORRECTED));
-    unsigned corrected = 0;
-    unsigned uncorrected = 0;
-    unsigned pending = 0;
-    unsigned failed = 0;
-    if (NVML(nvmlDeviceGetRemappedRows)(handles_.gpu, &corrected, &uncorrected, &pending,
-                                        &failed) == NVML_SUCCESS) {
-      reading.counters["rows_remapped_corrected"] = corrected;
-      reading.counters["rows_remapped_uncorrected"] = uncorrected;
-      reading.gauges["row_remap_pending"] = pending;
-      reading.gauges["row_remap_failed"] = failed;
+    if (const auto rows = remapped_rows(handles_.gpu)) {
+      reading.counters["rows_remapped_corrected"] = rows->corrected;
+      reading.counters["rows_remapped_uncorrected"] = rows->uncorrected;
+      reading.gauges["row_remap_pending"] = rows->pending;
+      reading.gauges["row_remap_failed"] = rows->failed;
     }
   }
 

@@ -53,6 +53,13 @@ Handles handles_of(const DeviceInfo& device) {
   throw Unavailable("NVML knows no GPU with the UUID " + uuid);
 }
 
+std::optional<RemappedRows> remapped_rows(nvmlDevice_t gpu) {
+  RemappedRows rows;
+  const nvmlReturn_t status = NVML(nvmlDeviceGetRemappedRows)(
+      gpu, &rows.corrected, &rows.uncorrected, &rows.pending, &rows.failed);
+  return status == NVML_SUCCESS ? std::optional(rows) : std::nullopt;
+}
+
 LinkStates nvlink_states(nvmlDevice_t gpu) {
   LinkStates states;
   for (unsigned link = 0; link < NVML_NVLINK_MAX_LINKS; ++link) {

@@ -42,6 +42,12 @@ struct Handles {
 /// By UUID, since NVML numbers GPUs differently from CUDA. Throws Unavailable.
 Handles handles_of(const DeviceInfo& device);
 
+struct RemappedRows {
+  unsigned corrected = 0, uncorrected = 0, pending = 0, failed = 0;
+};
+
+std::optional<RemappedRows> remapped_rows(nvmlDevice_t gpu);
+
 struct LinkStates {
   std::vector<unsigned> up, down;
 };

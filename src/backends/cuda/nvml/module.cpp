@@ -48,6 +48,40 @@ void put_links(Fields& facts, nvmlDevice_t gpu) {
   }
 }
 
+/// What may be wrong with it before any load.
+void put_condition(Fields& facts, nvmlDevice_t gpu) {
+  nvmlEnableState_t ecc{};
+  nvmlEnableState_t after_reboot{};
+  if (NVML(nvmlDeviceGetEccMode)(gpu, &ecc, &after_reboot) == NVML_SUCCESS)
+    facts.set("ecc", ecc == NVML_FEATURE_ENABLED);
+  if (const auto rows = remapped_rows(gpu)) {
+    put_count(facts, "rows_remapped_uncorrected", rows->uncorrected);
+    facts.set("row_remap_pending", rows->pending != 0);
+    facts.set("row_remap_failed", rows->failed != 0);
+  }
+  // Deprecated, but its successor is missing from drivers before release 550.
+  const auto fabric = ask<nvmlGpuFabricInfo_t>(
+      function<nvmlReturn_t(nvmlDevice_t, nvmlGpuFabricInfo_t*)>("nvmlDeviceGetGpuFabricInfo"),
+      gpu);
+  if (!fabric || fabric->state == NVML_GPU_FABRIC_STATE_NOT_SUPPORTED) return;
+  // The status means something only once registration is complete.
+  const bool complete = fabric->state == NVML_GPU_FABRIC_STATE_COMPLETED;
+  if (complete && fabric->status == NVML_ERROR_NOT_SUPPORTED) return;
+  facts.set("fabric", complete ? "failed" : "waiting");
+  if (complete && fabric->status == NVML_SUCCESS) facts.set("fabric", "up");
+}
+
+/// How much of the physical GPU the device is.
+void put_share(Fields& facts, Handles handles) {
+  if (ask<nvmlGpuVirtualizationMode_t>(NVML(nvmlDeviceGetVirtualizationMode), handles.gpu) ==
+      NVML_GPU_VIRTUALIZATION_MODE_VGPU)
+    facts.set("vgpu", true);
+  if (handles.own == handles.gpu) return;
+  if (const auto instance =
+          ask<nvmlDeviceAttributes_t>(NVML(nvmlDeviceGetAttributes_v2), handles.own))
+    put_count(facts, "mig_slices", instance->computeInstanceSliceCount);
+}
+
 Fields describe(const DeviceInfo& device) {
   const Handles handles = handles_of(device);
   if (handles.lost) return {{"lost", true}};
@@ -71,6 +105,8 @@ Fields describe(const DeviceInfo& device) {
   if (status == NVML_ERROR_INSUFFICIENT_SIZE) put_count(facts, "other_processes", processes);
   put_limits(facts, handles.gpu);
   put_links(facts, handles.gpu);
+  put_condition(facts, handles.gpu);
+  put_share(facts, handles);
   return facts;
 }
 

@@ -1,0 +1,32 @@
+# Writes share/hotsoak/libraries.txt, a name and a version to a line, for `hotsoak info`.
+set(versions "compiler ${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}\n")
+
+# The version is the numbers of the file's lines that match the pattern, joined by dots.
+function(note_version name file pattern)
+  if(EXISTS ${file})
+    file(STRINGS ${file} lines REGEX "${pattern}")
+    list(TRANSFORM lines REPLACE "^.*[ \t\"]([0-9][0-9.]*)[^0-9]*$" "\\1")
+    list(JOIN lines . version)
+    if(version)
+      set(versions "${versions}${name} ${version}\n" PARENT_SCOPE)
+    endif()
+  endif()
+endfunction()
+
+set(parts "(MAJOR|MINOR|PATCH|PATCHLEVEL)")
+note_version(hwloc ${hwloc_INCLUDE_DIR}/hwloc/autogen/config.h "define HWLOC_VERSION ")
+note_version(highway ${hwy_DIR}/../../../include/hwy/base.h "define HWY_${parts} ")
+note_version(openblas ${openblas_INCLUDE_DIR}/openblas_config.h "define OPENBLAS_VERSION ")
+note_version(onednn ${onednn_INCLUDE_DIR}/oneapi/dnnl/dnnl_version.h "define DNNL_VERSION_${parts} ")
+get_filename_component(fftw_folder "${fftw3_LIBRARY}" DIRECTORY)
+note_version(fftw ${fftw_folder}/pkgconfig/fftw3.pc "^Version:")
+note_version(gmp ${gmp_INCLUDE_DIR}/gmp.h "define __GNU_MP_VERSION")
+note_version(openssl ${openssl_INCLUDE_DIR}/openssl/opensslv.h "define OPENSSL_VERSION_STR ")
+note_version(zlib ${zlib_INCLUDE_DIR}/zlib.h "define ZLIB_VERSION ")
+if(HOTSOAK_CUDA)
+  string(APPEND versions "cuda ${CUDAToolkit_VERSION}\n")
+  note_version(cudnn ${cudnn_INCLUDE_DIR}/cudnn_version.h "define CUDNN_${parts} ")
+endif()
+
+file(WRITE ${PROJECT_BINARY_DIR}/share/hotsoak/libraries.txt "${versions}")
+install(FILES ${PROJECT_BINARY_DIR}/share/hotsoak/libraries.txt DESTINATION share/hotsoak)

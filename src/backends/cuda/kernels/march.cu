@@ -1,0 +1,45 @@
+#include "backends/cuda/kernels/launch.cuh"
+
+namespace hotsoak::cuda {
+
+struct MarchArguments {
+  ulonglong2* data;
+  unsigned long long* log;
+  std::size_t pairs;
+  MemoryPattern expect, write;
+  bool descending;
+};
+
+HOTSOAK_KERNEL march_kernel(MarchArguments given) {
+  const bool reads = given.expect.kind != MemoryPattern::Kind::none;
+  const auto place = [&](std::size_t i) { return given.descending ? given.pairs - 1 - i : i; };
+  const auto compare = [&](std::size_t index, std::uint64_t found) {
+    const std::uint64_t wrong_bits = found ^ given.expect.word(index);
+    if (wrong_bits == 0) return;
+    const unsigned long long slot = atomicAdd(given.log, 1ULL);
+    if (slot >= most_logged_errors) return;
+    given.log[1 + (2 * slot)] = index;
+    given.log[2 + (2 * slot)] = wrong_bits;
+  };
+  sweep(
+      given.pairs, [&](std::size_t i) { return reads ? given.data[place(i)] : ulonglong2{}; },
+      [&](std::size_t i, ulonglong2 found) {
+        const std::size_t first = 2 * place(i);
+        if (reads) {
+          compare(first, found.x);
+          compare(first + 1, found.y);
+        }
+        if (given.write.kind != MemoryPattern::Kind::none)
+          given.data[place(i)] = {given.write.word(first), given.write.word(first + 1)};
+      });
+}
+
+cudaError_t enqueue(Queue queue, const problem::March& march) {
+  const std::size_t pairs = march.data.count / 2;
+  return launch<march_kernel>(
+      queue, blocks_for(pairs, loads_in_flight),
+      MarchArguments{march.data.as<ulonglong2>(), march.log.as<unsigned long long>(), pairs,
+                     march.expect, march.write, march.descending});
+}
+
+}  // namespace hotsoak::cuda

@@ -1,0 +1,205 @@
+#include "core/json_fields.hpp"
+
+namespace hotsoak {
+namespace {
+
+Json json_of(const SettleRule& rule) {
+  return {{"min_seconds", rule.min_time.count()},
+          {"bin_seconds", rule.bin.count()},
+          {"window_seconds", rule.window.count()},
+          {"plateau", rule.plateau},
+          {"share_of_best", rule.share_of_best},
+          {"least_rate", rule.least_rate},
+          {"temperature_slope", rule.temperature_slope},
+          {"temperature_window_seconds", rule.temperature_window.count()}};
+}
+
+std::optional<SettleRule> settle_rule_from(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  return SettleRule{.min_time = seconds_at(json, "min_seconds"),
+                    .bin = seconds_at(json, "bin_seconds"),
+                    .window = seconds_at(json, "window_seconds"),
+                    .plateau = json.at("plateau"),
+                    .share_of_best = json.at("share_of_best"),
+                    .least_rate = json.at("least_rate"),
+                    .temperature_slope = json.at("temperature_slope"),
+                    .temperature_window = seconds_at(json, "temperature_window_seconds")};
+}
+
+Json json_of(const StopRule& stop) {
+  return {{"warmup_samples", stop.warmup_samples},
+          {"min_samples", stop.min_samples},
+          {"max_samples", or_null(stop.max_samples)},
+          {"min_seconds", stop.min_time.count()},
+          {"max_seconds", stop.max_time.count()},
+          {"stable_within", stop.stable_within},
+          {"settle", stop.settle ? json_of(*stop.settle) : Json()}};
+}
+
+StopRule stop_rule_from(const Json& json) {
+  return {.warmup_samples = json.at("warmup_samples"),
+          .min_samples = json.at("min_samples"),
+          .max_samples = optional_at<std::size_t>(json, "max_samples"),
+          .min_time = seconds_at(json, "min_seconds"),
+          .max_time = seconds_at(json, "max_seconds"),
+          .stable_within = json.at("stable_within"),
+          .settle = settle_rule_from(json.at("settle"))};
+}
+
+}  // namespace
+
+void to_json(Json& json, const Finding& finding) {
+  json = {{"check", finding.check},
+          {"subject", finding.subject},
+          {"fault", finding.is_fault},
+          {"text", finding.text},
+          {"advice", finding.advice}};
+}
+
+void from_json(const Json& json, Finding& finding) {
+  finding = {.check = json.at("check"),
+             .subject = json.at("subject"),
+             .is_fault = json.at("fault"),
+             .text = json.at("text"),
+             .advice = json.at("advice")};
+}
+
+void to_json(Json& json, const ScoreTerm& term) {
+  json = {{"group", term.group},
+          {"name", term.name},
+          {"unit", term.unit},
+          {"reference", term.reference},
+          {"cases", term.cases}};
+}
+
+void from_json(const Json& json, ScoreTerm& term) {
+  term = {.group = json.at("group"),
+          .name = json.at("name"),
+          .unit = json.at("unit"),
+          .reference = json.at("reference"),
+          .cases = json.at("cases")};
+}
+
+void to_json(Json& json, const NumaNode& node) {
+  json = {{"number", node.number},
+          {"cpus", node.cpus},
+          {"memory_bytes", count_or_null(node.memory.count)},
+          {"cache_bytes", count_or_null(node.cache.count)}};
+}
+
+void from_json(const Json& json, NumaNode& node) {
+  node = {.number = json.at("number"),
+          .cpus = json.at("cpus"),
+          .memory = {count_at(json, "memory_bytes")},
+          .cache = {count_at(json, "cache_bytes")}};
+}
+
+void to_json(Json& json, const DeviceInfo& device) {
+  json = {{"name", device.name},
+          {"backend", device.backend},
+          {"model", text_or_null(device.model)},
+          {"cores", count_or_null(device.cores)},
+          {"memory_bytes", count_or_null(device.memory.count)},
+          {"free_memory_bytes", count_or_null(device.free_memory.count)},
+          {"cache_bytes", count_or_null(device.cache.count)},
+          {"cpus", device.cpus},
+          {"numa_nodes", device.numa_nodes},
+          {"missing_types", device.missing_types},
+          {"identity", device.identity},
+          {"fault", device.fault ? Json{{"outcome", name_of(device.fault->outcome)},
+                                        {"reason", device.fault->reason}}
+                                 : Json()}};
+}
+
+void from_json(const Json& json, DeviceInfo& device) {
+  device = {.name = json.at("name"),
+            .backend = json.at("backend"),
+            .model = text_at(json, "model"),
+            .cores = count_at(json, "cores"),
+            .memory = {count_at(json, "memory_bytes")},
+            .free_memory = {count_at(json, "free_memory_bytes")},
+            .cache = {count_at(json, "cache_bytes")},
+            .cpus = json.at("cpus"),
+            .numa_nodes = json.at("numa_nodes"),
+            .missing_types = json.at("missing_types"),
+            .identity = json.at("identity").get<Fields>()};
+  if (const Json& fault = json.at("fault"); !fault.is_null()) {
+    device.fault = {.outcome = parse_outcome(text_at(fault, "outcome")),
+                    .reason = fault.at("reason")};
+  }
+}
+
+void to_json(Json& json, const Case& planned) {
+  json = {{"case", planned.id},
+          {"step", planned.step},
+          {"workload", planned.workload},
+          {"device", planned.device},
+          {"params", planned.params},
+          {"label", planned.label},
+          {"seed", planned.seed},
+          {"repeat", planned.repeat},
+          {"stop", json_of(planned.stop)},
+          {"delay_seconds", planned.delay.count()},
+          {"timeout_seconds", planned.timeout.count()},
+          {"inject", text_or_null(planned.inject)},
+          {"cpus", planned.cpus},
+          {"memory_node", or_null(planned.memory_node)},
+          {"rhythm", planned.rhythm ? Json{{"burst_seconds", planned.rhythm->burst.count()},
+                                           {"idle_seconds", planned.rhythm->idle.count()}}
+                                    : Json()},
+          {"references", planned.references},
+          {"peak", or_null(planned.peak)}};
+}
+
+void from_json(const Json& json, Case& planned) {
+  planned = {.id = json.at("case"),
+             .step = json.at("step"),
+             .workload = json.at("workload"),
+             .device = json.at("device"),
+             .params = json.at("params").get<Fields>(),
+             .label = json.at("label"),
+             .seed = json.at("seed"),
+             .repeat = json.at("repeat"),
+             .stop = stop_rule_from(json.at("stop")),
+             .delay = seconds_at(json, "delay_seconds"),
+             .timeout = seconds_at(json, "timeout_seconds"),
+             .inject = text_at(json, "inject"),
+             .cpus = json.at("cpus"),
+             .memory_node = optional_at<int>(json, "memory_node"),
+             .references = json.at("references"),
+             .peak = optional_at<Peak>(json, "peak")};
+  if (const Json& rhythm = json.at("rhythm"); !rhythm.is_null()) {
+    planned.rhythm = {.burst = seconds_at(rhythm, "burst_seconds"),
+                      .idle = seconds_at(rhythm, "idle_seconds")};
+  }
+}
+
+void to_json(Json& json, const Plan& plan) {
+  json = {{"run_id", plan.run_id},
+          {"host", plan.host},
+          {"started", plan.started},
+          {"command", plan.command},
+          {"settings", plan.settings},
+          {"devices", plan.devices},
+          {"cases", plan.cases},
+          {"left_out", plan.left_out},
+          {"notes", plan.notes},
+          {"findings", plan.findings},
+          {"score_terms", plan.score_terms}};
+}
+
+void from_json(const Json& json, Plan& plan) {
+  plan = {.run_id = json.at("run_id"),
+          .host = json.at("host"),
+          .started = json.at("started"),
+          .command = json.at("command"),
+          .settings = json.at("settings").get<Fields>(),
+          .devices = json.at("devices"),
+          .cases = json.at("cases"),
+          .left_out = json.at("left_out"),
+          .notes = json.at("notes"),
+          .findings = json.at("findings"),
+          .score_terms = json.at("score_terms")};
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,136 @@
+#include "judge/speed.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace hotsoak {
+namespace {
+
+/// Whether the rate is the device's own doing.
+bool is_its_own(const Plan& plan, const Record& record) {
+  const Metric* rate = record.rate();
+  return record.outcome == Outcome::passed && rate != nullptr &&
+         std::isfinite(rate->summary.median) && record.injected.empty() &&
+         !plan.device(record.device).identity.has("other_processes");
+}
+
+/// Whether it is known well enough to fail a device on a reference that its owner did not choose.
+bool is_well_measured(const Record& record) {
+  // Shorter launches go as fast as the host can enqueue them.
+  constexpr double shortest_launch = 100e-6;  // seconds
+  return record.rate()->summary.interval && record.details.has("timed_seconds") &&
+         record.details.real("timed_seconds") >=
+             shortest_launch * static_cast<double>(record.check.launches_run);
+}
+
+/// An administrator can fix a GPU's clocks below those that the table's figures were taken at.
+bool has_clocks_set(const Record& record) {
+  return record.telemetry.throttle && record.telemetry.throttle->contains("application_clocks");
+}
+
+void refer_to_siblings(std::span<Record* const> group, double slow_percent) {
+  for (Record* record : group) {
+    std::vector<double> others;
+    for (const Record* other : group) {
+      if (other->device != record->device) others.push_back(other->rate()->summary.median);
+    }
+    if (others.empty()) continue;
+    const double expected = median_of(others);
+    record->references.push_back(
+        {.kind = "siblings",
+         .source = others.size() == 1 ? "its sibling" : "its siblings' median",
+         .unit = record->rate()->unit,
+         .expected = expected,
+         .floor = expected * (1 - slow_percent / 100)});
+  }
+}
+
+/// The median of a value over the moments from `first` to `last`, as shares of the case's time.
+std::optional<double> median_between(const Record& record, const std::string& name, double first,
+                                     double last) {
+  std::vector<double> values;
+  for (const Moment& moment : record.timeline) {
+    const double when = std::min(moment.time / record.seconds, 0.999);
+    if (first <= when && when < last && moment.values.contains(name))
+      values.push_back(moment.values.at(name));
+  }
+  return values.empty() ? std::nullopt : std::optional(median_of(values));
+}
+
+}  // namespace
+
+void attach_references(const Plan& plan, std::span<Record> records) {
+  std::map<std::string, std::vector<Record*>> like_cases;
+  for (Record& record : records) {
+    if (!is_its_own(plan, record)) continue;
+    const bool well_measured = is_well_measured(record);
+    for (const Reference& reference : plan.cases.at(record.case_id).references) {
+      if (reference.kind == "baseline" || (well_measured && !has_clocks_set(record)))
+        record.references.push_back(reference);
+    }
+    if (!well_measured) continue;
+    like_cases[fmt::format("{}\n{}\n{}\n{}\n{}", record.model, record.backend, record.workload,
+                           to_text(record.params), record.repeat)]
+        .push_back(&record);
+  }
+  for (const auto& [key, group] : like_cases) {
+    if (group.size() > 1) refer_to_siblings(group, plan.settings.real("slow_percent"));
+  }
+}
+
+void judge_speed(Record& record) {
+  for (const Reference& reference : record.references) {
+    const Metric* metric = record.metric_in(reference.unit);
+    if (reference.kind == "baseline" && metric != nullptr &&
+        metric->summary.median > 3 * reference.expected) {
+      record.warnings.push_back(
+          fmt::format("it is {:.3g} times its baseline, which is too low to catch a slow device",
+                      metric->summary.median / reference.expected));
+    }
+  }
+  const Reference* reference = record.strictest_reference();
+  if (reference == nullptr) return;
+  // Too few samples have no interval, and then the best of them gets the benefit of the doubt.
+  const Summary& found = record.metric_in(reference->unit)->summary;
+  if ((found.interval ? found.interval->high : found.max) >= reference->floor) return;
+  record.outcome = Outcome::slow;
+  record.reason = fmt::format(
+      "{} {} is {:.0f}% of the {} of {}; the floor is {}", format_figure(found.median),
+      reference->unit, 100 * found.median / reference->expected, format_figure(reference->expected),
+      reference->source, format_figure(reference->floor));
+}
+
+bool was_slow_twice(const Record& record) {
+  const Reference* reference = record.strictest_reference();
+  if (reference == nullptr || record.seconds < long_case) return false;
+  // The timeline is of the rate, and the reference may be for a metric that is a multiple of it.
+  const double floor = reference->floor * record.rate()->summary.median /
+                       record.metric_in(reference->unit)->summary.median;
+  int slow_quarters = 0;
+  for (const double start : {0.0, 0.25, 0.5, 0.75})
+    slow_quarters +=
+        median_between(record, "rate", start, start + 0.25).value_or(floor) < floor ? 1 : 0;
+  return slow_quarters >= 2;
+}
+
+void warn_of_sag(Record& record) {
+  // Healthy GPUs lose a few percent between cold and warm.
+  constexpr double least_kept = 0.92;
+  constexpr std::size_t fewest_moments = 16;
+  const auto early = median_between(record, "rate", 0, 0.125);
+  const auto late = median_between(record, "rate", 0.75, 1);
+  if (record.timeline.size() < fewest_moments || !early || !late || *late >= least_kept * *early)
+    return;
+  std::string warning =
+      fmt::format("its speed sagged by {:.0f}%, from {} to {} {}", 100 * (1 - *late / *early),
+                  format_figure(*early), format_figure(*late), record.rate()->unit);
+  const auto cold = median_between(record, "temperature_c", 0, 0.125);
+  const auto hot = median_between(record, "temperature_c", 0.75, 1);
+  if (cold && hot) warning += fmt::format(", as it went from {:.0f} to {:.0f} C", *cold, *hot);
+  record.warnings.push_back(warning);
+}
+
+}  // namespace hotsoak

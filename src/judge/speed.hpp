@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "core/record.hpp"
+
+namespace hotsoak {
+
+/// Gives each measured Record the references that can fairly be held against it: those of its case,
+/// and the median of the same case on the node's other devices of its model.
+void attach_references(const Plan& plan, std::span<Record> records);
+
+/// Makes a measured Record `slow` if its whole interval is below a floor.
+void judge_speed(Record& record);
+
+/// Whether a long case was below the floor in two quarters of its time, which stand for two
+/// measurements. Running it again would double the run, and on a device that has cooled.
+bool was_slow_twice(const Record& record);
+
+/// Warns if the rate at the end of the timeline is well below that at its start.
+void warn_of_sag(Record& record);
+
+}  // namespace hotsoak

@@ -1,0 +1,42 @@
+#include "supervisor/pacer.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace hotsoak {
+
+Pacer::Pacer(const Fields& settings) : fills_(settings.has("total_time")) {
+  if (fills_ || settings.has("time_limit"))
+    limit_ = settings.duration(fills_ ? "total_time" : "time_limit");
+}
+
+void Pacer::pace(std::span<Case> rest, Seconds elapsed) {
+  if (!limit_) return;
+  std::map<std::size_t, Seconds> lengths;
+  for (const Case& planned : rest)
+    lengths[planned.step] = std::max(lengths[planned.step],
+                                     planned.stop.max_samples ? Seconds{} : planned.stop.max_time);
+  Seconds wanted{};
+  for (const auto& [step, length] : lengths) wanted += length;
+  // What a step has taken beyond its sampling, starting from a guess.
+  const Seconds overhead = (std::max(elapsed - given_, Seconds{}) + Seconds(1)) / (steps_ + 2);
+  const Seconds spare = *limit_ - elapsed - (overhead * static_cast<double>(lengths.size()));
+  const double scale = wanted > Seconds{} ? std::max(spare / wanted, 0.0) : 1;
+  Seconds longest{};
+  for (Case& planned : rest) {
+    StopRule& stop = planned.stop;
+    if (planned.step != rest.front().step || stop.max_samples) continue;
+    // However late the run is, a case gets long enough to mean something.
+    const Seconds least = std::min(stop.max_time, Seconds(stop.has_duration() ? 1 : 0.1));
+    stop.max_time = std::max(
+        least, stop.max_time * (fills_ && stop.has_duration() ? scale : std::min(scale, 1.0)));
+    stop.min_time = stop.has_duration() ? stop.max_time : std::min(stop.min_time, stop.max_time);
+    // The fewest that have an interval.
+    if (scale < 0.5) stop.min_samples = std::min<std::size_t>(stop.min_samples, 6);
+    longest = std::max(longest, stop.min_time);
+  }
+  given_ += longest;
+  ++steps_;
+}
+
+}  // namespace hotsoak

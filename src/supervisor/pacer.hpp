@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "core/plan.hpp"
+
+namespace hotsoak {
+
+/// Keeps a run to its `time_limit` or `total_time` by scaling how long its cases sample. Sizes
+/// never change, and setting up takes what it takes.
+class Pacer {
+ public:
+  explicit Pacer(const Fields& settings);
+
+  /// Scales the first step of `rest`, given that `elapsed` of the run has gone.
+  void pace(std::span<Case> rest, Seconds elapsed);
+
+ private:
+  std::optional<Seconds> limit_;
+  /// Whether cases that have a duration grow to use up the time.
+  bool fills_;
+  /// What the steps so far were given to sample, and how many they were.
+  Seconds given_{};
+  double steps_ = 0;
+};
+
+}  // namespace hotsoak

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "core/plan.hpp"
+#include "core/statistics.hpp"
+
+namespace hotsoak {
+
+/// Keeps samples inside the bursts of a Rhythm.
+class Metronome {
+ public:
+  /// The time since the epoch, and a way to pass some.
+  struct Clock {
+    std::function<Seconds()> now;
+    std::function<void(Seconds)> sleep;
+
+    static Clock wall();
+  };
+
+  explicit Metronome(Rhythm rhythm, Clock clock = Clock::wall())
+      : rhythm_(rhythm), clock_(std::move(clock)) {}
+
+  /// Returns at once if most of a sample of this length fits in the burst, and otherwise when the
+  /// next burst starts.
+  void await_turn(Seconds sample);
+
+  /// `bursts`, and how late they started: `late_median_ms` and `late_max_ms`.
+  [[nodiscard]] Fields details() const;
+
+ private:
+  Rhythm rhythm_;
+  Clock clock_;
+  Seconds burst_start_{};
+  Series lateness_;
+};
+
+}  // namespace hotsoak

@@ -1,0 +1,263 @@
+#include "workloads/host/disk_jobs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "system/scratch_file.hpp"
+#include "system/topology.hpp"
+#include "workloads/host/fio.hpp"
+#include "workloads/host/threaded_job.hpp"
+
+namespace hotsoak {
+namespace {
+
+/// The data is on the disk, so the output is only a word that says that a launch got to its end.
+class DiskJob : public Job {
+ public:
+  void check_result() override {
+    if (fetch<std::uint64_t>(output()).front() != finished)
+      throw CaseError(Outcome::wrong, "the transfer did not report its end");
+  }
+
+ protected:
+  explicit DiskJob(const JobContext& context)
+      : Job(context), size_(disk_file_size(params())), file_(params().text("path")) {
+    const auto file_system = file_system_of(params().text("path"));
+    note("path", std::filesystem::weakly_canonical(std::filesystem::absolute(params().text("path")))
+                     .string());
+    if (file_system && file_system->kind == FileSystem::Kind::memory)
+      warn("the folder is in memory, so this is no disk's figure");
+    if (file_system && file_system->kind == FileSystem::Kind::network)
+      warn("the folder is on a shared file system, so this is not the node's own disk");
+  }
+
+  void start(std::string implementation, std::function<void()> transfer) {
+    set_output(allocate(1, DType::i64));
+    const auto run = [transfer = std::move(transfer)](std::size_t, std::span<std::byte> out) {
+      explaining_errors(transfer);
+      std::memcpy(out.data(), &finished, sizeof finished);
+    };
+    add_kernel(problem::HostTask{
+        .out = output(), .threads = 1, .run = run, .implementation = std::move(implementation)});
+  }
+
+  static void explaining_errors(const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const std::system_error& error) {
+      disk_error(error.code().value(), error.what());
+    }
+  }
+
+  [[nodiscard]] Bytes size() const { return size_; }
+  [[nodiscard]] const ScratchFile& file() const { return file_; }
+
+ private:
+  static constexpr std::uint64_t finished = 1;
+
+  Bytes size_;
+  ScratchFile file_;
+};
+
+/// Every block carries its offset and a checksum. Reads verify those as they go. Writes take a new
+/// seed for each sample and are read back afterwards, so that a lost one shows too.
+class FioJob : public DiskJob {
+ public:
+  explicit FioJob(const JobContext& context)
+      : DiskJob(context),
+        writes_(params().text("access").ends_with("write")),
+        block_{params().count("block_size")},
+        region_{size().count / params().count("jobs")},
+        sample_time_(fmt::format("--runtime={:.0f}ms", 1000 * params().real("sample_time"))) {
+    if (params().flag("buffered")) warn("buffered I/O is partly the page cache's");
+    explaining_errors([&] { lay_out(); });
+    start("fio " + fio_.version(), [this] { transfer(); });
+  }
+
+  /// A verification that did nothing would find no errors.
+  void check_kernel() override {
+    const auto flip_a_bit = [&] {
+      std::array<std::byte, 1> byte{};
+      const Bytes place{block_.count - 1};
+      if (file().read(place, byte) == 1) byte[0] ^= std::byte{1};
+      file().write(place, byte);
+      file().synchronise();
+    };
+    explaining_errors(flip_a_bit);
+    if (!finds_an_error())
+      throw CaseError(Outcome::not_run,
+                      "fio missed an error that was planted, so it verifies nothing");
+    explaining_errors(flip_a_bit);
+    if (writes_) choose_write_count();
+  }
+
+  void check_sample() override {
+    if (!writes_) return;
+    std::vector<std::string> options = write_options();
+    options.emplace_back("--verify_only");
+    // Older releases always compare it.
+    if (fio_.is_at_least(3, 39)) options.emplace_back("--verify_header_seed=1");
+    if (run(options, "read").bytes != last_.bytes)
+      throw CaseError(Outcome::not_run, "fio did not read back all that it wrote");
+  }
+
+  [[nodiscard]] std::vector<double> own_figures() const override {
+    return {last_.bytes_per_second / 1e6, last_.operations_per_second, last_.median.count() * 1e6,
+            last_.percentile_99.count() * 1e6, last_.percentile_99_9.count() * 1e6};
+  }
+
+ private:
+  FioFigures run(const std::vector<std::string>& more, const std::string& direction) const {
+    std::vector<std::string> options{"--filename=" + file().path().string(),
+                                     "--ioengine=libaio",
+                                     params().flag("buffered") ? "--direct=0" : "--direct=1",
+                                     "--verify=crc32c",
+                                     "--fallocate=none",
+                                     fmt::format("--bs={}", block_.count),
+                                     fmt::format("--iodepth={}", params().count("depth")),
+                                     fmt::format("--numjobs={}", params().count("jobs")),
+                                     fmt::format("--size={}", region_.count),
+                                     fmt::format("--offset_increment={}", region_.count)};
+    options.insert(options.end(), more.begin(), more.end());
+    // It would inherit this thread's one core.
+    bind_thread(device_info().cpus);
+    const std::shared_ptr<void> back_to_own_core(
+        nullptr, [&](void*) { bind_thread(std::span(device_info().cpus).first(1)); });
+    const FioFigures figures = fio_.run(options, direction);
+    report_progress();
+    return figures;
+  }
+
+  /// Reads of holes, and first writes to a new file, are not the disk's own speed.
+  void lay_out() const {
+    file().resize(size());
+    std::size_t stride = block_.count;
+    while (stride < mebibytes(1).count && region_.count % (2 * stride) == 0) stride *= 2;
+    run({"--rw=write", "--do_verify=0", "--end_fsync=1", fmt::format("--bs={}", stride),
+         fmt::format("--verify_interval={}", block_.count)},
+        "write");
+  }
+
+  [[nodiscard]] bool finds_an_error() const {
+    try {
+      run({"--rw=read", "--numjobs=1", "--iodepth=1", "--number_ios=1"}, "read");
+    } catch (const CaseError& error) {
+      if (error.outcome() != Outcome::wrong) throw;
+      return true;
+    }
+    return false;
+  }
+
+  /// Reading back must know which blocks were written, so a sample has a number of writes.
+  void choose_write_count() {
+    const double rate =
+        run({"--rw=" + params().text("access"), "--do_verify=0", sample_time_}, "write")
+            .operations_per_second;
+    const auto wanted =
+        static_cast<std::size_t>(rate * params().real("sample_time") / params().real("jobs"));
+    const std::size_t all = region_.count / block_.count;
+    writes_by_job_ = rate > 0 ? std::clamp<std::size_t>(wanted, 1, all) : all;
+  }
+
+  [[nodiscard]] std::vector<std::string> write_options() const {
+    return {"--rw=" + params().text("access"), fmt::format("--number_ios={}", writes_by_job_),
+            fmt::format("--randseed={}", seed(round_) >> 33U)};
+  }
+
+  void transfer() {
+    ++round_;
+    std::vector<std::string> options = write_options();
+    if (writes_) {
+      options.insert(options.end(), {"--do_verify=0", params().flag("buffered") ? "--end_fsync=1"
+                                                                                : "--end_fsync=0"});
+    } else {
+      options.insert(options.end(), {"--number_ios=0", "--time_based", sample_time_});
+    }
+    last_ = run(options, writes_ ? "write" : "read");
+    if (last_.bytes_per_second <= 0)
+      throw CaseError(Outcome::not_run,
+                      "a sample was too short for fio's clock; choose a larger size");
+  }
+
+  Fio fio_;
+  bool writes_;
+  Bytes block_;
+  /// Each job has a part of the file to itself.
+  Bytes region_;
+  std::string sample_time_;
+  std::size_t writes_by_job_ = 0;
+  std::uint64_t round_ = 0;
+  FioFigures last_;
+};
+
+class FsyncJob : public DiskJob {
+ public:
+  explicit FsyncJob(const JobContext& context)
+      : DiskJob(context), chunk_(random_bytes(params().count("block_size"), seed(0))) {
+    start("write and fsync", [this] {
+      for (std::size_t at = 0; at < size().count; at += chunk_.size()) {
+        file().write({at}, chunk_for(at));
+        report_progress();
+      }
+      file().synchronise();
+    });
+  }
+
+  void restore() override {
+    Job::restore();
+    explaining_errors([&] {
+      file().resize({});
+      file().synchronise();
+    });
+    ++round_;
+  }
+
+  void check_sample() override {
+    file().forget_cache();
+    std::vector<std::byte> found(chunk_.size());
+    for (std::size_t at = 0; at < size().count; at += chunk_.size()) {
+      std::size_t length = 0;
+      explaining_errors([&] { length = file().read({at}, found); });
+      const auto wrong = std::ranges::mismatch(chunk_for(at), std::span(found).first(length)).in2 -
+                         std::span(found).begin();
+      if (std::cmp_less(wrong, found.size())) {
+        throw CaseError(Outcome::wrong,
+                        fmt::format("the disk gave back other data than was written, at offset {}",
+                                    at + static_cast<std::size_t>(wrong)));
+      }
+      report_progress();
+    }
+  }
+
+ private:
+  /// Each sector differs from all others, of this sample and of earlier ones.
+  std::span<const std::byte> chunk_for(std::size_t offset) {
+    constexpr std::size_t sector = 512;
+    for (std::size_t at = 0; at < chunk_.size(); at += sector) {
+      const std::uint64_t stamp = derive_seed(round_, offset + at);
+      std::memcpy(&chunk_[at], &stamp, sizeof stamp);
+    }
+    return chunk_;
+  }
+
+  std::vector<std::byte> chunk_;
+  std::uint64_t round_ = 0;
+};
+
+}  // namespace
+
+Bytes disk_file_size(const Fields& params) {
+  const std::size_t unit =
+      params.count("block_size") * (params.text("access") == "fsync" ? 1 : params.count("jobs"));
+  return {params.count("size") / unit * unit};
+}
+
+std::unique_ptr<Job> make_fio_job(const JobContext& context) { return make_job<FioJob>(context); }
+
+std::unique_ptr<Job> make_fsync_job(const JobContext& context) {
+  return make_job<FsyncJob>(context);
+}
+
+}  // namespace hotsoak

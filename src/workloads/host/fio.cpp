@@ -1,0 +1,116 @@
+#include "workloads/host/fio.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <nlohmann/json.hpp>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "system/process.hpp"
+#include "system/scratch_file.hpp"
+
+namespace hotsoak {
+namespace {
+
+struct Ended {
+  ExitStatus status;
+  std::string said;
+};
+
+Ended run_to_end(const std::filesystem::path& program, std::vector<std::string> arguments) {
+  const ScratchFile said;
+  arguments.insert(arguments.begin(), "fio");
+  ChildProcess child(program, std::move(arguments), said.descriptor());
+  // The supervisor has the deadline.
+  std::optional<ExitStatus> status;
+  while (!status) {
+    wait_for_input(std::array{child.channel().descriptor()}, Seconds(1));
+    status = child.wait(Seconds(0.01));
+  }
+  return {.status = *status, .said = said.text()};
+}
+
+std::string first_line(const std::string& text) { return split(trim(text), '\n').front(); }
+
+FioFigures figures_from(const nlohmann::json& direction) {
+  const auto percentile = [&](const char* key) {
+    return Seconds(direction.at("lat_ns").at("percentile").at(key).get<double>() * 1e-9);
+  };
+  const double seconds = direction.at("runtime").get<double>() / 1000;
+  if (seconds <= 0 || direction.at("total_ios") == 0) return {.bytes = {direction.at("io_bytes")}};
+  return {.bytes = {direction.at("io_bytes")},
+          .bytes_per_second = direction.at("io_bytes").get<double>() / seconds,
+          .operations_per_second = direction.at("total_ios").get<double>() / seconds,
+          .median = percentile("50.000000"),
+          .percentile_99 = percentile("99.000000"),
+          .percentile_99_9 = percentile("99.900000")};
+}
+
+}  // namespace
+
+std::filesystem::path Fio::find() {
+  std::error_code ignored;
+  if (const auto named = environment_variable("HOTSOAK_FIO"))
+    return std::filesystem::exists(*named, ignored) ? *named : "";
+  return std::filesystem::exists(HOTSOAK_FIO, ignored) ? HOTSOAK_FIO : find_on_path("fio");
+}
+
+Fio::Fio() : program_(find()) {
+  const std::string said = first_line(run_to_end(program_, {"--version"}).said);
+  // The Python package Fiona has a program of the same name.
+  if (!said.starts_with("fio-")) {
+    throw CaseError(Outcome::not_run,
+                    fmt::format("{} is not the flexible I/O tester; name that in HOTSOAK_FIO",
+                                program_.string()));
+  }
+  version_ = said.substr(4);
+}
+
+bool Fio::is_at_least(int major, int minor) const {
+  const std::vector<std::string> parts = split(version_ + ".0", '.');
+  return std::pair(std::stoi(parts[0]), std::stoi(parts[1])) >= std::pair(major, minor);
+}
+
+FioFigures Fio::run(const std::vector<std::string>& options, const std::string& direction) const {
+  const ScratchFile report;
+  // As threads, its jobs die with it. It must leave no file of its own.
+  std::vector<std::string> arguments{"--output-format=json",
+                                     "--output=" + report.path().string(),
+                                     "--name=hotsoak",
+                                     "--thread",
+                                     "--group_reporting",
+                                     "--verify_state_save=0",
+                                     "--allow_file_create=0",
+                                     "--lat_percentiles=1",
+                                     "--percentile_list=50:99:99.9"};
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  const Ended ended = run_to_end(program_, std::move(arguments));
+  // Its notes come before the report.
+  const std::string text = report.text();
+  const std::size_t start = std::min(text.find("{\n"), text.size());
+  const auto json = nlohmann::json::parse(text.substr(start), nullptr, false);
+  const std::string said = ended.said + text.substr(0, start);
+  const bool reported = json.is_object() && json.contains("jobs") && !json.at("jobs").empty();
+  const int error = reported ? json.at("jobs").at(0).value("error", 0) : 0;
+  if (error == EILSEQ)
+    throw CaseError(Outcome::wrong,
+                    "the disk gave back other data than was written: " + first_line(said));
+  if (error != 0) disk_error(error, "fio: " + first_line(said));
+  if (!reported || ended.status.code != 0 || ended.status.signal != 0)
+    throw CaseError(Outcome::not_run,
+                    fmt::format("fio {}: {}", ended.status.describe(), first_line(said)));
+  return figures_from(json.at("jobs").at(0).at(direction));
+}
+
+void disk_error(int number, const std::string& what) {
+  if (number == EINVAL) {
+    throw CaseError(Outcome::unsupported,
+                    "the file system refuses direct I/O in blocks of this size; raise --block-size "
+                    "or add --buffered (" +
+                        what + ")");
+  }
+  throw CaseError(number == EIO ? Outcome::unhealthy : Outcome::not_run, what);
+}
+
+}  // namespace hotsoak

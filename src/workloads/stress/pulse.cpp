@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include "workloads/compute/product_job.hpp"
+#include "workloads/stress/hottest_product.hpp"
+
+namespace hotsoak {
+namespace {
+
+Option time_option(std::string_view name, std::string_view help, std::string_view value,
+                   double least) {
+  return {.name = name,
+          .kind = OptionKind::duration,
+          .help = help,
+          .defaults = {value},
+          .least = least};
+}
+
+Option real_option(std::string_view name, std::string_view help, std::string_view value,
+                   double most) {
+  return {.name = name,
+          .kind = OptionKind::real,
+          .help = help,
+          .defaults = {value},
+          .least = 0,
+          .most = most};
+}
+
+void validate(const Fields& params) {
+  if (params.flag("until_settled") && params.real("settle_window") < 3 * params.real("settle_bin"))
+    throw InputError("settle_window must hold three of settle_bin; lengthen it or shorten the bin");
+}
+
+void arrange(const DeviceInfo& /*device*/, Case& planned) {
+  const Fields& params = planned.params;
+  planned.rhythm = {.burst = params.duration("burst"), .idle = params.duration("idle")};
+  if (!params.flag("until_settled")) return;
+  planned.stop.settle = {.min_time = params.duration("min_duration"),
+                         .bin = params.duration("settle_bin"),
+                         .window = params.duration("settle_window"),
+                         .plateau = params.real("plateau_percent") / 100,
+                         .share_of_best = params.real("settled_percent") / 100,
+                         .least_rate = params.real("target_rate"),
+                         .temperature_slope = params.real("temp_slope"),
+                         .temperature_window = params.duration("temp_window")};
+}
+
+std::string label(const Fields& params) {
+  return fmt::format("{} {:g}/{:g}ms", shape_label(params, {"batch", "m", "n", "k"}),
+                     1000 * params.real("burst"), 1000 * params.real("idle"));
+}
+
+std::vector<Work> work(const Fields& params) {
+  return {{.metric = "rate", .unit = gigaflops, .count = gemm_operations(params)}};
+}
+
+std::unique_ptr<Job> make(const JobContext& context) {
+  return std::make_unique<ProductJob>(context, gemm_shape(context.params));
+}
+
+}  // namespace
+
+Workload pulse_workload() {
+  // Small enough that several launches fit in a burst, on a CPU too.
+  const std::vector<std::string_view> side{"96", "512", "1024", "2048", "4096"};
+  return {
+      .name = "pulse",
+      .group = "stress",
+      .summary =
+          "Tests power delivery with bursts of matrix products, in step by the wall clock on "
+          "every GPU and the CPU, for --duration (default 1m)",
+      .counts = "2 * batch * m * n * k operations in a launch; the idle gaps are not timed",
+      .check = product_check,
+      .options = hottest_product_options(
+          side, side,
+          {time_option("burst", "Length of a burst", "140ms", 0.001),
+           time_option("idle", "Length of the gap after it", "100ms", 0),
+           {.name = "until_settled",
+            .kind = OptionKind::flag,
+            .help =
+                "Stop before --duration once every device's speed and temperature have settled"},
+           time_option("min_duration", "Do not count as settled before this", "0s", 0),
+           time_option("settle_bin", "Average the rate over bins of this length", "10s", 0.1),
+           time_option("settle_window", "Judge the bins of this much time", "60s", 0.3),
+           real_option("plateau_percent",
+                       "The most that those bins may vary, as a standard deviation", "1", 100),
+           real_option("settled_percent", "The least that they may be of the best earlier plateau",
+                       "98", 100),
+           real_option("target_rate", "The least that they may be in GFLOP/s", "0", unbounded),
+           real_option("temp_slope",
+                       "The most that the temperature may move in C a minute; 0 is any", "0.5",
+                       100),
+           time_option("temp_window", "Judge the temperature over this much time", "5m", 0.3)}),
+      .runs_on = RunsOn::whole_node,
+      .default_duration = Seconds(60),
+      .fills_memory_by = "batch",
+      .resolve = with_hottest_type,
+      .arrange = arrange,
+      .limit = matrix_limit,
+      .validate = validate,
+      .label = label,
+      .footprint = gemm_footprint,
+      .work = work,
+      .make_job = make};
+}
+
+}  // namespace hotsoak
