@@ -4,6 +4,7 @@ project(hotsoak VERSION 0.1.0 LANGUAGES CXX
 
 option(HOTSOAK_TESTS "Build the tests and the benchmark's tools" OFF)
 option(HOTSOAK_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(HOTSOAK_MPI "Build the MPI plugin if MPI is found" ON)
 set(HOTSOAK_CUDA_ARCHITECTURES "75;80;86;89;90;100;120" CACHE STRING
     "Compute capabilities to build kernels for; the newest gets PTX too")
 option(HOTSOAK_WERROR "Treat warnings as errors" OFF)

@@ -26,6 +26,7 @@ dependencies:
   - openssl=3.6
   - zlib=1.3
   - fio=3.41
+  - openmpi=5.0
   - gtest=1.17
   - rapidcheck=2023.4.13
   - clang-tools=22.1  # [lint]
@@ -37,3 +38,5 @@ dependencies:
   - cuda-cuobjdump=13.0  # [inspect]
   - cuda-nvdisasm=13.0  # [inspect]
   - patchelf=0.17  # [package]
+  - python=3.13  # [pip]
+  - pip  # [pip]

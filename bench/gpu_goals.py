@@ -20,12 +20,16 @@ class Runner:
         self.options = options
         self.exit_code = 0
 
-    def best(self, name: str, arguments: str, seconds: float) -> Record | None:
+    def has_peers(self) -> bool:
+        command = [self.options.hotsoak, "info", "--json"]
+        return len(json.loads(subprocess.check_output(command))["gpus"]) > 1
+
+    def best(self, name: str, arguments: str, seconds: float, device: str = "") -> Record | None:
         """The fastest case that passed."""
         saved = self.options.results / f"{name}.json"
         duration = 0.1 if self.options.tiny else seconds
         command = [self.options.hotsoak, "run", *arguments.split(), "--duration", str(duration)]
-        command += ["--device", self.options.device, "--json", saved]
+        command += ["--device", device or self.options.device, "--json", saved]
         command += ["--results-dir", self.options.results]
         finished = subprocess.run(command, capture_output=True, text=True, check=False)
         if finished.returncode != 0:
@@ -88,6 +92,34 @@ def torch_rate(record: Record) -> float | None:
     return median(rates)
 
 
+def compare_links(runner: Runner) -> None:
+    """Pinned memory against the copy engine and PCIe 5 x16, and a pair of GPUs against NVLink 4."""
+    grids = "--blocks 1,2" if runner.options.tiny else "--blocks 16,64,132 --threads 256,1024"
+    for direction in ("read", "write"):
+        way = f"--direction {direction} --numa-node near"
+        engine = runner.best(f"engine-{direction}", f"transfer --to host {way}", 1)
+        kernel = runner.best(f"pinned-{direction}", f"pinned-copy {way} {grids}", 0.5)
+        if engine and kernel:
+            rate = rate_of(kernel)
+            print(
+                f"pinned-copy on {kernel['model']}, {kernel['label']}: {rate:.4g} GB/s,"
+                f" {rate / 53:.0%} of 53 for PCIe 5 x16; {rate / rate_of(engine):.1%} of the copy"
+                " engine, and the goal is 97%",
+                flush=True,
+            )
+    source = runner.options.device.removeprefix("cuda:")
+    pair = f"peer-copy --src-gpu {source} --dst-gpu next --transport p2p --direction write"
+    if not runner.has_peers():
+        print("peer-copy: not measured, since there is one GPU")
+    elif record := runner.best("peer", f"{pair} {grids}", 0.5, device="gpu"):
+        rate = rate_of(record)
+        print(
+            f"peer-copy by {record['details']['path']}, {record['label']}: {rate:.4g} GB/s,"
+            f" {rate / 385:.0%} of 385 for all 18 links of NVLink 4",
+            flush=True,
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("hotsoak", type=Path)
@@ -123,6 +155,7 @@ def main() -> None:
                 f"PyTorch {theirs:.6g}" if theirs else "no PyTorch for this GPU",
                 flush=True,
             )
+    compare_links(runner)
     if record := runner.best("busy", f"{gemm} {square} --k {sizes(32768)}", 10):
         busy = record["details"]["timed_seconds"] / record["seconds"]
         print(f"busy on {record['model']}, with every sample checked: {busy:.1%}; the goal is 97%")

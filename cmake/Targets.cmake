@@ -15,6 +15,11 @@ target_include_directories(hotsoak_options INTERFACE ${PROJECT_SOURCE_DIR}/src $
 target_compile_options(hotsoak_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion;-Wshadow;$<$<BOOL:${HOTSOAK_WERROR}>:-Werror>>")
 
+# Unoptimised kernels would give a false figure, whatever a project that takes us in builds as.
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE MATCHES "^Rel")
+  target_compile_options(hotsoak_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-O3>)
+endif()
+
 # Every .cpp file under the folder, so that a new file needs no line here.
 function(hotsoak_sources variable folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)

@@ -16,6 +16,13 @@ cases:
   - {workload: memory, pattern: triad, passes: 4}
   - fill
   - {workload: memtest, fit_time: true, duration: 8m}
+  - {workload: transfer, to: host, direction: [read, write], iterations: 6, only: gpu}
+  - {workload: transfer, to: host, direction: both, mode: together, only: gpu}
+  - {workload: transfer, to: peer, direction: write, mode: together, only: gpu}
+  - {workload: pinned-copy, numa_node: near, mode: together, only: gpu}
+  - {workload: peer-copy, transport: p2p, dst_gpu: next, mode: together, only: gpu}
+  - {workload: contended-copy, transport: p2p, dst_gpu: next, direction: write, mode: together, only: gpu}
+  - {workload: allreduce, over: node, only: gpu}
   - {workload: bigint, iterations: 1, warmup: 0}
   - {workload: hash, iterations: 6}
   - {workload: compress, iterations: 6}

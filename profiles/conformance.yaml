@@ -32,6 +32,8 @@ cases:
   - {workload: memory, dtype: [bf16, c128], pattern: *patterns, size: 16, passes: 1}
   # More than one block of the digest.
   - {workload: fill, dtype: *all, size: [18, 300002]}
+  - {workload: pinned-copy, numa_node: near, size: [16, 70000], blocks: 3, threads: 96, bytes_per_warp: [7, 1000, 4096], passes: 1}
+  - {workload: transfer, to: host, size: 70000, host_memory: [pinned, pageable], passes: 1}
   - {workload: memtest, size: [16, 70000]}
   - {workload: burn, dtype: [fp32, fp16], m: 33, n: 17, k: 130, size: [16, 300000]}
   - {workload: pulse, m: 33, n: 17, k: 130, burst: 20ms, idle: 5ms}

@@ -1,5 +1,5 @@
 version: 1
-description: Every workload once, in under a minute.
+description: Each kind of work once, in under a minute.
 settings:
   max_time: 1s
   time_limit: 50s
@@ -17,6 +17,9 @@ cases:
   - {workload: memory, pattern: triad, passes: 4}
   - fill
   - {workload: memtest, fit_time: true, duration: 1s}
+  - {workload: transfer, to: host, direction: [read, write], mode: together, iterations: 6, only: gpu}
+  - {workload: pinned-copy, numa_node: near, direction: read, mode: together, iterations: 6, only: gpu}
+  - {workload: peer-copy, transport: p2p, dst_gpu: next, direction: write, mode: together, iterations: 6, only: gpu}
   - {workload: bigint, iterations: 1, warmup: 0}
   - {workload: hash, iterations: 6}
   - {workload: compress, iterations: 6}

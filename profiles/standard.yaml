@@ -17,6 +17,13 @@ cases:
   - {workload: memory, pattern: [triad, chase], passes: 4, numa_node: all, only: cpu}
   - fill
   - {workload: memtest, fit_time: true, duration: 45s}
+  - {workload: transfer, to: host, direction: [read, write], iterations: 6, only: gpu}
+  - {workload: transfer, to: host, direction: both, mode: together, only: gpu}
+  - {workload: transfer, to: peer, direction: write, mode: together, only: gpu}
+  - {workload: pinned-copy, numa_node: near, mode: together, only: gpu}
+  - {workload: peer-copy, transport: p2p, dst_gpu: next, mode: together, only: gpu}
+  - {workload: contended-copy, transport: p2p, dst_gpu: next, direction: write, mode: together, only: gpu}
+  - {workload: allreduce, over: node, only: gpu}
   - bigint
   - hash
   - compress

@@ -1,6 +1,6 @@
 # The built-in references, in the form of a baseline (docs/speed.md). All are second-hand, and none
 # has been compared with hotsoak on a real GPU. Models are keyed by PCI id, since names are ambiguous.
-# Peaks are dense and judge nothing; that of fp64 is the vector units', which matrix units can exceed.
+# Peaks are dense and judge nothing; that of fp64 is the vector units', and is not shown for matrix work.
 version: 1
 models:
   - description: T4
@@ -97,6 +97,16 @@ models:
     rates:
       - {<<: *sustained, rate: 270}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 270}
+      # A pair's rate is scaled to the NVLinks that join it. This one is a floor of Azure's itself.
+      - &nvlink3
+        workload: transfer
+        params: {to: peer, direction: write}
+        at_least: {size: 256MiB}
+        nvlinks: 12
+        rate: 235
+        floor_percent: 80
+        unit: GB/s
+        source: Azure/azurehpc-health-checks
   - description: A100 SXM 80 GB
     pci_id: "20b2"
     watts: 400
@@ -110,6 +120,7 @@ models:
       - {<<: *bandwidth, rate: 1564}
       - {<<: *sustained, rate: 270}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 270}
+      - *nvlink3
   - description: H100 SXM
     pci_id: "2330"
     watts: 700
@@ -134,6 +145,9 @@ models:
           unit: TFLOP/s
           source: stas00/ml-engineering
         rate: 1402.6
+      - &nvlink4 {<<: *nvlink3, nvlinks: 18, rate: 396, floor_percent: 70, source: stas00/ml-engineering}
+      # Without NVLS, at the best size.
+      - &allreduce4 {<<: *nvlink4, workload: allreduce, params: {over: node, members: 8}, rate: 366, floor_percent: 60}
   - description: H100 PCIe
     pci_id: "2331"
     peaks:
@@ -160,6 +174,9 @@ models:
       - {of: [fp16, bf16], rate: 989, unit: TFLOP/s, source: "stas00/ml-engineering"}
       - {of: fp8, rate: 1979, unit: TFLOP/s, source: "stas00/ml-engineering"}
       - {of: memory, rate: 4800, unit: GB/s, source: "stas00/ml-engineering"}
+    rates:
+      - *nvlink4
+      - *allreduce4
   - description: GH200 96 GB
     pci_id: "2342"
     watts: 900
@@ -174,6 +191,7 @@ models:
       - {<<: *sustained, rate: 705}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 705}
       - {<<: *burst, rate: 1535}
+      - *nvlink4
   - description: GH200 141 GB
     pci_id: "2348"
     watts: 900
@@ -188,6 +206,7 @@ models:
       - {<<: *sustained, rate: 705}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 705}
       - {<<: *burst, rate: 1535}
+      - *nvlink4
   - description: B200
     pci_id: "2901"
     watts: 1000

@@ -1,6 +1,8 @@
 # The terms of the score (docs/speed.md). Each rate scores 100. They are round numbers of no particular
 # machine, and never change, so that scores from any two releases compare.
 version: 1
+# The other groups depend on what a node has and where it was run, so they only stand beside it.
+overall: [compute, memory, host]
 terms:
   - {group: compute, name: gemm fp64, workload: gemm, params: {dtype: fp64}, rate: 500, unit: GFLOP/s}
   - {group: compute, name: gemm fp32, workload: gemm, params: {dtype: fp32}, rate: 1000, unit: GFLOP/s}
@@ -22,3 +24,5 @@ terms:
   - {group: host, name: compress, workload: compress, params: {data: text, level: 9}, rate: 160, unit: MB/s}
   - {group: disk, name: sequential read, workload: disk, params: {access: read}, rate: 2000, unit: MB/s}
   - {group: disk, name: random write, workload: disk, params: {access: randwrite}, rate: 50000, unit: IOPS}
+  - {group: links, name: host to GPU, workload: transfer, backend: cuda, params: {to: host, direction: read}, rate: 25, unit: GB/s}
+  - {group: links, name: GPU to host, workload: transfer, backend: cuda, params: {to: host, direction: write}, rate: 25, unit: GB/s}

@@ -30,6 +30,7 @@ build() {
   local options=(
     "-DCMAKE_PREFIX_PATH=$prefix" "-DCMAKE_CXX_COMPILER=$prefix/bin/g++"
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "-DCMAKE_BUILD_RPATH=$prefix/lib" "${cuda[@]}"
+    "-DMPI_HOME=${HOTSOAK_MPI_HOME:-$prefix}"
   )
   mkdir -p "$root/build" || give_up "cannot write to $root/build; clone into a folder of your own"
   (

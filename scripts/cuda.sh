@@ -39,20 +39,44 @@ system_toolkit() {
   return 1
 }
 
+# nvshmem_home NVCC: prints the folder of NVSHMEM_HOME, or of NVIDIA's wheel for that compiler's CUDA,
+# fetching it first if need be. conda-forge's package lacks the device library.
+nvshmem_home() {
+  local major wheel tools
+  if [[ -n ${NVSHMEM_HOME:-} ]]; then
+    echo "$NVSHMEM_HOME"
+    return
+  fi
+  major=$("$1" --version | sed -n 's/.*release \([0-9]*\)\..*/\1/p')
+  wheel=$cache/nvshmem-cu$major-3.4.5
+  if [[ ! -e $wheel/.complete ]]; then
+    tools=$(environment pip "$root/environment.yml" pip) || return
+    (
+      flock 9
+      [[ -e $wheel/.complete ]] && exit
+      say "installing NVSHMEM in $wheel (once)"
+      PIP_ROOT_USER_ACTION=ignore "$tools/bin/python" -m pip install --quiet --no-deps --upgrade --target "$wheel" \
+        "nvidia-nvshmem-cu$major==3.4.5" >&2 && touch "$wheel/.complete"
+    ) 9>"$wheel.lock" || return
+  fi
+  echo "$wheel/nvidia/nvshmem"
+}
+
 # cuda_options ARCHITECTURES: sets $cuda to the CMake options that build the CUDA back end, for the
 # default architectures if none is given. Needs $prefix, the build environment.
 cuda_options() {
-  local major home nvml
+  local major home nvml nvshmem
   major=$(cuda_major "$1")
   [[ $major == 1[23] ]] || give_up "HOTSOAK_CUDA is '$major'; set it to 12 or 13"
   home=$(system_toolkit "$major") || home=$(environment "cuda$major" "$root/scripts/cuda.yml" "cuda$major") || exit
   nvml=$(environment nvml "$root/environment.yml" nvml) || exit
+  nvshmem=$(nvshmem_home "$home/bin/nvcc") || say "going on without NVSHMEM"
   # shellcheck disable=SC2034
   cuda=(
     -DHOTSOAK_CUDA=ON "-DCMAKE_CUDA_COMPILER=$home/bin/nvcc" "-DCUDAToolkit_ROOT=$home"
     "-DCMAKE_CUDA_HOST_COMPILER=$prefix/bin/g++" -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache
-    "-Dcudnn_INCLUDE_DIR=$home/include" "-DCMAKE_LIBRARY_PATH=$home/lib"
-    "-Dnvml_INCLUDE_DIR=$(echo "$nvml"/targets/*/include)"
+    "-Dcudnn_INCLUDE_DIR=$home/include" "-DCMAKE_LIBRARY_PATH=$home/lib" "-DCMAKE_INCLUDE_PATH=$home/include"
+    "-Dnvml_INCLUDE_DIR=$(echo "$nvml"/targets/*/include)" "-DNVSHMEM_HOME=$nvshmem"
   )
   [[ -z $1 ]] || cuda+=("-DHOTSOAK_CUDA_ARCHITECTURES=$1")
 }

@@ -9,3 +9,4 @@ dependencies:
   - libcufft-dev  # [cuda12] [cuda13]
   - libcusparse-dev  # [cuda12] [cuda13]
   - cudnn=9  # [cuda12] [cuda13]
+  - nccl=2  # [cuda12] [cuda13]

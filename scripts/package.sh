@@ -2,7 +2,7 @@
 # shellcheck disable=SC2154
 # Packs the program for another machine. Sourced by ./dev.
 
-# With the libraries from our environment, and without CUDA's, which are the node's own.
+# With the libraries from our environment, and without CUDA's and MPI's, which are the node's own.
 package_slim() {
   local tools stage=$root/build/hotsoak-slim archive=$root/build/hotsoak-slim.tar.xz
   local library name file
@@ -13,6 +13,8 @@ package_slim() {
 
   # Each library under the name that it is asked for by.
   for file in "$folder/bin/hotsoak" "$folder"/lib/hotsoak/*.so; do
+    # MPI must be the one that the launcher belongs to.
+    [[ $file != */mpi.so ]] || continue
     while read -r name _ library _; do
       if [[ $library == "$prefix"/* ]]; then cp -L "$library" "$stage/lib/$name"; fi
     done < <(ldd "$file")

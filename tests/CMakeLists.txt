@@ -5,15 +5,19 @@ hotsoak_sources(support support)
 add_library(hotsoak_test_support STATIC ${support})
 target_include_directories(hotsoak_test_support PUBLIC .)
 target_link_libraries(hotsoak_test_support PUBLIC hotsoak_cli GTest::gmock nlohmann_json::nlohmann_json)
-target_compile_definitions(hotsoak_test_support PUBLIC HOTSOAK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(hotsoak_test_support PUBLIC HOTSOAK_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           HOTSOAK_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 # The tests' own code is not worth optimising, and compiles three times as fast without.
 target_compile_options(hotsoak_test_support PUBLIC -O0)
 
 set(suites core system device workloads worker supervisor judge report runner cli)
-if(TARGET hotsoak_plugin_cudnn AND TARGET hotsoak_plugin_nvml)
+if(TARGET hotsoak_plugin_cudnn AND TARGET hotsoak_plugin_nvml AND TARGET hotsoak_plugin_nccl AND TARGET hotsoak_plugin_nvshmem)
   add_subdirectory(gpusim)
   list(APPEND suites gpus)
 else()
+  if(HOTSOAK_WERROR AND HOTSOAK_CUDA)
+    message(FATAL_ERROR "the tests of GPU code need cuDNN, NVML, NCCL and NVSHMEM; the messages above say which is missing")
+  endif()
   message(STATUS "hotsoak: no tests of GPU code, which need the whole CUDA back end")
 endif()
 set(sources)
@@ -42,3 +46,9 @@ add_test(NAME Layering.CatchesAnUpwardInclude
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 set_tests_properties(Layering.CatchesAnUpwardInclude PROPERTIES
                      PASS_REGULAR_EXPRESSION "judge/peek.cpp may not include workloads")
+
+add_test(NAME Embedding.AnotherProjectTakesItInAsASubdirectory
+         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/embedding ${CMAKE_CURRENT_BINARY_DIR}/embedding
+                 --build-generator ${CMAKE_GENERATOR} --build-noclean --build-target outer
+                 --build-options -DHOTSOAK=${PROJECT_SOURCE_DIR} -DHOTSOAK_CUDA=OFF -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+                                 -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER} "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}")

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <thread>
+
 #include "cli/console.hpp"
 #include "cli/listing.hpp"
 #include "cli/summary.hpp"
@@ -11,7 +13,9 @@
 #include "runner/planner.hpp"
 #include "runner/runner.hpp"
 #include "runner/settings.hpp"
+#include "supervisor/other_rank.hpp"
 #include "system/inventory.hpp"
+#include "system/process.hpp"
 
 namespace hotsoak {
 namespace {
@@ -42,6 +46,9 @@ bool standard_output_is_taken(const Fields& settings) {
 /// Text for people goes to standard error when standard output carries JSON or CSV.
 void show(const Fields& settings, const auto& text_in_style) {
   if (standard_output_is_taken(settings)) {
+    // Open MPI's launcher moves a half-forwarded line of one stream to the other if that speaks
+    // next.
+    if (environment_variable("OMPI_COMM_WORLD_SIZE")) std::this_thread::sleep_for(Seconds(0.3));
     write_standard_error(text_in_style(Style::of(stderr)));
   } else {
     write_standard_output(text_in_style(Style::of(stdout)));
@@ -56,17 +63,8 @@ int show_plan(const Plan& plan) {
   return exit_code::pass;
 }
 
-}  // namespace
-
-int run_request(const Request& request) {
-  require_separate_outputs(settings_of(request));
-  Plan plan = make_plan(request, select_devices(request));
-  const Inventory system = take_inventory(SystemFiles(), Topology(), plan.devices);
-  add_findings(request.command, system, plan);
-  if (plan.settings.flag("dry_run")) return show_plan(plan);
-
+int run_plan(const Plan& plan, const Inventory& system, SignalQueue& interrupts) {
   Console console(plan);
-  SignalQueue interrupts(interrupt_signals());
   Conclusion conclusion = execute(plan, system, interrupts, console);
   std::vector<std::string>& errors = conclusion.output_errors;
   if (auto error = console.finish(summary_text(conclusion.result, {})); !error.empty())
@@ -80,6 +78,23 @@ int run_request(const Request& request) {
 
   if (conclusion.signal) return exit_code::signal_base + *conclusion.signal;
   return errors.empty() ? exit_code_of(conclusion.result.judgement.verdict) : exit_code::bad_input;
+}
+
+}  // namespace
+
+int run_request(const Request& request) {
+  require_separate_outputs(settings_of(request));
+  Plan plan = make_plan(request, select_devices(request));
+  const Inventory system = take_inventory(SystemFiles(), Topology(), plan.devices);
+  add_findings(request.command, system, plan);
+  if (plan.settings.flag("dry_run")) return show_plan(plan);
+
+  SignalQueue interrupts(interrupt_signals());
+  const int own_code = plan.cases.empty() ? exit_code::pass : run_plan(plan, system, interrupts);
+  if (!plan.serves_rank_zero || own_code > exit_code::signal_base) return own_code;
+  const auto signal = serve_rank_zero(
+      plan, case_template(request, request.suite.entries.front()).timeout, interrupts);
+  return signal ? exit_code::signal_base + *signal : own_code;
 }
 
 int list_workloads(std::span<const std::string> names, bool as_markdown) {

@@ -61,7 +61,7 @@ std::string catalogue_text(Style style) {
     if (workload.group != std::exchange(group, workload.group)) {
       text += in_tone(std::string(group), Tone::heading, style) + '\n';
     }
-    text += wrap(fmt::format("  {:<13}", workload.name), workload.summary);
+    text += wrap(fmt::format("  {:<20}", workload.name), workload.summary);
   }
   return text + "\n'hotsoak list WORKLOAD' gives a workload's options.\n";
 }

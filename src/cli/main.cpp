@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "system/descriptor.hpp"
 #include "system/signals.hpp"
+#include "worker/partners.hpp"
 #include "worker/probes.hpp"
 #include "worker/worker.hpp"
 
@@ -16,10 +17,10 @@ int main(int argc, char** argv) {
     occupy_standard_descriptors();
     const auto words = std::span(argv, static_cast<std::size_t>(argc)).subspan(1);
     const std::vector<std::string> arguments(words.begin(), words.end());
-    const std::map<std::string, void (*)()> child_roles{{"__worker", serve_cases},
-                                                        {"__discover", discover_gpus},
-                                                        {"__describe", describe_gpus},
-                                                        {"__monitor", monitor_devices}};
+    const std::map<std::string, void (*)()> child_roles{
+        {"__worker", serve_cases},     {"__partner", serve_as_partner},
+        {"__rank", serve_as_rank},     {"__discover", discover_gpus},
+        {"__describe", describe_gpus}, {"__monitor", monitor_devices}};
     if (!arguments.empty() && child_roles.contains(arguments.front())) {
       child_roles.at(arguments.front())();
       return exit_code::pass;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "cli/matrix.hpp"
 #include "cli/verdict.hpp"
 #include "core/text.hpp"
 #include "runner/devices.hpp"
@@ -214,6 +215,7 @@ std::string outcome_text(const Record& record) {
 
 std::string summary_text(const RunResult& result, Style style) {
   return devices_text(result.plan) + results_table(result.judgement.results, style) +
+         matrices_text(result.judgement.results, style) +
          timelines_text(result.judgement.results, style) + remarks_text(result.judgement.results) +
          plan_remarks(result.plan) + verdict_text(result, style);
 }

@@ -51,7 +51,9 @@ Tone tone_of(Verdict verdict) {
 }
 
 Style Style::of(std::FILE* stream) {
-  const bool live = isatty(fileno(stream)) != 0 && environment_variable("TERM") != "dumb";
+  // mpirun gives its ranks a terminal wherever their output is really going.
+  const bool live = isatty(fileno(stream)) != 0 && !environment_variable("OMPI_COMM_WORLD_SIZE") &&
+                    environment_variable("TERM") != "dumb";
   return {.live = live, .colour = live && environment_variable("NO_COLOR").value_or("").empty()};
 }
 

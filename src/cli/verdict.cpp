@@ -37,17 +37,16 @@ std::string speed_notes(std::span<const Record> results) {
 }
 
 std::string score_text(const Score& score) {
-  if (!score.overall) {
-    return score.price_per_hour
-               ? wrap("score: ",
-                      "missing, since no group of workloads ran whole; 'hotsoak check' runs them")
-               : "";
-  }
+  const bool any = std::ranges::any_of(
+      score.groups, [](const GroupScore& group) { return group.score.has_value(); });
+  if (!any && !score.price_per_hour) return "";
   std::vector<std::string> groups;
   for (const GroupScore& group : score.groups)
     groups.push_back(
         fmt::format("{} {}", group.group, group.score ? format_figure(*group.score) : "missing"));
-  std::string text = fmt::format("{} ({})", format_figure(*score.overall), fmt::join(groups, ", "));
+  std::string text =
+      fmt::format("{} ({})", score.overall ? format_figure(*score.overall) : "missing",
+                  fmt::join(groups, ", "));
   if (const auto value = score.per_price())
     text += fmt::format("; {} for each unit of cost, at {:g} an hour", format_figure(*value),
                         score.price_per_hour.value_or(0));

@@ -28,6 +28,10 @@ void Fields::set(std::string_view key, Value value) {
   }
 }
 
+void Fields::erase(std::string_view key) {
+  std::erase_if(entries_, [&](const Entry& entry) { return entry.first == key; });
+}
+
 void Fields::merge(const Fields& other) {
   for (const auto& [key, value] : other) set(key, value);
 }

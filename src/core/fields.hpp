@@ -27,6 +27,7 @@ class Fields {
   Fields(std::initializer_list<Entry> entries) : entries_(entries) {}
 
   void set(std::string_view key, Value value);
+  void erase(std::string_view key);
   void merge(const Fields& other);
   [[nodiscard]] const Value* find(std::string_view key) const;
   [[nodiscard]] bool has(std::string_view key) const { return find(key) != nullptr; }

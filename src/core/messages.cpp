@@ -10,10 +10,12 @@
 namespace hotsoak::message {
 namespace {
 
-auto members(Assign& sent) { return std::tie(sent.planned, sent.device, sent.report_samples); }
+auto members(Assign& sent) {
+  return std::tie(sent.planned, sent.device, sent.report_samples, sent.partners);
+}
 auto members(Go& /*sent*/) { return std::tie(); }
 auto members(Finish& /*sent*/) { return std::tie(); }
-auto members(Heartbeat& sent) { return std::tie(sent.step, sent.allowance); }
+auto members(Heartbeat& sent) { return std::tie(sent.step, sent.allowance, sent.waits_for_others); }
 auto members(Ready& /*sent*/) { return std::tie(); }
 auto members(Sample& sent) { return std::tie(sent.number, sent.time, sent.rate, sent.unit); }
 auto members(Partial& sent) { return std::tie(sent.record, sent.latest); }
@@ -23,6 +25,7 @@ auto members(Poll& sent) { return std::tie(sent.device); }
 auto members(Reading& sent) { return std::tie(sent); }
 auto members(Sighting& sent) { return std::tie(sent.device, sent.facts); }
 auto members(LostGpus& sent) { return std::tie(sent.numbers); }
+auto members(Note& sent) { return std::tie(sent.text); }
 auto members(DriverReport& sent) {
   return std::tie(sent.state, sent.detail, sent.built_for, sent.driver_supports, sent.gpus);
 }

@@ -18,6 +18,7 @@ struct Assign {
   Case planned;
   DeviceInfo device;
   bool report_samples = false;
+  std::vector<DeviceInfo> partners{};
 };
 struct Go {};
 /// End the case after the sample in hand. It may arrive too late, and then means nothing.
@@ -27,6 +28,8 @@ struct Finish {};
 struct Heartbeat {
   std::string step;
   Seconds allowance{};
+  /// Whether a silence now would be others' doing, and say nothing of this node.
+  bool waits_for_others = false;
 };
 struct Ready {};
 struct Sample {
@@ -63,8 +66,13 @@ struct LostGpus {
   std::vector<int> numbers;
 };
 
+/// Between a worker and its partners.
+struct Note {
+  std::string text;
+};
+
 using Message = std::variant<Assign, Go, Finish, Heartbeat, Ready, Sample, Partial, Result,
-                             DriverReport, Watch, Poll, Reading, Sighting, LostGpus>;
+                             DriverReport, Watch, Poll, Reading, Sighting, LostGpus, Note>;
 
 std::string encode(Message message);
 Message decode(std::string_view line);

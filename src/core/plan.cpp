@@ -19,6 +19,7 @@ const DeviceInfo& Plan::device(std::string_view name) const {
 DeviceInfo part_used_by(const Case& planned, DeviceInfo device) {
   if (planned.cpus.empty()) return device;
   device.cpus = planned.cpus;
+  if (device.is_gpu()) return device;
   device.cores = planned.cpus.size();
   const auto node = std::ranges::find(device.numa_nodes, planned.cpus, &NumaNode::cpus);
   if (node != device.numa_nodes.end()) device.cache = node->cache;

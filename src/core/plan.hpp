@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,18 @@ struct NumaNode {
   CpuList cpus{};
   Bytes memory{};
   Bytes cache{};
+  /// Whether the machine has CPUs on it, granted or not. A GPU's memory can be a node too.
+  bool has_cpus = false;
+};
+
+/// Another of the run's GPUs, as seen from one.
+struct Peer {
+  std::string name;
+  bool accessible = false;
+  /// The NVLinks that join the two.
+  std::size_t nvlinks = 0;
+  /// `18 NVLinks`, `PCIe through one switch`. Links of one route should be equally fast.
+  std::string route{};
 };
 
 /// A device as discovery found it.
@@ -40,8 +53,9 @@ struct DeviceInfo {
   Bytes cache{};
   /// The CPUs that its worker runs on.
   CpuList cpus{};
-  /// A CPU's, where the cpuset permits their memory.
+  /// The host's, where the cpuset permits their memory.
   std::vector<NumaNode> numa_nodes{};
+  std::vector<Peer> peers{};
   /// Types that this hardware has no arithmetic for.
   std::vector<std::string> missing_types{};
   /// `uuid`, `pci_address`, `serial` and the like, where known.
@@ -90,6 +104,24 @@ struct Rhythm {
   Seconds idle{};
 };
 
+/// How a case that moves data stands to the devices and cases around it.
+struct Crossing {
+  /// The GPUs of this node that take part, each in a process that the case's worker starts.
+  std::vector<std::string> partners{};
+  /// Whether the other ranks of the launcher's job take part.
+  bool spans_ranks = false;
+  /// For a library that can start only once in a process.
+  bool needs_own_process = false;
+  /// Whether it has a step to itself. Otherwise the cases of its step start each sample together.
+  bool alone = true;
+  /// Cases with the same text here should be equally fast. Empty if there is no telling.
+  std::string like{};
+  std::size_t nvlinks = 0;
+  /// What was asked of the far end, which only that end can resolve.
+  std::optional<int> far_gpu{};
+  std::optional<int> far_numa_node{};
+};
+
 /// One workload on one device with every parameter resolved.
 struct Case {
   std::size_t id = 0;
@@ -114,9 +146,16 @@ struct Case {
   CpuList cpus{};
   std::optional<int> memory_node{};
   std::optional<Rhythm> rhythm{};
+  std::optional<Crossing> crossing{};
   /// From the baseline or the table. Siblings are known only once they have run.
   std::vector<Reference> references{};
   std::optional<Peak> peak{};
+
+  [[nodiscard]] std::span<const std::string> partners() const {
+    return crossing ? crossing->partners : std::span<const std::string>();
+  }
+  [[nodiscard]] bool spans_ranks() const { return crossing && crossing->spans_ranks; }
+  [[nodiscard]] bool is_in_lockstep() const { return crossing && !crossing->alone; }
 };
 
 /// Something that was found wrong before any load.
@@ -147,6 +186,8 @@ struct Plan {
   std::vector<std::string> notes{};
   std::vector<Finding> findings{};
   std::vector<ScoreTerm> score_terms{};
+  /// On a rank other than 0: after its own cases, it takes part in those of rank 0 that span ranks.
+  bool serves_rank_zero = false;
 
   /// Null for what is no device of the Plan's, such as a port.
   [[nodiscard]] const DeviceInfo* find_device(std::string_view name) const;

@@ -65,11 +65,8 @@ void from_json(const Json& json, Finding& finding) {
 }
 
 void to_json(Json& json, const ScoreTerm& term) {
-  json = {{"group", term.group},
-          {"name", term.name},
-          {"unit", term.unit},
-          {"reference", term.reference},
-          {"cases", term.cases}};
+  json = {{"group", term.group},         {"name", term.name},   {"unit", term.unit},
+          {"reference", term.reference}, {"cases", term.cases}, {"in_overall", term.in_overall}};
 }
 
 void from_json(const Json& json, ScoreTerm& term) {
@@ -77,21 +74,60 @@ void from_json(const Json& json, ScoreTerm& term) {
           .name = json.at("name"),
           .unit = json.at("unit"),
           .reference = json.at("reference"),
-          .cases = json.at("cases")};
+          .cases = json.at("cases"),
+          .in_overall = json.at("in_overall")};
 }
 
 void to_json(Json& json, const NumaNode& node) {
   json = {{"number", node.number},
           {"cpus", node.cpus},
           {"memory_bytes", count_or_null(node.memory.count)},
-          {"cache_bytes", count_or_null(node.cache.count)}};
+          {"cache_bytes", count_or_null(node.cache.count)},
+          {"has_cpus", node.has_cpus}};
 }
 
 void from_json(const Json& json, NumaNode& node) {
   node = {.number = json.at("number"),
           .cpus = json.at("cpus"),
           .memory = {count_at(json, "memory_bytes")},
-          .cache = {count_at(json, "cache_bytes")}};
+          .cache = {count_at(json, "cache_bytes")},
+          .has_cpus = json.at("has_cpus")};
+}
+
+void to_json(Json& json, const Peer& peer) {
+  json = {{"name", peer.name},
+          {"accessible", peer.accessible},
+          {"nvlinks", peer.nvlinks},
+          {"route", peer.route}};
+}
+
+void from_json(const Json& json, Peer& peer) {
+  peer = {.name = json.at("name"),
+          .accessible = json.at("accessible"),
+          .nvlinks = json.at("nvlinks"),
+          .route = json.at("route")};
+}
+
+void to_json(Json& json, const Crossing& crossing) {
+  json = {{"partners", crossing.partners},
+          {"spans_ranks", crossing.spans_ranks},
+          {"needs_own_process", crossing.needs_own_process},
+          {"alone", crossing.alone},
+          {"like", crossing.like},
+          {"nvlinks", crossing.nvlinks},
+          {"far_gpu", or_null(crossing.far_gpu)},
+          {"far_numa_node", or_null(crossing.far_numa_node)}};
+}
+
+void from_json(const Json& json, Crossing& crossing) {
+  crossing = {.partners = json.at("partners"),
+              .spans_ranks = json.at("spans_ranks"),
+              .needs_own_process = json.at("needs_own_process"),
+              .alone = json.at("alone"),
+              .like = json.at("like"),
+              .nvlinks = json.at("nvlinks"),
+              .far_gpu = optional_at<int>(json, "far_gpu"),
+              .far_numa_node = optional_at<int>(json, "far_numa_node")};
 }
 
 void to_json(Json& json, const DeviceInfo& device) {
@@ -104,6 +140,7 @@ void to_json(Json& json, const DeviceInfo& device) {
           {"cache_bytes", count_or_null(device.cache.count)},
           {"cpus", device.cpus},
           {"numa_nodes", device.numa_nodes},
+          {"peers", device.peers},
           {"missing_types", device.missing_types},
           {"identity", device.identity},
           {"fault", device.fault ? Json{{"outcome", name_of(device.fault->outcome)},
@@ -121,6 +158,7 @@ void from_json(const Json& json, DeviceInfo& device) {
             .cache = {count_at(json, "cache_bytes")},
             .cpus = json.at("cpus"),
             .numa_nodes = json.at("numa_nodes"),
+            .peers = json.at("peers"),
             .missing_types = json.at("missing_types"),
             .identity = json.at("identity").get<Fields>()};
   if (const Json& fault = json.at("fault"); !fault.is_null()) {
@@ -147,6 +185,7 @@ void to_json(Json& json, const Case& planned) {
           {"rhythm", planned.rhythm ? Json{{"burst_seconds", planned.rhythm->burst.count()},
                                            {"idle_seconds", planned.rhythm->idle.count()}}
                                     : Json()},
+          {"crossing", or_null(planned.crossing)},
           {"references", planned.references},
           {"peak", or_null(planned.peak)}};
 }
@@ -166,6 +205,7 @@ void from_json(const Json& json, Case& planned) {
              .inject = text_at(json, "inject"),
              .cpus = json.at("cpus"),
              .memory_node = optional_at<int>(json, "memory_node"),
+             .crossing = optional_at<Crossing>(json, "crossing"),
              .references = json.at("references"),
              .peak = optional_at<Peak>(json, "peak")};
   if (const Json& rhythm = json.at("rhythm"); !rhythm.is_null()) {
@@ -185,7 +225,8 @@ void to_json(Json& json, const Plan& plan) {
           {"left_out", plan.left_out},
           {"notes", plan.notes},
           {"findings", plan.findings},
-          {"score_terms", plan.score_terms}};
+          {"score_terms", plan.score_terms},
+          {"serves_rank_zero", plan.serves_rank_zero}};
 }
 
 void from_json(const Json& json, Plan& plan) {
@@ -199,7 +240,8 @@ void from_json(const Json& json, Plan& plan) {
           .left_out = json.at("left_out"),
           .notes = json.at("notes"),
           .findings = json.at("findings"),
-          .score_terms = json.at("score_terms")};
+          .score_terms = json.at("score_terms"),
+          .serves_rank_zero = json.at("serves_rank_zero")};
 }
 
 }  // namespace hotsoak

@@ -8,6 +8,7 @@ const Metric* Record::rate() const {
 }
 
 const Metric* Record::metric_in(std::string_view unit) const {
+  if (rate() != nullptr && rate()->unit == unit) return rate();
   for (const auto& [name, metric] : metrics) {
     if (metric.unit == unit) return &metric;
   }

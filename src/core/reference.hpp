@@ -33,6 +33,8 @@ struct ScoreTerm {
   double reference = 0;
   /// For each device that counts, the cases that can give its rate.
   std::vector<std::vector<std::size_t>> cases{};
+  /// Whether its group is one of those that the overall score is taken over.
+  bool in_overall = false;
 };
 
 }  // namespace hotsoak

@@ -9,6 +9,7 @@
 #include "core/errors.hpp"
 #include "core/fields.hpp"
 #include "core/reference.hpp"
+#include "device/paths.hpp"
 #include "device/problems.hpp"
 
 namespace hotsoak {
@@ -44,6 +45,8 @@ class Device {
   virtual void download(View source, std::span<std::byte> target) = 0;
   /// Waits for what `enqueue` enqueues and returns the device's time for that alone.
   virtual Seconds time(const std::function<void()>& enqueue) = 0;
+
+  [[nodiscard]] virtual Paths& paths() = 0;
 
   /// For a device whose peaks are not published: the GFLOP/s of a real type, or for `memory` the
   /// GB/s, of a loop that does nothing else.

@@ -11,6 +11,10 @@
 #include "device/pattern.hpp"
 #include "device/view.hpp"
 
+namespace hotsoak {
+class Communicator;
+}
+
 /// What a back end can be asked to compute. Arrays are dense and row-major and start where a buffer
 /// does. A Kernel reads its inputs afresh on every launch, writes all of its output, and gives the
 /// same bits for the same inputs.
@@ -149,8 +153,40 @@ struct HostTask {
   std::string implementation;
 };
 
-using Problem =
-    std::variant<Fill, FillPermutation, FillBins, Digest, Gemm, Conv, Fft, Spmm, Stencil, WaveStep,
-                 Update, Scatter, Copy, Triad, Histogram, March, HostTask>;
+/// Which side of a copy, if either, is reached through NVSHMEM.
+enum class Remote : std::uint8_t { neither, in, out };
+
+/// A copy from inside a kernel. The warps take shares of `bytes_per_warp` in turn until all is
+/// moved. On a CPU a thread stands for a warp, and each of `lanes` has its own part of the cores.
+struct WarpCopy {
+  View in, out;
+  std::size_t blocks, threads, bytes_per_warp;
+  Remote remote;
+  std::size_t lane, lanes;
+};
+
+/// A copy by the device's copy engine, or on a CPU by one thread.
+struct EngineCopy {
+  View in, out;
+};
+
+/// Reads words of `far`, or writes the pattern's, one at a time to completion along a ProbeWalk
+/// from `start`. `out` gets each one's ticks, then the ticks of the whole kernel, then the trail.
+struct Probe {
+  View far, out;
+  MemoryPattern pattern;
+  std::uint64_t start;
+  bool writes, through_nvshmem;
+};
+
+/// out = the sum of every rank's fp32 `in`. Every rank prepares and launches it.
+struct AllReduce {
+  View in, out;
+  Communicator* team;
+};
+
+using Problem = std::variant<Fill, FillPermutation, FillBins, Digest, Gemm, Conv, Fft, Spmm,
+                             Stencil, WaveStep, Update, Scatter, Copy, Triad, Histogram, March,
+                             HostTask, WarpCopy, EngineCopy, Probe, AllReduce>;
 
 }  // namespace hotsoak::problem

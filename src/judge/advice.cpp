@@ -41,11 +41,15 @@ Fields identity_of(const DeviceInfo* device) {
 
 }  // namespace
 
-std::string advice_for(const Record& record, const DeviceInfo& device) {
+std::string advice_for(const Record& record, const DeviceInfo& device,
+                       const std::optional<Crossing>& crossing) {
   if (!record.injected.empty() && record.outcome != Outcome::unhealthy)
     return "nothing: the fault was injected";
+  if (crossing && (device.is_gpu() || crossing->spans_ranks))
+    return "look at both ends' link state and error counts ('nvidia-smi nvlink -s', 'lspci -vv', "
+           "'ibstat'), and reseat what differs";
   if (record.outcome == Outcome::slow) return advice_on_speed(device);
-  if (record.details.has("path"))
+  if (!crossing && record.details.has("path"))
     return "read the kernel log and the disk's SMART data, and replace the disk if it happens "
            "again";
   if (record.outcome == Outcome::wrong) {
@@ -64,10 +68,12 @@ std::vector<Action> actions_for(const Plan& plan, std::span<const Record> result
   std::vector<Action> actions;
   for (const Record& record : results) {
     if (verdict_of(record.outcome) != Verdict::fail) continue;
-    auto action = std::ranges::find(actions, record.device, &Action::device);
+    const std::string subject =
+        record.details.has("link") ? record.details.text("link") : record.device;
+    auto action = std::ranges::find(actions, subject, &Action::device);
     if (action == actions.end())
-      action = actions.insert(action, {.device = record.device,
-                                       .identity = identity_of(plan.find_device(record.device))});
+      action = actions.insert(
+          action, {.device = subject, .identity = identity_of(plan.find_device(subject))});
     if (action->failures++ > 0 && rank_of(record.outcome) >= rank_of(action->outcome)) continue;
     const std::string type = record.params.text_or_empty("dtype");
     action->outcome = record.outcome;

@@ -24,9 +24,10 @@ inline constexpr const char* report =
 }  // namespace advice
 
 /// For a failed Record whose fault came with no advice of its own.
-std::string advice_for(const Record& record, const DeviceInfo& device);
+std::string advice_for(const Record& record, const DeviceInfo& device,
+                       const std::optional<Crossing>& crossing);
 
-/// One device or part at fault.
+/// One device, link or part at fault.
 struct Action {
   std::string device;
   /// Those of `model`, `serial`, `pci_address` and `uuid` that are known.

@@ -18,10 +18,14 @@ bool is_model_of(const ModelBaseline& model, const DeviceInfo& device) {
     return lower_case(name) == lower_case(device.model) ||
            fnmatch(name.c_str(), device.model.c_str(), FNM_CASEFOLD) == 0;
   };
+  // A MIG instance's name holds its whole GPU's.
+  const bool may_match_part =
+      !model.name_part.empty() &&
+      (!device.identity.flag("mig") || model.name_part.find("MIG") != std::string::npos);
   const std::string names = device.model + '\n' + device.identity.text_or_empty("architecture");
   return std::ranges::any_of(model.names, is_its_name) ||
          std::ranges::count(model.pci_ids, device.identity.text_or_empty("pci_id")) > 0 ||
-         (!model.name_part.empty() && names.find(model.name_part) != std::string::npos);
+         (may_match_part && names.find(model.name_part) != std::string::npos);
 }
 
 /// `flop/s` and 10^9 from `GFLOP/s`.
@@ -42,6 +46,12 @@ bool CaseFilter::accepts(const Case& planned, const DeviceInfo& device) const {
   const bool is_native = device.backend == "cpu" || device.backend == "cuda";
   if (planned.workload != workload ||
       !(backend.empty() || backend == device.backend || (backend == "native" && is_native)))
+    return false;
+  // One NUMA node has only its part of what the whole host can do.
+  const auto names_a_node = [](const auto& wanted) {
+    return wanted.first.find("numa") != std::string::npos;
+  };
+  if (planned.memory_node && !device.is_gpu() && std::ranges::none_of(params, names_a_node))
     return false;
   const Fields& given = planned.params;
   return std::ranges::all_of(params,
@@ -93,9 +103,8 @@ std::optional<Reference> reference_for(const ModelBaseline& model, const Case& p
   if (best == nullptr) return std::nullopt;
   double share = 1;
   if (best->nvlinks) {
-    if (!device.identity.has("nvlinks_active") || device.identity.count("nvlinks_active") == 0)
-      return std::nullopt;
-    share = std::min(device.identity.real("nvlinks_active") / *best->nvlinks, 1.0);
+    if (!planned.crossing || planned.crossing->nvlinks == 0) return std::nullopt;
+    share = std::min(static_cast<double>(planned.crossing->nvlinks) / *best->nvlinks, 1.0);
   }
   for (const std::string& unit : units) {
     if (const auto rate = convert(best->rate * share, best->unit, unit)) {

@@ -109,6 +109,12 @@ class Assessment {
         if (counter.is_fault) fault(text, device_->is_gpu() ? advice::memory : advice::host_memory);
       }
     }
+    const auto was_found_before = [&](const Finding& finding) {
+      return finding.check == "remap" && finding.subject == device_->name;
+    };
+    if (device_->identity.flag("row_remap_failed") &&
+        std::ranges::any_of(plan_->findings, was_found_before))
+      return;
     if (seen_->gauge("row_remap_failed").value_or(Gauge{}).max > 0)
       fault("a row of memory could not be remapped", advice::replace);
     if (seen_->gauge("row_remap_pending").value_or(Gauge{}).max > 0)
@@ -169,13 +175,8 @@ class Assessment {
 
   /// Whether it is one of several modules on a board that always joins them by NVLink.
   [[nodiscard]] bool is_on_nvlink_board() const {
-    // A100, H100, H200, B200 and GB200, whose names do not all say SXM.
-    constexpr std::array<std::string_view, 6> modules{"20b0", "20b2", "2330",
-                                                      "2335", "2901", "2941"};
     const Fields& facts = device_->identity;
-    const bool is_module = device_->model.find("SXM") != std::string::npos ||
-                           std::ranges::count(modules, facts.text_or_empty("pci_id")) > 0;
-    return is_module && facts.has("gpus_on_node") && facts.count("gpus_on_node") > 1;
+    return is_sxm_module(*device_) && facts.has("gpus_on_node") && facts.count("gpus_on_node") > 1;
   }
 
   void assess_nvlinks() {
@@ -210,6 +211,13 @@ class Assessment {
 };
 
 }  // namespace
+
+bool is_sxm_module(const DeviceInfo& gpu) {
+  // A100, H100, H200, B200 and GB200, whose names do not all say SXM.
+  constexpr std::array<std::string_view, 6> modules{"20b0", "20b2", "2330", "2335", "2901", "2941"};
+  return gpu.model.find("SXM") != std::string::npos ||
+         std::ranges::count(modules, gpu.identity.text_or_empty("pci_id")) > 0;
+}
 
 bool is_hardware_xid(int xid) {
   // Memory (48, 64, 92, 94, 95, 140), links and bus (74, 79, 149, 155), the GPU's own

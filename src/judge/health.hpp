@@ -18,6 +18,7 @@ struct Health {
 /// What a Record's telemetry says of its device.
 Health assess_health(const Plan& plan, const Record& record);
 
+bool is_sxm_module(const DeviceInfo& gpu);
 bool is_hardware_xid(int xid);
 
 }  // namespace hotsoak

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "judge/blame.hpp"
 #include "judge/health.hpp"
 #include "judge/speed.hpp"
 
@@ -56,7 +57,8 @@ Record judge_case(const Plan& plan, Record record) {
   }
   judge_health(plan, record);
   if (verdict_of(record.outcome) == Verdict::fail && record.advice.empty())
-    record.advice = advice_for(record, plan.device(record.device));
+    record.advice =
+        advice_for(record, plan.device(record.device), plan.cases.at(record.case_id).crossing);
   return record;
 }
 
@@ -85,6 +87,7 @@ Judgement judge(const Plan& plan, std::span<const Record> records) {
       result.warnings.emplace_back("it looked slow at first, and not when measured again");
     }
   }
+  blame_links(plan, judgement.results);
   judgement.score = score_of(plan, judgement.results);
   for (const Finding& finding : plan.findings) {
     if (finding.is_fault)

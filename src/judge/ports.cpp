@@ -49,8 +49,9 @@ std::vector<Finding> port_findings(std::span<const Fields> ports) {
     }
     const auto better = static_cast<std::size_t>(
         std::ranges::count_if(siblings, [&](double rate) { return rate > rate_of(port); }));
-    // Spare and storage ports differ by design, so only one that stands out from nearly all fails.
-    const bool stands_out = better >= 2 && 4 * better > 3 * siblings.size();
+    // A spare port is down by design. One that has a link and is not active lacks a subnet manager.
+    const bool stands_out = (better >= 2 && 2 * better >= siblings.size()) ||
+                            (!is_up(port) && port.text_or_empty("physical_state") == "LinkUp");
     const std::string against =
         better == 0 ? ""
                     : fmt::format(", and {} of its {} like ports run at up to {:g} Gb/s", better,

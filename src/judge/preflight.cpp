@@ -20,14 +20,13 @@ std::vector<std::string> words_of(const std::string& name) {
   return words;
 }
 
-/// By whole words, so that an A10 is no A100 and an L40 no L40S. SXM stands for SXM4 too.
-bool is_called(const std::string& model, const std::string& expected) {
-  const std::vector<std::string> words = words_of(model);
+/// By whole words, so that an A10 is no A100 and an L40 no L40S.
+bool is_called(const DeviceInfo& device, const std::string& expected) {
+  const std::vector<std::string> words = words_of(device.model);
   const std::vector<std::string> wanted = words_of(expected);
-  return !wanted.empty() && std::ranges::all_of(wanted, [&](const std::string& part) {
-    return std::ranges::any_of(words, [&](const std::string& word) {
-      return word == part || (part == "sxm" && word.starts_with(part));
-    });
+  return !wanted.empty() && std::ranges::all_of(wanted, [&](const std::string& word) {
+    return std::ranges::count(words, word) > 0 ||
+           ((word == "sxm" || word == "sxm5") && is_sxm_module(device));
   });
 }
 
@@ -104,7 +103,7 @@ std::vector<Finding> unmet_expectations(const Plan& plan) {
            .text = std::move(text),
            .advice = "check that this is the node or instance type that was ordered"});
     };
-    if (settings.has("expect_model") && !is_called(device.model, settings.text("expect_model")))
+    if (settings.has("expect_model") && !is_called(device, settings.text("expect_model")))
       add("expect-model", fmt::format("'{}' was expected, and it is '{}'",
                                       settings.text("expect_model"), device.model));
     // ECC and firmware take their part of the size on the label, which may be in GB or GiB.

@@ -47,12 +47,15 @@ Score score_of(const Plan& plan, std::span<const Record> results) {
       group->missing_terms.push_back(term.name);
     }
   }
-  std::vector<double> whole_groups;
+  std::vector<double> parts;
+  bool is_whole = true;
   for (GroupScore& group : score.groups) {
-    if (group.missing_terms.empty())
-      whole_groups.push_back(group.score.emplace(geometric_mean(ratios[group.group])));
+    if (group.missing_terms.empty()) group.score = geometric_mean(ratios[group.group]);
+    if (!std::ranges::find(plan.score_terms, group.group, &ScoreTerm::group)->in_overall) continue;
+    is_whole &= group.score.has_value();
+    parts.push_back(group.score.value_or(1));
   }
-  if (!whole_groups.empty()) score.overall = geometric_mean(whole_groups);
+  if (is_whole && !parts.empty()) score.overall = geometric_mean(parts);
   return score;
 }
 

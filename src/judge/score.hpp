@@ -19,7 +19,7 @@ struct GroupScore {
 /// Geometric means, in which 100 is the fixed references.
 struct Score {
   std::vector<GroupScore> groups;
-  /// Of the groups that have one.
+  /// Nothing unless all of its groups have one: leaving a weak one out would raise it.
   std::optional<double> overall{};
   std::optional<double> price_per_hour{};
 

@@ -12,9 +12,13 @@ namespace {
 /// Whether the rate is the device's own doing.
 bool is_its_own(const Plan& plan, const Record& record) {
   const Metric* rate = record.rate();
+  const auto is_shared = [&](const std::string& device) {
+    return plan.device(device).identity.has("other_processes");
+  };
   return record.outcome == Outcome::passed && rate != nullptr &&
          std::isfinite(rate->summary.median) && record.injected.empty() &&
-         !plan.device(record.device).identity.has("other_processes");
+         !is_shared(record.device) &&
+         std::ranges::none_of(plan.cases.at(record.case_id).partners(), is_shared);
 }
 
 /// Whether it is known well enough to fail a device on a reference that its owner did not choose.
@@ -31,20 +35,26 @@ bool has_clocks_set(const Record& record) {
   return record.telemetry.throttle && record.telemetry.throttle->contains("application_clocks");
 }
 
-void refer_to_siblings(std::span<Record* const> group, double slow_percent) {
+void refer_to_siblings(const Plan& plan, std::span<Record* const> group) {
   for (Record* record : group) {
+    const bool is_link = plan.cases.at(record->case_id).crossing.has_value();
     std::vector<double> others;
     for (const Record* other : group) {
-      if (other->device != record->device) others.push_back(other->rate()->summary.median);
+      if (is_link ? other != record : other->device != record->device)
+        others.push_back(other->rate()->summary.median);
     }
     if (others.empty()) continue;
-    const double expected = median_of(others);
+    std::ranges::sort(others);
+    // One bad GPU of four spoils half of the links, so their median will not do.
+    const double expected = is_link ? others[others.size() * 3 / 4] : median_of(others);
+    std::string source = others.size() == 1 ? "its sibling" : "its siblings' median";
+    if (is_link) source = "the upper quartile of like links";
     record->references.push_back(
         {.kind = "siblings",
-         .source = others.size() == 1 ? "its sibling" : "its siblings' median",
+         .source = source,
          .unit = record->rate()->unit,
          .expected = expected,
-         .floor = expected * (1 - slow_percent / 100)});
+         .floor = expected * (1 - plan.settings.real("slow_percent") / 100)});
   }
 }
 
@@ -71,13 +81,18 @@ void attach_references(const Plan& plan, std::span<Record> records) {
       if (reference.kind == "baseline" || (well_measured && !has_clocks_set(record)))
         record.references.push_back(reference);
     }
-    if (!well_measured) continue;
+    if (has_clocks_set(record))
+      record.warnings.emplace_back(
+          "application clocks held it back, so the built-in table does not judge it; 'nvidia-smi "
+          "-rac' frees them");
+    const std::optional<Crossing>& crossing = plan.cases.at(record.case_id).crossing;
+    if (!well_measured || (crossing && crossing->like.empty())) continue;
     like_cases[fmt::format("{}\n{}\n{}\n{}\n{}", record.model, record.backend, record.workload,
-                           to_text(record.params), record.repeat)]
+                           crossing ? crossing->like : to_text(record.params), record.repeat)]
         .push_back(&record);
   }
   for (const auto& [key, group] : like_cases) {
-    if (group.size() > 1) refer_to_siblings(group, plan.settings.real("slow_percent"));
+    if (group.size() > 1) refer_to_siblings(plan, group);
   }
 }
 

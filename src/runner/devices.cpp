@@ -117,6 +117,43 @@ void place_workers(const Fields& settings, const Topology& topology,
   }
 }
 
+std::size_t nvlinks_between(const DeviceInfo& one, const DeviceInfo& other) {
+  const auto links_to = [](const DeviceInfo& gpu, const std::string& end) {
+    return static_cast<std::size_t>(
+        std::ranges::count(split(gpu.identity.text_or_empty("nvlink_ends"), ','), end));
+  };
+  const std::size_t direct =
+      other.identity.has("pci_address") ? links_to(one, other.identity.text("pci_address")) : 0;
+  return direct + std::min(links_to(one, "switch"), links_to(other, "switch"));
+}
+
+/// What each GPU can move data to: the run's other working GPUs, and the host's NUMA nodes.
+void describe_surroundings(const Topology& topology, std::vector<DeviceInfo>& gpus) {
+  const SystemFiles files;
+  for (DeviceInfo& gpu : gpus) {
+    const std::string address = gpu.identity.text_or_empty("pci_address");
+    gpu.numa_nodes = host_numa_nodes(topology, files, topology.granted_cpus());
+    if (const auto node = numa_node_of(files, address))
+      gpu.identity.set("numa_node", std::int64_t{*node});
+    std::erase_if(gpu.peers, [&](const Peer& peer) {
+      const auto other = std::ranges::find(gpus, peer.name, &DeviceInfo::name);
+      return gpu.fault || other == gpus.end() || other->fault;
+    });
+    for (Peer& peer : gpu.peers) {
+      const DeviceInfo& other = *std::ranges::find(gpus, peer.name, &DeviceInfo::name);
+      peer.nvlinks = nvlinks_between(gpu, other);
+      peer.route = peer.nvlinks > 0
+                       ? counted(peer.nvlinks, "NVLink")
+                       : pcie_route(files, address, other.identity.text_or_empty("pci_address"));
+      // NVML does not say where these lead, so they may be the way.
+      if (peer.nvlinks == 0 &&
+          (gpu.identity.has("telemetry_error") ||
+           gpu.identity.text_or_empty("nvlink_ends").find('?') != std::string::npos))
+        peer.route = "an unknown route";
+    }
+  }
+}
+
 DeviceInfo chosen_cpu(const Fields& settings, const Topology& topology) {
   std::optional<CpuList> cpus;
   if (const std::string list = settings.text_or_empty("cpu_list"); !list.empty()) {
@@ -170,6 +207,7 @@ Selection select_devices(const Request& request, const std::function<GpuInventor
   }
   const Topology topology;
   place_workers(settings, topology, selection.devices);
+  describe_surroundings(topology, selection.devices);
   if (selection.devices.empty()) selection.notes.emplace_back(no_gpu_note);
   selection.cpu_only_where_needed = needs_cpu && !takes_cpu;
   if (takes_cpu || needs_cpu) {

@@ -14,6 +14,7 @@
 #include "runner/steps.hpp"
 #include "runner/sweep.hpp"
 #include "system/host.hpp"
+#include "system/launcher.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak {
@@ -60,6 +61,34 @@ void add_repeats(const Request& request, std::vector<Step> steps, Plan& plan) {
   }
 }
 
+/// A rank can join the others only once, so their cases come last, in one worker. Only rank 0 has
+/// them in its Plan.
+void set_ranks_cases_apart(Plan& plan) {
+  const auto spanning = std::ranges::stable_partition(
+      plan.cases, [](const Case& planned) { return !planned.spans_ranks(); });
+  if (spanning.empty()) return;
+  for (const Case& planned : spanning) {
+    if (planned.device != spanning.front().device ||
+        planned.memory_node != spanning.front().memory_node)
+      throw InputError(
+          "the cases that span ranks share one worker; give them one device, one --src-gpu and one "
+          "--src-numa");
+  }
+  if (find_launch().rank > 0) {
+    plan.cases.erase(spanning.begin(), spanning.end());
+    plan.serves_rank_zero = true;
+    // Those files are rank 0's.
+    for (const char* key : {"json", "csv"}) plan.settings.erase(key);
+  }
+  std::size_t step = 0;
+  std::optional<std::size_t> previous;
+  for (Case& planned : plan.cases) {
+    if (std::exchange(previous, planned.step).value_or(planned.step) != planned.step) ++step;
+    planned.step = step;
+    planned.id = static_cast<std::size_t>(&planned - plan.cases.data());
+  }
+}
+
 }  // namespace
 
 Plan make_plan(const Request& given, const Selection& selection) {
@@ -80,10 +109,15 @@ Plan make_plan(const Request& given, const Selection& selection) {
                                   plan.left_out.empty() ? "" : " (" + plan.left_out.front() + ")"));
   }
   add_repeats(request, std::move(steps), plan);
+  set_ranks_cases_apart(plan);
 
   // A device that the suite passes over must not share in the verdict.
   std::erase_if(plan.devices, [&](const DeviceInfo& device) {
-    const bool idle = std::ranges::count(plan.cases, device.name, &Case::device) == 0;
+    const bool idle =
+        !plan.serves_rank_zero && std::ranges::none_of(plan.cases, [&](const Case& planned) {
+          return planned.device == device.name ||
+                 std::ranges::count(planned.partners(), device.name) > 0;
+        });
     if (idle)
       plan.notes.push_back(device.name + " was not tested: none of the cases applies to it");
     return idle;

@@ -62,17 +62,24 @@ std::size_t refer(const std::optional<ModelBaseline>& own,
                   const std::optional<ModelBaseline>& listed, const DeviceInfo& device,
                   Plan& plan) {
   const std::optional<double> share = listed ? share_of_whole(*listed, device) : std::nullopt;
+  if (listed && !share && !listed->rates.empty())
+    warn(plan, device.name,
+         "the built-in table does not judge it: it is a virtual GPU, or its power limit is unknown "
+         "or under half the usual");
   std::size_t covered = 0;
   for (Case& planned : plan.cases) {
     if (planned.device != device.name) continue;
-    if (listed) add_peak(*listed, device, planned);
+    // The table's fp64 peaks are the vector units', which matrix units far exceed.
+    const bool on_matrix_units = find_workload(planned.workload).limit == matrix_limit &&
+                                 matrix_limit(planned.params).name == "fp64";
+    if (listed && !on_matrix_units) add_peak(*listed, device, planned);
     if (own) {
       add_peak(*own, device, planned);
       add_reference("baseline", *own, 1, plan, planned);
     }
     covered += planned.references.size();
     if (listed && share && planned.references.empty())
-      add_reference("table", *listed, *share, plan, planned);
+      add_reference("table", *listed, planned.crossing ? 1 : *share, plan, planned);
   }
   return covered;
 }
@@ -120,6 +127,8 @@ void add_score_terms(Plan& plan) {
                    .name = node["name"].Scalar(),
                    .unit = rate.unit,
                    .reference = rate.rate};
+    for (const auto& group : file.root()["overall"])
+      term.in_overall |= group.Scalar() == term.group;
     const bool on_gpus = has_gpus && find_workload(rate.filter.workload).runs_on != RunsOn::host;
     for (const DeviceInfo& device : plan.devices) {
       if (device.is_gpu() != on_gpus) continue;

@@ -188,7 +188,7 @@ Request with_time_settled(Request request) {
   if (flags.contains("duration") || flags.contains("iterations") || flags.contains("max_time") ||
       flags.contains("repeats")) {
     suite.erase("time_limit");
-    suite.erase("total_time");
+    if (!flags.contains("total_time")) suite.erase("total_time");
   }
   if (flags.contains("time_limit") && !flags.contains("total_time")) suite.erase("total_time");
   return request;

@@ -78,7 +78,10 @@ class StepMaker {
 
     const std::size_t first_step = steps_.size();
     for (const DeviceInfo& device : plan_->devices) {
-      if (!takes(entry, round, device)) continue;
+      // Its other cases say what is wrong with a GPU that cannot be reached.
+      if (!takes(entry, round, device) ||
+          (device.fault && workload.group == "links" && has_other_cases(device)))
+        continue;
       const std::vector<Variant> variants = expand(entry, given, levelled(device, plan_->devices));
       steps_.resize(std::max(steps_.size(), first_step + variants.size()));
       require_few_enough(static_cast<double>(steps_.size()));
@@ -93,6 +96,30 @@ class StepMaker {
         planned.label = variants[i].label;
         if (workload.arrange != nullptr) workload.arrange(device, planned);
       }
+    }
+    separate_lone_cases(first_step);
+  }
+
+  [[nodiscard]] bool has_other_cases(const DeviceInfo& device) const {
+    return std::ranges::any_of(steps_, [&](const Step& step) {
+      return std::ranges::count(step, device.name, &Case::device) > 0;
+    });
+  }
+
+  /// Device by device, so that each keeps its worker.
+  void separate_lone_cases(std::size_t first_step) {
+    std::vector<Case> lone;
+    for (Step& step : std::span(steps_).subspan(first_step)) {
+      const auto moved = std::ranges::stable_partition(
+          step, [](const Case& planned) { return !planned.crossing || !planned.crossing->alone; });
+      lone.insert(lone.end(), moved.begin(), moved.end());
+      step.erase(moved.begin(), moved.end());
+    }
+    std::ranges::stable_sort(
+        lone, {}, [&](const Case& planned) { return plan_->find_device(planned.device); });
+    for (Case& planned : lone) {
+      planned.delay = {};
+      steps_.push_back({std::move(planned)});
     }
   }
 
@@ -117,6 +144,7 @@ class StepMaker {
       throw InputError(
           fmt::format("--fill-memory and {} both size {}; drop one", flag_of(key), workload.name));
     given[key] = {.values = {"80%"}, .origin = "--fill-memory"};
+    if (!request_->flags.contains("fit_time")) given.erase("fit_time");
   }
 
   /// `check --dtype c64` means the workloads that have it. Returns whether any type remains.
@@ -140,7 +168,7 @@ class StepMaker {
       leave_out(fmt::format("{} {}: {} has no such arithmetic", workload.name, type, device.model));
       return true;
     }
-    const std::string obstacle = obstacle_to(workload, params, device);
+    const std::string obstacle = device.fault ? "" : obstacle_to(workload, params, device);
     if (!obstacle.empty()) leave_out(fmt::format("{}: {}", workload.name, obstacle));
     return !obstacle.empty();
   }

@@ -106,7 +106,7 @@ std::string label_of(const Workload& workload, std::span<const Axis> axes, const
     const std::string_view name = axis.option->name;
     const auto shows = [&](const Choice& choice) {
       // A word such as `all` is resolved to values that the label does show.
-      if (choice.value.index() != params.find(name)->index()) return true;
+      if (!params.has(name) || choice.value.index() != params.find(name)->index()) return true;
       Fields other = params;
       other.set(name, choice.value);
       return workload.label(other) != own;
@@ -179,8 +179,8 @@ std::vector<Variant> expand(const Entry& entry, const GivenOptions& given,
       const Variant variant{.params = in_order(workload, params),
                             .label = label_of(workload, axes, params)};
       validate(entry, variant, device, size_was_given);
-      // On one core, all threads are one thread.
-      if (params == chosen || variants.empty() || variants.back().params != variant.params)
+      // Different words can come to the same case: on one core, all threads are one thread.
+      if (params == chosen || std::ranges::count(variants, variant.params, &Variant::params) == 0)
         variants.push_back(variant);
     }
   }

@@ -116,7 +116,7 @@ class Reader {
     }
   }
 
-  /// Only large products and sweeps of memory come near a peak, so only they are judged by one.
+  /// Only products and sweeps of memory come near a peak, so only they are judged by one.
   void read_peak(const Item& item, ModelBaseline& model) {
     const std::map<std::string, std::vector<std::string>> types_of{
         {"tf32_tflops", {"tf32"}},

@@ -38,7 +38,7 @@ void Attempt::advance(Seconds now) {
   if ((*worker_)->channel().closed()) {
     end_with_death();
   } else if (stage_ != Stage::ready && now - last_heard_ > planned_->timeout + doing_.allowance) {
-    abandon(Outcome::hung,
+    abandon(doing_.waits_for_others ? Outcome::not_run : Outcome::hung,
             fmt::format("the worker for {} was silent for {} while {}", planned_->device,
                         format_duration(now - last_heard_), doing_.step));
   }
@@ -62,9 +62,12 @@ void Attempt::start(Seconds now) {
     return;
   }
   memory_kills_ = memory_kill_count(SystemFiles());
+  std::vector<DeviceInfo> partners;
+  for (const std::string& name : planned_->partners()) partners.push_back(plan_->device(name));
   (*worker_)->channel().send(message::Assign{.planned = *planned_,
                                              .device = part_used_by(*planned_, device),
-                                             .report_samples = plan_->settings.flag("verbose")});
+                                             .report_samples = plan_->settings.flag("verbose"),
+                                             .partners = partners});
   stage_ = Stage::preparing;
   last_heard_ = now;
 }
@@ -72,6 +75,7 @@ void Attempt::start(Seconds now) {
 void Attempt::release(Seconds now) {
   (*worker_)->channel().send(message::Go{});
   stage_ = Stage::sampling;
+  has_begun_ = true;
   last_heard_ = now;
 }
 
@@ -82,7 +86,6 @@ void Attempt::finish() {
 
 void Attempt::note(const Moment& latest) {
   if (settling_ && !finishing_) settling_->add(latest);
-  listener_->case_advanced(record_, latest);
 }
 
 void Attempt::note_settling() {
@@ -108,8 +111,10 @@ void Attempt::hear(const message::Message& heard) {
     record_ = result->record;
     note_settling();
     stage_ = Stage::ended;
-    // A device's errors can outlast the case that met them.
-    if (record_.outcome != Outcome::passed && record_.outcome != Outcome::unsupported)
+    // A device's errors can outlast the case that met them. But no other process can join the
+    // ranks.
+    if (record_.outcome != Outcome::passed && record_.outcome != Outcome::unsupported &&
+        !planned_->spans_ranks())
       worker_->reset();
   }
 }
@@ -122,10 +127,7 @@ void Attempt::end_with_death() {
     abandon(Outcome::not_run,
             death + ", for lack of memory; raise the limit or choose a smaller size");
   } else {
-    // Those signals come from people and schedulers, and an exit from a library that has given up.
-    const bool was_meant =
-        status.signal == 0 || std::ranges::count(interrupt_signals(), status.signal) > 0;
-    abandon(was_meant ? Outcome::not_run : Outcome::crashed, death);
+    abandon(status.was_meant() ? Outcome::not_run : Outcome::crashed, death);
   }
 }
 

@@ -33,11 +33,13 @@ class Attempt {
   void note(const Moment& latest);
   [[nodiscard]] bool is_settled() const { return settling_ && settling_->since(); }
 
+  /// Whether it has been released before. In lockstep it is ready again for each sample.
+  [[nodiscard]] bool has_begun() const { return has_begun_; }
   [[nodiscard]] Stage stage() const { return stage_; }
   [[nodiscard]] const Case& planned() const { return *planned_; }
   /// What to wait on; -1 if nothing.
   [[nodiscard]] int descriptor() const;
-  /// Set once the case has ended.
+  /// What has been measured so far, and the result once the case has ended.
   [[nodiscard]] const Record& record() const { return record_; }
 
  private:
@@ -58,6 +60,7 @@ class Attempt {
   Record record_;
   std::optional<Moment> latest_;
   std::optional<Settling> settling_;
+  bool has_begun_ = false;
   bool finishing_ = false;
 };
 

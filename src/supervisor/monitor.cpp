@@ -89,8 +89,9 @@ void Monitor::annotate(Record& record) {
   const DeviceInfo& device = plan_->device(record.device);
   Watched& watched = watched_.at(record.device);
   const Metric* rate = record.rate();
-  // A MIG instance's power is that of the whole GPU.
-  const bool owns_its_power = rate != nullptr && !device.identity.flag("mig");
+  // A MIG instance's power is that of the whole GPU, and a rate in bursts is not that of the gaps.
+  const bool owns_its_power =
+      rate != nullptr && !device.identity.flag("mig") && !record.details.has("bursts");
   record.telemetry =
       watched.window.take(owns_its_power ? std::optional(rate->summary.median) : std::nullopt);
   for (Moment& moment : record.timeline) moment.values.merge(watched.timeline.at(moment.time));

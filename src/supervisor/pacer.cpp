@@ -26,8 +26,9 @@ void Pacer::pace(std::span<Case> rest, Seconds elapsed) {
   for (Case& planned : rest) {
     StopRule& stop = planned.stop;
     if (planned.step != rest.front().step || stop.max_samples) continue;
-    // However late the run is, a case gets long enough to mean something.
-    const Seconds least = std::min(stop.max_time, Seconds(stop.has_duration() ? 1 : 0.1));
+    // However late the run is, a burn that was cut to nothing must not pass for one.
+    const Seconds least =
+        stop.has_duration() ? stop.max_time / 2 : std::min(stop.max_time, Seconds(0.1));
     stop.max_time = std::max(
         least, stop.max_time * (fills_ && stop.has_duration() ? scale : std::min(scale, 1.0)));
     stop.min_time = stop.has_duration() ? stop.max_time : std::min(stop.min_time, stop.max_time);

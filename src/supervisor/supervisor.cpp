@@ -2,31 +2,18 @@
 
 #include <algorithm>
 #include <list>
-#include <map>
+#include <set>
 
 #include "supervisor/attempt.hpp"
 #include "supervisor/awake_clock.hpp"
 #include "supervisor/monitor.hpp"
 #include "supervisor/pacer.hpp"
+#include "supervisor/workers.hpp"
 
 namespace hotsoak {
 namespace {
 
 using Stage = Attempt::Stage;
-
-struct Worker {
-  std::unique_ptr<ChildProcess> process;
-  CpuList cpus;
-  std::optional<int> memory_node;
-
-  /// Libraries size and place their threads once, so another placement takes another process.
-  std::unique_ptr<ChildProcess>& placed_for(const Case& planned) {
-    if (planned.cpus != cpus || planned.memory_node != memory_node) process.reset();
-    cpus = planned.cpus;
-    memory_node = planned.memory_node;
-    return process;
-  }
-};
 
 class Supervisor {
  public:
@@ -37,30 +24,58 @@ class Supervisor {
     std::vector<Case> cases = plan_->cases;
     run_steps(cases, Pacer(plan_->settings));
     while (!signal_) {
-      cases.clear();
-      for (const std::size_t id : listener_->cases_to_repeat()) {
-        StopRule& stop = cases.emplace_back(plan_->cases.at(id)).stop;
-        stop.min_time = std::min(stop.min_time, long_case);
-        stop.max_time = std::min(stop.max_time, long_case);
-      }
-      if (cases.empty()) break;
-      run_steps(cases, Pacer({}));
+      const std::vector<std::size_t> suspects = listener_->cases_to_repeat();
+      if (suspects.empty()) break;
+      repeat(suspects);
     }
+    if (!signal_) workers_.leave_ranks();
     return signal_;
   }
 
  private:
+  /// With the cases that ran beside them, since a device may be slow only in a node under load.
+  void repeat(std::span<const std::size_t> suspects) {
+    std::set<std::size_t> steps;
+    for (const std::size_t id : suspects) steps.insert(plan_->cases.at(id).step);
+    std::vector<Case> cases;
+    for (Case planned : plan_->cases) {
+      const bool is_suspect = std::ranges::count(suspects, planned.id) > 0;
+      if (!is_suspect && (!steps.contains(planned.step) || !passed_.contains(planned.id))) continue;
+      if (!is_suspect) company_.insert(planned.id);
+      planned.stop.min_time = std::min(planned.stop.min_time, long_case);
+      planned.stop.max_time = std::min(planned.stop.max_time, long_case);
+      cases.push_back(std::move(planned));
+    }
+    // The other ranks must not wait for what does not concern them.
+    const auto local = std::ranges::stable_partition(cases, &Case::spans_ranks);
+    run_steps({cases.begin(), local.begin()}, Pacer({}));
+    if (!signal_) workers_.leave_ranks();
+    run_steps(local, Pacer({}));
+    company_.clear();
+  }
+
   void run_steps(std::span<Case> rest, Pacer pacer) {
     while (!rest.empty() && !signal_) {
       clock_.tick();
       pacer.pace(rest, clock_.now());
-      for (const std::size_t step = rest.front().step; !rest.empty() && rest.front().step == step;
-           rest = rest.subspan(1)) {
-        attempts_.emplace_back(*plan_, rest.front(),
-                               workers_[rest.front().device].placed_for(rest.front()), *listener_,
-                               clock_.now());
-      }
+      const auto next = std::ranges::find_if(
+          rest, [&](const Case& planned) { return planned.step != rest.front().step; });
+      const std::span<const Case> step(rest.begin(), next);
+      rest = rest.subspan(step.size());
+      workers_.make_room_for(step);
+      for (const Case& planned : step) begin(planned);
       finish_step();
+    }
+  }
+
+  void begin(const Case& planned) {
+    if (planned.spans_ranks() && workers_.has_lost_ranks()) {
+      listener_->case_ended(blank_record(
+          planned, plan_->device(planned.device), Outcome::not_run,
+          "the worker that had joined the other ranks is gone, and ranks can be joined only once"));
+    } else {
+      attempts_.emplace_back(*plan_, planned, workers_.worker_for(planned), *listener_,
+                             clock_.now());
     }
   }
 
@@ -90,6 +105,8 @@ class Supervisor {
     if (auto latest = attempt.take_latest()) {
       monitor_.annotate(device, *latest);
       attempt.note(*latest);
+      if (!company_.contains(attempt.planned().id))
+        listener_->case_advanced(attempt.record(), *latest);
     }
     if (attempt.stage() == Stage::ended) monitor_.end_load(device, clock_.now());
   }
@@ -101,20 +118,27 @@ class Supervisor {
         return false;
       Record record = attempt.record();
       monitor_.annotate(record);
-      listener_->case_ended(record);
+      if (record.outcome == Outcome::passed) passed_.insert(record.case_id);
+      if (!company_.contains(record.case_id) || verdict_of(record.outcome) == Verdict::fail)
+        listener_->case_ended(record);
       return true;
     });
   }
 
   void release_ready() {
+    std::vector<Attempt*> free_to_go;
     for (Attempt& attempt : attempts_) {
       const auto holds_it_up = [&](const Attempt& other) {
-        return other.stage() < Stage::ready && other.planned().delay == attempt.planned().delay;
+        const bool is_behind = other.stage() < Stage::ready || (other.stage() == Stage::sampling &&
+                                                                attempt.planned().is_in_lockstep());
+        return is_behind && other.planned().delay == attempt.planned().delay;
       };
-      if (attempt.stage() == Stage::ready && std::ranges::none_of(attempts_, holds_it_up)) {
-        attempt.release(clock_.now());
-        monitor_.start_load(attempt.planned().device, clock_.now());
-      }
+      if (attempt.stage() == Stage::ready && std::ranges::none_of(attempts_, holds_it_up))
+        free_to_go.push_back(&attempt);
+    }
+    for (Attempt* attempt : free_to_go) {
+      if (!attempt->has_begun()) monitor_.start_load(attempt->planned().device, clock_.now());
+      attempt->release(clock_.now());
     }
   }
 
@@ -135,7 +159,10 @@ class Supervisor {
   Listener* listener_;
   AwakeClock clock_;
   Monitor monitor_;
-  std::map<std::string, Worker> workers_;
+  Workers workers_;
+  std::set<std::size_t> passed_;
+  /// Cases that are running again only to keep a suspect company. Their first results stand.
+  std::set<std::size_t> company_;
   std::list<Attempt> attempts_;
   std::optional<int> signal_;
 };

@@ -48,6 +48,30 @@ GpuHardware find_gpu_hardware(const SystemFiles& files) {
   return hardware;
 }
 
+std::optional<int> numa_node_of(const SystemFiles& files, const std::string& pci_address) {
+  const double node =
+      files.number(std::filesystem::path(pci_devices) / pci_address / "numa_node").value_or(-1);
+  return node < 0 ? std::nullopt : std::optional(static_cast<int>(node));
+}
+
+std::string pcie_route(const SystemFiles& files, const std::string& from, const std::string& to) {
+  const auto first = files.resolve(std::filesystem::path(pci_devices) / from);
+  const auto second = files.resolve(std::filesystem::path(pci_devices) / to);
+  const auto [first_rest, second_rest] = std::ranges::mismatch(first, second);
+  const auto is_bridge = [](const std::filesystem::path& part) {
+    return std::ranges::count(part.native(), ':') == 2;
+  };
+  // Below their last common bridge, each has a port of the switch and then itself.
+  if (std::count_if(first.begin(), first_rest, is_bridge) >= 2) {
+    const bool one_switch = std::distance(first_rest, first.end()) <= 2 &&
+                            std::distance(second_rest, second.end()) <= 2;
+    return one_switch ? "PCIe through one switch" : "PCIe through several switches";
+  }
+  const auto node = numa_node_of(files, from);
+  if (!node) return "PCIe";
+  return node == numa_node_of(files, to) ? "PCIe through the CPU" : "PCIe across NUMA nodes";
+}
+
 CpuList cpus_near(const SystemFiles& files, const std::string& pci_address,
                   const CpuList& granted) {
   const std::string listed =

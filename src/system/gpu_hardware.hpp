@@ -41,6 +41,12 @@ struct GpuHardware {
 
 GpuHardware find_gpu_hardware(const SystemFiles& files);
 
+/// Nothing in a virtual machine that does not say.
+std::optional<int> numa_node_of(const SystemFiles& files, const std::string& pci_address);
+
+/// The way between two devices over PCIe, in words.
+std::string pcie_route(const SystemFiles& files, const std::string& from, const std::string& to);
+
 /// Those of `granted` that are near the PCI device, or all of them if none is or nothing says.
 CpuList cpus_near(const SystemFiles& files, const std::string& pci_address, const CpuList& granted);
 

@@ -50,6 +50,17 @@ void require_permitted(const Topology& topology, const CpuList& cpus) {
   }
 }
 
+std::vector<NumaNode> host_numa_nodes(const Topology& topology, const SystemFiles& files,
+                                      const CpuList& cpus) {
+  std::vector<NumaNode> nodes = topology.numa_nodes(cpus);
+  // hwloc does not show the CPUs that the cpuset forbids.
+  for (NumaNode& node : nodes)
+    node.has_cpus |=
+        files.number(fmt::format("/sys/devices/system/node/node{}/cpulist", node.number))
+            .has_value();
+  return nodes;
+}
+
 DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
                         const std::optional<CpuList>& chosen) {
   if (chosen) require_permitted(topology, *chosen);
@@ -68,7 +79,7 @@ DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
           .free_memory = memory.free,
           .cache = topology.last_level_cache(cpus),
           .cpus = cpus,
-          .numa_nodes = topology.numa_nodes(cpus),
+          .numa_nodes = host_numa_nodes(topology, files, cpus),
           .missing_types = {"tf32", "fp8"},
           .identity = {{"architecture", static_cast<const char*>(kernel_names().machine)}}};
 }

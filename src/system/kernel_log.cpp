@@ -45,15 +45,20 @@ std::optional<std::vector<Fields>> logged_gpu_errors(const SystemFiles& files) {
     if (line.find("Xid (") == std::string::npos || line.size() > 2048 ||
         !std::regex_search(line, parts, form))
       continue;
+    // A switch follows each error with lines of detail under the same code.
+    const std::string text = parts.str(5);
+    if (parts.str(2) == "SXid" && !text.starts_with("Fatal") && !text.starts_with("Non-fatal"))
+      continue;
     const std::string address = lower_case(parts.str(3)) + ".0";
-    Fields& error = errors[address + parts.str(2) + parts.str(4)];
+    Fields& error =
+        errors[address + parts.str(2) + parts.str(4) + (text.starts_with("Fatal") ? "!" : "")];
     error = {
         {"kind", parts.str(2)},
         {"pci_address", address},
         {"code", parse_count(parts.str(4))},
         {"count", static_cast<std::int64_t>(error.has("count") ? error.count("count") + 1 : 1)},
         {"age_seconds", std::max(uptime - (parse_real(parts.str(1)) / 1e6), 0.0)},
-        {"text", parts.str(5)}};
+        {"text", text}};
   }
   std::vector<Fields> rows;
   for (auto& [key, error] : errors) rows.push_back(std::move(error));

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <set>
 #include <span>
 
 #include "core/units.hpp"
@@ -18,6 +20,11 @@ class Pages {
   Pages(Pages&&) = delete;
   Pages& operator=(Pages&&) = delete;
   ~Pages();
+
+  /// Has them come from that NUMA node, whoever touches them. Containers often forbid it.
+  [[nodiscard]] bool bind_to(int node) const;
+  /// The NUMA nodes that they are on; nothing if the kernel does not say.
+  [[nodiscard]] std::optional<std::set<int>> nodes() const;
 
   [[nodiscard]] std::span<std::byte> bytes() const { return usable_; }
 

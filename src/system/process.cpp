@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
@@ -41,6 +42,10 @@ std::string ExitStatus::describe() const {
   return fmt::format("exited with status {}", code);
 }
 
+bool ExitStatus::was_meant() const {
+  return signal == 0 || std::ranges::count(interrupt_signals(), signal) > 0;
+}
+
 ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments,
                            int output) {
   std::array<int, 2> ends{};
@@ -66,6 +71,11 @@ ChildProcess::~ChildProcess() {
   kill(pid_, SIGKILL);
   // A process stuck inside a driver cannot die, and must not take the run with it.
   wait(Seconds(5));
+}
+
+void ChildProcess::ask_to_end(Seconds patience) {
+  shutdown(channel_.descriptor(), SHUT_WR);
+  wait(patience);
 }
 
 std::optional<ExitStatus> ChildProcess::wait(Seconds patience) {

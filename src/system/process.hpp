@@ -19,6 +19,8 @@ struct ExitStatus {
 
   /// "was killed by SIGSEGV", "exited with status 1".
   [[nodiscard]] std::string describe() const;
+  /// Whether a person, a scheduler or a library that gave up ended it, and not a fault.
+  [[nodiscard]] bool was_meant() const;
 };
 
 /// A child with a channel to it. It dies with this object, and with this process however that ends.
@@ -36,6 +38,9 @@ class ChildProcess {
 
   Channel& channel() { return channel_; }
   [[nodiscard]] pid_t pid() const { return pid_; }
+
+  /// Closes its channel, which tells it to end, and waits for that.
+  void ask_to_end(Seconds patience);
 
   /// How it ended, if it does so within `patience`.
   std::optional<ExitStatus> wait(Seconds patience);

@@ -104,6 +104,7 @@ std::vector<NumaNode> Topology::numa_nodes(std::span<const int> cpus) const {
       if (unclaimed.erase(cpu) > 0) node.cpus.push_back(cpu);
     }
     node.cache = last_level_cache(node.cpus);
+    node.has_cpus = !node.cpus.empty();
   }
   return nodes;
 }
@@ -128,11 +129,14 @@ bool bind_thread(std::span<const int> cpus) {
   return sched_setaffinity(0, bytes, mask.data()) == 0;
 }
 
-bool bind_memory(int node) {
+bool bind_memory(int node, std::span<std::byte> range) {
   constexpr std::size_t word_bits = 8 * sizeof(unsigned long);
   const auto number = static_cast<std::size_t>(node);
   std::vector<unsigned long> mask((number / word_bits) + 2);
   mask[number / word_bits] = 1UL << (number % word_bits);
+  if (!range.empty())
+    return syscall(SYS_mbind, range.data(), range.size(), MPOL_BIND, mask.data(),
+                   mask.size() * word_bits, 0) == 0;
   return syscall(SYS_set_mempolicy, MPOL_BIND, mask.data(), mask.size() * word_bits) == 0;
 }
 

@@ -44,7 +44,8 @@ class Topology {
 /// Binds the calling thread, and the threads that it starts. Returns whether the kernel agreed.
 bool bind_thread(std::span<const int> cpus);
 
-/// Has the calling thread, and those that it starts, take new pages from one NUMA node alone.
-bool bind_memory(int node);
+/// Has new pages come from one NUMA node alone: those of the range, or with none all that the
+/// calling thread and those that it starts take.
+bool bind_memory(int node, std::span<std::byte> range = {});
 
 }  // namespace hotsoak

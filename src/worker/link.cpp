@@ -9,6 +9,12 @@ void Pulse::begin(std::string step, Seconds allowance) {
   since_sent_.restart();
 }
 
+void Pulse::wait_for_others(std::string step) {
+  const std::scoped_lock lock(guard_);
+  current_ = {.step = std::move(step), .waits_for_others = true};
+  link_->send(current_);
+}
+
 void Pulse::beat() {
   // Waking the supervisor takes a core from a CPU case, so it is done seldom.
   constexpr Seconds shortest_gap{0.1};

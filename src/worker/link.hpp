@@ -26,6 +26,8 @@ class Pulse {
 
   /// `allowance` is the silence that the size of the step explains.
   void begin(std::string step, Seconds allowance = {});
+  /// For a step whose silence would be the doing of other nodes.
+  void wait_for_others(std::string step);
   /// The step has advanced. Any thread may call this, as often as it likes.
   void beat();
 

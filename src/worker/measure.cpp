@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "worker/figures.hpp"
+#include "worker/follower.hpp"
 #include "worker/golden_output.hpp"
 #include "worker/injection.hpp"
 #include "worker/metronome.hpp"
@@ -21,13 +22,15 @@ constexpr Seconds between_partials{10};
 
 class Measurement {
  public:
-  Measurement(const message::Assign& assignment, Device& device, const Link& link, Record& record)
+  Measurement(const message::Assign& assignment, Device& device, const Link& link,
+              Communicator& team, Record& record)
       : assignment_(&assignment),
         planned_(&assignment.planned),
         workload_(&find_workload(planned_->workload)),
         figures_(workload_->work(planned_->params)),
         device_(&device),
         link_(&link),
+        team_(&team),
         record_(&record),
         pulse_(link),
         injection_(planned_->inject, device) {
@@ -51,9 +54,23 @@ class Measurement {
  private:
   void sample() {
     link_->start_together();
-    pulse_.begin("sampling", sample_allowance());
+    begin("sampling", sample_allowance());
     for (std::size_t i = 0; i < planned_->stop.warmup_samples; ++i) checked_sample(1, false);
     sample_until_done();
+  }
+
+  void begin(const char* step, Seconds allowance) {
+    pulse_.begin(step, allowance);
+    allowance_ = allowance;
+    // Before the supervisor's deadline, which would blame this device.
+    team_->set_patience((planned_->timeout / 2) + allowance);
+  }
+
+  /// Has the followers, if there are any, do what `own` does here.
+  void together(Order::Kind kind, const std::function<void()>& own, std::size_t launches = 0) {
+    team_->tell_all(Order{.kind = kind, .launches = launches, .allowance = allowance_}.text());
+    own();
+    team_->hear_all();
   }
 
   /// The time of a launch on a device that is barely working.
@@ -82,16 +99,16 @@ class Measurement {
     const Seconds paging(footprint.real() / slowest_paging);
     // Libraries plan, compile and try their kernels here, however small the problem.
     constexpr Seconds planning{5};
-    pulse_.begin("preparing", planning + paging + 4 * slowest_launch());
-    if (const std::string obstacle = obstacle_to(*workload_, planned_->params, assignment_->device);
-        !obstacle.empty())
-      throw CaseError(Outcome::unsupported, obstacle);
+    begin("preparing", planning + paging + 4 * slowest_launch());
+
     require_memory(footprint, device_->free_memory());
     job_ = workload_->make_job({.device = device_,
                                 .info = &assignment_->device,
                                 .params = planned_->params,
                                 .seed = planned_->seed,
-                                .progress = [this] { pulse_.beat(); }});
+                                .progress = [this] { pulse_.beat(); },
+                                .team = team_});
+    team_->hear_all();
     golden_ = std::make_unique<GoldenOutput>(*device_, job_->output());
     record_->implementation = job_->implementation();
     record_->details = job_->details();
@@ -101,18 +118,20 @@ class Measurement {
 
     if (!workload_->launches_option.empty())
       launches_ = planned_->params.count(workload_->launches_option);
-    pulse_.begin("verifying", paging + static_cast<double>(launches_) * slowest_launch());
+    begin("verifying", paging + static_cast<double>(launches_) * slowest_launch());
   }
 
   void verify() {
-    job_->check_kernel();
+    together(Order::Kind::check_kernel, [&] { job_->check_kernel(); });
     const Stopwatch wall;
     const Seconds time = timed_sample(1);
     job_->check_sample();
     sample_wall_time_ = wall.elapsed();
     injection_.after_first_result(job_->output());
-    job_->check_result();
-    golden_->adopt();
+    together(Order::Kind::check_result, [&] {
+      job_->check_result();
+      golden_->adopt();
+    });
     record_->details.merge(job_->details());
     if (workload_->launches_option.empty() && !workload_->checks_every_launch)
       lengthen_sample(time);
@@ -134,19 +153,24 @@ class Measurement {
   }
 
   /// The device's time for a sample, whose work is done `rounds` times.
-  Seconds timed_sample(std::size_t rounds) {
-    job_->restore();
-    return device_->time([&] {
+  Seconds timed_sample(std::size_t rounds, bool in_lockstep = false) {
+    together(Order::Kind::measure_aside, [&] { job_->measure_aside(); });
+    together(Order::Kind::restore, [&] { job_->restore(); });
+    if (in_lockstep) link_->start_together();
+    const auto launch_all = [&] {
       for (std::size_t round = 0; round < rounds; ++round) {
-        if (round > 0) job_->restore();
+        if (round > 0 && job_->output_shows_every_launch()) job_->restore();
         for (std::size_t step = 0; step < launches_; ++step) job_->launch(step);
       }
-    });
+    };
+    Seconds time{};
+    together(Order::Kind::launch, [&] { time = device_->time(launch_all); }, rounds * launches_);
+    return time;
   }
 
   Seconds checked_sample(std::size_t rounds, bool counted) {
     const Stopwatch wall;
-    const Seconds time = timed_sample(rounds);
+    const Seconds time = timed_sample(rounds, planned_->is_in_lockstep());
     if (counted) injection_.after_sample(job_->output());
     job_->check_sample();
     golden_->require_repeat(
@@ -154,6 +178,7 @@ class Measurement {
           return counted ? fmt::format("sample {}", record_->samples + 1) : "a warm-up sample";
         },
         [&] { timed_sample(1); });
+    together(Order::Kind::check_sample, [] {});
     sample_wall_time_ = wall.elapsed();
     pulse_.beat();
     return time;
@@ -161,9 +186,11 @@ class Measurement {
 
   /// For the sample just taken, whose work was done `rounds` times and counts once.
   [[nodiscard]] std::vector<double> values_of(Seconds time, std::size_t rounds) const {
-    std::vector<double> values = job_->own_figures();
-    if (values.empty()) return figures_.values_for(launches_, time);
-    values.front() /= static_cast<double>(rounds);
+    std::vector<double> values = figures_.values_for(launches_, time);
+    const std::vector<double> own = job_->own_figures();
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      if (!std::isnan(own[i])) values[i] = own[i] / (i == 0 ? static_cast<double>(rounds) : 1);
+    }
     return values;
   }
 
@@ -267,12 +294,14 @@ class Measurement {
   Figures figures_;
   Device* device_;
   const Link* link_;
+  Communicator* team_;
   Record* record_;
   Pulse pulse_;
   Injection injection_;
   std::unique_ptr<Job> job_;
   std::unique_ptr<GoldenOutput> golden_;
   std::size_t launches_ = 1;
+  Seconds allowance_{};
   Seconds sample_wall_time_{};
   Seconds timed_{};
   std::optional<Metronome> metronome_;
@@ -303,11 +332,28 @@ void record_current_exception(Record& record) {
 }
 
 Record measure(const message::Assign& assignment, Device& device, const Link& link) {
-  Record record = blank_record(assignment.planned, assignment.device, Outcome::not_run, "");
+  Communicator alone;
+  return measure(assignment, device, link, alone);
+}
+
+Record measure(const message::Assign& assignment, Device& device, const Link& link,
+               Communicator& team) {
+  const Case& planned = assignment.planned;
+  Record record = blank_record(planned, assignment.device, Outcome::unsupported, "");
+  record.reason = obstacle_to(find_workload(planned.workload), planned.params, assignment.device);
+  if (!record.reason.empty()) return record;
+  record.outcome = Outcome::not_run;
+  team.tell_all(message::encode(assignment));
   try {
-    Measurement(assignment, device, link, record).run();
+    Measurement(assignment, device, link, team, record).run();
   } catch (const std::exception&) {
     record_current_exception(record);
+  }
+  try {
+    // After the job has let go of the followers' memory.
+    team.dismiss();
+  } catch (const std::exception&) {
+    if (record.outcome == Outcome::passed) record_current_exception(record);
   }
   return record;
 }

@@ -8,11 +8,11 @@
 #include "system/process.hpp"
 #include "system/signals.hpp"
 #include "system/topology.hpp"
+#include "worker/follower.hpp"
 #include "worker/measure.hpp"
+#include "worker/partners.hpp"
 
 namespace hotsoak {
-namespace {
-
 std::unique_ptr<Device> open_device(const DeviceInfo& info, std::optional<int> memory_node) {
   // Before the libraries load: they size their thread pools and place their memory as they do.
   bind_thread(info.cpus);
@@ -29,6 +29,39 @@ std::unique_ptr<Device> open_device(const DeviceInfo& info, std::optional<int> m
   return load_backend(info.backend).open(info);
 }
 
+namespace {
+
+/// Rank 0's place among the ranks, from its first case that spans them to its end.
+class Leadership {
+ public:
+  Communicator& team(const Link& link) {
+    if (!ranks_ && failure_.empty()) {
+      failure_ = "the ranks could not be joined for an earlier case";
+      ranks_ = join_ranks(link);
+      team_ = Communicator(*ranks_);
+      team_.set_ranks(*ranks_);
+      failure_ = "a rank was lost in an earlier case, and ranks can be joined only once";
+    }
+    if (!ranks_ || team_.is_broken()) throw CaseError(Outcome::not_run, failure_);
+    return team_;
+  }
+
+  void end() {
+    if (!ranks_) return;
+    if (!team_.is_broken()) {
+      team_.tell_all(no_more_cases);
+      ranks_->leave();
+    }
+    // NVSHMEM's threads, if it was used, would trip over the libraries' destructors.
+    std::_Exit(exit_code::pass);
+  }
+
+ private:
+  std::unique_ptr<Ranks> ranks_;
+  Communicator team_;
+  std::string failure_;
+};
+
 }  // namespace
 
 void serve_cases() {
@@ -43,21 +76,30 @@ void serve_cases() {
                   .was_suspended = [&] { return resumptions.take().has_value(); },
                   .told_to_finish = [&] { return channel.try_receive().has_value(); }};
   std::unique_ptr<Device> device;
+  Leadership leadership;
   while (const auto received = channel.receive()) {
     if (std::holds_alternative<message::Finish>(*received)) continue;
-    const auto& assignment = std::get<message::Assign>(*received);
+    auto assignment = std::get<message::Assign>(*received);
+    if (assignment.planned.spans_ranks()) assignment.device = on_own_core(assignment.device);
     Record record = blank_record(assignment.planned, assignment.device, Outcome::not_run, "");
     try {
+      // First, so that the other ranks are let go whatever happens here.
+      Communicator* const ranks =
+          assignment.planned.spans_ranks() ? &leadership.team(link) : nullptr;
       if (!device) {
         Pulse(link).begin("opening the device");
         device = open_device(assignment.device, assignment.planned.memory_node);
       }
-      record = measure(assignment, *device, link);
+      const auto partners =
+          assignment.partners.empty() ? nullptr : start_partners(assignment.partners);
+      Communicator team = partners ? Communicator(*partners) : Communicator();
+      record = measure(assignment, *device, link, ranks != nullptr ? *ranks : team);
     } catch (const std::exception&) {
       record_current_exception(record);
     }
     channel.send(message::Result{std::move(record)});
   }
+  leadership.end();
 }
 
 }  // namespace hotsoak

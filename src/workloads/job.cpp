@@ -18,8 +18,12 @@ View Job::allocate(std::size_t count, DType type) {
 }
 
 void Job::add_kernel(const problem::Problem& problem) {
-  kernels_.push_back(context_.device->prepare(problem));
-  details_.merge(kernels_.back().details);
+  add_kernel(context_.device->prepare(problem));
+}
+
+void Job::add_kernel(Kernel kernel) {
+  details_.merge(kernel.details);
+  kernels_.push_back(std::move(kernel));
 }
 
 void Job::run_once(const problem::Problem& problem) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/plan.hpp"
+#include "device/communicator.hpp"
 #include "device/device.hpp"
 #include "workloads/checker.hpp"
 
@@ -18,10 +19,12 @@ struct JobContext {
   std::uint64_t seed;
   /// Called, from any thread, while a long check is getting somewhere.
   std::function<void()> progress;
+  Communicator* team;
 };
 
 /// One case of a workload, set up on a device. A sample is `restore`, then `launch` for steps
-/// 0, 1... The checks throw CaseError with the outcome `wrong`.
+/// 0, 1... The checks throw CaseError with the outcome `wrong`. Where a case has several processes,
+/// each makes the job, and each of these calls is made in all of them at once.
 class Job {
  public:
   explicit Job(JobContext context);
@@ -41,7 +44,9 @@ class Job {
 
   /// Checks that every sample gets before its digest, which can say more than the digest would.
   virtual void check_sample() {}
-  /// For a job that times itself: the last sample's value for each Work.
+  /// Measures, before a sample, what is not part of its time.
+  virtual void measure_aside() {}
+  /// The last sample's value for each Work, where the job knows better than the timer; else NaN.
   [[nodiscard]] virtual std::vector<double> own_figures() const { return {}; }
   /// Whether each launch builds on the one before. Otherwise only a sample's last is checked.
   [[nodiscard]] virtual bool output_shows_every_launch() const { return false; }
@@ -58,6 +63,7 @@ class Job {
   [[nodiscard]] const Fields& params() const { return context_.params; }
   [[nodiscard]] Device& device() const { return *context_.device; }
   [[nodiscard]] const DeviceInfo& device_info() const { return *context_.info; }
+  [[nodiscard]] Communicator& team() const { return *context_.team; }
   [[nodiscard]] const Checker& checker() const { return checker_; }
   /// An independent seed for each of the job's inputs.
   [[nodiscard]] std::uint64_t seed(std::uint64_t input) const;
@@ -66,6 +72,7 @@ class Job {
   void set_output(View output) { output_ = output; }
   /// Prepares a problem that launches will run. Kernels are numbered in this order.
   void add_kernel(const problem::Problem& problem);
+  void add_kernel(Kernel kernel);
   void launch_kernel(std::size_t index) { kernels_.at(index).launch(); }
 
   void run_once(const problem::Problem& problem) const;

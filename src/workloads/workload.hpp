@@ -20,13 +20,14 @@ struct RateUnit {
   double scale;
   /// A rate for each core that no working device falls to; it sets deadlines. 0 sets none.
   double crawl;
-  /// Whether it is the time of one operation, in `scale` seconds, instead of a rate.
+  /// Whether it is no rate, but the time of one operation in `scale` seconds, or a ratio.
   bool is_time = false;
 };
 
 inline constexpr RateUnit gigaflops{.name = "GFLOP/s", .scale = 1e9, .crawl = 0.1};
 inline constexpr RateUnit gigabytes{.name = "GB/s", .scale = 1e9, .crawl = 0.005};
 inline constexpr RateUnit megabytes{.name = "MB/s", .scale = 1e6, .crawl = 0.1};
+inline constexpr RateUnit microseconds{.name = "us", .scale = 1e-6, .crawl = 0, .is_time = true};
 inline constexpr RateUnit megaupdates{.name = "MLUPS", .scale = 1e6, .crawl = 1};
 
 /// What one launch does, for one metric.

@@ -196,7 +196,13 @@ class Injected : public testing::TestWithParam<std::pair<std::string, std::strin
 TEST_P(Injected, FailsEveryWorkloadInTheRightWay) {
   const auto& [fault, outcome] = GetParam();
   std::string names;
-  for (const Workload& workload : catalogue()) names += ' ' + std::string(workload.name);
+  std::size_t count = 0;
+  for (const Workload& workload : catalogue()) {
+    // Those have tests of their own.
+    if (workload.group == "links") continue;
+    names += ' ' + std::string(workload.name);
+    ++count;
+  }
   Program run("run" + names +
               " --threads 1 --access fsync --idle 0s --iterations 20 --json - --inject " + fault +
               (fault == "hang" ? " --timeout 1s" : ""));
@@ -204,7 +210,7 @@ TEST_P(Injected, FailsEveryWorkloadInTheRightWay) {
   EXPECT_THAT(run.err(), HasSubstr("FAIL: "));
   const Document result = run.json();
   EXPECT_EQ(result.at("verdict"), "fail");
-  EXPECT_EQ(outcomes_of(result), std::vector(catalogue().size(), outcome)) << run.err();
+  EXPECT_EQ(outcomes_of(result), std::vector(count, outcome)) << run.err();
   EXPECT_EQ(result.at("results").at(0).at("injected"), fault);
   EXPECT_TRUE(run.left_nothing());
 }

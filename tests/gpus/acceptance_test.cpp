@@ -141,6 +141,7 @@ TEST(Preflight, FindsRemapsAndEccTurnedOff) {
   const auto [faults, warnings] =
       preflight("--gpus 4 --fault remap-pending@0,remap-failed@1,ecc-off@2");
   EXPECT_THAT(faults, ElementsAre("cuda:0 remap", "cuda:1 remap"));
+  EXPECT_THAT(preflight("--fault remap-failed", {}, "--waive remap").first, ElementsAre());
   EXPECT_THAT(warnings, AllOf(HasSubstr("cuda:2: ECC is turned off"),
                               HasSubstr("kernel log is not readable")));
 }
@@ -167,7 +168,8 @@ TEST(Preflight, OnlyRecentHardwareErrorsOfThisJobsGpusFailIt) {
        "3,5,199000000000,-;nvidia-nvswitch0: SXid (PCI:0000:c1:00.0): 28006, Non-fatal, Link 46 MC "
        "TS\n"
        "3,6,199000000000,-;nvidia-nvswitch1: SXid (PCI:0000:c2:00.0): 20034, Fatal, Link 30 LTSSM "
-       "Fault Up\n"}};
+       "Fault Up\n"
+       "3,7,199000000000,-;nvidia-nvswitch1: SXid (PCI:0000:c2:00.0): 20034, Data {0x10000000}\n"}};
   const auto [faults, warnings] = preflight("--gpus 3", log);
   EXPECT_THAT(faults, ElementsAre("cuda:2 kernel-log", "nvswitch 0000:c2:00.0 kernel-log"));
   EXPECT_THAT(warnings,
@@ -198,6 +200,10 @@ TEST(Preflight, APortFailsOnlyIfItStandsOutFromItsLike) {
   const auto [faults, warnings] = preflight("", adapters({400, 400, 0, 400, 400, 200, 400, 400}));
   EXPECT_THAT(faults, ElementsAre("mlx5_2:1 ports", "mlx5_5:1 ports"));
   EXPECT_THAT(warnings, HasSubstr("mlx5_0:1: the port has counted errors: symbol_error 12"));
+  EXPECT_EQ(preflight("", adapters({400, 0, 400, 0})).first.size(), 2U);
+  Files no_manager = adapters({0});
+  no_manager["root/sys/class/infiniband/mlx5_0/ports/1/phys_state"] = "5: LinkUp";
+  EXPECT_THAT(preflight("", no_manager).first, ElementsAre("mlx5_0:1 ports"));
   EXPECT_THAT(preflight("", adapters({400, 400, 0}), "--waive mlx5_2:1").first, ElementsAre());
   const auto [none, spare] = preflight("", adapters({200, 0, 200, 0, 200, 0}, 2));
   EXPECT_THAT(none, ElementsAre());

@@ -22,9 +22,11 @@ function(driver_library name)
   add_dependencies(gpusim gpusim_${name})
 endfunction()
 
-driver_library(cuda arrays.cpp context.cpp launch.cpp memory.cpp runtime.cpp cublaslt.cpp cudnn.cpp cufft.cpp cusparse.cpp)
+driver_library(cuda arrays.cpp context.cpp launch.cpp memory.cpp runtime.cpp cublaslt.cpp cudnn.cpp cufft.cpp cusparse.cpp
+               shared.cpp far_memory.cpp nccl.cpp nvshmem.cpp)
 # For the real descriptor calls.
 target_link_libraries(gpusim_cuda PRIVATE found::cudnn CUDA::cusparse)
+target_include_directories(gpusim_cuda SYSTEM PRIVATE ${nccl_INCLUDE_DIR} ${nvshmem_INCLUDE_DIR})
 driver_library(nvidia-ml nvml.cpp)
 target_link_libraries(gpusim_nvidia-ml PRIVATE found::nvml)
 
@@ -33,6 +35,7 @@ function(twin_library name sanitizers)
   add_library(${name}_kernels OBJECT ${ARGN})
   set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
   target_link_libraries(${name}_kernels PUBLIC gpusim_headers)
+  target_include_directories(${name}_kernels PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/twin/shmem)
   target_compile_options(${name}_kernels PRIVATE
     -include gpusim/twin/cuda_on_host.hpp -O1 -fno-strict-aliasing -Wno-unknown-pragmas)
 
@@ -51,6 +54,7 @@ function(twin_library name sanitizers)
 endfunction()
 
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/backends/cuda/kernels/*.cu)
+list(APPEND kernels ${PROJECT_SOURCE_DIR}/src/backends/cuda/nvshmem/shmem_kernels.cu)
 twin_library(twin "" ${kernels})
 twin_library(twin-address address,undefined ${kernels})
 twin_library(twin-thread thread ${kernels})

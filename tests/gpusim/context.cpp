@@ -22,29 +22,67 @@ Context::Access Context::current() {
 cudaError_t Context::health() const {
   if (gpu_->has("no-init")) return cudaErrorInitializationError;
   if (gpu_->has("exclusive")) return cudaErrorDevicesUnavailable;
+  if (link_failed_) return cudaErrorNvlinkUncorrectable;
   return gpu_->is_lost() ? cudaErrorUnknown : cudaSuccess;
 }
 
 cudaStream_t Context::make_stream() {
-  require(stream_ == nullptr, "only one stream is simulated");
-  stream_ = reinterpret_cast<cudaStream_t>(&queue_);
-  return stream_;
+  return reinterpret_cast<cudaStream_t>(&clocks_.emplace_back());
 }
 
 void Context::destroy_stream(cudaStream_t stream) {
-  require(std::exchange(stream_, nullptr) == stream, "a stream is destroyed once");
+  synchronise();
+  clocks_.remove_if([gone = &clock_of(stream)](const double& clock) { return &clock == gone; });
+}
+
+double& Context::clock_of(cudaStream_t stream) {
+  const auto found = std::ranges::find_if(
+      clocks_, [&](double& clock) { return reinterpret_cast<cudaStream_t>(&clock) == stream; });
+  require(found != clocks_.end(),
+          "work goes to a stream of the device's own, never the default one");
+  return *found;
 }
 
 void Context::enqueue(cudaStream_t stream, double seconds, const void* output,
                       std::function<void()> work) {
-  require(stream != nullptr && stream == stream_,
-          "work goes to the device's own stream, never the default one");
-  queue_.emplace_back([this, seconds, output, work = std::move(work)] {
+  queue_.emplace_back([this, &clock = clock_of(stream), seconds, output, work = std::move(work)] {
     work();
     if (gpu_->has("stuck")) memory_.stick_a_bit();
-    clock_ += seconds * noise_ / speed();
+    // Work that starts while another stream's is still going shares the GPU with it.
+    const bool shares = std::ranges::any_of(clocks_, [&](double other) { return other > clock; });
+    clock += seconds * noise_ / speed() * (shares ? 1.25 : 1);
     if (output != nullptr) last_output_ = output;
   });
+}
+
+bool Context::link_has(FarEnd end, std::string_view fault, std::string_view fault_of_pair) const {
+  if (end.gpu < 0) return gpu_->has(fault);
+  const Gpu& other = all_gpus().at(static_cast<std::size_t>(end.gpu));
+  const Gpu& lower = other.index() < gpu_->index() ? other : *gpu_;
+  return gpu_->has(fault) || other.has(fault) ||
+         (std::abs(other.index() - gpu_->index()) == 1 && lower.has(fault_of_pair));
+}
+
+bool Context::corrupts(FarEnd end) const {
+  return gpu_->timings() >= 5 && link_has(end, "corrupt", "corrupt-pair");
+}
+
+void Context::enqueue_crossing(cudaStream_t stream, FarEnd end, std::size_t bytes,
+                               std::byte* output, std::function<void()> work) {
+  double rate = end.gpu == FarEnd::host ? host_bytes_per_second : peer_bytes_per_second;
+  if (end.gpu == FarEnd::other_node) rate = network_bytes_per_second;
+  if (link_has(end, "slow-links", "slow-pair")) rate *= 0.35;
+  link_failed_ |= link_has(end, "links-down", "pair-down");
+  enqueue(stream, static_cast<double>(bytes) / rate, nullptr, [=, this, work = std::move(work)] {
+    work();
+    last_output_ = nullptr;
+    if (output != nullptr && bytes > 16 && corrupts(end)) output[bytes / 2] ^= std::byte{8};
+  });
+}
+
+void Context::enqueue_wait(cudaStream_t stream, const double& time) {
+  enqueue(stream, 0, nullptr,
+          [&clock = clock_of(stream), &time] { clock = std::max(clock, time); });
 }
 
 double Context::speed() const {
@@ -55,7 +93,7 @@ double Context::speed() const {
 }
 
 void Context::enqueue_timestamp(cudaStream_t stream, double& time) {
-  enqueue(stream, 0, nullptr, [this, &time] { time = clock_; });
+  enqueue(stream, 0, nullptr, [&clock = clock_of(stream), &time] { time = clock; });
 }
 
 cudaError_t Context::end_timing() {

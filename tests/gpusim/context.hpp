@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <functional>
+#include <list>
 #include <mutex>
 #include <random>
 #include <set>
@@ -17,6 +18,9 @@ namespace gpusim {
 /// and so that no one can take a figure for a real GPU's.
 inline constexpr double flops_per_second = 1e8;
 inline constexpr double bytes_per_second = 1e7;
+inline constexpr double host_bytes_per_second = 2e6;
+inline constexpr double peer_bytes_per_second = 8e6;
+inline constexpr double network_bytes_per_second = 1e6;
 
 /// One process's use of one GPU. Work waits in a queue until the host synchronises.
 class Context {
@@ -46,6 +50,13 @@ class Context {
 
   /// `seconds` is the modelled time on a healthy GPU; `output` is where faults strike.
   void enqueue(cudaStream_t stream, double seconds, const void* output, std::function<void()> work);
+  /// The same for work that takes `bytes` across a link, to `output`.
+  void enqueue_crossing(cudaStream_t stream, FarEnd end, std::size_t bytes, std::byte* output,
+                        std::function<void()> work);
+  /// Whether what crosses that link is now spoilt.
+  [[nodiscard]] bool corrupts(FarEnd end) const;
+  /// Holds the stream's clock back until `time`, as it stands when the queue gets here.
+  void enqueue_wait(cudaStream_t stream, const double& time);
   /// Has the modelled clock stored in `time` when the queue gets here.
   void enqueue_timestamp(cudaStream_t stream, double& time);
   cudaError_t synchronise();
@@ -55,17 +66,25 @@ class Context {
  private:
   explicit Context(const Gpu& gpu);
   [[nodiscard]] double speed() const;
+  double& clock_of(cudaStream_t stream);
+  /// `fault` strikes every link of its GPU, and `fault_of_pair` the one to the next GPU.
+  [[nodiscard]] bool link_has(FarEnd end, std::string_view fault,
+                              std::string_view fault_of_pair) const;
   void corrupt_output();
 
   std::recursive_mutex guard_;
   const Gpu* gpu_;
   Memory memory_;
-  cudaStream_t stream_ = nullptr;
+  /// Each stream is the address of its own modelled clock.
+  std::list<double> clocks_;
+  bool link_failed_ = false;
   std::vector<std::function<void()>> queue_;
-  double clock_ = 0;
   double noise_ = 1;
   std::mt19937 random_;
   const void* last_output_ = nullptr;
 };
+
+/// The other PE of an NVSHMEM job.
+FarEnd shmem_far_end();
 
 }  // namespace gpusim

@@ -5,14 +5,16 @@ libraries=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../lib/gpusim
 
 gpu_faults='flip nan stuck slow sag busy noisy hang lost gone ecc ecc-corrected ecc-off remap remap-pending
   remap-failed unregistered xid app-xid hot warm warming throttle
-  power-cap narrow-pcie nvlink-down nvlinks-off no-init no-blas exclusive nvml-unsupported nvml-block'
-variants='known low-power board mig vgpu low-limit turing maxwell'
+  power-cap narrow-pcie nvlink-down nvlinks-off no-init no-blas exclusive nvml-unsupported nvml-block
+  corrupt corrupt-pair slow-links slow-pair links-down pair-down no-peer no-imex split-clique'
+variants='known low-power bridged fabric board mig vgpu low-limit turing maxwell'
 node_faults='no-driver old-driver stub mismatch no-fabric driver-hang no-nvml'
 
 refuse() {
   cat >&2 <<END
 gpusim: $1
-usage: gpusim [--gpus N] [--fault NAME[@GPU],...] [--sanitize address|thread] COMMAND...
+usage: gpusim [--gpus N] [--fault NAME[@GPU],...] [--sanitize address|thread]
+              [--ranks N] [--fabric] COMMAND...
 Faults of a GPU (of all, without @): $gpu_faults
 Kinds of GPU, given in the same way: $variants
 Faults of the node: $node_faults
@@ -20,13 +22,19 @@ END
   exit 2
 }
 
-gpus=1 faults='' sanitizer=''
+gpus=1 faults='' sanitizer='' ranks=''
 while [[ ${1:-} == --* ]]; do
+  if [[ $1 == --fabric ]]; then
+    faults=${faults:+$faults,}fabric
+    shift
+    continue
+  fi
   [[ $# -ge 2 ]] || refuse "$1 needs a value"
   case $1 in
     --gpus) gpus=$2 ;;
     --fault) faults=${faults:+$faults,}$2 ;;
     --sanitize) sanitizer=$2 ;;
+    --ranks) ranks=$2 ;;
     *) refuse "unknown option $1" ;;
   esac
   shift 2
@@ -37,6 +45,15 @@ for fault in ${faults//,/ }; do
   [[ " $gpu_faults $variants $node_faults " == *[[:space:]]"${fault%@*}"[[:space:]]* ]] || refuse "unknown fault $fault"
   [[ $fault != *@* || (${fault#*@} =~ ^(0|[1-9][0-9]*)$ && ${fault#*@} -lt $gpus) ]] || refuse "$fault names no GPU"
 done
+
+if [[ -n $ranks ]]; then
+  [[ $ranks =~ ^[1-9]$ ]] || refuse "--ranks takes 1 to 9"
+  # Each rank is a node of its own.
+  # shellcheck disable=SC2016
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 exec "@MPIEXEC_EXECUTABLE@" --oversubscribe -n "$ranks" \
+    sh -c 'GPUSIM_NODE=$OMPI_COMM_WORLD_RANK exec "$@"' sh \
+    "${BASH_SOURCE[0]}" --gpus "$gpus" --fault "$faults" --sanitize "$sanitizer" "$@"
+fi
 
 node=$(mktemp -d)
 trap 'rm -rf "$node"' EXIT
@@ -53,6 +70,7 @@ if [[ -z ${HOTSOAK_SYSTEM_ROOT:-} ]]; then
 fi
 mkdir -p "$HOTSOAK_SYSTEM_ROOT/dev"
 touch "$HOTSOAK_SYSTEM_ROOT/dev/nvidiactl"
+[[ ,$faults, != *,fabric,* ]] || mkdir -p "$HOTSOAK_SYSTEM_ROOT/dev/nvidia-caps-imex-channels/channel0"
 for ((gpu = 0; gpu < gpus; ++gpu)); do
   slot=$HOTSOAK_SYSTEM_ROOT/sys/bus/pci/devices/$(printf '0000:%02x:00.0' $((16 + gpu)))
   mkdir -p "$slot"

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 
+#include <bit>
 #include <map>
 
 #include "gpusim/context.hpp"
@@ -50,6 +51,8 @@ extern "C" {
 void** __cudaRegisterFatBinary(void* binary) { return static_cast<void**>(binary); }
 void __cudaRegisterFatBinaryEnd(void** /*binary*/) {}
 void __cudaUnregisterFatBinary(void** /*binary*/) {}
+void __cudaRegisterVar(void** /*binary*/, char* /*host*/, char* /*device*/, const char* /*name*/,
+                       int /*external*/, size_t /*bytes*/, int /*constant*/, int /*global*/) {}
 
 void __cudaRegisterFunction(void** /*binary*/, const char* stub, char* /*function*/,
                             const char* name, int /*threads*/, uint3* /*thread*/, uint3* /*block*/,
@@ -73,8 +76,23 @@ cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arg
   std::copy_n(static_cast<const std::byte*>(arguments[0]), kernel.argument_bytes,
               std::as_writable_bytes(std::span(argument)).data());
   kernel.clear_padding(static_cast<void*>(argument.data()));
-  context->enqueue(stream, bytes_reached(context->memory(), argument) / bytes_per_second,
-                   argument.front(),
-                   [=] { kernel.run(grid, block, static_cast<const void*>(argument.data()), 0); });
+  const auto run = [=] { kernel.run(grid, block, static_cast<const void*>(argument.data()), 0); };
+  const Memory& memory = context->memory();
+  const double bytes = bytes_reached(memory, argument);
+  const std::string& name = kernel_names().at(stub);
+  // Their arguments start with where they write and where they read, and then how much.
+  const bool is_copy = name.find("WarpCopyArguments") != std::string::npos;
+  if (!is_copy && name.find("ProbeArguments") == std::string::npos) {
+    context->enqueue(stream, bytes / bytes_per_second, argument.front(), run);
+    return context->health();
+  }
+  const bool is_shmem = name.find("shmem") != std::string::npos;
+  const auto end =
+      is_shmem ? shmem_far_end() : memory.far_end(argument[memory.far_end(argument[0]) ? 0 : 1]);
+  if (!end) violation("a kernel that moves data has a far end");
+  const std::size_t moved = std::bit_cast<std::size_t>(argument[2]) * (is_copy ? 1 : 64);
+  context->enqueue_crossing(
+      stream, *end, moved, is_copy && !is_shmem ? memory.range(argument[0], moved).data() : nullptr,
+      run);
   return context->health();
 }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -52,8 +53,9 @@ std::byte* Memory::allocate(std::size_t bytes) {
 
 void Memory::free(void* address) {
   const auto found = allocations_.find(address);
-  require(found != allocations_.end(), "cudaFree takes an address from cudaMalloc, once");
-  const auto [pages, bytes] = found->second;
+  require(found != allocations_.end() && !found->second.far,
+          "cudaFree takes an address from cudaMalloc, once");
+  const auto [pages, bytes, far] = found->second;
   tell_sanitizer("__asan_unpoison_memory_region", pages);
   mprotect(pages.data(), pages.size(), PROT_READ);
   const auto untouched = [](const std::byte* first, const std::byte* last) {
@@ -65,6 +67,48 @@ void Memory::free(void* address) {
   munmap(pages.data() - page_size(), pages.size() + (2 * page_size()));
   used_ -= bytes.size();
   allocations_.erase(found);
+}
+
+Export Memory::share(void* address, int gpu) {
+  const auto found = allocations_.find(address);
+  require(found != allocations_.end() && !found->second.far,
+          "only the start of an allocation is shared");
+  const auto [pages, bytes, far] = found->second;
+  const SharedFile file = SharedFile::create(pages.size());
+  mprotect(pages.data(), pages.size(), PROT_READ);
+  // Past the sanitizer, which has poisoned the margins.
+  require(syscall(SYS_write, file.descriptor, pages.data(), pages.size()) > 0,
+          "memory can be shared");
+  file.map(pages.data(), PROT_NONE);
+  return {.file = file,
+          .offset = static_cast<std::size_t>(bytes.data() - pages.data()),
+          .bytes = bytes.size(),
+          .node = node_number(),
+          .gpu = gpu};
+}
+
+std::byte* Memory::import(const Export& shared) {
+  const std::span pages = shared.file.map(nullptr, PROT_NONE);
+  attach(pages, pages.subspan(shared.offset, shared.bytes),
+         {shared.node == node_number() ? shared.gpu : FarEnd::other_node});
+  return &pages[shared.offset];
+}
+
+void Memory::attach(std::span<std::byte> pages, std::span<std::byte> bytes, FarEnd end) {
+  require(from(bytes.data()).empty(), "memory is made reachable once");
+  allocations_[bytes.data()] = {.pages = pages, .bytes = bytes, .far = end};
+}
+
+void Memory::detach(void* address) {
+  const auto found = allocations_.find(address);
+  require(found != allocations_.end() && found->second.far,
+          "only what was made reachable is let go");
+  if (!found->second.pages.empty()) munmap(found->second.pages.data(), found->second.pages.size());
+  allocations_.erase(found);
+}
+
+std::optional<FarEnd> Memory::far_end(const void* address) const {
+  return from(address).empty() ? std::nullopt : allocations_.lower_bound(address)->second.far;
 }
 
 std::span<std::byte> Memory::from(const void* address) const {
@@ -92,7 +136,7 @@ void Memory::stick_a_bit() const {
   constexpr std::size_t place = 0x3039;
   std::span<std::byte> largest;
   for (const auto& [address, allocation] : allocations_) {
-    if (allocation.bytes.size() > largest.size()) largest = allocation.bytes;
+    if (!allocation.far && allocation.bytes.size() > largest.size()) largest = allocation.bytes;
   }
   if (largest.size() > place) largest[place] |= std::byte{0x10};
 }

@@ -76,13 +76,16 @@ std::string Gpu::name() const {
 }
 
 std::array<char, 16> Gpu::uuid_bytes(bool of_instance) const {
-  return {static_cast<char>(of_instance ? 0xb0 : 0xa0), static_cast<char>(index_)};
+  return {static_cast<char>(of_instance ? 0xb0 : 0xa0), static_cast<char>(index_),
+          static_cast<char>(node_number())};
 }
 
 std::string Gpu::uuid(bool of_instance) const {
-  return fmt::format("{}{:02x}0000-0000-0000-0000-000000000000", of_instance ? "MIG-b0" : "GPU-a0",
-                     index_);
+  return fmt::format("{}{:02x}{:02x}00-0000-0000-0000-000000000000",
+                     of_instance ? "MIG-b0" : "GPU-a0", index_, node_number());
 }
+
+int node_number() { return std::stoi(environment_variable("GPUSIM_NODE").value_or("0")); }
 
 const std::vector<Gpu>& all_gpus() {
   static const std::vector<Gpu> gpus = read_gpus();

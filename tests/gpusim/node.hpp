@@ -51,6 +51,9 @@ class Gpu {
   Load* load_;
 };
 
+/// Each rank of `--ranks` is a node of its own.
+int node_number();
+
 const std::vector<Gpu>& all_gpus();
 
 /// Those that CUDA_VISIBLE_DEVICES leaves, in its order.

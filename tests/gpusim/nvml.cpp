@@ -244,6 +244,11 @@ nvmlReturn_t nvmlDeviceGetEccMode(nvmlDevice_t device, nvmlEnableState_t* curren
 nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t device, nvmlGpuFabricInfo_t* fabric) {
   nvmlGpuFabricInfo_t info{};
   if (gpu_of(device).has("board")) info.state = NVML_GPU_FABRIC_STATE_COMPLETED;
+  if (gpu_of(device).has("fabric")) {
+    info.state = NVML_GPU_FABRIC_STATE_COMPLETED;
+    info.clusterUuid[0] = 1;
+    info.cliqueId = gpu_of(device).has("split-clique") ? static_cast<unsigned>(node_number()) : 0;
+  }
   if (gpu_of(device).has("unregistered")) info.state = NVML_GPU_FABRIC_STATE_IN_PROGRESS;
   return answer(device, fabric, info);
 }
@@ -284,6 +289,21 @@ nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link,
   const Gpu& gpu = gpu_of(device);
   const bool down = gpu.has("nvlinks-off") || (gpu.has("nvlink-down") && link == 2);
   return answer(device, state, down ? NVML_FEATURE_DISABLED : NVML_FEATURE_ENABLED);
+}
+
+nvmlReturn_t nvmlDeviceGetNvLinkRemoteDeviceType(nvmlDevice_t device, unsigned /*link*/,
+                                                 nvmlIntNvLinkDeviceType_t* type) {
+  return answer(
+      device, type,
+      gpu_of(device).has("bridged") ? NVML_NVLINK_DEVICE_TYPE_GPU : NVML_NVLINK_DEVICE_TYPE_SWITCH);
+}
+
+/// A bridge joins GPUs 0 and 1, 2 and 3, and so on.
+nvmlReturn_t nvmlDeviceGetNvLinkRemotePciInfo_v2(nvmlDevice_t device, unsigned /*link*/,
+                                                 nvmlPciInfo_t* pci) {
+  nvmlPciInfo_t info{};
+  info.bus = gpu_of(device).pci_bus() ^ 1U;
+  return answer(device, pci, info);
 }
 
 nvmlReturn_t nvmlDeviceGetNvLinkErrorCounter(nvmlDevice_t device, unsigned /*link*/,

@@ -122,6 +122,18 @@ cudaError_t cudaMemsetAsync(void* address, int value, size_t bytes, cudaStream_t
 cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
   const auto context = Context::current();
+  if (kind == cudaMemcpyDefault) {
+    const Memory& memory = context->memory();
+    // What is in no allocation is pageable host memory.
+    FarEnd end{FarEnd::host};
+    for (const void* side : {static_cast<const void*>(target), source}) {
+      if (!memory.from(side).empty()) static_cast<void>(memory.range(side, bytes));
+      end = memory.far_end(side).value_or(end);
+    }
+    context->enqueue_crossing(stream, end, bytes, static_cast<std::byte*>(target),
+                              [=] { std::memcpy(target, source, bytes); });
+    return context->health();
+  }
   const bool to_host = kind == cudaMemcpyDeviceToHost;
   require(to_host || kind == cudaMemcpyHostToDevice,
           "only copies to and from the host are simulated");
@@ -164,6 +176,13 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   const auto context = Context::current();
   event_of(event) = {.time = NAN, .recorded = true};
   context->enqueue_timestamp(stream, event_of(event).time);
+  return context->health();
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  const auto context = Context::current();
+  require(event_of(event).recorded, "an event is recorded before it is waited for");
+  context->enqueue_wait(stream, event_of(event).time);
   return context->health();
 }
 

@@ -10,8 +10,12 @@ Record at(double rate, Outcome outcome = Outcome::passed) {
 }
 
 ScoreTerm term(const std::string& group, std::vector<std::vector<std::size_t>> cases) {
-  return {
-      .group = group, .name = "term", .unit = "GB/s", .reference = 10, .cases = std::move(cases)};
+  return {.group = group,
+          .name = "term",
+          .unit = "GB/s",
+          .reference = 10,
+          .cases = std::move(cases),
+          .in_overall = true};
 }
 
 const Plan plan{
@@ -32,7 +36,7 @@ TEST(Score, AGroupWithAnUnverifiedDeviceIsMissingNotLower) {
       score_of(plan, std::vector{at(1), at(400), at(50), at(5), at(30, Outcome::unhealthy)});
   EXPECT_FALSE(score.groups[1].score);
   EXPECT_THAT(score.groups[1].missing_terms, testing::ElementsAre("term"));
-  EXPECT_NEAR(score.overall.value_or(0), 200, 1e-9);
+  EXPECT_FALSE(score.overall);
 }
 
 }  // namespace

@@ -60,9 +60,21 @@ TEST(Table, AllowsForPowerAndMigAndSaysNothingOfTheUnknown) {
     EXPECT_EQ(table_floor("memory", h100(odd)), -1) << to_text(odd);
 }
 
+TEST(Table, AllowsForTheLinksThatJoinAPair) {
+  const auto floor_with = [](std::size_t nvlinks) {
+    DeviceInfo gpu = h100();
+    gpu.peers = {{.name = "cuda:1", .accessible = true, .nvlinks = nvlinks}};
+    return table_floor("transfer to=peer direction=write", gpu);
+  };
+  EXPECT_NEAR(floor_with(18), 0.7 * 396, 1e-6);
+  EXPECT_NEAR(floor_with(6), 0.7 * 132, 1e-6);
+  EXPECT_EQ(floor_with(0), -1);
+}
+
 TEST(Table, GivesPeaksInTheUnitOfTheRate) {
-  const Plan plan = make_plan(request_of("gemm heat dtype=fp64"), {.devices = {h100()}});
+  const Plan plan = make_plan(request_of("spmm heat gemm dtype=fp64"), {.devices = {h100()}});
   EXPECT_NEAR(plan.cases[0].peak.value_or(Peak{}).rate, 33500, 1e-6);
+  EXPECT_FALSE(plan.cases[2].peak);
   // 16 bytes an update.
   EXPECT_NEAR(plan.cases[1].peak.value_or(Peak{}).rate, 3350e3 / 16, 1e-6);
 }
@@ -74,6 +86,7 @@ TEST(Table, HasASourceForEveryValueAndNoRateAboveItsPeak) {
       EXPECT_THAT(peak.source, testing::Not(HasSubstr("baseline")));
     for (const ExpectedRate& rate : model.rates) {
       EXPECT_NE(rate.source, "");
+      if (rate.nvlinks) continue;
       const bool is_memory = rate.filter.workload == "memory";
       const auto peak =
           model.peaks.find(is_memory ? "memory" : rate.filter.params.at("dtype").front());
@@ -90,7 +103,6 @@ models:
       - {workload: gemm, rate: 1, unit: TFLOP/s}
       - {workload: gemm, params: {dtype: bfloat16, m: 4096}, rate: 600, unit: TFLOP/s, floor_percent: 50}
       - {workload: conv, backend: cpu, rate: 9, unit: images/s}
-      - {workload: memory, params: {size: 1GiB}, rate: 2000, unit: GB/s, nvlinks: 18}
 )";
 
 TEST(Baseline, TheMostSpecificRateAppliesInPlaceOfTheTable) {
@@ -98,9 +110,13 @@ TEST(Baseline, TheMostSpecificRateAppliesInPlaceOfTheTable) {
   EXPECT_EQ(floor_in(plan_with(own_form, "gemm dtype=bf16")), 850);
   EXPECT_EQ(floor_in(plan_with(own_form, "conv")), -1);
   EXPECT_NEAR(floor_in(plan_with(own_form, "memory"), "table"), 1905, 0.1);
-  EXPECT_NEAR(floor_in(plan_with(own_form, "memory size=1GiB",
-                                 h100({{"nvlinks_active", std::int64_t{6}}}))),
-              1700.0 / 3, 1e-6);
+}
+
+TEST(Baseline, AWholeHostsRateIsNotHeldAgainstOneNumaNode) {
+  const std::string whole =
+      "models: [{model: '*', rates: [{workload: memory, rate: 100, unit: GB/s}]}]";
+  EXPECT_EQ(floor_in(plan_with(whole, "memory", small_cpu())), 85);
+  EXPECT_EQ(floor_in(plan_with(whole, "memory numa_node=all", small_cpu())), -1);
 }
 
 TEST(Baseline, TheExampleApplies) {

@@ -85,7 +85,7 @@ TEST(Host, OneCoreRunsOneCaseAndTooManyThreadsAreRefused) {
 
 TEST(FillMemory, SizesEveryWorkloadOfAGpuToMostOfWhatIsFree) {
   for (const Workload& workload : catalogue()) {
-    if (workload.runs_on == RunsOn::host) continue;
+    if (workload.runs_on == RunsOn::host || workload.fills_memory_by.empty()) continue;
     const DeviceInfo small = gpu(0, {}, gibibytes(8));
     const Case planned = make_plan(request_of(std::string(workload.name) + " fill_memory=true"),
                                    {.devices = {small}})
@@ -110,15 +110,25 @@ TEST(FillMemory, LikeGpusGetOneSizeAndACrowdedOneItsOwn) {
 Plan profile_plan(const std::string& name, const std::string& flags = "gemm") {
   Request request = request_of(flags, Command::check);
   request.suite = read_profile(name);
-  return make_plan(request, {.devices = {gpu(0, {0}), cpu_of(two_sockets)}});
+  std::vector<DeviceInfo> devices{gpu(0, {0}), gpu(1, {4}), cpu_of(two_sockets)};
+  for (const std::size_t i : {0U, 1U}) {
+    devices[i].backend = "cuda";
+    devices[i].numa_nodes = devices[2].numa_nodes;
+    devices[i].peers = {{.name = devices[1 - i].name, .accessible = true}};
+  }
+  return make_plan(request, {.devices = devices});
 }
 
-TEST(Profiles, EachCoversEveryWorkloadAndEveryTermOfTheScore) {
+TEST(Profiles, EachCoversTheWorkloadsOfOneNodeAndEveryTermOfTheScore) {
   for (const char* name : {"quick", "standard", "burn-in"}) {
     const Plan plan = profile_plan(name);
-    for (const Workload& workload : catalogue())
+    for (const Workload& workload : catalogue()) {
+      const bool is_long = workload.name == "contended-copy" || workload.name == "allreduce";
+      if (workload.name.starts_with("remote") || (is_long && name == std::string("quick")))
+        continue;
       EXPECT_GT(std::ranges::count(plan.cases, workload.name, &Case::workload), 0)
           << name << workload.name;
+    }
     for (const ScoreTerm& term : plan.score_terms)
       EXPECT_FALSE(term.cases.at(0).empty()) << name << term.name;
   }

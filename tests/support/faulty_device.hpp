@@ -29,6 +29,7 @@ class FaultyDevice : public Device {
     cpu_->download(source, target);
   }
   Seconds time(const std::function<void()>& enqueue) override;
+  Paths& paths() override { return cpu_->paths(); }
 
   /// Whether a timed sample is being run, as opposed to setting up or a workload's own probes.
   [[nodiscard]] bool timing() const { return timing_; }

@@ -40,15 +40,15 @@ Program::Program(const std::string& arguments, const std::string& prefix,
   bind_thread(small_cpu().cpus);
   pid_ = fork();
   if (pid_ == 0) {
-    setpgid(0, 0);
+    setsid();
     execl("/bin/sh", "sh", "-c", script.c_str(), nullptr);
     _exit(127);
   }
-  setpgid(pid_, pid_);
 }
 
 Program::~Program() {
-  if (!processes().empty()) kill(-pid_, SIGKILL);
+  if (!exit_code_) kill(pid_, SIGKILL);
+  for (const pid_t process : processes()) kill(process, SIGKILL);
   exit_code();
 }
 
@@ -97,18 +97,19 @@ std::vector<pid_t> Program::processes() const {
   for (const auto& process : files.list("/proc")) {
     const std::string stat = files.text(process / "stat").value_or("");
     if (stat.find(") ") == std::string::npos) continue;
-    // After the name: state, parent, group.
+    // After the name: state, parent, group, session.
     const std::vector<std::string> fields = split(stat.substr(stat.rfind(") ") + 2), ' ');
-    if (fields[0] != "Z" && fields[2] == std::to_string(pid_)) found.push_back(std::stoi(stat));
+    if (fields[0] != "Z" && fields[3] == std::to_string(pid_)) found.push_back(std::stoi(stat));
   }
   return found;
 }
 
-pid_t Program::worker(const std::string& device) const {
+pid_t Program::worker(const std::string& device) const { return child("__worker", device); }
+
+pid_t Program::child(const std::string& role, const std::string& argument) const {
   for (const pid_t process : processes()) {
     const auto command = SystemFiles("/").text(fmt::format("/proc/{}/cmdline", process));
-    if (command.value_or("").find(std::string("__worker") + '\0' + device) != std::string::npos)
-      return process;
+    if (command.value_or("").find(role + '\0' + argument) != std::string::npos) return process;
   }
   throw std::runtime_error("there is no worker");
 }

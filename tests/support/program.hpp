@@ -10,7 +10,7 @@ namespace hotsoak::test {
 
 using Document = nlohmann::json;
 
-/// The real executable, run in a scratch folder and a process group of its own.
+/// The real executable, run in a scratch folder and a session of its own.
 class Program {
  public:
   /// `arguments` and `prefix` are shell text: the command is `PREFIX hotsoak ARGUMENTS`. `set_up`
@@ -38,7 +38,9 @@ class Program {
 
   [[nodiscard]] pid_t pid() const { return pid_; }
   [[nodiscard]] pid_t worker(const std::string& device = "cpu") const;
-  /// Whether every process of the group is gone, or soon is.
+  /// A process of its session whose command has these two words in a row.
+  [[nodiscard]] pid_t child(const std::string& role, const std::string& argument) const;
+  /// Whether every process of the session is gone, or soon is.
   [[nodiscard]] bool left_nothing() const;
 
  private:

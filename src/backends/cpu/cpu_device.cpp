@@ -13,7 +13,8 @@
 
 namespace hotsoak::cpu {
 
-CpuDevice::CpuDevice(const DeviceInfo& info) : threads_(info.cpus.size()), cache_(info.cache) {
+CpuDevice::CpuDevice(const DeviceInfo& info)
+    : threads_(info.cpus.size()), cache_(info.cache), paths_(info.cpus) {
   start_team(info.cpus);
   handle(*this, prepare_fill);
   handle(*this, prepare_permutation);
@@ -34,6 +35,10 @@ CpuDevice::CpuDevice(const DeviceInfo& info) : threads_(info.cpus.size()), cache
   handle(*this, prepare_histogram);
   handle(*this, prepare_march);
   handle(*this, prepare_host_task);
+  handle(*this, prepare_warp_copy);
+  handle(*this, prepare_engine_copy);
+  handle(*this, prepare_probe);
+  handle(*this, prepare_all_reduce);
 }
 
 Bytes CpuDevice::free_memory() {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "backends/cpu/cpu_paths.hpp"
 #include "core/plan.hpp"
 #include "device/device.hpp"
 
@@ -18,6 +19,7 @@ class CpuDevice : public Device {
   void upload(std::span<const std::byte> source, View target) override;
   void download(View source, std::span<std::byte> target) override;
   Seconds time(const std::function<void()>& enqueue) override;
+  CpuPaths& paths() override { return paths_; }
   std::optional<Peak> measure_limit(const std::string& name) override;
 
   [[nodiscard]] std::size_t threads() const { return threads_; }
@@ -28,6 +30,7 @@ class CpuDevice : public Device {
  private:
   std::size_t threads_;
   Bytes cache_;
+  CpuPaths paths_;
   std::size_t allocations_ = 0;
   /// The best that each has ever measured.
   std::map<std::string, double> limits_;
@@ -50,5 +53,9 @@ Kernel prepare_triad(CpuDevice& device, const problem::Triad& given);
 Kernel prepare_histogram(CpuDevice& device, const problem::Histogram& histogram);
 Kernel prepare_march(CpuDevice& device, const problem::March& given);
 Kernel prepare_host_task(CpuDevice& device, const problem::HostTask& task);
+Kernel prepare_warp_copy(CpuDevice& device, const problem::WarpCopy& copy);
+Kernel prepare_engine_copy(CpuDevice& device, const problem::EngineCopy& copy);
+Kernel prepare_probe(CpuDevice& device, const problem::Probe& probe);
+Kernel prepare_all_reduce(CpuDevice& device, const problem::AllReduce& sum);
 
 }  // namespace hotsoak::cpu

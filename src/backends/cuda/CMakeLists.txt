@@ -19,7 +19,7 @@ target_compile_options(hotsoak_cuda_kernels PRIVATE -Xptxas=-warn-spills,-warn-l
 add_library(hotsoak_cuda_support STATIC status.cpp tuning.cpp)
 target_link_libraries(hotsoak_cuda_support PUBLIC hotsoak_device CUDA::cudart)
 
-hotsoak_plugin(cuda cuda_device.cpp discovery.cpp cublaslt.cpp cufft.cpp cusparse.cpp)
+hotsoak_plugin(cuda cuda_device.cpp cuda_paths.cpp fabric.cpp discovery.cpp cublaslt.cpp cufft.cpp cusparse.cpp)
 target_compile_definitions(hotsoak_plugin_cuda PRIVATE HOTSOAK_CUDA_ARCHITECTURES=${architecture_numbers})
 target_link_libraries(hotsoak_plugin_cuda PRIVATE
   hotsoak_cuda_kernels hotsoak_cuda_support CUDA::cublasLt CUDA::cufft CUDA::cusparse ${CMAKE_DL_LIBS})
@@ -34,6 +34,29 @@ if(TARGET found::cudnn)
   target_link_libraries(hotsoak_plugin_cudnn PRIVATE hotsoak_cuda_support found::cudnn ${CMAKE_DL_LIBS})
 else()
   message(STATUS "hotsoak: cuDNN 9 not found, so conv cannot run on GPUs")
+endif()
+
+hotsoak_find(nccl nccl.h nccl)
+if(TARGET found::nccl)
+  hotsoak_plugin(nccl nccl/nccl.cpp)
+  target_link_libraries(hotsoak_plugin_nccl PRIVATE hotsoak_cuda_support found::nccl)
+else()
+  message(STATUS "hotsoak: NCCL not found, so allreduce cannot run on GPUs")
+endif()
+
+list(PREPEND CMAKE_PREFIX_PATH ${NVSHMEM_HOME} $ENV{NVSHMEM_HOME})
+# NVIDIA's wheel has the host library only under its versioned name.
+find_library(nvshmem_host_LIBRARY NAMES nvshmem_host libnvshmem_host.so.3)
+hotsoak_find(nvshmem nvshmem_host.h nvshmem_device nvshmem_host)
+if(TARGET found::nvshmem)
+  hotsoak_plugin(nvshmem nvshmem/module.cpp nvshmem/shmem_kernels.cu)
+  set_target_properties(hotsoak_plugin_nvshmem PROPERTIES
+    CUDA_STANDARD 20 CUDA_ARCHITECTURES "${architectures}" CUDA_SEPARABLE_COMPILATION ON)
+  target_compile_options(hotsoak_plugin_nvshmem PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets;-maxrregcount=64>")
+  target_link_libraries(hotsoak_plugin_nvshmem PRIVATE found::nvshmem CUDA::cudart)
+else()
+  message(STATUS "hotsoak: NVSHMEM 3 not found (set NVSHMEM_HOME), so only --transport p2p reaches another GPU")
 endif()
 
 # The header alone: the library is the driver's, and is loaded at run time.

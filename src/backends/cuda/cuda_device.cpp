@@ -15,8 +15,7 @@ template <class Problem>
 Kernel prepare_own(CudaDevice& device, const Problem& given) {
   return {.launch = [queue = device.queue(),
                      given] { check(enqueue(queue, given), "launching a kernel"); },
-          .implementation = fmt::format("hotsoak (CUDA {}.{})", CUDART_VERSION / 1000,
-                                        CUDART_VERSION % 1000 / 10)};
+          .implementation = own_kernels_name()};
 }
 
 /// For the kernels that do arithmetic on the array `Output`.
@@ -41,7 +40,6 @@ Kernel prepare_histogram(CudaDevice& device, const problem::Histogram& histogram
 
 Kernel prepare_conv(CudaDevice& device, const problem::Conv& conv) {
   device.require_type(conv.in.type);
-  // A module of its own, so that a node without cuDNN can run everything else.
   const auto* module = static_cast<const ConvModule*>(load_plugin(plugin_path("cudnn")));
   Kernel kernel = module->prepare(device, device.stream(), conv);
   kernel.launch = [convolve = kernel.launch,
@@ -53,21 +51,15 @@ Kernel prepare_conv(CudaDevice& device, const problem::Conv& conv) {
   return kernel;
 }
 
-Owned<cudaEvent_t> make_event() {
-  return make_owned<cudaEvent_t>(
-      [](cudaEvent_t* event) { check(cudaEventCreate(event), "cudaEventCreate"); },
-      cudaEventDestroy);
-}
-
 }  // namespace
+
+std::string own_kernels_name() {
+  return fmt::format("hotsoak (CUDA {}.{})", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+}
 
 CudaDevice::CudaDevice(const DeviceInfo& info) : info_(info), ordinal_(ordinal_of(info)) {
   check(cudaSetDevice(ordinal_), "initialising the GPU");
-  stream_ = make_owned<cudaStream_t>(
-      [](cudaStream_t* stream) {
-        check(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking), "cudaStreamCreate");
-      },
-      cudaStreamDestroy);
+  paths_ = std::make_unique<CudaPaths>(*this, info_, ordinal_);
   start_ = make_event();
   stop_ = make_event();
 
@@ -88,6 +80,10 @@ CudaDevice::CudaDevice(const DeviceInfo& info) : info_(info), ordinal_(ordinal_o
   handle(*this, prepare_conv);
   handle(*this, prepare_fft);
   handle(*this, prepare_spmm);
+  handle(*this, prepare_warp_copy);
+  handle(*this, prepare_engine_copy);
+  handle(*this, prepare_probe);
+  handle(*this, prepare_all_reduce);
 }
 
 Bytes CudaDevice::free_memory() {

@@ -2,7 +2,8 @@
 
 #include <mutex>
 
-#include "backends/cuda/kernels/kernels.hpp"
+#include "backends/cuda/cuda_paths.hpp"
+#include "backends/cuda/modules.hpp"
 #include "backends/cuda/status.hpp"
 #include "core/plan.hpp"
 #include "device/device.hpp"
@@ -21,7 +22,9 @@ class CudaDevice : public Device {
   void download(View source, std::span<std::byte> target) override;
   Seconds time(const std::function<void()>& enqueue) override;
 
-  [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
+  CudaPaths& paths() override { return *paths_; }
+
+  [[nodiscard]] cudaStream_t stream() const { return paths_->stream(); }
   [[nodiscard]] Queue queue() const {
     return {.stream = stream(), .multiprocessors = static_cast<unsigned>(info_.cores)};
   }
@@ -34,19 +37,21 @@ class CudaDevice : public Device {
 
   DeviceInfo info_;
   int ordinal_;
-  Owned<cudaStream_t> stream_;
+  std::unique_ptr<CudaPaths> paths_;
   Owned<cudaEvent_t> start_;
   Owned<cudaEvent_t> stop_;
   std::mutex copying_;
 };
 
+/// The `implementation` of our own kernels.
+std::string own_kernels_name();
+
 Kernel prepare_gemm(CudaDevice& device, const problem::Gemm& gemm);
 Kernel prepare_fft(CudaDevice& device, const problem::Fft& fft);
 Kernel prepare_spmm(CudaDevice& device, const problem::Spmm& spmm);
-
-/// What the cuDNN module offers: a convolution without its bias.
-struct ConvModule {
-  Kernel (*prepare)(Device& device, cudaStream_t stream, const problem::Conv& conv);
-};
+Kernel prepare_warp_copy(CudaDevice& device, const problem::WarpCopy& copy);
+Kernel prepare_engine_copy(CudaDevice& device, const problem::EngineCopy& copy);
+Kernel prepare_probe(CudaDevice& device, const problem::Probe& probe);
+Kernel prepare_all_reduce(CudaDevice& device, const problem::AllReduce& sum);
 
 }  // namespace hotsoak::cuda

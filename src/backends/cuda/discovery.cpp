@@ -98,7 +98,15 @@ DriverReport discover() {
     report.detail = cudaGetErrorString(status);
     return report;
   }
-  for (int ordinal = 0; ordinal < count; ++ordinal) report.gpus.push_back(describe(ordinal));
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    DeviceInfo& gpu = report.gpus.emplace_back(describe(ordinal));
+    for (int other = 0; other < count; ++other) {
+      int accessible = 0;
+      if (other == ordinal) continue;
+      if (cudaDeviceCanAccessPeer(&accessible, ordinal, other) != cudaSuccess) accessible = 0;
+      gpu.peers.push_back({.name = fmt::format("cuda:{}", other), .accessible = accessible != 0});
+    }
+  }
   return report;
 }
 

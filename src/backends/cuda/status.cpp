@@ -25,6 +25,7 @@ Outcome outcome_of(cudaError_t status) {
     case cudaErrorInvalidPc:
     case cudaErrorHardwareStackError:
     case cudaErrorLaunchFailure: return Outcome::crashed;
+    case cudaErrorPeerAccessUnsupported:
     case cudaErrorNoKernelImageForDevice:
     case cudaErrorUnsupportedPtxVersion:
     case cudaErrorNotSupported: return Outcome::unsupported;
@@ -51,6 +52,20 @@ void fail_in_library(Outcome outcome, std::string_view call, std::string_view st
       fmt::format("{} {}: {}", call,
                   outcome == Outcome::unsupported ? "does not take this type and shape" : "failed",
                   status));
+}
+
+Owned<cudaStream_t> make_stream() {
+  return make_owned<cudaStream_t>(
+      [](cudaStream_t* stream) {
+        check(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking), "cudaStreamCreate");
+      },
+      cudaStreamDestroy);
+}
+
+Owned<cudaEvent_t> make_event() {
+  return make_owned<cudaEvent_t>(
+      [](cudaEvent_t* event) { check(cudaEventCreate(event), "cudaEventCreate"); },
+      cudaEventDestroy);
 }
 
 cudaDataType data_type_of(DType type) {

@@ -33,6 +33,9 @@ Owned<Handle> make_owned(Create create, Destroy destroy) {
   return Owned<Handle>(handle, [destroy](Handle owned) { static_cast<void>(destroy(owned)); });
 }
 
+Owned<cudaStream_t> make_stream();
+Owned<cudaEvent_t> make_event();
+
 /// A library's alpha or beta: a real or complex number in the type that sums are formed in.
 class Scalar {
  public:

@@ -96,7 +96,6 @@ std::vector<Work> work(const Fields& params) {
   const double bytes = disk_file_size(params).real();
   if (!uses_fio(params)) return {{.metric = "rate", .unit = bandwidth, .count = bytes}};
   constexpr RateUnit operations{.name = "IOPS", .scale = 1, .crawl = 0};
-  constexpr RateUnit microseconds{.name = "us", .scale = 1e-6, .crawl = 0, .is_time = true};
   const double blocks = bytes / params.real("block_size");
   return {{.metric = "rate", .unit = bandwidth, .count = bytes},
           {.metric = "iops", .unit = operations, .count = blocks},

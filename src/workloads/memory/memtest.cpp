@@ -47,14 +47,18 @@ class MemtestJob : public Job {
     const DeviceInfo& info = device_info();
     const Bytes size = tested_bytes(params());
     const double share = size.real() / info.memory.real();
-    if (size.real() > info.free_memory.real() / 2 && share < 0.1) {
+    const bool wants_most = params().flag("fit_time") || size.real() > info.free_memory.real() / 2;
+    if (wants_most && info.free_memory.real() < info.memory.real() / 8) {
       throw CaseError(
           Outcome::not_run,
           fmt::format("only {:.1f}% of the memory could be tested; end the device's other jobs",
                       100 * share));
     }
     set_output(allocate(size.count / sizeof(Word), DType::i64));
-    evictor_ = allocate(std::max<std::size_t>(info.cache.count / sizeof(Word), 1) * 2, DType::i64);
+    // A far larger block flushes the cache itself.
+    if (size.count < 16 * info.cache.count)
+      evictor_ =
+          allocate(std::max<std::size_t>(info.cache.count / sizeof(Word), 1) * 2, DType::i64);
     add_kernel(problem::March{
         .data = output(), .log = log_, .expect = last_pattern(), .write = {}, .descending = false});
     note("bytes_tested", static_cast<std::int64_t>(size.count));
@@ -127,8 +131,9 @@ class MemtestJob : public Job {
 
   void march(MemoryPattern expect, MemoryPattern write) {
     // Twice the cache of other data, so that the sweep reads the memory itself.
-    run_once(problem::March{
-        .data = evictor_, .log = log_, .expect = {}, .write = write, .descending = false});
+    if (evictor_.count > 0)
+      run_once(problem::March{
+          .data = evictor_, .log = log_, .expect = {}, .write = write, .descending = false});
     // Moving inversions come back down the way that they went up.
     run_once(problem::March{.data = output(),
                             .log = log_,
@@ -204,7 +209,9 @@ Workload memtest_workload() {
       .summary =
           "Writes patterns to memory and reads them back, for --duration (default 10s) and at "
           "least once",
-      .counts = "the bytes written and read: 4 * size for each test, and size more",
+      .counts =
+          "the bytes written and read: 4 * size for each test, and size more; flushing the cache "
+          "between the sweeps of a small block is timed and not counted",
       .check = "every word of every pattern, after proving that a planted error is found",
       .options =
           {{.name = "test",

@@ -42,6 +42,14 @@ void arrange(const DeviceInfo& /*device*/, Case& planned) {
                          .least_rate = params.real("target_rate"),
                          .temperature_slope = params.real("temp_slope"),
                          .temperature_window = params.duration("temp_window")};
+  const Seconds least =
+      std::max({params.duration("min_duration"), params.duration("settle_window"),
+                params.real("temp_slope") > 0 ? params.duration("temp_window") : Seconds{}});
+  if (planned.stop.max_time <= least) {
+    throw InputError(
+        fmt::format("pulse cannot count as settled before {}; give a longer --duration, such as 1h",
+                    format_duration(least)));
+  }
 }
 
 std::string label(const Fields& params) {

@@ -81,6 +81,22 @@ TEST_F(Vast, March) {
   EXPECT_EQ(log.as<std::uint64_t>()[1], count - 1);
 }
 
+TEST_F(Vast, WarpCopy) {
+  const View in = array();
+  const View out = array();
+  from_end(in) = 5;
+  // A share of 4000 bytes for each warp, and one warp in a block.
+  enqueue(queue, problem::WarpCopy{.in = in,
+                                   .out = out,
+                                   .blocks = in.bytes() / 4000,
+                                   .threads = 32,
+                                   .bytes_per_warp = 4000,
+                                   .remote = problem::Remote::neither,
+                                   .lane = 0,
+                                   .lanes = 1});
+  EXPECT_EQ(from_end(out), 5);
+}
+
 TEST_F(Vast, Digest) {
   const View in = array();
   const View out = array(DType::i64, digest_blocks(in.bytes()));

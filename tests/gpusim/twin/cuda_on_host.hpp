@@ -35,6 +35,14 @@ inline unsigned long long atomicAdd(unsigned long long* target, unsigned long lo
   return std::atomic_ref(*target).fetch_add(addend, std::memory_order_relaxed);
 }
 
+inline void __threadfence_system() {}
+
+/// A tick for each look.
+inline long long clock64() {
+  static long long ticks = 0;
+  return ++ticks;
+}
+
 #ifdef __clang__
 // Only the linter reads this with Clang, which lacks the built-in.
 #define __builtin_clear_padding(argument) static_cast<void>(argument)

@@ -3,7 +3,8 @@
 
 #include <limits>
 
-#include "backends/cuda/cuda_device.hpp"
+#include "backends/cuda/modules.hpp"
+#include "backends/cuda/status.hpp"
 #include "backends/cuda/tuning.hpp"
 #include "device/plugin.hpp"
 #include "system/shared_library.hpp"

@@ -29,6 +29,8 @@ cudaError_t enqueue(Queue queue, const problem::Scatter& scatter);
 cudaError_t enqueue(Queue queue, const problem::Copy& copy);
 cudaError_t enqueue(Queue queue, const problem::Triad& triad);
 cudaError_t enqueue(Queue queue, const problem::March& march);
+cudaError_t enqueue(Queue queue, const problem::WarpCopy& copy);
+cudaError_t enqueue(Queue queue, const problem::Probe& probe);
 /// Adds to the bins as they are.
 cudaError_t enqueue(Queue queue, const problem::Histogram& histogram);
 cudaError_t enqueue(Queue queue, const AddBias& add);

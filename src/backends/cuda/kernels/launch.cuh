@@ -17,6 +17,13 @@ inline constexpr unsigned block_threads = 256;
 /// Asking for only two resident blocks stops the compiler from spilling to fit more.
 #define HOTSOAK_KERNEL __global__ void __launch_bounds__(block_threads, 2)
 
+template <auto Kernel, class Arguments>
+cudaError_t launch_grid(Queue queue, std::size_t blocks, std::size_t threads, Arguments arguments) {
+  void* pointer = &arguments;
+  return cudaLaunchKernel(Kernel, dim3(static_cast<unsigned>(blocks)),
+                          dim3(static_cast<unsigned>(threads)), &pointer, 0, queue.stream);
+}
+
 /// Kernels loop over whatever the grid does not cover.
 template <auto Kernel, class Arguments>
 cudaError_t launch(Queue queue, std::size_t blocks_wanted, Arguments arguments) {
@@ -24,9 +31,7 @@ cudaError_t launch(Queue queue, std::size_t blocks_wanted, Arguments arguments) 
   constexpr std::size_t blocks_per_multiprocessor = 128;
   const std::size_t blocks =
       std::clamp<std::size_t>(blocks_wanted, 1, queue.multiprocessors * blocks_per_multiprocessor);
-  void* pointer = &arguments;
-  return cudaLaunchKernel(Kernel, dim3(static_cast<unsigned>(blocks)), dim3(block_threads),
-                          &pointer, 0, queue.stream);
+  return launch_grid<Kernel>(queue, blocks, block_threads, arguments);
 }
 
 constexpr std::size_t blocks_for(std::size_t items, std::size_t items_per_thread = 1) {

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 
 #include "backends/cuda/nvml/gpu_sensor.hpp"
@@ -37,6 +39,15 @@ void put_limits(Fields& facts, nvmlDevice_t gpu) {
     facts.set("default_power_limit_w", *limit / 1000.0);
 }
 
+/// `switch`, a PCI address, or `?`.
+std::string far_end_of(nvmlDevice_t gpu, unsigned link) {
+  if (ask<nvmlIntNvLinkDeviceType_t>(NVML(nvmlDeviceGetNvLinkRemoteDeviceType), gpu, link) ==
+      NVML_NVLINK_DEVICE_TYPE_SWITCH)
+    return "switch";
+  const auto pci = ask<nvmlPciInfo_t>(NVML(nvmlDeviceGetNvLinkRemotePciInfo_v2), gpu, link);
+  return pci ? fmt::format("{:04x}:{:02x}:{:02x}.0", pci->domain, pci->bus, pci->device) : "?";
+}
+
 void put_links(Fields& facts, nvmlDevice_t gpu) {
   put_count(facts, "pcie_width", ask<unsigned>(NVML(nvmlDeviceGetCurrPcieLinkWidth), gpu));
   put_count(facts, "pcie_max_width", ask<unsigned>(NVML(nvmlDeviceGetMaxPcieLinkWidth), gpu));
@@ -45,6 +56,9 @@ void put_links(Fields& facts, nvmlDevice_t gpu) {
   if (const LinkStates links = nvlink_states(gpu); !links.up.empty() || !links.down.empty()) {
     facts.set("nvlinks", static_cast<std::int64_t>(links.up.size() + links.down.size()));
     facts.set("nvlinks_active", static_cast<std::int64_t>(links.up.size()));
+    std::vector<std::string> ends;
+    for (const unsigned link : links.up) ends.push_back(far_end_of(gpu, link));
+    facts.set("nvlink_ends", fmt::format("{}", fmt::join(ends, ",")));
   }
 }
 
@@ -68,7 +82,12 @@ void put_condition(Fields& facts, nvmlDevice_t gpu) {
   const bool complete = fabric->state == NVML_GPU_FABRIC_STATE_COMPLETED;
   if (complete && fabric->status == NVML_ERROR_NOT_SUPPORTED) return;
   facts.set("fabric", complete ? "failed" : "waiting");
-  if (complete && fabric->status == NVML_SUCCESS) facts.set("fabric", "up");
+  if (!complete || fabric->status != NVML_SUCCESS) return;
+  facts.set("fabric", "up");
+  // A fabric within one node has no cluster.
+  if (std::ranges::any_of(fabric->clusterUuid, [](unsigned char digit) { return digit != 0; }))
+    facts.set("fabric_clique",
+              fmt::format("{:02x}/{}", fmt::join(fabric->clusterUuid, ""), fabric->cliqueId));
 }
 
 /// How much of the physical GPU the device is.

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Measures every data path on two of NCSA DeltaAI's GH200 nodes.
+# UNTRIED: this has never run there. Check the partition, the modules and the paths against the
+# site's documentation, and submit it from the checkout with `sbatch --account=...`.
+#SBATCH --job-name=hotsoak-paths
+#SBATCH --partition=ghx4
+#SBATCH --nodes=2
+#SBATCH --gpus-per-node=4
+#SBATCH --exclusive
+#SBATCH --mem=0
+#SBATCH --time=00:45:00
+set -euo pipefail
+
+# Built on an Arm node against the site's MPI and its NVSHMEM with libfabric; see docs/data-movement.md.
+export HOTSOAK=${HOTSOAK:-$PWD/build/site/bin/hotsoak}
+exec bash deploy/data-paths.sh

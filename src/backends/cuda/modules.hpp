@@ -1,0 +1,29 @@
+#pragma once
+
+#include "backends/cuda/kernels/kernels.hpp"
+#include "device/device.hpp"
+
+/// What the CUDA back end's modules offer. Each is loaded on need, so that a node without its
+/// library can run everything else.
+namespace hotsoak::cuda {
+
+/// A convolution without its bias.
+struct ConvModule {
+  Kernel (*prepare)(Device& device, cudaStream_t stream, const problem::Conv& conv);
+};
+
+struct NcclModule {
+  /// Every rank calls it.
+  std::shared_ptr<void> (*join)(Communicator& team);
+  Kernel (*prepare)(std::shared_ptr<void> joined, cudaStream_t stream,
+                    const problem::AllReduce& sum);
+};
+
+/// Rank 0 puts to and gets from rank 1.
+struct NvshmemModule {
+  SharedMemory (*share)(Bytes size, Communicator& team);
+  cudaError_t (*copy)(Queue queue, const problem::WarpCopy& copy);
+  cudaError_t (*probe)(Queue queue, const problem::Probe& probe);
+};
+
+}  // namespace hotsoak::cuda

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "backends/cuda/kernels/kernels.hpp"
+
+namespace hotsoak::cuda {
+
+/// The PE that holds the far memory.
+inline constexpr int far_pe = 1;
+
+cudaError_t enqueue_shmem_copy(Queue queue, const problem::WarpCopy& copy);
+cudaError_t enqueue_shmem_probe(Queue queue, const problem::Probe& probe);
+
+}  // namespace hotsoak::cuda

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/units.hpp"
+
+namespace hotsoak {
+
+/// Memory of rank 1 that rank 0 reaches by one-sided operations.
+class Window {
+ public:
+  Window() = default;
+  Window(const Window&) = delete;
+  Window& operator=(const Window&) = delete;
+  Window(Window&&) = delete;
+  Window& operator=(Window&&) = delete;
+  virtual ~Window() = default;
+
+  /// Returns when the bytes have arrived. They go in operations of `piece` each.
+  virtual void move(std::span<std::byte> own, Bytes offset, Bytes piece, bool writes) = 0;
+  /// Orders the owner's own loads and stores with the other's operations.
+  virtual void synchronise() = 0;
+  /// Every rank calls it.
+  virtual void close() = 0;
+};
+
+/// Lines between the processes of one case: from rank 0, the leader, to each of the others.
+class Wire {
+ public:
+  Wire() = default;
+  Wire(const Wire&) = delete;
+  Wire& operator=(const Wire&) = delete;
+  Wire(Wire&&) = delete;
+  Wire& operator=(Wire&&) = delete;
+  virtual ~Wire() = default;
+
+  [[nodiscard]] virtual std::size_t rank() const = 0;
+  [[nodiscard]] virtual std::size_t size() const = 0;
+  /// `cuda:1`, `rank 1 on node02`.
+  [[nodiscard]] virtual std::string name_of(std::size_t rank) const = 0;
+  virtual void send(std::size_t to, const std::string& text) = 0;
+  /// Waits for a moment at most. Throws CaseError if the other has gone.
+  virtual std::optional<std::string> try_receive(std::size_t from) = 0;
+};
+
+/// The ranks of the launcher's job, joined by MPI. Calls throw CaseError.
+class Ranks : public Wire {
+ public:
+  /// `Open MPI v5.0.8`.
+  [[nodiscard]] virtual std::string library() const = 0;
+  [[nodiscard]] virtual std::size_t hosts() const = 0;
+  /// Every rank calls these three.
+  virtual std::shared_ptr<Window> expose(std::span<std::byte> own) = 0;
+  virtual void sum(std::span<const float> in, std::span<float> out) = 0;
+  virtual void leave() = 0;
+};
+
+/// What the MPI plugin offers. `join` returns when every rank has called it, which may be never.
+struct RanksModule {
+  std::unique_ptr<Ranks> (*join)();
+};
+
+}  // namespace hotsoak

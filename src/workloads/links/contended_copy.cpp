@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/statistics.hpp"
+#include "workloads/links/copy_job.hpp"
+#include "workloads/links/ends.hpp"
+#include "workloads/links/options.hpp"
+
+namespace hotsoak {
+namespace {
+
+using namespace links;
+
+/// A sample runs both legs at once. The faster makes more passes, so that they last as long.
+class ContendedJob : public CopyJob {
+ public:
+  explicit ContendedJob(const JobContext& context)
+      : CopyJob(context, {host_leg(context.params, context.params.text("direction") == "write"),
+                          peer_leg(context.params, *context.info,
+                                   context.params.text("direction") == "write")}) {}
+
+  void check_kernel() override {
+    CopyJob::check_kernel();
+    passes_.fill(params().count("passes"));
+    for (std::size_t leg = 0; leg < alone_.size(); ++leg) measure_alone(leg);
+    if (!team().leads()) return;
+    const std::size_t faster = alone_[0] > alone_[1] ? 0 : 1;
+    const double ratio = std::min(alone_.at(faster) / alone_.at(1 - faster), 1000.0);
+    passes_.at(faster) =
+        static_cast<std::size_t>(std::round(static_cast<double>(passes_.at(faster)) * ratio));
+    note("pinned_alone_gb_s", alone_[0]);
+    note("peer_alone_gb_s", alone_[1]);
+  }
+
+  void measure_aside() override {
+    if (team().leads()) latencies_ = {probe(0), probe(1)};
+  }
+
+  void launch(std::size_t /*step*/) override {
+    if (team().leads()) device().paths().overlap({[this] { run_leg(0); }, [this] { run_leg(1); }});
+  }
+
+  [[nodiscard]] std::vector<double> own_figures() const override {
+    const auto [host, peer] = device().paths().overlap_times();
+    const double whole = std::max(host.high, peer.high) - std::min(host.low, peer.low);
+    const double shared =
+        std::max(std::min(host.high, peer.high) - std::max(host.low, peer.low), 0.0);
+    const double host_rate = gigabytes_of(0) / (host.high - host.low);
+    const double peer_rate = gigabytes_of(1) / (peer.high - peer.low);
+    return {(gigabytes_of(0) + gigabytes_of(1)) / whole,
+            latencies_[0].median,
+            latencies_[0].percentile_99,
+            latencies_[1].median,
+            latencies_[1].percentile_99,
+            host_rate,
+            peer_rate,
+            alone_[0] / host_rate,
+            alone_[1] / peer_rate,
+            100 * shared / whole};
+  }
+
+ private:
+  void run_leg(std::size_t leg) {
+    for (std::size_t pass = 0; pass < passes_.at(leg); ++pass) launch_kernel(leg);
+  }
+
+  [[nodiscard]] double gigabytes_of(std::size_t leg) const {
+    return static_cast<double>(passes_.at(leg)) * moved_bytes(params()).real() / 1e9;
+  }
+
+  /// In its own lane, as it will be beside the other.
+  void measure_alone(std::size_t leg) {
+    restore();
+    team().barrier();
+    std::vector<double> rates;
+    while (team().leads() && rates.size() < 7) {
+      std::array<std::function<void()>, 2> lanes{[] {}, [] {}};
+      lanes.at(leg) = [&] { run_leg(leg); };
+      device().time([&] { device().paths().overlap(lanes); });
+      const Interval time = device().paths().overlap_times().at(leg);
+      rates.push_back(gigabytes_of(leg) / (time.high - time.low));
+      report_progress();
+    }
+    if (team().leads()) alone_.at(leg) = median_of(rates);
+    team().barrier();
+    check_leg(leg);
+  }
+
+  std::array<std::size_t, 2> passes_{};
+  std::array<double, 2> alone_{};
+  std::array<Latency, 2> latencies_;
+};
+
+Cases resolve(Fields params, const DeviceInfo& device) {
+  return on_nodes(to_peers(std::move(params), device), "numa_node", device);
+}
+
+Bytes footprint(const Fields& params) { return {2 * moved_bytes(params).count}; }
+
+std::vector<Work> work(const Fields& params) {
+  constexpr RateUnit part{.name = gigabytes.name, .scale = gigabytes.scale, .crawl = 0};
+  constexpr RateUnit times{.name = "x", .scale = 1, .crawl = 0, .is_time = true};
+  constexpr RateUnit percent{.name = "%", .scale = 1, .crawl = 0, .is_time = true};
+  std::vector<Work> figures =
+      bandwidth_and_latency(params.real("passes") * footprint(params).real());
+  for (const auto& [metric, unit] : {std::pair{"peer_latency", microseconds},
+                                     {"peer_latency_p99", microseconds},
+                                     {"pinned_rate", part},
+                                     {"peer_rate", part},
+                                     {"pinned_slowdown", times},
+                                     {"peer_slowdown", times},
+                                     {"overlap", percent}})
+    figures.push_back({.metric = metric, .unit = unit, .count = 1});
+  return figures;
+}
+
+std::unique_ptr<Job> make(const JobContext& context) { return make_job<ContendedJob>(context); }
+
+}  // namespace
+
+Workload contended_copy_workload() {
+  std::vector<Option> options = peer_options();
+  options.insert(options.end(), {peer_transport_option(), host_node_option("near")});
+  return {.name = "contended-copy",
+          .group = "links",
+          .summary = "pinned-copy and peer-copy, each alone and then both at once",
+          .counts =
+              "the bytes of both over the time of both; a slowdown is the rate alone over the rate "
+              "together, overlap is the share of that time in which both ran, and the latencies "
+              "are of idle links",
+          .check = copy_check,
+          .options = kernel_copy_options(options),
+          .checks_every_launch = true,
+          .resolve = resolve,
+          .obstacle = peer_obstacle,
+          .arrange = arrange_in_node,
+          .validate = validate_geometry,
+          .label = link_label,
+          .footprint = footprint,
+          .work = work,
+          .make_job = make};
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,129 @@
+// A copy's probes of latency, and its checks.
+
+#include <fmt/format.h>
+
+#include "device/probe_walk.hpp"
+#include "workloads/links/copy_job.hpp"
+
+namespace hotsoak::links {
+
+using Word = std::uint64_t;
+
+bool CopyJob::is_probed_in_kernel(const Way& way) const {
+  return params().has("blocks") && !way.window;
+}
+
+/// New places each time, which no cache can hold yet.
+Word CopyJob::probe_start() const { return derive_seed(seed(2), probes_) % words_; }
+
+Word CopyJob::walk(const Way& way, const std::function<void(std::size_t)>& visit) const {
+  ProbeWalk walk{.words = words_, .place = probe_start()};
+  for (std::size_t i = 0; i < probe_operations; ++i) {
+    visit(walk.place);
+    walk.step(way.pattern.word(walk.place));
+  }
+  return walk.trail;
+}
+
+Latency CopyJob::probe(std::size_t leg) {
+  const Way& way = ways_[leg];
+  ++probes_;
+  std::vector<Seconds> times;
+  if (!is_probed_in_kernel(way)) {
+    walk(way, [&](std::size_t place) {
+      const Kernel smallest = mover(leg, place / 2 * 2, 2);
+      const Stopwatch stopwatch;
+      smallest.launch();
+      device().paths().wait();
+      times.push_back(stopwatch.elapsed());
+    });
+    return Latency::of(times);
+  }
+  const Kernel kernel =
+      device().prepare(problem::Probe{.far = way.far,
+                                      .out = ticks_,
+                                      .pattern = way.pattern,
+                                      .start = probe_start(),
+                                      .writes = way.leg.writes,
+                                      .through_nvshmem = way.leg.far == Far::nvshmem});
+  poison(ticks_);
+  const Seconds whole = device().time(kernel.launch);
+  const std::vector<Word> ticks = fetch<Word>(ticks_);
+  if (ticks.back() != walk(way, [](std::size_t) {}))
+    throw CaseError(Outcome::wrong,
+                    "a single word that was read to measure latency is not what the far end holds");
+  // A GPU's clock changes its speed, so ticks are held against the kernel's own time.
+  for (const Word count : std::span(ticks).first(probe_operations))
+    times.push_back(whole * static_cast<double>(count) /
+                    static_cast<double>(ticks[probe_operations]));
+  return Latency::of(times);
+}
+
+/// A probe that moved nothing would be quick.
+void CopyJob::check_kernel() {
+  for (std::size_t leg = 0; leg < ways_.size(); ++leg) {
+    const Way& way = ways_[leg];
+    restore();
+    team().barrier();
+    if (team().leads()) static_cast<void>(probe(leg));
+    probes_ = team().broadcast_value(0, probes_);
+    if (way.window) way.window->synchronise();
+    for (const End& end : way.ends) {
+      // A kernel's reads are checked by their trail.
+      if (end.receives && (way.leg.writes || !is_probed_in_kernel(way)))
+        walk(way, [&](std::size_t place) { check_words(way, end, place, place + 1); });
+    }
+    team().barrier();
+  }
+}
+
+void CopyJob::check_result() {
+  for (std::size_t leg = 0; leg < ways_.size(); ++leg) check_leg(leg);
+}
+
+/// The ends on a device have their digest.
+void CopyJob::check_sample() {
+  for (const Way& way : ways_) {
+    for (const End& end : way.ends) {
+      if (end.on_host && end.receives) check_end(way, end);
+    }
+  }
+}
+
+void CopyJob::check_leg(std::size_t leg) const {
+  for (const End& end : ways_[leg].ends) check_end(ways_[leg], end);
+}
+
+void CopyJob::fill_end(const End& end, MemoryPattern pattern) const {
+  if (!end.on_host) {
+    run_once(problem::March{
+        .data = end.words, .log = {}, .expect = {}, .write = pattern, .descending = false});
+    return;
+  }
+  checker().in_pieces(words_, 1, [&](std::size_t first, std::size_t last) {
+    for (std::size_t i = first; i < last; ++i) end.words.as<Word>()[i] = pattern.word(i);
+  });
+}
+
+void CopyJob::check_words(const Way& way, const End& end, std::size_t first,
+                          std::size_t last) const {
+  const View part = end.words.slice(first, last - first);
+  const std::vector<Word> fetched = end.on_host ? std::vector<Word>() : fetch<Word>(part);
+  const Word* found = end.on_host ? part.as<Word>() : fetched.data();
+  for (std::size_t i = 0; i < part.count; ++i) {
+    if (const Word bits = found[i] ^ way.pattern.word(first + i)) {
+      throw CaseError(Outcome::wrong,
+                      fmt::format("the {} in {} memory is wrong at offset {:#x}, in bits {:#x}",
+                                  end.receives ? "copy" : "source", end.on_host ? "host" : "device",
+                                  (first + i) * sizeof(Word), bits));
+    }
+  }
+}
+
+void CopyJob::check_end(const Way& way, const End& end) const {
+  if (way.window) way.window->synchronise();
+  checker().in_pieces(
+      words_, 1, [&](std::size_t first, std::size_t last) { check_words(way, end, first, last); });
+}
+
+}  // namespace hotsoak::links

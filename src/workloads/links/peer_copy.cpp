@@ -1,0 +1,38 @@
+#include "workloads/links/copy_job.hpp"
+#include "workloads/links/ends.hpp"
+#include "workloads/links/options.hpp"
+
+namespace hotsoak {
+namespace {
+
+using namespace links;
+
+std::unique_ptr<Job> make(const JobContext& context) {
+  return std::make_unique<CopyJob>(
+      context, std::vector{peer_leg(context.params, *context.info,
+                                    context.params.text("direction") == "write")});
+}
+
+}  // namespace
+
+Workload peer_copy_workload() {
+  std::vector<Option> options = peer_options();
+  options.push_back(peer_transport_option());
+  return {.name = "peer-copy",
+          .group = "links",
+          .summary = "A kernel moves data between its GPU and another of the node",
+          .counts = copy_counts,
+          .check = copy_check,
+          .options = kernel_copy_options(options),
+          .launches_option = "passes",
+          .resolve = to_peers,
+          .obstacle = peer_obstacle,
+          .arrange = arrange_in_node,
+          .validate = validate_geometry,
+          .label = link_label,
+          .footprint = moved_bytes,
+          .work = one_way_work,
+          .make_job = make};
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,49 @@
+#include "workloads/links/copy_job.hpp"
+#include "workloads/links/ends.hpp"
+#include "workloads/links/options.hpp"
+
+namespace hotsoak {
+namespace {
+
+using namespace links;
+
+std::string obstacle(const Fields& params, const DeviceInfo& device) {
+  if (params.text("transport") == "fabric" && !device.is_gpu())
+    return "fabric handles need GPUs; take --transport staged";
+  return two_ranks_obstacle(params, device);
+}
+
+std::unique_ptr<Job> make(const JobContext& context) {
+  const Far far = context.params.text("transport") == "fabric" ? Far::fabric : Far::window;
+  return std::make_unique<CopyJob>(context, std::vector{remote_leg(context.params, far)});
+}
+
+}  // namespace
+
+Workload remote_pinned_copy_workload() {
+  std::vector<Option> options = rank_options();
+  options.push_back(transport_option(
+      "Through pinned memory here and MPI, or as a pointer through a CUDA fabric handle",
+      {"staged", "fabric"}));
+  return {.name = "remote-pinned-copy",
+          .group = "links",
+          .summary =
+              "A kernel moves data between its GPU and another node's pinned host memory; start "
+              "two ranks",
+          .counts =
+              "size bytes in a pass; latency is that of one 8-byte access, or if staged of 16 "
+              "bytes through every stage",
+          .check = copy_check,
+          .options = kernel_copy_options(options),
+          .launches_option = "passes",
+          .resolve = on_one_device,
+          .obstacle = obstacle,
+          .arrange = arrange_across_ranks,
+          .validate = validate_geometry,
+          .label = link_label,
+          .footprint = moved_bytes,
+          .work = one_way_work,
+          .make_job = make};
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,101 @@
+#include <algorithm>
+
+#include "workloads/links/copy_job.hpp"
+#include "workloads/links/ends.hpp"
+#include "workloads/links/options.hpp"
+
+namespace hotsoak {
+namespace {
+
+using namespace links;
+
+bool is_to_host(const Fields& params) { return params.text("to") == "host"; }
+
+double ways_of(const Fields& params) { return params.text("direction") == "both" ? 2 : 1; }
+
+Cases resolve(Fields params, const DeviceInfo& device) {
+  const std::string to = params.text("to");
+  Cases cases;
+  Fields to_host = params;
+  to_host.set("to", "host");
+  to_host.erase("dst_gpu");
+  to_host.erase("dst_numa");
+  // On a CPU, the pairs of NUMA nodes hold all that there is.
+  if (to == "host" || (to == "all" && device.is_gpu())) {
+    for (Fields& own : params.has("src_gpu") ? on_one_device(to_host, device) : Cases{to_host})
+      std::ranges::copy(on_nodes({std::move(own)}, "numa_node", device), std::back_inserter(cases));
+  }
+  if (to == "host") return cases;
+  const bool any_peer = to == "all" && device.is_gpu() && params.text_or_empty("dst_gpu") == "all";
+  params.set("to", "peer");
+  params.erase("numa_node");
+  params.erase("host_memory");
+  for (Fields& to_peer : to_peers(std::move(params), device)) {
+    const Peer* peer = chosen_peer(to_peer, device);
+    if (!any_peer || (peer != nullptr && peer->accessible)) cases.push_back(std::move(to_peer));
+  }
+  return cases;
+}
+
+std::string obstacle(const Fields& params, const DeviceInfo& device) {
+  return is_to_host(params) && !params.has("src_gpu") ? node_obstacle(params, device)
+                                                      : peer_obstacle(params, device);
+}
+
+Bytes footprint(const Fields& params) {
+  return Bytes::from(ways_of(params) * moved_bytes(params).real());
+}
+
+std::vector<Work> work(const Fields& params) {
+  return bandwidth_and_latency(footprint(params).real());
+}
+
+std::unique_ptr<Job> make(const JobContext& context) {
+  const Fields& params = context.params;
+  std::vector<Leg> legs;
+  for (const bool writes : {true, false}) {
+    if (params.text("direction") == (writes ? "read" : "write")) continue;
+    legs.push_back(is_to_host(params) ? host_leg(params, writes)
+                                      : peer_leg(params, *context.info, writes));
+  }
+  return std::make_unique<CopyJob>(context, legs);
+}
+
+}  // namespace
+
+Workload transfer_workload() {
+  std::vector<Option> options = peer_options();
+  options.insert(options.begin(),
+                 {.name = "to",
+                  .kind = OptionKind::choice,
+                  .help = "The far end; all is the host and each GPU that has peer access",
+                  .defaults = {"all"},
+                  .choices = {"all", "host", "peer"}});
+  options.insert(options.end(), {host_node_option("near"),
+                                 {.name = "host_memory",
+                                  .kind = OptionKind::choice,
+                                  .help = "Kind of the host's memory",
+                                  .defaults = {"pinned"},
+                                  .choices = {"pinned", "pageable"}},
+                                 direction_option({"read", "write", "both"}),
+                                 size_option(),
+                                 passes_option()});
+  return {.name = "transfer",
+          .group = "links",
+          .summary = "The copy engine moves data between a GPU and the host, and between GPUs",
+          .counts =
+              "size bytes in a pass, or twice that both ways; latency is the host's wait for a "
+              "copy of 16 bytes",
+          .check = copy_check,
+          .options = options,
+          .launches_option = "passes",
+          .resolve = resolve,
+          .obstacle = obstacle,
+          .arrange = arrange_in_node,
+          .label = link_label,
+          .footprint = footprint,
+          .work = work,
+          .make_job = make};
+}
+
+}  // namespace hotsoak
