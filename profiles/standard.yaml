@@ -22,7 +22,7 @@ cases:
   - {workload: transfer, to: peer, direction: write, mode: together, only: gpu}
   - {workload: pinned-copy, numa_node: near, mode: together, only: gpu}
   - {workload: peer-copy, transport: p2p, dst_gpu: next, mode: together, only: gpu}
-  - {workload: contended-copy, transport: p2p, dst_gpu: next, direction: write, mode: together, only: gpu}
+  - {workload: contended-copy, transport: p2p, dst_gpu: next, direction: write, iterations: 6, only: gpu}
   - {workload: allreduce, over: node, only: gpu}
   - bigint
   - hash

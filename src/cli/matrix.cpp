@@ -42,9 +42,9 @@ std::string matrix_text(std::span<const Record* const> records, const std::strin
       rows.size() + 1, std::vector<Cell>(columns.size() + 2, {.text = "-", .align_right = true}));
   for (std::size_t row = 0; row <= rows.size(); ++row) {
     table[row][0] = {};
-    table[row][1] = {
-        .text = row == 0 ? down + " \\ " + across : shown(workload, down, rows[row - 1]),
-        .tone = Tone::heading};
+    table[row][1] = {.text = row == 0 ? fmt::format("{} \\ {}", down, across)
+                                      : shown(workload, down, rows[row - 1]),
+                     .tone = Tone::heading};
   }
   for (std::size_t column = 0; column < columns.size(); ++column)
     table[0][column + 2] = {.text = shown(workload, across, columns[column]),

@@ -71,31 +71,41 @@ std::string against_reference(const Record& record) {
                      reference->kind);
 }
 
-/// Each timeline in eighths. Short ones show nothing that the rate does not.
+constexpr std::size_t timeline_columns = 8;
+
+/// Nothing if the value is not in the timeline.
+std::optional<Row> timeline_row(const Record& record, const std::string& name,
+                                const std::string& unit) {
+  std::array<Series, timeline_columns> parts;
+  for (const Moment& moment : record.timeline) {
+    const auto column = static_cast<std::size_t>(moment.time / record.seconds * timeline_columns);
+    if (moment.values.contains(name))
+      parts.at(std::min(column, timeline_columns - 1)).add(moment.values.at(name));
+  }
+  if (std::ranges::all_of(parts, [](const Series& part) { return part.size() == 0; }))
+    return std::nullopt;
+  Row row{{}, {.text = unit}};
+  for (const Series& part : parts)
+    row.push_back(right(part.size() == 0 ? "" : format_figure(part.summary().mean)));
+  return row;
+}
+
+/// Short ones show nothing that the rate does not.
 std::string timelines_text(std::span<const Record> results, Style style) {
-  constexpr std::size_t columns = 8;
   std::string text;
   for (const Record& record : results) {
-    if (record.seconds < Seconds(5) || record.timeline.size() < columns || record.rate() == nullptr)
+    if (record.seconds < Seconds(5) || record.timeline.size() < timeline_columns ||
+        record.rate() == nullptr)
       continue;
     std::vector<Row> rows{{{}, {.text = "until"}}};
-    for (std::size_t column = 1; column <= columns; ++column)
+    for (std::size_t column = 1; column <= timeline_columns; ++column)
       rows[0].push_back(
-          right(format_duration(record.seconds * static_cast<double>(column) / columns)));
+          right(format_duration(record.seconds * static_cast<double>(column) / timeline_columns)));
     for (const auto& [name, unit] :
          {std::pair<std::string, std::string>{"rate", record.rate()->unit},
           {"power_w", "W"},
           {"temperature_c", "C"}}) {
-      std::array<Series, columns> parts;
-      for (const Moment& moment : record.timeline) {
-        const auto column = static_cast<std::size_t>(moment.time / record.seconds * columns);
-        if (moment.values.contains(name))
-          parts.at(std::min(column, columns - 1)).add(moment.values.at(name));
-      }
-      if (std::ranges::all_of(parts, [](const Series& part) { return part.size() == 0; })) continue;
-      Row& row = rows.emplace_back(Row{{}, {.text = unit}});
-      for (const Series& part : parts)
-        row.push_back(right(part.size() == 0 ? "" : format_figure(part.summary().mean)));
+      if (const auto row = timeline_row(record, name, unit)) rows.push_back(*row);
     }
     text += printable(title_of(record)) + '\n' + render_table(rows, style);
   }

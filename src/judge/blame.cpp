@@ -57,6 +57,10 @@ void blame_links(const Plan& plan, std::span<Record> results) {
     const Case& planned = plan.cases.at(record.case_id);
     if (planned.partners().empty() && !planned.spans_ranks()) {
       own_failures[record.device].insert(record.outcome);
+    } else if (record.outcome == Outcome::unhealthy && record.details.has("sensors_of")) {
+      const Telemetry seen = record.telemetry;
+      move_to(plan.device(record.details.text("sensors_of")), record);
+      record.telemetry = seen;
     } else {
       failures.push_back(&record);
     }

@@ -127,6 +127,22 @@ std::size_t nvlinks_between(const DeviceInfo& one, const DeviceInfo& other) {
   return direct + std::min(links_to(one, "switch"), links_to(other, "switch"));
 }
 
+std::string route_without_nvlink(const SystemFiles& files, const DeviceInfo& one,
+                                 const DeviceInfo& other) {
+  // NVML does not say where its links lead, so they may be the way.
+  if (one.identity.has("telemetry_error") ||
+      one.identity.text_or_empty("nvlink_ends").find('?') != std::string::npos)
+    return "an unknown route";
+  std::string route = pcie_route(files, one.identity.text_or_empty("pci_address"),
+                                 other.identity.text_or_empty("pci_address"));
+  for (const auto& [key, lead] :
+       {std::pair{"pcie_max_generation", ", generation "}, {"pcie_max_width", ", x"}}) {
+    if (route != "PCIe" && one.identity.has(key) && other.identity.has(key))
+      route += lead + std::to_string(std::min(one.identity.count(key), other.identity.count(key)));
+  }
+  return route;
+}
+
 /// What each GPU can move data to: the run's other working GPUs, and the host's NUMA nodes.
 void describe_surroundings(const Topology& topology, std::vector<DeviceInfo>& gpus) {
   const SystemFiles files;
@@ -142,14 +158,8 @@ void describe_surroundings(const Topology& topology, std::vector<DeviceInfo>& gp
     for (Peer& peer : gpu.peers) {
       const DeviceInfo& other = *std::ranges::find(gpus, peer.name, &DeviceInfo::name);
       peer.nvlinks = nvlinks_between(gpu, other);
-      peer.route = peer.nvlinks > 0
-                       ? counted(peer.nvlinks, "NVLink")
-                       : pcie_route(files, address, other.identity.text_or_empty("pci_address"));
-      // NVML does not say where these lead, so they may be the way.
-      if (peer.nvlinks == 0 &&
-          (gpu.identity.has("telemetry_error") ||
-           gpu.identity.text_or_empty("nvlink_ends").find('?') != std::string::npos))
-        peer.route = "an unknown route";
+      peer.route = peer.nvlinks > 0 ? counted(peer.nvlinks, "NVLink")
+                                    : route_without_nvlink(files, gpu, other);
     }
   }
 }
@@ -160,6 +170,26 @@ DeviceInfo chosen_cpu(const Fields& settings, const Topology& topology) {
     cpus = lower_case(list) == "all" ? topology.granted_cpus() : parse_cpu_list(list);
   }
   return describe_cpu(topology, SystemFiles(), cpus);
+}
+
+/// No devices only on a machine with no GPU hardware, where none was named.
+Selection select_gpus(const Fields& settings, const GpuInventory& inventory,
+                      const std::vector<std::string>& names) {
+  Selection selection;
+  if (inventory.problem.empty()) selection.devices = named_gpus(inventory, names);
+  if (const std::optional<DeviceInfo> shortfall = missing_gpus(settings, inventory)) {
+    std::erase_if(selection.devices,
+                  [&](const DeviceInfo& gpu) { return gpu.name == shortfall->name; });
+    selection.devices.push_back(*shortfall);
+  }
+  if (selection.devices.empty()) {
+    if (settings.has("device") || inventory.hardware.has_any())
+      throw Unavailable(inventory.problem);
+    selection.notes.emplace_back("this machine has no GPU hardware, so only its CPU is tested");
+  }
+  for (const std::string& ignored : inventory.ignored)
+    selection.notes.push_back("ignored: " + ignored);
+  return selection;
 }
 
 }  // namespace
@@ -187,24 +217,10 @@ Selection select_devices(const Request& request, const std::function<GpuInventor
 
   Selection selection;
   if (!names.empty()) {
-    const GpuInventory inventory = find_gpus();
-    const std::optional<DeviceInfo> shortfall = missing_gpus(settings, inventory);
-    if (inventory.problem.empty() || shortfall) {
-      if (inventory.problem.empty()) selection.devices = named_gpus(inventory, names);
-      if (shortfall) {
-        std::erase_if(selection.devices,
-                      [&](const DeviceInfo& gpu) { return gpu.name == shortfall->name; });
-        selection.devices.push_back(*shortfall);
-      }
-    } else if (by_default && !inventory.hardware.has_any()) {
-      takes_cpu = true;
-      selection.notes.emplace_back("this machine has no GPU hardware, so only its CPU is tested");
-    } else {
-      throw Unavailable(inventory.problem);
-    }
-    for (const std::string& ignored : inventory.ignored)
-      selection.notes.push_back("ignored: " + ignored);
+    selection = select_gpus(settings, find_gpus(), names);
+    takes_cpu |= selection.devices.empty();
   }
+
   const Topology topology;
   place_workers(settings, topology, selection.devices);
   describe_surroundings(topology, selection.devices);

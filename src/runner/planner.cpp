@@ -91,24 +91,24 @@ void set_ranks_cases_apart(Plan& plan) {
 
 }  // namespace
 
-Plan make_plan(const Request& given, const Selection& selection) {
-  const Request request = with_time_settled(given);
-  require_flags_used(request);
+Plan make_plan(const Request& request, const Selection& selection) {
+  const Request settled = with_time_settled(request);
+  require_flags_used(settled);
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
   Plan plan{
       .run_id = fmt::format("{:08x}", std::random_device()()),
       .host = host_name(),
       .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::chrono::system_clock::to_time_t(now))),
       .command = request.command_line,
-      .settings = settings_of(request),
+      .settings = settings_of(settled),
       .devices = selection.devices,
       .notes = selection.notes};
-  std::vector<Step> steps = make_steps(request, selection, plan);
+  std::vector<Step> steps = make_steps(settled, selection, plan);
   if (steps.empty()) {
     throw Unavailable(fmt::format("none of the cases applies to the chosen devices{}",
                                   plan.left_out.empty() ? "" : " (" + plan.left_out.front() + ")"));
   }
-  add_repeats(request, std::move(steps), plan);
+  add_repeats(settled, std::move(steps), plan);
   set_ranks_cases_apart(plan);
 
   // A device that the suite passes over must not share in the verdict.

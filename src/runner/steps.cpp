@@ -39,6 +39,22 @@ void leave_cores_to_gpus(const Plan& plan, Step& step) {
   }
 }
 
+/// Cases that converge on one GPU share its links, so no rate can be expected of them.
+void excuse_shared_ends(Step& step) {
+  std::map<std::string, int> users;
+  for (const Case& planned : step) {
+    for (const std::string& partner : planned.partners()) ++users[partner];
+  }
+  for (Case& planned : step) {
+    if (!planned.crossing || std::ranges::none_of(planned.partners(), [&](const std::string& gpu) {
+          return users[gpu] > 1;
+        }))
+      continue;
+    planned.crossing->like.clear();
+    planned.crossing->nvlinks = 0;
+  }
+}
+
 class StepMaker {
  public:
   StepMaker(const Request& request, const Selection& selection, Plan& plan)
@@ -49,7 +65,10 @@ class StepMaker {
       for (const Entry& entry : request_->suite.entries) add_entry(entry, round);
     }
     std::erase_if(steps_, [](const Step& step) { return step.empty(); });
-    for (Step& step : steps_) leave_cores_to_gpus(*plan_, step);
+    for (Step& step : steps_) {
+      leave_cores_to_gpus(*plan_, step);
+      excuse_shared_ends(step);
+    }
     return std::move(steps_);
   }
 

@@ -25,7 +25,8 @@ std::optional<int> serve_rank_zero(const Plan& plan, Seconds timeout, SignalQueu
     }
     // Longer than rank 0 waits, so that it can report first: a launcher ends all ranks when one
     // fails.
-    if (clock.now() - last_heard > (2 * timeout) + doing.allowance)
+    if (clock.now() - last_heard >
+        (2 * timeout) + doing.allowance + plan.settings.duration("repeat_delay"))
       throw Unavailable(fmt::format("{} gave up after {} of silence while {}", who,
                                     format_duration(clock.now() - last_heard), doing.step));
     wait_for_input(std::array{interrupts.descriptor(), worker.channel().descriptor()},

@@ -18,11 +18,14 @@ using Stage = Attempt::Stage;
 class Supervisor {
  public:
   Supervisor(const Plan& plan, SignalQueue& interrupts, Listener& listener)
-      : plan_(&plan), interrupts_(&interrupts), listener_(&listener), monitor_(plan, listener) {}
+      : plan_(&plan),
+        interrupts_(&interrupts),
+        listener_(&listener),
+        monitor_(plan, listener),
+        paced_(plan.cases) {}
 
   std::optional<int> run() {
-    std::vector<Case> cases = plan_->cases;
-    run_steps(cases, Pacer(plan_->settings));
+    run_steps(paced_, Pacer(plan_->settings));
     while (!signal_) {
       const std::vector<std::size_t> suspects = listener_->cases_to_repeat();
       if (suspects.empty()) break;
@@ -33,14 +36,18 @@ class Supervisor {
   }
 
  private:
-  /// With the cases that ran beside them, since a device may be slow only in a node under load.
+  /// A sustained load is repeated with the cases that ran beside it, since a device may be slow
+  /// only in a node under load.
   void repeat(std::span<const std::size_t> suspects) {
     std::set<std::size_t> steps;
     for (const std::size_t id : suspects) steps.insert(plan_->cases.at(id).step);
     std::vector<Case> cases;
-    for (Case planned : plan_->cases) {
+    for (Case planned : paced_) {
       const bool is_suspect = std::ranges::count(suspects, planned.id) > 0;
-      if (!is_suspect && (!steps.contains(planned.step) || !passed_.contains(planned.id))) continue;
+      const bool is_load = planned.stop.has_duration() || planned.is_in_lockstep();
+      if (!is_suspect &&
+          (!is_load || !steps.contains(planned.step) || !passed_.contains(planned.id)))
+        continue;
       if (!is_suspect) company_.insert(planned.id);
       planned.stop.min_time = std::min(planned.stop.min_time, long_case);
       planned.stop.max_time = std::min(planned.stop.max_time, long_case);
@@ -108,13 +115,25 @@ class Supervisor {
       if (!company_.contains(attempt.planned().id))
         listener_->case_advanced(attempt.record(), *latest);
     }
-    if (attempt.stage() == Stage::ended) monitor_.end_load(device, clock_.now());
+    if (attempt.stage() != Stage::ended) return;
+    for (const std::string& used : devices_of(attempt)) monitor_.end_load(used, clock_.now());
+  }
+
+  /// Its own, and the partners that have no case in the step.
+  static std::vector<std::string> devices_of(const Attempt& attempt) {
+    std::vector<std::string> devices{attempt.planned().device};
+    if (!attempt.planned().is_in_lockstep())
+      std::ranges::copy(attempt.planned().partners(), std::back_inserter(devices));
+    return devices;
   }
 
   void report_ended() {
     attempts_.remove_if([&](const Attempt& attempt) {
+      const auto is_awaited = [&](const std::string& device) {
+        return monitor_.is_awaited(device);
+      };
       if (attempt.stage() != Stage::ended ||
-          (!signal_ && monitor_.is_awaited(attempt.planned().device)))
+          (!signal_ && std::ranges::any_of(devices_of(attempt), is_awaited)))
         return false;
       Record record = attempt.record();
       monitor_.annotate(record);
@@ -137,7 +156,9 @@ class Supervisor {
         free_to_go.push_back(&attempt);
     }
     for (Attempt* attempt : free_to_go) {
-      if (!attempt->has_begun()) monitor_.start_load(attempt->planned().device, clock_.now());
+      for (const std::string& device : devices_of(*attempt)) {
+        if (!attempt->has_begun()) monitor_.start_load(device, clock_.now());
+      }
       attempt->release(clock_.now());
     }
   }
@@ -159,6 +180,8 @@ class Supervisor {
   Listener* listener_;
   AwakeClock clock_;
   Monitor monitor_;
+  /// The Plan's cases, each with the length that it was given.
+  std::vector<Case> paced_;
   Workers workers_;
   std::set<std::size_t> passed_;
   /// Cases that are running again only to keep a suspect company. Their first results stand.

@@ -68,8 +68,11 @@ std::string pcie_route(const SystemFiles& files, const std::string& from, const 
     return one_switch ? "PCIe through one switch" : "PCIe through several switches";
   }
   const auto node = numa_node_of(files, from);
-  if (!node) return "PCIe";
-  return node == numa_node_of(files, to) ? "PCIe through the CPU" : "PCIe across NUMA nodes";
+  const auto other = numa_node_of(files, to);
+  if (!node || !other) return "PCIe";
+  if (node == other) return "PCIe through the CPU";
+  return "PCIe between NUMA nodes " + std::to_string(std::min(*node, *other)) + " and " +
+         std::to_string(std::max(*node, *other));
 }
 
 CpuList cpus_near(const SystemFiles& files, const std::string& pci_address,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "system/topology.hpp"
 #include "worker/golden_output.hpp"
 #include "worker/measure.hpp"
 #include "worker/worker.hpp"
@@ -68,8 +69,11 @@ class Follower {
     if (numa_node && node == info.numa_nodes.end())
       throw CaseError(Outcome::unsupported,
                       fmt::format("there is no NUMA node {} for this process", *numa_node));
+    if (numa_node && info.is_gpu() && !node->cpus.empty()) {
+      info.cpus = node->cpus;
+      bind_thread(info.cpus);
+    }
     if (!device_) {
-      if (numa_node && info.is_gpu() && !node->cpus.empty()) info.cpus = node->cpus;
       device_ = open_device(info, std::nullopt);
       name_ = info.name;
     }

@@ -136,6 +136,16 @@ TEST(Transfer, ABadPairIsNamedAndABadGpuDoesNotFailItsNeighbours) {
               ElementsAre("cuda:1"));
 }
 
+TEST(Links, APartnersSensorsAreJudgedToo) {
+  EXPECT_THAT(at_fault(result_of("--gpus 3 --fault ecc@2", "allreduce")), ElementsAre("cuda:2"));
+}
+
+TEST(Transfer, GpusThatShareAnEndAreNotHeldToARate) {
+  const Document result = result_of("--gpus 3", all_pairs + " --dst-gpu 2");
+  EXPECT_THAT(outcomes_of(result), ElementsAre("passed", "passed"));
+  EXPECT_EQ(result.at("results").at(0).at("speed_judged"), false);
+}
+
 TEST(Transfer, OnlyLinksOfOneRouteAreCompared) {
   const Document result =
       result_of("--gpus 4 --fault bridged,slow-pair@1", "transfer --to peer --direction write");
@@ -160,6 +170,7 @@ TEST(Links, WhatCannotBeIsUnsupportedWithTheReason) {
            {"--gpus 2 --fault no-peer@1", "peer-copy", "has no peer access to cuda:"},
            {"--gpus 2", "peer-copy --dst-gpu 7", "there is no cuda:7"},
            {"--gpus 2", "transfer --src-gpu 7", "there is no cuda:7"},
+           {"--gpus 2 --fault one-process", "peer-copy --mode together", "compute mode"},
            {"", "pinned-copy --numa-node 99", "no such NUMA node"},
            {"", "remote-copy", "needs two ranks and has 1"},
            {"--ranks 2", "remote-copy --dst-gpu 3", "rank 1 .* no cuda:3"},

@@ -7,7 +7,7 @@ gpu_faults='flip nan stuck slow sag busy noisy hang lost gone ecc ecc-corrected 
   remap-failed unregistered xid app-xid hot warm warming throttle
   power-cap narrow-pcie nvlink-down nvlinks-off no-init no-blas exclusive nvml-unsupported nvml-block
   corrupt corrupt-pair slow-links slow-pair links-down pair-down no-peer no-imex split-clique'
-variants='known low-power bridged fabric board mig vgpu low-limit turing maxwell'
+variants='known low-power one-process bridged fabric board mig vgpu low-limit turing maxwell'
 node_faults='no-driver old-driver stub mismatch no-fabric driver-hang no-nvml'
 
 refuse() {

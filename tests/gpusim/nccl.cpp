@@ -34,6 +34,8 @@ ncclResult_t ncclAllReduce(const void* in, void* out, size_t count, ncclDataType
           "only fp32 sums of up to 4 MiB are simulated");
   const std::span given = context->memory().range(in, bytes);
   const std::span sums(reinterpret_cast<float*>(context->memory().range(out, bytes).data()), count);
+  // A follower times nothing, and its sensors must still learn of the load.
+  if (meeting.rank() > 0) context->gpu().count_timing();
   // A ring, in which each rank sends to the next.
   const auto gpus = static_cast<int>(all_gpus().size());
   const FarEnd next{meeting.ranks() > gpus ? FarEnd::other_node
@@ -42,10 +44,10 @@ ncclResult_t ncclAllReduce(const void* in, void* out, size_t count, ncclDataType
     std::ranges::copy(given, meeting.slot(meeting.rank()).begin());
     meeting.barrier();
     std::ranges::fill(sums, 0);
-    for (int rank = 0; rank < meeting.ranks(); ++rank)
-      std::transform(sums.begin(), sums.end(),
-                     reinterpret_cast<const float*>(meeting.slot(rank).data()), sums.begin(),
-                     std::plus());
+    for (int rank = 0; rank < meeting.ranks(); ++rank) {
+      const std::span theirs(reinterpret_cast<const float*>(meeting.slot(rank).data()), count);
+      std::ranges::transform(sums, theirs, sums.begin(), std::plus());
+    }
     meeting.barrier();
   });
   return context->health() == cudaSuccess ? ncclSuccess : ncclUnhandledCudaError;

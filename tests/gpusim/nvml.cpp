@@ -260,6 +260,12 @@ nvmlReturn_t nvmlDeviceGetVirtualizationMode(nvmlDevice_t device,
                                            : NVML_GPU_VIRTUALIZATION_MODE_NONE);
 }
 
+nvmlReturn_t nvmlDeviceGetComputeMode(nvmlDevice_t device, nvmlComputeMode_t* mode) {
+  return answer(device, mode,
+                gpu_of(device).has("one-process") ? NVML_COMPUTEMODE_EXCLUSIVE_PROCESS
+                                                  : NVML_COMPUTEMODE_DEFAULT);
+}
+
 nvmlReturn_t nvmlDeviceGetAttributes_v2(nvmlDevice_t device, nvmlDeviceAttributes_t* attributes) {
   *attributes = {};
   attributes->gpuInstanceSliceCount = attributes->computeInstanceSliceCount = 2;

@@ -107,9 +107,10 @@ std::vector<pid_t> Program::processes() const {
 pid_t Program::worker(const std::string& device) const { return child("__worker", device); }
 
 pid_t Program::child(const std::string& role, const std::string& argument) const {
+  const std::string words = role + '\0' + argument;
   for (const pid_t process : processes()) {
     const auto command = SystemFiles("/").text(fmt::format("/proc/{}/cmdline", process));
-    if (command.value_or("").find(role + '\0' + argument) != std::string::npos) return process;
+    if (command.value_or("").find(words) != std::string::npos) return process;
   }
   throw std::runtime_error("there is no worker");
 }

@@ -27,14 +27,14 @@ Kernel prepare_with(CudaDevice& device, const Problem& given,
 Buffer CudaPaths::pin(std::span<std::byte> host) {
   check(cudaHostRegister(host.data(), host.size(), cudaHostRegisterMapped),
         "pinning " + format_bytes({host.size()}) + " of host memory");
-  const Buffer registration(host.data(), [](std::byte* pages) {
+  Buffer registration(host.data(), [](std::byte* pages) {
     // Unlike cudaFree, it does not wait for work that may still be using them.
     static_cast<void>(cudaDeviceSynchronize());
     static_cast<void>(cudaHostUnregister(pages));
   });
   void* address = nullptr;
   check(cudaHostGetDevicePointer(&address, host.data(), 0), "cudaHostGetDevicePointer");
-  return {registration, static_cast<std::byte*>(address)};
+  return {std::move(registration), static_cast<std::byte*>(address)};
 }
 
 SharedMemory CudaPaths::share(Sharing sharing, Bytes size, int numa_node, Communicator& team) {

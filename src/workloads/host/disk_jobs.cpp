@@ -109,7 +109,7 @@ class FioJob : public DiskJob {
   }
 
  private:
-  FioFigures run(const std::vector<std::string>& more, const std::string& direction) const {
+  FioFigures run(const std::vector<std::string>& more, const std::string& direction) {
     std::vector<std::string> options{"--filename=" + file().path().string(),
                                      "--ioengine=libaio",
                                      params().flag("buffered") ? "--direct=0" : "--direct=1",
@@ -131,7 +131,7 @@ class FioJob : public DiskJob {
   }
 
   /// Reads of holes, and first writes to a new file, are not the disk's own speed.
-  void lay_out() const {
+  void lay_out() {
     file().resize(size());
     std::size_t stride = block_.count;
     while (stride < mebibytes(1).count && region_.count % (2 * stride) == 0) stride *= 2;
@@ -140,7 +140,7 @@ class FioJob : public DiskJob {
         "write");
   }
 
-  [[nodiscard]] bool finds_an_error() const {
+  [[nodiscard]] bool finds_an_error() {
     try {
       run({"--rw=read", "--numjobs=1", "--iodepth=1", "--number_ios=1"}, "read");
     } catch (const CaseError& error) {

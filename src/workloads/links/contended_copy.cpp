@@ -95,6 +95,13 @@ Cases resolve(Fields params, const DeviceInfo& device) {
   return on_nodes(to_peers(std::move(params), device), "numa_node", device);
 }
 
+void validate(const Fields& params) {
+  validate_geometry(params);
+  if (params.text("mode") == "together")
+    throw InputError(
+        "a path cannot be measured alone beside other GPUs' cases; drop --mode together");
+}
+
 Bytes footprint(const Fields& params) { return {2 * moved_bytes(params).count}; }
 
 std::vector<Work> work(const Fields& params) {
@@ -134,7 +141,7 @@ Workload contended_copy_workload() {
           .resolve = resolve,
           .obstacle = peer_obstacle,
           .arrange = arrange_in_node,
-          .validate = validate_geometry,
+          .validate = validate,
           .label = link_label,
           .footprint = footprint,
           .work = work,

@@ -39,15 +39,21 @@ Latency CopyJob::probe(std::size_t leg) {
     });
     return Latency::of(times);
   }
-  const Kernel kernel =
-      device().prepare(problem::Probe{.far = way.far,
-                                      .out = ticks_,
-                                      .pattern = way.pattern,
-                                      .start = probe_start(),
-                                      .writes = way.leg.writes,
-                                      .through_nvshmem = way.leg.far == Far::nvshmem});
-  poison(ticks_);
-  const Seconds whole = device().time(kernel.launch);
+  const auto time_of = [&](View out) {
+    const Kernel kernel =
+        device().prepare(problem::Probe{.far = way.far,
+                                        .out = out,
+                                        .pattern = way.pattern,
+                                        .start = probe_start(),
+                                        .writes = way.leg.writes,
+                                        .through_nvshmem = way.leg.far == Far::nvshmem});
+    poison(ticks_);
+    return device().time(kernel.launch);
+  };
+  // A GPU's events take in the launch, which its ticks do not. A probe of no words shows that part.
+  const Seconds launching = device_info().is_gpu() ? time_of(ticks_.slice(0, 2)) : Seconds{};
+  const Seconds timed = time_of(ticks_);
+  const Seconds whole = timed - std::min(launching, timed / 4);
   const std::vector<Word> ticks = fetch<Word>(ticks_);
   if (ticks.back() != walk(way, [](std::size_t) {}))
     throw CaseError(Outcome::wrong,

@@ -78,16 +78,24 @@ CopyJob::CopyJob(const JobContext& context, const std::vector<Leg>& legs)
     }
   }
 
-  if (!team().leads()) {
-    const End& last = ways_.back().ends.front();
-    set_output(last.on_host ? allocate(2, DType::i64)
-                            : own.slice(ways_.front().ends.empty() ? words_ : 0,
-                                        ways_.front().ends.empty() ? words_ : all_words));
-    return;
-  }
-  set_output(own);
+  set_output(team().leads() ? own : followers_output(own));
+  if (!team().leads()) return;
   ticks_ = allocate(probe_operations + 2, DType::i64);
   for (std::size_t leg = 0; leg < ways_.size(); ++leg) add_kernel(mover(leg, 0, words_));
+  describe(path);
+}
+
+View CopyJob::followers_output(View own) {
+  if (ways_.back().ends.front().on_host) return allocate(2, DType::i64);
+  // The first leg may stay within rank 0.
+  return ways_.front().ends.empty() ? own.slice(words_, words_) : own;
+}
+
+void CopyJob::describe(std::string path) {
+  if (device_info().is_gpu() && ways_.size() == 2 && ways_.back().leg.far == Far::pageable)
+    warn("a copy to pageable memory holds up the host, so the two ways took turns");
+  if (device_info().is_gpu() && team().ranks() != nullptr && device_info().cpus.size() < 2)
+    warn("this rank has one CPU, which the network's threads must share; bind it to more");
   if (const Ranks* ranks = team().ranks()) {
     note("far_end", ranks->name_of(1));
     note("same_host", ranks->hosts() == 1);

@@ -72,6 +72,9 @@ class CopyJob : public Job {
     View staged{};
   };
 
+  /// The part of its array that a follower's ends are in.
+  View followers_output(View own);
+  void describe(std::string path);
   HostMemory host_memory(std::optional<int> node, bool pinned);
   /// Returns the path's name.
   std::string connect(Way& way, View own, const SharedMemory& shared, std::size_t first_word);

@@ -59,6 +59,15 @@ std::string absent_node(const Fields& params, std::string_view key, const Device
                      flag_of(key), params.text_or_empty(key), fmt::join(numbers, ", "));
 }
 
+/// Few warps with small shares go at the link's latency, far below any device's crawl.
+void allow_for_geometry(Case& planned) {
+  const Fields& params = planned.params;
+  if (!params.has("bytes_per_warp")) return;
+  constexpr Seconds slowest_share{20e-6};
+  planned.timeout +=
+      slowest_share * params.real("passes") * params.real("size") / params.real("bytes_per_warp");
+}
+
 void place_worker(const DeviceInfo& device, Case& planned) {
   const auto node = std::ranges::find(device.numa_nodes, number_in(planned.params, "src_numa"),
                                       &NumaNode::number);
@@ -84,7 +93,9 @@ std::string likeness(const Fields& params, const DeviceInfo& device) {
   rest.erase("dst_gpu");
   rest.erase("numa_node");
   return fmt::format("{}, x{}, {}", peer == nullptr ? "host" : peer->route,
-                     device.identity.text_or_empty("pcie_max_width"), to_text(rest));
+                     device.identity.text_or_empty("pcie_max_width") + ' ' +
+                         device.identity.text_or_empty("pcie_max_generation"),
+                     to_text(rest));
 }
 
 }  // namespace
@@ -172,6 +183,8 @@ std::string peer_obstacle(const Fields& params, const DeviceInfo& device) {
   if (peer != nullptr && !peer->accessible)
     return fmt::format("{} has no peer access to {}; see 'nvidia-smi topo -p2p r'", device.name,
                        peer->name);
+  if (peer != nullptr && params.text("mode") == "together" && device.identity.flag("one_process"))
+    return "its compute mode allows a GPU one process, and --mode together needs two";
   if (params.text_or_empty("transport") == "nvshmem") {
     if (std::string obstacle = plugin_obstacle("nvshmem", "NVSHMEM"); !obstacle.empty())
       return obstacle + "; add --transport p2p";
@@ -208,6 +221,7 @@ const Peer* chosen_peer(const Fields& params, const DeviceInfo& device) {
 void arrange_in_node(const DeviceInfo& device, Case& planned) {
   const Fields& params = planned.params;
   place_worker(device, planned);
+  allow_for_geometry(planned);
   Crossing& crossing = planned.crossing.emplace(
       Crossing{.needs_own_process = params.text_or_empty("transport") == "nvshmem",
                .alone = params.text("mode") == "alone" || !device.is_gpu(),
@@ -224,6 +238,7 @@ void arrange_in_node(const DeviceInfo& device, Case& planned) {
 
 void arrange_across_ranks(const DeviceInfo& device, Case& planned) {
   if (find_launch().ranks != 2) return;
+  allow_for_geometry(planned);
   place_worker(device, planned);
   planned.crossing = {.spans_ranks = true,
                       .far_gpu = number_in(planned.params, "dst_gpu"),

@@ -98,7 +98,8 @@ class MemtestJob : public Job {
     ErrorLog errors = read_log();
     if (errors.count == 0)
       throw CaseError(Outcome::wrong, "the test missed an error that was planted");
-    if (errors.bits.contains(planted) && (errors.bits[planted] ^= 1U) == 0) {
+    if (errors.bits.contains(planted)) errors.bits[planted] ^= 1U;
+    if (errors.bits.contains(planted) && errors.bits[planted] == 0) {
       errors.bits.erase(planted);
       --errors.count;
     }

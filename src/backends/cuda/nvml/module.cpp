@@ -90,11 +90,14 @@ void put_condition(Fields& facts, nvmlDevice_t gpu) {
               fmt::format("{:02x}/{}", fmt::join(fabric->clusterUuid, ""), fabric->cliqueId));
 }
 
-/// How much of the physical GPU the device is.
+/// How much of the physical GPU the device is, and whether processes can share it.
 void put_share(Fields& facts, Handles handles) {
   if (ask<nvmlGpuVirtualizationMode_t>(NVML(nvmlDeviceGetVirtualizationMode), handles.gpu) ==
       NVML_GPU_VIRTUALIZATION_MODE_VGPU)
     facts.set("vgpu", true);
+  if (ask<nvmlComputeMode_t>(NVML(nvmlDeviceGetComputeMode), handles.gpu) ==
+      NVML_COMPUTEMODE_EXCLUSIVE_PROCESS)
+    facts.set("one_process", true);
   if (handles.own == handles.gpu) return;
   if (const auto instance =
           ask<nvmlDeviceAttributes_t>(NVML(nvmlDeviceGetAttributes_v2), handles.own))
