@@ -2,7 +2,7 @@ version: 1
 description: Each kind of work once, in under a minute.
 settings:
   max_time: 1s
-  time_limit: 40s
+  time_limit: 33s
 cases:
   - {workload: gemm, dtype: [fp32, fp64, bf16]}
   # The half type of the GPUs that lack bf16.

@@ -49,8 +49,12 @@ class Supervisor {
           (!is_load || !steps.contains(planned.step) || !passed_.contains(planned.id)))
         continue;
       if (!is_suspect) company_.insert(planned.id);
-      planned.stop.min_time = std::min(planned.stop.min_time, long_case);
-      planned.stop.max_time = std::min(planned.stop.max_time, long_case);
+      // A run that keeps to a time has none left, and its least number of samples gives an
+      // interval.
+      const Seconds longest =
+          !is_load && plan_->settings.has("time_limit") ? Seconds(0.2) : long_case;
+      planned.stop.min_time = std::min(planned.stop.min_time, longest);
+      planned.stop.max_time = std::min(planned.stop.max_time, longest);
       cases.push_back(std::move(planned));
     }
     // The other ranks must not wait for what does not concern them.
