@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "cli/compat/flags.hpp"
+#include "cli/compat/gpu_benchmark.hpp"
 #include "cli/compat/gpubench/tests.hpp"
 #include "cli/compat/torch_hammer/benchmarks.hpp"
 #include "cli/fleet_commands.hpp"
@@ -99,7 +100,8 @@ std::vector<CommandRow> make_commands() {
                      compat::hammer::tool().all_flags()),
           other_tool("gpubench", "Take the flags and write the outputs of gpubench",
                      compat::gpubench::tool().all_flags()),
-          other_tool("gpu-benchmark", "Take the flags and write the outputs of gpu-benchmark", {}),
+          other_tool("gpu-benchmark", "Take the flags and write the outputs of gpu-benchmark",
+                     compat::training_tool().all_flags()),
           {.name = "completion",
            .summary = "Print the script that completes these commands in a shell",
            .operands = Operands::shell},

@@ -37,6 +37,8 @@ COMPLETED = {
     "./hotsoak torch-hammer --batched-g": "./hotsoak torch-hammer --batched-gemm",
     "torch-hammer --precision-gemm bf": "torch-hammer --precision-gemm bfloat16",
     "gpubench --gpu-tenso": "gpubench --gpu-tensor",
+    "gpu-benchmark --diag": "gpu-benchmark --diagnose",
+    "hotsoak gpu-benchmark --mode t": "hotsoak gpu-benchmark --mode transformer",
 }
 # Another workload's flag and choice, and words and files where a number belongs.
 LEFT_ALONE = [

@@ -1,3 +1,5 @@
+#include "cli/compat/gpu_benchmark.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -17,7 +19,6 @@
 #include "workloads/workload.hpp"
 
 namespace hotsoak::compat {
-namespace {
 
 Tool training_tool() {
   Tool tool{
@@ -39,6 +40,8 @@ Tool training_tool() {
        switch_flag("download", "Fetch MNIST into that folder, or into ./data")});
   return tool;
 }
+
+namespace {
 
 class Training {
  public:
