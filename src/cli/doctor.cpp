@@ -83,6 +83,17 @@ std::string device_text(const DeviceInfo& device, std::span<const Record> result
   return text;
 }
 
+/// The cause, and the numbered steps after it. Each stays one line where a script may read it.
+std::string problem_text(const std::string& problem, Style style) {
+  std::string text = "\n";
+  for (const std::string& line : split(problem, '\n')) {
+    const std::size_t lead = line.find(". ") == 1 ? 3 : 0;
+    text +=
+        style.columns == 0 ? printable(line) + '\n' : wrap(line.substr(0, lead), line.substr(lead));
+  }
+  return text;
+}
+
 }  // namespace
 
 int run_doctor(const GivenOptions& flags) {
@@ -119,9 +130,7 @@ int run_doctor(const GivenOptions& flags) {
   for (const DeviceInfo& device : plan.devices)
     write_standard_output(device_text(device, judgement.results, style));
   if (inventory.problem.empty()) return exit_code_of(judgement.verdict);
-  std::string problem = "\n";
-  for (const std::string& line : split(inventory.problem, '\n')) problem += printable(line) + '\n';
-  write_standard_output(problem);
+  write_standard_output(problem_text(inventory.problem, style));
   return exit_code_of(std::max(judgement.verdict, Verdict::inconclusive));
 }
 

@@ -34,11 +34,11 @@ class NarrowTerminal : public testing::Test {
     if (find_on_path("script").empty()) GTEST_SKIP() << "needs util-linux's script";
   }
 
-  static std::string shown_by(const std::string& arguments, int columns = 80) {
+  static std::string shown_by(const std::string& arguments, int columns = 80, int exit_code = 0) {
     Program run(arguments, fmt::format(R"(env NO_COLOR=1 TERM=xterm sh -c 'script -qec )"
                                        R"("stty cols {}; \"$0\" $*" /dev/null')",
                                        columns));
-    EXPECT_EQ(run.exit_code(), 0) << run.out();
+    EXPECT_EQ(run.exit_code(), exit_code) << run.out();
     expect_within(columns, run.out());
     return run.out();
   }
@@ -62,6 +62,32 @@ TEST_F(NarrowTerminal, HoldsTheLiveLineWhenOnlyThatGoesThere) {
 TEST_F(NarrowTerminal, HoldsWhatDescribes) {
   for (const char* command : {"list", "list gemm disk transfer", "info", "check --dry-run"})
     EXPECT_NE(shown_by(command), "") << command;
+}
+
+TEST_F(NarrowTerminal, HoldsEveryCommandsHelp) {
+  for (const std::string command : {"check", "report", "torch-hammer", "gpubench", "gpu-benchmark"})
+    EXPECT_THAT(shown_by(command + " --help"), HasSubstr("Exit codes:")) << command;
+}
+
+TEST_F(NarrowTerminal, HoldsTheDoctorsSteps) {
+  EXPECT_THAT(shown_by("doctor", 80, 3), AllOf(HasSubstr("no usable GPU"), HasSubstr("\n1. ")));
+}
+
+TEST(Summary, SaysOnceWhyFiguresAreNoisy) {
+  Record quiet{.workload = "fft", .device = "cpu", .label = "8", .outcome = Outcome::passed};
+  quiet.metrics["rate"] = {.unit = "GFLOP/s", .summary = {.median = 1}};
+  Record noisy = quiet;
+  noisy.workload = "gemm";
+  noisy.details.set("noise", std::string("its samples disagree"));
+  Record without_figure = noisy;
+  without_figure.metrics.clear();
+  without_figure.outcome = Outcome::wrong;
+  RunResult result{.plan = {}, .system = {}};
+  result.judgement.results = {quiet, without_figure};
+  EXPECT_THAT(summary_text(result, {}), Not(HasSubstr("noisy")));
+  result.judgement.results = {quiet, noisy, noisy, without_figure};
+  EXPECT_THAT(summary_text(result, {}),
+              HasSubstr("\nnoisy: cpu gemm 8 and 1 more case: its samples disagree\n"));
 }
 
 TEST(FoldedTable, KeepsEveryWordOfAGpusWidestResult) {

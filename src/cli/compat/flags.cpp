@@ -57,8 +57,9 @@ std::string help_text(const Tool& tool) {
       text += wrap(fmt::format("{:{}}", lead, column), help_of(option));
     }
   }
-  return text +
-         "\nExit codes: 0 pass, 1 fail, 2 bad input or output, 3 inconclusive, 128+N signal N.\n";
+  return text + '\n' +
+         wrap("",
+              "Exit codes: 0 pass, 1 fail, 2 bad input or output, 3 inconclusive, 128+N signal N.");
 }
 
 Option with_default(Option option, std::string_view by_default) {

@@ -21,8 +21,8 @@ std::vector<Option> flags() {
           switch_flag("log_gpu", "Log each GPU's sensors once a second"),
           text_flag("gpu_log_file", "FILE", "Where to log them", "gpu_log.csv"),
           text_flag("gpu_log_metrics", "LIST", "Which, by nvidia-smi's names",
-                    "timestamp,pstate,temperature.gpu,utilization.gpu,clocks.current.graphics,"
-                    "clocks.max.graphics,power.draw,clocks_throttle_reasons.active"),
+                    "timestamp, pstate, temperature.gpu, utilization.gpu, clocks.current.graphics, "
+                    "clocks.max.graphics, power.draw, clocks_throttle_reasons.active"),
           size_flag("gpu_data_size_gb", "GB to generate and to transfer", "5.0"),
           size_flag("gpu_memory_size_gb", "GiB to copy within a GPU", "5.0"),
           count_flag("gpu_tensor_matrix_size", "Side of the matrices", "4096"),
