@@ -115,11 +115,12 @@ class StepMaker {
     if (request_->command == Command::check && !drop_foreign_types(workload, given)) return;
     if (fills_memory(*request_, entry)) ask_for_free_memory(workload, given);
 
+    const bool is_beyond_one_gpu = workload.group == "links" || workload.runs_on == RunsOn::host;
     const std::size_t first_step = steps_.size();
     for (const DeviceInfo& device : plan_->devices) {
       // Its other cases say what is wrong with a GPU that cannot be reached.
       if (!takes(entry, round, device) ||
-          (device.fault && workload.group == "links" && has_other_cases(device)))
+          (device.fault && is_beyond_one_gpu && has_other_cases(device)))
         continue;
       const std::vector<Variant> variants = expand(entry, given, levelled(device, plan_->devices));
       steps_.resize(std::max(steps_.size(), first_step + variants.size()));
@@ -136,6 +137,8 @@ class StepMaker {
         if (planned.params.flag("find_peak")) leave_sizes_to_search(entry, given, planned);
         planned.backend = other_backend(workload, planned.params, device);
         if (workload.arrange != nullptr) workload.arrange(device, planned);
+        // Nothing can be a share of a GPU that is not there.
+        if (device.fault && device.memory == Bytes{}) planned.label = variants[i].label;
       }
     }
     separate_lone_cases(first_step);

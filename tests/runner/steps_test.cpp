@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "runner/gpus.hpp"
 #include "runner/planner.hpp"
 #include "runner/suite.hpp"
 #include "support/cases.hpp"
@@ -81,6 +82,15 @@ TEST(Host, OneCoreRunsOneCaseAndTooManyThreadsAreRefused) {
   EXPECT_EQ(make_plan(request_of("hash"), {.devices = {cpu}}).cases.size(), 1U);
   EXPECT_THAT(refusal_of([&] { make_plan(request_of("hash threads=2"), {.devices = {cpu}}); }),
               HasSubstr("--cpu-list"));
+}
+
+TEST(MissingGpu, GetsNoHostWorkloadAndNoShareOfMemory) {
+  const Selection selection{.devices = {broken_gpu("missing", Outcome::unhealthy, "")}};
+  const Plan plan = make_plan(request_of("memtest hash", Command::check), selection);
+  ASSERT_EQ(plan.cases.size(), 1U);
+  EXPECT_EQ(plan.cases[0].label, "all 256KiB");
+  // With no other case, this one must carry the fault.
+  EXPECT_FALSE(make_plan(request_of("hash", Command::check), selection).cases.empty());
 }
 
 TEST(FillMemory, SizesEveryWorkloadOfAGpuToMostOfWhatIsFree) {
