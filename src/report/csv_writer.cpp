@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "core/text.hpp"
+#include "judge/speed.hpp"
 #include "report/csv_cell.hpp"
 #include "report/writers.hpp"
 
@@ -77,7 +78,11 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
           {"near_host", detail("near_host")},
           {"near_device", detail("near_device")},
           {"far_host", detail("far_host")},
-          {"far_device", detail("far_device")}};
+          {"far_device", detail("far_device")},
+          {"paced_by_host", is_paced_by_host(record) ? "true" : ""},
+          {"cpu_waited",
+           record.details.has("cpu_waited") ? number(record.details.real("cpu_waited")) : ""},
+          {"host_cores", identity.text_or_empty("host_cores")}};
 }
 
 }  // namespace

@@ -111,6 +111,67 @@ TEST(Fleet, AnUnsureFigureOrOneLowRepeatOnlyWarns) {
   EXPECT_THAT(remarks_on(found, "n6"), HasSubstr("not in its other repeats"));
 }
 
+/// Three hosts with four threads at 100, and n4 with the rest of this row.
+Fleet cpus_beside(const std::string& last, const fleet::ReadOptions& options = {}) {
+  const std::string start = ",cpu,Made Up,cpu,gemm,m=64,passed,GFLOP/s,";
+  std::string csv =
+      "host,device,model,backend,workload,params,outcome,unit,median,threads,cpu_waited,host_cores,"
+      "paced_by_host\n";
+  for (const char* host : {"n1", "n2", "n3"}) csv += host + start + "100,4,0,,\n";
+  return judged(Files{{"a.csv", csv + "n4" + start + last + '\n'}}, {}, options);
+}
+
+fleet::Rejudge gemm_baseline_of_100() {
+  const ExpectedRate rate{.filter = {.workload = "gemm"}, .unit = "GFLOP/s", .rate = 100};
+  return {Baseline{.models = {{.names = {"Made Up"}, .rates = {rate}}}}, 0.15};
+}
+
+TEST(Fleet, CoresThatWereSharedExplainOnlyAsMuchAsWasWaited) {
+  for (const fleet::ReadOptions& options :
+       {fleet::ReadOptions{}, fleet::ReadOptions{.baseline = gemm_baseline_of_100()}}) {
+    const Fleet shared = cpus_beside("50,4,0.5,,", options);
+    EXPECT_EQ(shared.verdict, Verdict::inconclusive);
+    EXPECT_THAT(remarks_on(shared, "n4"), HasSubstr("other processes took turns"));
+    EXPECT_EQ(failed_in(cpus_beside("30,4,0.5,,", options)), "n4");
+    EXPECT_EQ(failed_in(cpus_beside("50,4,0.01,,", options)), "n4");
+  }
+}
+
+TEST(Fleet, APartOfTheCoresHasNoPeersAmongWholeHostsAndExplainsOnlyItsShareOfABaseline) {
+  EXPECT_EQ(cpus_beside("25,1,0,4,").verdict, Verdict::pass);
+  const fleet::ReadOptions options{.baseline = gemm_baseline_of_100()};
+  EXPECT_EQ(cpus_beside("25,1,0,4,", options).verdict, Verdict::inconclusive);
+  EXPECT_EQ(failed_in(cpus_beside("15,1,0,4,", options)), "n4");
+}
+
+TEST(Fleet, ARowThatTheHostPacedFailsOnlyAtHalf) {
+  EXPECT_EQ(failed_in(cpus_beside("60,4,0,,true")), "");
+  EXPECT_EQ(failed_in(cpus_beside("40,4,0,,true")), "n4");
+}
+
+TEST(Fleet, ABaselineOverrulesOnlyTheFailThatABaselineGave) {
+  const auto failed_with = [](const std::string& notes) {
+    const std::string csv =
+        "test,dtype,gpu,gpu_model,performance,unit,status,notes\nBatched GEMM,float32,0,Made "
+        "Up,100,GFLOP/s,FAIL,";
+    return failed_in(
+        judged(Files{{"n1.csv", csv + notes + '\n'}}, {}, {.baseline = gemm_baseline_of_100()}));
+  };
+  EXPECT_EQ(failed_with("Low efficiency (60%)"), "");
+  EXPECT_EQ(failed_with("Throttled"), "n1");
+}
+
+TEST(Fleet, ABaselineIsNotHeldAgainstAnotherPrecision) {
+  Record record{.workload = "gemm", .outcome = Outcome::passed};
+  record.metrics["rate"] = {.unit = "GFLOP/s", .summary = {.median = 10, .max = 10}};
+  Record fell_back = record;
+  fell_back.details.set("fallback_reason", std::string("it has no bf16"));
+  for (Record* one : {&record, &fell_back})
+    gemm_baseline_of_100().apply({.name = "cuda:0", .model = "Made Up"}, *one);
+  EXPECT_EQ(record.outcome, Outcome::slow);
+  EXPECT_EQ(fell_back.outcome, Outcome::passed);
+}
+
 TEST(Fleet, RowsOfUnnamedSizesDoNotHideEachOther) {
   std::string csv = compact_header;
   for (const char* host : {"n1", "n2", "n3"})

@@ -210,6 +210,16 @@ TEST(Reading, TorchHammersPlainLogMustReachItsEnd) {
   EXPECT_EQ(found.measurements.at(0).rate, 2.5);
 }
 
+TEST(Reading, TheLogOfAnInterruptedRunIsNeitherAPassNorAFault) {
+  const std::string start =
+      "Using device cuda:0\n[GPU0 3D FFT] Performance: 1.00 / 2.50 / 3.00 GFLOP/s (min/mean/max)\n";
+  const std::string end = "[FAIL] Interrupted by SIGTERM\n";
+  const std::string within = "[GPU0 Einsum] Failed: not run: interrupted by SIGTERM\n";
+  const Fleet found =
+      judged(Files{{"n1.log", logged(start + end)}, {"n2.log", logged(start + within + end)}});
+  EXPECT_EQ(doubted_in(found), "n[1-2]");
+}
+
 TEST(Reading, TorchHammersThrottledColumnFails) {
   const std::string header = replaced(compact_header, "\n", ",throttled\n");
   EXPECT_EQ(failed_in(read(header + replaced(compact_row("n1", 9), "\n", ",FALSE\n") +
@@ -268,6 +278,20 @@ TEST(Reading, TheJournalsOfOneHostMakeOneResult) {
   EXPECT_EQ(found.hosts.size(), 1U);
   EXPECT_EQ(failed_in(found), "vm");
   EXPECT_EQ(digest_of(read(prefixed("vm: ", whole + wrong), "capture.txt")), digest_of(found));
+}
+
+TEST(Reading, AJournalSaysThatItsCoresWereShared) {
+  const auto beside_peers = [](const std::string& details) {
+    const std::string whole = stored("jsonl");
+    // Ten times as fast, with their intervals left behind.
+    const std::string fast = replaced(whole, "\"median\":36.3", "\"median\":363.");
+    Files files{{"vm.jsonl", replaced(whole, "\"details\":{", "\"details\":{" + details)}};
+    for (const std::string host : {"n1", "n2"})
+      files[host + ".jsonl"] = replaced(fast, "\"vm\"", '"' + host + '"');
+    return judged(files);
+  };
+  EXPECT_EQ(failed_in(beside_peers("")), "vm");
+  EXPECT_EQ(doubted_in(beside_peers("\"cpu_waited\":0.9,")), "vm");
 }
 
 TEST(Reading, OddVersionsAndSizesAreWarnings) {

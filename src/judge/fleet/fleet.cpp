@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "judge/crowding.hpp"
 #include "judge/fleet/host_list.hpp"
 
 namespace hotsoak::fleet {
@@ -84,6 +85,10 @@ std::string Test::case_key() const {
   return key;
 }
 
+void Measurement::set_waiting(double waited) {
+  unhindered_percent = static_cast<std::uint8_t>(100 * unhindered_share(waited));
+}
+
 Id Fleet::host_id(std::string_view name) {
   const Id id = host_names_.add(name);
   if (id == hosts.size()) hosts.push_back({.name = std::string(name)});
@@ -133,9 +138,10 @@ std::string Fleet::reason_for(const Measurement& measured) const {
   std::string source = fmt::format("the median of {} like devices", peers.devices);
   if (peers.is_split) source = "the median of the faster group of like devices";
   if (test.spans_hosts()) source = "the upper quartile of like links";
-  return fmt::format("{} {} is {:.0f}% of {} ({}); the floor is {}", format_figure(measured.rate),
+  return fmt::format("{} {} is {:.0f}% of {} ({}); the floor is {}{}", format_figure(measured.rate),
                      test.unit, 100 * measured.rate / peers.expected, source,
-                     format_figure(peers.expected), format_figure(peers.floor));
+                     format_figure(peers.expected), format_figure(peers.floor),
+                     measured.outcome == Outcome::not_run ? cores_were_shared : "");
 }
 
 std::vector<Id> Fleet::worst_first() const {

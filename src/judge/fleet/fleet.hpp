@@ -155,6 +155,8 @@ struct Measurement {
   /// The rate over that of its peers or of its reference, whichever is less.
   float share_of_expected = unknown;
   Outcome outcome = Outcome::not_run;
+  /// The least of its speed that waiting for its cores left it. A byte, since there are millions.
+  std::uint8_t unhindered_percent = 100;
   bool is_injected = false;
   /// Whether another process was using the device.
   bool is_shared = false;
@@ -162,9 +164,12 @@ struct Measurement {
   bool is_suspect = false;
   /// Whether its launches were so short that the host set their pace.
   bool is_rough = false;
-  /// Whether it was its peers that made it `slow`.
+  /// Whether it was its peers that made it `slow`, or `not_run` if its waiting explains that.
   bool trails_peers = false;
 
+  /// Takes a Record's `cpu_waited`.
+  void set_waiting(double waited);
+  [[nodiscard]] double unhindered() const { return unhindered_percent / 100.0; }
   /// Whether the rate says how fast the device is.
   [[nodiscard]] bool is_comparable() const {
     return rate > 0 && !is_injected && !is_shared &&

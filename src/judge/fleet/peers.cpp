@@ -100,6 +100,17 @@ class PeerComparison {
     return upper.count * one_in >= rates.size() ? std::optional(upper) : std::nullopt;
   }
 
+  /// The most that the run's rate may have been on idle cores. Peers have as many threads, so
+  /// cores that it was not granted explain nothing.
+  [[nodiscard]] double at_most_unhindered(Places run) const {
+    std::vector<double> rates;
+    for (const Id place : run) {
+      const Measurement& measured = fleet_->measurements[place];
+      rates.push_back(measured.at_most / measured.unhindered());
+    }
+    return median_of(std::move(rates));
+  }
+
   /// Repeats count together, so that one low figure fails no device.
   void judge_run(Test& test, Places run) {
     const Distribution& peers = test.found;
@@ -107,7 +118,8 @@ class PeerComparison {
     const double floor =
         first_of(run).is_rough ? std::min(peers.floor, peers.expected / 2) : peers.floor;
     const bool trails = median_at(*fleet_, run, &Measurement::at_most) < floor;
-    if (trails || first_of(run).outcome == Outcome::slow) ++test.found.slow;
+    const bool is_slow = trails && at_most_unhindered(run) < floor;
+    if (is_slow || first_of(run).outcome == Outcome::slow) ++test.found.slow;
     double lowest = rate;
     for (const Id place : run) {
       Measurement& measured = fleet_->measurements[place];
@@ -115,7 +127,7 @@ class PeerComparison {
           std::fmin(measured.share_of_expected, static_cast<float>(measured.rate / peers.expected));
       lowest = std::min(lowest, measured.rate);
       if (!trails || measured.outcome == Outcome::slow || measured.rate >= floor) continue;
-      measured.outcome = Outcome::slow;
+      measured.outcome = is_slow ? Outcome::slow : Outcome::not_run;
       measured.trails_peers = true;
     }
     if (trails || first_of(run).outcome != Outcome::passed || test.spans_hosts()) return;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "judge/crowding.hpp"
 #include "judge/health.hpp"
 #include "judge/judge.hpp"
 #include "judge/speed.hpp"
@@ -32,8 +33,9 @@ void Rejudge::apply(const DeviceInfo& device, Record& judged) {
   if (!model) return;
   const bool was_measured =
       judged.outcome == Outcome::passed || judged.outcome == Outcome::slow || is_suspect(judged);
+  // A baseline's rate is for the precision that was asked.
   if (was_measured && judged.rate() != nullptr && judged.injected.empty() &&
-      !device.identity.has("other_processes")) {
+      !device.identity.has("other_processes") && !judged.details.has("fallback_reason")) {
     std::vector<std::string> units{judged.rate()->unit};
     for (const auto& [name, metric] : judged.metrics) {
       if (name != "rate" && !name.starts_with("latency")) units.push_back(metric.unit);
@@ -83,15 +85,23 @@ std::optional<Reference> Rejudge::reference_of(const Test& test) {
   return reference;
 }
 
-void Rejudge::apply(const Reference& reference, bool was_relative, Measurement& measured,
+void Rejudge::apply(const Reference& reference, RowContext context, Measurement& measured,
                     Texts& texts) {
   if (!measured.is_comparable()) return;
   measured.share_of_expected = static_cast<float>(measured.rate / reference.expected);
   const bool is_slow = measured.at_most < reference.floor;
-  if (!is_slow && was_relative) return;
+  if (!is_slow && context.stays_slow) return;
   measured.is_suspect = false;
   measured.outcome = is_slow ? Outcome::slow : Outcome::passed;
-  measured.reason = is_slow ? texts.add(shortfall_text(measured.rate, reference)) : none;
+  std::string reason = is_slow ? shortfall_text(measured.rate, reference) : "";
+  if (is_slow && !context.stays_slow &&
+      measured.rate >= reference.floor * measured.unhindered() * context.granted) {
+    measured.outcome = Outcome::not_run;
+    reason += measured.unhindered() < 1
+                  ? cores_were_shared
+                  : "; but it had only some of the host's cores, so run it again on all of them";
+  }
+  measured.reason = texts.add_if_any(reason);
 }
 
 std::optional<Reference> Rejudge::find(const ModelBaseline& model, const DeviceInfo& device,

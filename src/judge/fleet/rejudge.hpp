@@ -13,6 +13,14 @@ namespace hotsoak::fleet {
 /// Whether the Record looked slow, and its run ended before measuring it again.
 bool is_suspect(const Record& judged);
 
+/// What a baseline must know of a result that is only a rate.
+struct RowContext {
+  /// Whether a `slow` outcome came of something that no baseline overrules, such as siblings.
+  bool stays_slow = false;
+  /// The share of its host's cores that a CPU had.
+  double granted = 1;
+};
+
 class Rejudge {
  public:
   /// `threshold` is the share below a rate at which it has its floor, unless it names one.
@@ -26,8 +34,7 @@ class Rejudge {
   /// For results that are only a rate. Throws InputError if the baseline's is in another unit.
   std::optional<Reference> reference_of(const Test& test);
 
-  /// `was_relative`: whether a `slow` outcome came from siblings, which no baseline overrules.
-  static void apply(const Reference& reference, bool was_relative, Measurement& measured,
+  static void apply(const Reference& reference, RowContext context, Measurement& measured,
                     Texts& texts);
 
   [[nodiscard]] bool has_covered_any() const { return has_covered_any_; }

@@ -56,7 +56,7 @@ void Intake::add(Measurement measured) {
   fleet_.measurements.push_back(measured);
 }
 
-void Intake::add_row(Measurement measured, bool was_relative) {
+void Intake::add_row(Measurement measured, RowContext context) {
   add(measured);
   if (!baseline_) return;
   const auto [known, is_new] = references_.try_emplace(measured.test);
@@ -71,7 +71,7 @@ void Intake::add_row(Measurement measured, bool was_relative) {
                              error.what())});
   }
   if (const std::optional<Reference>& reference = known->second)
-    Rejudge::apply(*reference, was_relative, fleet_.measurements.back(), fleet_.texts);
+    Rejudge::apply(*reference, context, fleet_.measurements.back(), fleet_.texts);
 }
 
 bool Intake::is_news(std::string_view host, std::string_view run_id, Detail detail) {

@@ -37,9 +37,8 @@ class Intake {
 
   /// A passed figure that is no positive number becomes `wrong`.
   void add(Measurement measured);
-  /// The same for a result that is only a rate, which the baseline has yet to see. `was_relative`
-  /// is as for Rejudge.
-  void add_row(Measurement measured, bool was_relative);
+  /// The same for a result that is only a rate, which the baseline has yet to see.
+  void add_row(Measurement measured, RowContext context);
 
   /// `describe` is called only at the first sight of `key`.
   Id test_id(const std::string& key, const auto& describe) {

@@ -114,6 +114,7 @@ void LogReader::take_statement(const Line& message) {
     model_ = text.substr(lead.size(), text.rfind(" (") - lead.size());
   if (text.starts_with("Using device")) ++running_;
   if (text.starts_with("[OK] Benchmark run finished") || text.starts_with("[FAIL]")) --running_;
+  says_fail_ |= text.starts_with("[FAIL]");
   // [GPU0 Batched GEMM] Performance: 1.00 / 2.00 / 3.00 GFLOP/s (min/mean/max)
   const std::size_t gap = text.find(' ');
   const std::size_t close = text.find("] ");
@@ -133,7 +134,8 @@ void LogReader::take_statement(const Line& message) {
     result.throttled = said.find("[THROTTLED") == npos ? 0 : 1;
   } else if (said.starts_with("Failed:") || said.starts_with("NOT SETTLED")) {
     const std::string words = lower_case(said);
-    const bool never_ran = words.find("out of memory") != npos ||
+    const bool never_ran = words.starts_with("failed: not run") ||
+                           words.find("out of memory") != npos ||
                            words.find("not implemented") != npos ||
                            words.find("unsupported") != npos || words.find("not supported") != npos;
     result.outcome = said.starts_with("NOT") ? Outcome::slow : Outcome::crashed;
@@ -174,6 +176,10 @@ bool LogReader::finish() {
          .reason = result.reason},
         run, *intake_);
   }
+  // As after a signal between two benchmarks.
+  if (says_fail_ &&
+      std::ranges::count(results_, Outcome::passed, &Result::outcome) == std::ssize(results_))
+    intake_->lacks_results(named, "says [FAIL] and names no benchmark that failed");
   // A verbose log has no last line.
   if (has_summaries_ && running_ > 0) intake_->lacks_results(named, "stops before its run ends");
   return true;

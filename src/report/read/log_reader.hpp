@@ -62,6 +62,7 @@ class LogReader {
   /// Workers that have started, less those that have said that they finished.
   int running_ = 0;
   bool has_summaries_ = false;
+  bool says_fail_ = false;
 };
 
 }  // namespace hotsoak::fleet

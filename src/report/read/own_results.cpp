@@ -184,6 +184,7 @@ class RunAdder {
         .is_injected = !record.injected.empty(),
         .is_suspect = is_suspect(record),
         .is_rough = is_paced_by_host(record)};
+    if (record.details.has("cpu_waited")) measured.set_waiting(record.details.real("cpu_waited"));
     if (const Metric* rate = record.rate()) {
       const Summary& found = rate->summary;
       measured.rate = found.median;

@@ -12,7 +12,7 @@ namespace {
 
 using enum Column;
 
-constexpr std::array<std::pair<std::string_view, Column>, 50> headings{
+constexpr std::array<std::pair<std::string_view, Column>, 53> headings{
     {{"run_id", run_id},
      {"host", host},
      {"hostname", host},
@@ -62,6 +62,9 @@ constexpr std::array<std::pair<std::string_view, Column>, 50> headings{
      {"temp_max_c", temperature_c},
      {"share_of_peak", share_of_peak},
      {"share_of_reference", share_of_reference},
+     {"paced_by_host", paced_by_host},
+     {"cpu_waited", cpu_waited},
+     {"host_cores", host_cores},
      {"notes", reason}}};
 
 /// Without any of these, a result could be taken for another's.

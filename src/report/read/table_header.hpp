@@ -37,6 +37,7 @@ enum class Column : std::uint8_t {
   measured_from,
   driver,
   vbios,
+  paced_by_host,
   median,
   mean,
   min,
@@ -50,6 +51,8 @@ enum class Column : std::uint8_t {
   temperature_c,
   share_of_peak,
   share_of_reference,
+  cpu_waited,
+  host_cores,
   end
 };
 

@@ -115,6 +115,13 @@ Test test_in(const Row& row) {
   return test_of(record, is_blank(count) ? 0 : static_cast<std::size_t>(parse_count(count)), false);
 }
 
+/// A row has `host_cores` only if its CPU was not granted them all.
+double granted_in(const Row& row) {
+  if (is_blank(row[host_cores])) return 1;
+  const double share = number_at(row, threads) / number_at(row, host_cores);
+  return share > 0 && share < 1 ? share : 1;
+}
+
 Outcome outcome_at(const Row& row) {
   return row[outcome] == "passed" ? Outcome::passed
                                   : parse_outcome(column_key(required_at(row, outcome, "outcome")));
@@ -162,19 +169,22 @@ void RowAdder::add_own(const Row& row) {
   const auto remark = [&](Column column) {
     return is_blank(row[column]) ? "" : text_at(row, column);
   };
-  Measurement measured{.test = intake_->test_id(key_, [&] { return test_in(row); }),
-                       .device = device_,
-                       .run = run_,
-                       .reason = fleet.texts.add_if_any(remark(reason)),
-                       .warning = fleet.texts.add_if_any(remark(warnings)),
-                       .rate = number_at(row, median),
-                       .at_most = small_at(row, is_blank(row[ci_high]) ? max : ci_high),
-                       .power_w = small_at(row, power_w),
-                       .temperature_c = small_at(row, temperature_c),
-                       .share_of_peak = small_at(row, share_of_peak),
-                       .share_of_expected = small_at(row, share_of_reference),
-                       .outcome = outcome_at(row),
-                       .is_injected = !is_blank(row[injected])};
+  Measurement measured{
+      .test = intake_->test_id(key_, [&] { return test_in(row); }),
+      .device = device_,
+      .run = run_,
+      .reason = fleet.texts.add_if_any(remark(reason)),
+      .warning = fleet.texts.add_if_any(remark(warnings)),
+      .rate = number_at(row, median),
+      .at_most = small_at(row, is_blank(row[ci_high]) ? max : ci_high),
+      .power_w = small_at(row, power_w),
+      .temperature_c = small_at(row, temperature_c),
+      .share_of_peak = small_at(row, share_of_peak),
+      .share_of_expected = small_at(row, share_of_reference),
+      .outcome = outcome_at(row),
+      .is_injected = !is_blank(row[injected]),
+      .is_rough = !row[paced_by_host].empty() && truth_in(row[paced_by_host]).value_or(false)};
+  measured.set_waiting(number_at(row, cpu_waited));
   measured.noise =
       static_cast<float>((measured.at_most - number_at(row, is_blank(row[ci_low]) ? min : ci_low)) /
                          2 / measured.rate);
@@ -189,7 +199,9 @@ void RowAdder::add_own(const Row& row) {
   if (fleet.tests[measured.test].reach == Reach::link_between_hosts)
     place_ends(text_at(row, near_host), row[near_device], text_at(row, far_host), row[far_device],
                fleet, measured);
-  intake_->add_row(measured, row[reference] == "siblings");
+  intake_->add_row(measured,
+                   {.stays_slow = measured.outcome == Outcome::slow && row[reference] == "siblings",
+                    .granted = granted_in(row)});
 }
 
 void RowAdder::add_foreign_row(const Row& row) {

@@ -101,7 +101,9 @@ void add_foreign(const ForeignResult& result, Id run, Intake& intake) {
     measured.outcome = Outcome::unhealthy;
     measured.reason = fleet.texts.add("it was throttled by heat or by a hardware slowdown");
   }
-  intake.add_row(measured, false);
+  // A FAIL can also be for heat or a hang, of which a baseline knows nothing.
+  const bool was_by_baseline = result.reason.find("efficiency") != std::string_view::npos;
+  intake.add_row(measured, {.stays_slow = result.outcome == Outcome::slow && !was_by_baseline});
 }
 
 std::string_view foreign_unit_of(std::string_view benchmark) {

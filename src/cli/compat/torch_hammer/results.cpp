@@ -112,8 +112,10 @@ class ResultLogger {
   }
 
   void failure() {
-    log_->error(fmt::format("[{} {}] Failed: {}{}", device_, task_->benchmark->running_name,
-                            record_->outcome == Outcome::unsupported ? "not supported: " : "",
+    // By these words `report` tells what is unknown from what is at fault.
+    std::string_view doubt = record_->outcome == Outcome::not_run ? "not run: " : "";
+    if (record_->outcome == Outcome::unsupported) doubt = "not supported: ";
+    log_->error(fmt::format("[{} {}] Failed: {}{}", device_, task_->benchmark->running_name, doubt,
                             record_->reason),
                 record_->device);
     if (!record_->advice.empty()) log_->error("  Try: " + record_->advice, record_->device);
