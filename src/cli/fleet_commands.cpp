@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/compat/flags.hpp"
 #include "cli/fleet_summary.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -21,15 +22,9 @@ namespace hotsoak {
 namespace {
 
 namespace fs = std::filesystem;
+using compat::switch_flag;
+using compat::text_flag;
 using fleet::Fleet;
-
-Option text_option(std::string_view name, std::string_view form, std::string_view help) {
-  return {.name = name, .kind = OptionKind::text, .help = help, .choices = {form}};
-}
-
-Option flag_option(std::string_view name, std::string_view help) {
-  return {.name = name, .kind = OptionKind::flag, .help = help};
-}
 
 Option price_option(std::string_view name, std::string_view help) {
   return {.name = name, .kind = OptionKind::real, .help = help, .least = 1e-9, .most = 1e12};
@@ -43,8 +38,8 @@ std::vector<Option> with_shared_options(std::vector<Option> own) {
   };
   own.insert(
       own.end(),
-      {text_option("benchmark", "TEXT", "Only the workloads with this in their name"),
-       text_option("dtype", "TYPE", "Only the results of this type"),
+      {text_flag("benchmark", "TEXT", "Only the workloads with this in their name"),
+       text_flag("dtype", "TYPE", "Only the results of this type"),
        {.name = "outlier_threshold",
         .kind = OptionKind::real,
         .help = "The least by which a device must trail its peers or its baseline to be slow, in "
@@ -55,7 +50,7 @@ std::vector<Option> with_shared_options(std::vector<Option> own) {
         .alias = "slow_percent"},
        celsius("temp_warn", "In torch-hammer's results, warn from this temperature in C"),
        celsius("temp_critical", "In torch-hammer's results, fail from this temperature in C"),
-       flag_option("quiet", "Print no summary")});
+       switch_flag("quiet", "Print no summary")});
   return own;
 }
 
@@ -165,26 +160,26 @@ std::vector<fs::path> files_named_in(const Fields& settings) {
 
 std::span<const Option> report_options() {
   static const std::vector<Option> table = with_shared_options(
-      {text_option("output", "FILE", "Write a page that works offline"),
-       text_option("json", "[FILE]", "Write JSON, to standard output or to a file"),
-       text_option("expect_hosts", "LIST", "Hosts that must have results: 'node[001-512]'"),
-       text_option("baseline", "FILE",
-                   "Judge speed against this, in place of the runs' own baseline"),
+      {text_flag("output", "FILE", "Write a page that works offline"),
+       text_flag("json", "[FILE]", "Write JSON, to standard output or to a file"),
+       text_flag("expect_hosts", "LIST", "Hosts that must have results: 'node[001-512]'"),
+       text_flag("baseline", "FILE",
+                 "Judge speed against this, in place of the runs' own baseline"),
        price_option("price_per_hour", "What a host costs, for --compare (default: its run's)"),
        price_option("old_price_per_hour", "The same for the older results"),
-       text_option("node_map", "FILE", "CSV of hostname,location, to show the hosts by rack"),
-       text_option("system_name", "TEXT", "For the title"),
-       text_option("job_name", "TEXT", "For the title"),
-       flag_option("dot_plot", "Open the page with dots in place of histograms"),
-       flag_option("no_color", "Print no colour"),
-       flag_option("interactive", "For torch-hammer's scripts; the page always is"),
-       flag_option("shell_output", "For torch-hammer's scripts; captures are always recognised")});
+       text_flag("node_map", "FILE", "CSV of hostname,location, to show the hosts by rack"),
+       text_flag("system_name", "TEXT", "For the title"),
+       text_flag("job_name", "TEXT", "For the title"),
+       switch_flag("dot_plot", "Open the page with dots in place of histograms"),
+       switch_flag("no_color", "Print no colour"),
+       switch_flag("interactive", "For torch-hammer's scripts; the page always is"),
+       switch_flag("shell_output", "For torch-hammer's scripts; captures are always recognised")});
   return table;
 }
 
 std::span<const Option> baseline_options() {
   static const std::vector<Option> table = with_shared_options(
-      {text_option("output", "FILE", "Where it goes: YAML, or JSON if the name ends in .json")});
+      {text_flag("output", "FILE", "Where it goes: YAML, or JSON if the name ends in .json")});
   return table;
 }
 

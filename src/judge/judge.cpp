@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/gpu_name.hpp"
 #include "judge/blame.hpp"
 #include "judge/health.hpp"
 #include "judge/speed.hpp"
@@ -74,7 +75,7 @@ Record judge_case(const Plan& plan, Record record) {
   if (verdict_of(record.outcome) == Verdict::fail && record.advice.empty())
     record.advice =
         advice_for(record, plan.device(record.device), plan.cases.at(record.case_id).crossing);
-  if (record.device.starts_with("rocm:")) name_amds_tools(record.advice);
+  if (is_amd_gpu(record.device)) name_amds_tools(record.advice);
   return record;
 }
 

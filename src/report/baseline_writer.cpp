@@ -13,6 +13,7 @@
 #include "judge/fleet/norm.hpp"
 #include "judge/fleet/samples.hpp"
 #include "report/fleet_writers.hpp"
+#include "report/foreign_benchmarks.hpp"
 #include "report/time_series.hpp"
 
 namespace hotsoak::fleet {
@@ -104,10 +105,6 @@ Json own_form(const Fleet& fleet, std::span<const GoodRate> rates, const std::se
 
 /// torch-hammer's targets, which are the one form that fits its figures.
 Json foreign_form(std::vector<GoodRate> rates, double threshold, BaselineText& made) {
-  const std::map<std::string, std::string> targets{{"GFLOP/s", "target_gflops"},
-                                                   {"GB/s", "target_gbps"},
-                                                   {"MLUPS", "target_mlups"},
-                                                   {"img/s", "target_imgps"}};
   // The first name that is a part of a device's wins.
   std::ranges::stable_sort(rates, std::greater(),
                            [](const GoodRate& good) { return good.test->model.size(); });
@@ -115,7 +112,9 @@ Json foreign_form(std::vector<GoodRate> rates, double threshold, BaselineText& m
   for (const GoodRate& good : rates) {
     const Test& test = *good.test;
     const std::string type = test.params.text_or_empty("dtype");
-    if (!targets.contains(test.unit) || test.workload == "pulse" || type.empty()) {
+    const ForeignBenchmark* benchmark = find_foreign_benchmark(test.foreign_name);
+    if (benchmark == nullptr || benchmark->target.empty() || benchmark->unit != test.unit ||
+        type.empty()) {
       made.notes.push_back(test.family() + " can have no target in torch-hammer's form");
       --made.rates;
       continue;
@@ -123,10 +122,9 @@ Json foreign_form(std::vector<GoodRate> rates, double threshold, BaselineText& m
     const std::map<std::string, std::string> long_names{
         {"fp64", "float64"},  {"fp32", "float32"},  {"fp16", "float16"},
         {"bf16", "bfloat16"}, {"c64", "complex64"}, {"c128", "complex128"}};
-    std::string name = lower_case(test.foreign_name);
-    std::ranges::replace(name, ' ', '_');
+    const std::string name(benchmark->keys.front());
     models[test.model]["benchmarks"][name][long_names.contains(type) ? long_names.at(type) : type] =
-        {{targets.at(test.unit), good.rate},
+        {{std::string(benchmark->target), good.rate},
          {"min_efficiency", good.floor_percent.value_or(shortened(100 * (1 - threshold)))}};
   }
   return models;
@@ -171,8 +169,7 @@ BaselineText baseline_of(const Fleet& fleet, double threshold, bool as_json) {
   if (made.rates == 0)
     throw InputError(
         "no baseline can be made: no host that did not fail has a passed result with a model's "
-        "name "
-        "and without an injected fault; see 'hotsoak report'");
+        "name and without an injected fault; see 'hotsoak report'");
   if (!foreign && has(true))
     made.notes.emplace_back("torch-hammer's results are left out, since they count differently");
   if (const std::string failed = fleet.hosts_with(Verdict::fail); !failed.empty())

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "core/gpu_name.hpp"
 #include "core/text.hpp"
 #include "runner/settings.hpp"
 #include "system/host.hpp"
@@ -29,16 +30,14 @@ std::string device_name(const std::string& word, std::string_view flag) {
   std::string name = lower_case(word);
   if (name == "cuda" || name == "rocm") return "gpu";
   if (name == "cpu" || name == "gpu" || name == "mps" || is_uuid(name)) return name;
-  const std::size_t maker = name.starts_with("cuda:") || name.starts_with("rocm:") ? 5 : 0;
+  const std::size_t maker = is_numbered_gpu(name) ? 5 : 0;
   if (const std::string number = name.substr(maker); is_number(number))
     return name.substr(0, maker) + std::to_string(std::stoi(number));
   throw InputError(
       fmt::format("{}: '{}' names no device; give cpu, gpu, cuda:0, rocm:0 or a UUID", flag, word));
 }
 
-bool is_numbered(const DeviceInfo& gpu) {
-  return gpu.name.starts_with("cuda:") || gpu.name.starts_with("rocm:");
-}
+bool is_numbered(const DeviceInfo& gpu) { return is_numbered_gpu(gpu.name); }
 
 bool answers_to(const DeviceInfo& gpu, const std::string& name) {
   return name == "gpu" || name == gpu.name || (is_numbered(gpu) && name == gpu.name.substr(5)) ||
@@ -139,7 +138,7 @@ std::size_t nvlinks_between(const DeviceInfo& one, const DeviceInfo& other) {
 std::string route_without_nvlink(const SystemFiles& files, const DeviceInfo& one,
                                  const DeviceInfo& other) {
   // Links that NVML does not trace, or AMD's, may be the way.
-  if (one.identity.has("telemetry_error") || one.name.starts_with("rocm:") ||
+  if (one.identity.has("telemetry_error") || is_amd_gpu(one.name) ||
       one.identity.text_or_empty("nvlink_ends").find('?') != std::string::npos)
     return "an unknown route";
   std::string route = pcie_route(files, one.identity.text_or_empty("pci_address"),

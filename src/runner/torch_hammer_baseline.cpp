@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/text.hpp"
+#include "report/foreign_benchmarks.hpp"
 #include "runner/baseline_file.hpp"
 #include "runner/request.hpp"
 #include "workloads/workload.hpp"
@@ -13,43 +14,7 @@ namespace {
 
 using Item = YamlFile::Item;
 
-struct Benchmark {
-  /// From its display name, and as its suites have it.
-  std::string_view name, other_name;
-  std::string_view workload;
-  /// The key of its target, if it can have one, and that in one of our units.
-  std::string_view target{}, unit{};
-  double scale = 1;
-};
-
-constexpr std::array<Benchmark, 9> benchmarks{
-    {{"batched_gemm", "gemm", "gemm", "target_gflops", "GFLOP/s"},
-     // torch-hammer counts each image a thousand times.
-     {"convolution", "conv", "conv", "target_imgps", "images/s", 1e-3},
-     {"3d_fft", "fft", "fft", "target_gflops", "GFLOP/s"},
-     {"einsum_attention", "einsum", "attention", "target_gflops", "GFLOP/s"},
-     {"memory_traffic", "memory", "memory", "target_gbps", "GB/s"},
-     {"heat_equation", "heat", "heat", "target_mlups", "MLUPS"},
-     {"schrodinger_equation", "schrodinger", "schrodinger"},
-     {"atomic_contention", "atomic", "atomics"},
-     {"sparse_mm", "sparse", "spmm", "target_gflops", "GFLOP/s"}}};
-
 constexpr double default_efficiency = 0.7;
-
-/// Null if there is none. `Schrödinger Equation` and `3-D FFT` are names too.
-const Benchmark* find_benchmark(std::string_view name) {
-  std::string key = canonical_key(name);
-  std::ranges::replace(key, ' ', '_');
-  for (const auto& [written, plain] :
-       {std::pair<std::string_view, std::string_view>{"ö", "o"}, {"Ö", "o"}, {"3_d", "3d"}}) {
-    if (const std::size_t at = key.find(written); at != std::string::npos)
-      key.replace(at, written.size(), plain);
-  }
-  const auto* found = std::ranges::find_if(benchmarks, [&](const Benchmark& known) {
-    return key == known.name || key == known.other_name;
-  });
-  return found == benchmarks.end() ? nullptr : found;
-}
 
 /// JSON has no comments, so people write them as keys.
 bool is_remark(const Item& item) {
@@ -105,10 +70,11 @@ class Reader {
 
   void read_benchmark(const Item& entry, ModelBaseline& model) {
     if (is_remark(entry)) return;
-    const Benchmark* benchmark = find_benchmark(entry.key);
+    const ForeignBenchmark* benchmark = find_foreign_benchmark(entry.key);
     if (benchmark == nullptr && as_written_) {
       std::vector<std::string> names;
-      for (const Benchmark& known : benchmarks) names.emplace_back(known.name);
+      for (const ForeignBenchmark& known : foreign_benchmarks)
+        names.emplace_back(known.keys.front());
       throw file_->unknown_key(entry, names);
     }
     if (benchmark == nullptr || benchmark->target.empty()) {
@@ -122,7 +88,7 @@ class Reader {
     }
   }
 
-  ExpectedRate read_target(const Benchmark& benchmark, const Item& type) {
+  ExpectedRate read_target(const ForeignBenchmark& benchmark, const Item& type) {
     const Option any_type{
         .name = "dtype",
         .kind = OptionKind::dtype,
@@ -130,23 +96,24 @@ class Reader {
     const std::string place = file_->place_of(type.key_node);
     ExpectedRate rate{
         .filter = filter_for(benchmark.workload, {to_text(parse_given(any_type, type.key, place))}),
-        .unit = std::string(benchmark.unit),
+        .unit = std::string(benchmark.own_unit()),
         .floor_share = as_written_ ? 0 : default_efficiency,
         .origin = place};
     if (as_written_) rate.filter.params.erase("pattern");
     for (const Item& item : file_->items_of(type.value, type.key)) {
       if (item.key == benchmark.target) {
-        rate.rate = file_->amount_of(item) * (as_written_ ? 1 : benchmark.scale);
+        rate.rate = file_->amount_of(item) * (as_written_ ? 1 : benchmark.own_per_unit());
       } else if (item.key == "min_efficiency") {
         rate.floor_share = std::get<double>(file_->value_of(
                                item, {.name = "", .kind = OptionKind::real, .most = 100})) /
                            100;
       } else if (!is_remark(item)) {
-        if (as_written_ && std::ranges::count(benchmarks, item.key, &Benchmark::target) == 0)
+        if (as_written_ &&
+            std::ranges::count(foreign_benchmarks, item.key, &ForeignBenchmark::target) == 0)
           throw file_->unknown_key(
               item, std::vector<std::string>{std::string(benchmark.target), "min_efficiency"});
         pass_over(item, fmt::format("is not {}, the one target that {} can be compared with",
-                                    benchmark.target, benchmark.name));
+                                    benchmark.target, benchmark.keys.front()));
       }
     }
     return rate;
@@ -199,7 +166,7 @@ Baseline read_torch_hammer_baseline(const YamlFile& file, BaselineUse use) {
 }
 
 std::string_view workload_for_benchmark(std::string_view name) {
-  const Benchmark* benchmark = find_benchmark(name);
+  const ForeignBenchmark* benchmark = find_foreign_benchmark(name);
   return benchmark == nullptr ? "" : benchmark->workload;
 }
 

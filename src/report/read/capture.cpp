@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "core/text.hpp"
+#include "report/read/cells.hpp"
 #include "report/read/json_reader.hpp"
 #include "report/read/log_reader.hpp"
 #include "report/read/table_reader.hpp"
@@ -66,8 +67,6 @@ class Part {
   Content content_ = Content::nothing;
   std::size_t first_text_line_ = 0;
 };
-
-bool is_digit(char letter) { return std::isdigit(static_cast<unsigned char>(letter)) != 0; }
 
 /// Removes `node01: ` from the line and returns `node01`; empty if it has no such prefix.
 std::string_view take_prefix(std::string_view& line) {

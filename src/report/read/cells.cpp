@@ -33,8 +33,6 @@ std::uint64_t matches_in_eight(const char* bytes, char wanted) {
   return ~(((word & low_bits) + low_bits) | word | low_bits);
 }
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 std::optional<double> plain_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double number = 0;

@@ -23,7 +23,7 @@ std::string first_few(std::span<const std::string> names, std::size_t count) {
 /// `9` in the form stands for any digit.
 bool has_form(std::string_view text, std::string_view form) {
   return std::ranges::equal(text, form, [](char letter, char wanted) {
-    return wanted == '9' ? letter >= '0' && letter <= '9' : letter == wanted;
+    return wanted == '9' ? is_digit(letter) : letter == wanted;
   });
 }
 

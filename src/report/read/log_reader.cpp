@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -15,8 +14,6 @@ namespace {
 constexpr auto npos = std::string_view::npos;
 /// After `repeat, iter, test, dtype`.
 constexpr std::size_t rate_column = 4;
-
-bool is_digit(char letter) { return std::isdigit(static_cast<unsigned char>(letter)) != 0; }
 
 }  // namespace
 

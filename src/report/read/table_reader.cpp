@@ -56,7 +56,7 @@ void TableReader::take_whole(const Line& line) {
     return;
   }
   const std::string_view rate = cells_[header_.place_of(header_.rate_column())];
-  const bool has_a_rate = !rate.empty() && rate.front() >= '0' && rate.front() <= '9';
+  const bool has_a_rate = !rate.empty() && is_digit(rate.front());
   if (!has_a_rate && (cells_.count_filled() == 0 || take_header(line))) return;
   if (has_a_rate || is_a_row() || looks_like_data(line.text)) {
     take_row(line);

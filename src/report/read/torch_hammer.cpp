@@ -6,39 +6,11 @@
 #include <array>
 
 #include "core/text.hpp"
+#include "report/foreign_benchmarks.hpp"
 #include "report/read/cells.hpp"
 
 namespace hotsoak::fleet {
 namespace {
-
-struct Benchmark {
-  std::string_view name, workload, unit;
-  /// In lower case, as tables and logs have them.
-  std::array<std::string_view, 2> names;
-};
-
-constexpr std::array<Benchmark, 10> benchmarks{
-    {{"Batched GEMM", "gemm", "GFLOP/s", {"batched gemm", "gemm"}},
-     {"Convolution", "conv", "img/s", {"convolution", "conv"}},
-     {"3D FFT", "fft", "GFLOP/s", {"3d fft", "3-d fft"}},
-     {"Einsum Attention", "attention", "GFLOP/s", {"einsum attention", "einsum"}},
-     {"Memory Traffic", "memory", "GB/s", {"memory traffic", "mem"}},
-     {"Heat Equation", "heat", "MLUPS", {"heat equation", "heat"}},
-     {"Schrödinger Equation", "schrodinger", "iter/s", {"schrödinger", "schrod"}},
-     {"Atomic Contention", "atomics", "Mops/s", {"atomic contention", "atomic"}},
-     {"Sparse MM", "spmm", "GFLOP/s", {"sparse mm", "sparse_mm"}},
-     {"Melt", "pulse", "GFLOP/s", {"melt", "melt"}}}};
-
-const Benchmark* find_benchmark(std::string_view name) {
-  std::string key = lower_case(trim(name));
-  if (key == "fft3d") key = "3d fft";
-  // Its umlaut survives few trips through a spreadsheet.
-  if (key.starts_with("schr") && (key.ends_with("dinger") || key.ends_with("dinger equation")))
-    key = "schrod";
-  const auto* found = std::ranges::find_if(
-      benchmarks, [&](const Benchmark& known) { return std::ranges::count(known.names, key) > 0; });
-  return found == benchmarks.end() ? nullptr : found;
-}
 
 /// It gives a CPU's architecture as its model.
 bool is_cpu(std::string_view model) {
@@ -56,7 +28,7 @@ std::string type_name(std::string_view dtype) {
 }
 
 Test test_of(const ForeignResult& result) {
-  const Benchmark* known = find_benchmark(result.benchmark);
+  const ForeignBenchmark* known = find_foreign_benchmark(result.benchmark);
   Test test{.workload = std::string(known == nullptr ? result.benchmark : known->workload),
             .foreign_name = std::string(known == nullptr ? result.benchmark : known->name),
             .model = std::string(result.model),
@@ -107,7 +79,7 @@ void add_foreign(const ForeignResult& result, Id run, Intake& intake) {
 }
 
 std::string_view foreign_unit_of(std::string_view benchmark) {
-  const Benchmark* known = find_benchmark(benchmark);
+  const ForeignBenchmark* known = find_foreign_benchmark(benchmark);
   return known == nullptr ? "" : known->unit;
 }
 
