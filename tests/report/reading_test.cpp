@@ -283,7 +283,7 @@ TEST(Reading, TheJournalsOfOneHostMakeOneResult) {
 TEST(Reading, AJournalSaysThatItsCoresWereShared) {
   const auto beside_peers = [](const std::string& details) {
     const std::string whole = stored("jsonl");
-    // Ten times as fast, with their intervals left behind.
+    // Its peers are ten times as fast.
     const std::string fast = replaced(whole, "\"median\":36.3", "\"median\":363.");
     Files files{{"vm.jsonl", replaced(whole, "\"details\":{", "\"details\":{" + details)}};
     for (const std::string host : {"n1", "n2"})

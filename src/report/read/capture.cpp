@@ -8,8 +8,8 @@
 #include <map>
 #include <memory>
 
+#include "core/ascii.hpp"
 #include "core/text.hpp"
-#include "report/read/cells.hpp"
 #include "report/read/json_reader.hpp"
 #include "report/read/log_reader.hpp"
 #include "report/read/table_reader.hpp"

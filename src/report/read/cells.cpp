@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstring>
 
+#include "core/ascii.hpp"
 #include "core/text.hpp"
 
 namespace hotsoak::fleet {

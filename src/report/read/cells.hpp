@@ -40,8 +40,6 @@ class Cells {
   std::string unquoted_;
 };
 
-inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 /// `gpu_model` from ` GPU Model`.
 std::string column_key(std::string_view heading);
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "core/ascii.hpp"
 #include "core/text.hpp"
 #include "report/read/cells.hpp"
 

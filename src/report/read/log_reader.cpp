@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/ascii.hpp"
 #include "core/text.hpp"
 #include "report/read/torch_hammer.hpp"
 

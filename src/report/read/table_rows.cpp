@@ -200,8 +200,7 @@ void RowAdder::add_own(const Row& row) {
     place_ends(text_at(row, near_host), row[near_device], text_at(row, far_host), row[far_device],
                fleet, measured);
   intake_->add_row(measured,
-                   {.stays_slow = measured.outcome == Outcome::slow && row[reference] == "siblings",
-                    .granted = granted_in(row)});
+                   {.stays_slow = row[reference] == "siblings", .granted = granted_in(row)});
 }
 
 void RowAdder::add_foreign_row(const Row& row) {

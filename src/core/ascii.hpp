@@ -1,0 +1,8 @@
+#pragma once
+
+/// Characters, whatever the locale.
+namespace hotsoak {
+
+inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+}  // namespace hotsoak
