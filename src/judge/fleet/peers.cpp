@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/statistics.hpp"
 #include "core/text.hpp"
 #include "judge/fleet/host_list.hpp"
 #include "judge/fleet/judge_fleet.hpp"
