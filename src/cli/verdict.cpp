@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/text.hpp"
+#include "core/upper_case.hpp"
 #include "runner/devices.hpp"
 
 namespace hotsoak {
@@ -60,9 +61,7 @@ std::string verdict_line(const RunResult& result, Style style) {
   std::vector<std::string> counts;
   for (const auto& [outcome, count] : tally)
     counts.push_back(fmt::format("{} {}", count, name_of(outcome)));
-  std::string verdict(name_of(judgement.verdict));
-  std::ranges::transform(verdict, verdict.begin(),
-                         [](unsigned char letter) { return std::toupper(letter); });
+  const std::string verdict = upper_case(std::string(name_of(judgement.verdict)));
   std::string line = in_tone(verdict, tone_of(judgement.verdict), style) +
                      fmt::format(": {}", fmt::join(counts, ", "));
   std::vector<std::string> failed;

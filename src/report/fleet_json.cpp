@@ -5,6 +5,7 @@
 
 #include "core/json_fields.hpp"
 #include "core/text.hpp"
+#include "core/upper_case.hpp"
 #include "report/fleet_json.hpp"
 
 namespace hotsoak::fleet {
@@ -33,9 +34,7 @@ std::string verdict_text(const Fleet& fleet) {
   const bool has_gpu = std::ranges::any_of(fleet.measurements, [&](const Measurement& measured) {
     return fleet.devices[measured.device].is_gpu();
   });
-  std::string word(name_of(fleet.verdict));
-  std::ranges::transform(word, word.begin(),
-                         [](char letter) { return static_cast<char>(letter - 'a' + 'A'); });
+  const std::string word = upper_case(std::string(name_of(fleet.verdict)));
   return fmt::format("{}: {} of {}{}{}", word, fmt::join(counts, ", "),
                      counted(fleet.hosts.size(), "host"),
                      shared == 0 ? "" : "; " + counted(shared, "problem") + " not tied to one host",

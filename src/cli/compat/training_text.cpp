@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "cli/compat/upper_case.hpp"
 #include "cli/result_columns.hpp"
 #include "core/text.hpp"
+#include "core/upper_case.hpp"
 
 namespace hotsoak::compat {
 namespace {

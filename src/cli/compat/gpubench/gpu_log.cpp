@@ -8,10 +8,10 @@
 #include <cmath>
 
 #include "cli/compat/local_time.hpp"
-#include "cli/compat/upper_case.hpp"
 #include "cli/result_columns.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "core/upper_case.hpp"
 #include "report/csv_cell.hpp"
 
 namespace hotsoak::compat::gpubench {

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/compat/upper_case.hpp"
 #include "cli/summary.hpp"
 #include "core/json_fields.hpp"
 #include "core/text.hpp"
+#include "core/upper_case.hpp"
 
 namespace hotsoak::compat::gpubench {
 namespace {

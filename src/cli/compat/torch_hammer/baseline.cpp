@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cli/compat/torch_hammer/translation.hpp"
-#include "cli/compat/upper_case.hpp"
+#include "core/upper_case.hpp"
 #include "runner/baseline_file.hpp"
 #include "workloads/workload.hpp"
 

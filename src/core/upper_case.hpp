@@ -3,7 +3,7 @@
 #include <cctype>
 #include <string>
 
-namespace hotsoak::compat {
+namespace hotsoak {
 
 inline std::string upper_case(std::string text) {
   for (char& letter : text)
@@ -11,4 +11,4 @@ inline std::string upper_case(std::string text) {
   return text;
 }
 
-}  // namespace hotsoak::compat
+}  // namespace hotsoak
