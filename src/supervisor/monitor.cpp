@@ -3,40 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "supervisor/partner_sensors.hpp"
 #include "supervisor/survey.hpp"
 
 namespace hotsoak {
 namespace {
 
 constexpr std::array followed_gauges{"power_w", "temperature_c", "clock_mhz"};
-
-/// Adds the errors, slowdowns and heat that another device showed. Returns whether it had any.
-bool add_trouble(const Telemetry& other, Telemetry& seen) {
-  bool any = other.lost;
-  seen.lost |= other.lost;
-  for (const auto& [counter, count] : other.increases) {
-    if (counter == "energy_j" || count == 0) continue;
-    seen.increases[counter] += count;
-    any = true;
-  }
-  for (const int xid : other.xids.value_or(std::set<int>())) {
-    (seen.xids ? *seen.xids : seen.xids.emplace()).insert(xid);
-    any = true;
-  }
-  for (const auto& [reason, readings] :
-       other.throttle.value_or(std::map<std::string, std::size_t>())) {
-    if (!reason.starts_with("hw_")) continue;
-    (seen.throttle ? *seen.throttle : seen.throttle.emplace())[reason] += readings;
-    any = true;
-  }
-  constexpr double well_above = 10;  // C
-  const auto own = seen.gauge("temperature_c");
-  if (const auto heat = other.gauge("temperature_c"); heat && own && heat->max > own->max) {
-    seen.gauges["temperature_c"].max = heat->max;
-    any |= heat->max > own->max + well_above;
-  }
-  return any;
-}
 
 }  // namespace
 
@@ -124,6 +97,7 @@ void Monitor::annotate(Record& record) {
       rate != nullptr && !device.identity.flag("mig") && !record.details.has("bursts");
   record.telemetry =
       watched.window.take(owns_its_power ? std::optional(rate->summary.median) : std::nullopt);
+  std::map<std::string, Telemetry> partners;
   for (const std::string& partner : plan_->cases.at(record.case_id).partners()) {
     // A case of its own that is still to end will take what its sensors have shown.
     const std::size_t step = plan_->cases[record.case_id].step;
@@ -131,9 +105,11 @@ void Monitor::annotate(Record& record) {
           return other.device == partner && other.step >= step;
         }))
       continue;
-    if (add_trouble(watched_.at(partner).window.take(), record.telemetry))
-      record.details.set("sensors_of", partner);
+    partners[partner] = watched_.at(partner).window.take();
   }
+  if (const std::string suspect = add_partners_sensors(partners, record.telemetry);
+      !suspect.empty())
+    record.details.set("sensors_of", suspect);
   for (Moment& moment : record.timeline) moment.values.merge(watched.timeline.at(moment.time));
   if (device.fault || record.telemetry.lost) return;
   std::string gap = device.identity.text_or_empty("telemetry_error");
