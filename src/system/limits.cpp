@@ -30,9 +30,9 @@ std::vector<Path> control_groups(const SystemFiles& files, const std::string& co
 void apply_memory_limit(const SystemFiles& files, const Path& group, MemoryBudget& budget) {
   const auto used = files.number(group / "memory.current")
                         .value_or(files.number(group / "memory.usage_in_bytes").value_or(0));
-  // The kernel drops cached files before it kills.
+  // The kernel drops cached files, and their names and inodes, before it kills.
   double cached = 0;
-  for (const std::string key : {"inactive_file", "active_file"}) {
+  for (const std::string key : {"inactive_file", "active_file", "slab_reclaimable"}) {
     cached += files.numeric_field(group / "memory.stat", "total_" + key)
                   .value_or(files.numeric_field(group / "memory.stat", key).value_or(0));
   }

@@ -4,6 +4,7 @@
 #include "support/scratch.hpp"
 #include "system/host.hpp"
 #include "system/limits.hpp"
+#include "system/run_to_end.hpp"
 #include "system/threads.hpp"
 
 namespace hotsoak::test {
@@ -53,6 +54,68 @@ TEST_F(Machine, ALimitOnAnAncestorGroupBinds) {
   EXPECT_EQ(cpu.free_memory.count, 600U);
 }
 
+TEST_F(Machine, TheTightestOfNestedGroupsBindsAndAThrottleCountsAsALimit) {
+  root.write("proc/self/cgroup", "0::/job/step/task\n");
+  // The job's other steps have taken most of its memory.
+  root.write("sys/fs/cgroup/job/memory.max", "9000\n");
+  root.write("sys/fs/cgroup/job/memory.high", "max\n");
+  root.write("sys/fs/cgroup/job/memory.current", "8500\n");
+  root.write("sys/fs/cgroup/job/step/memory.max", "5000\n");
+  root.write("sys/fs/cgroup/job/step/memory.high", "4000\n");
+  root.write("sys/fs/cgroup/job/step/memory.current", "1000\n");
+  EXPECT_EQ(memory_budget(files)->total.count, 4000U);
+  EXPECT_EQ(memory_budget(files)->free.count, 500U);
+  // A throttle can be overrun.
+  root.write("sys/fs/cgroup/job/step/memory.current", "4500\n");
+  EXPECT_EQ(memory_budget(files)->free.count, 0U);
+}
+
+TEST_F(Machine, AContainerFullOfCachesHasMemoryAndOneFullOfSharedMemoryHasNone) {
+  root.write("proc/self/cgroup", "0::/\n");
+  root.write("sys/fs/cgroup/memory.max", "1000000000\n");
+  root.write("sys/fs/cgroup/memory.current", "1000000000\n");
+  root.write("sys/fs/cgroup/memory.stat",
+             "file 3000\ninactive_file 1000\nactive_file 2000\nslab_reclaimable 900000000\n"
+             "slab_unreclaimable 500\n");
+  EXPECT_EQ(memory_budget(files)->free.count, 900003000U);
+  EXPECT_FALSE(is_out_of_memory(files));
+  root.write("sys/fs/cgroup/memory.stat",
+             "file 900000000\nshmem 900000000\ninactive_file 0\nactive_file 0\n");
+  EXPECT_TRUE(is_out_of_memory(files));
+}
+
+TEST_F(Machine, KillsForMemoryAreThoseOfTheInnermostGroupThatCountsThem) {
+  root.write("proc/self/cgroup", "0::/job/step/task\n");
+  root.write("proc/vmstat", "oom_kill 90\n");
+  EXPECT_EQ(memory_kill_count(files), 90U);
+  root.write("sys/fs/cgroup/job/memory.events", "oom 8\noom_kill 7\n");
+  root.write("sys/fs/cgroup/job/step/memory.events",
+             "low 0\nhigh 4\nmax 5\noom 3\noom_kill 2\noom_group_kill 1\n");
+  EXPECT_EQ(memory_kill_count(files), 2U);
+}
+
+TEST_F(Machine, CountsTheHostsCoresOnlyIfItHasNotAllOfThem) {
+  const auto add_core = [&](int core) {
+    const std::string threads = format_cpu_list(CpuList{2 * core, (2 * core) + 1});
+    for (const int cpu : {2 * core, (2 * core) + 1})
+      root.write(
+          "sys/devices/system/cpu/cpu" + std::to_string(cpu) + "/topology/thread_siblings_list",
+          threads);
+  };
+  const auto host_cores = [&](const std::optional<CpuList>& chosen) {
+    return describe_cpu(two_sockets, files, chosen).identity.text_or_empty("host_cores");
+  };
+  EXPECT_EQ(host_cores(CpuList{0}), "");
+  for (int core = 0; core < 8; ++core) add_core(core);
+  // An offline CPU has no topology.
+  root.write("sys/devices/system/cpu/cpu99/online", "0");
+  EXPECT_EQ(host_cores(std::nullopt), "");
+  EXPECT_EQ(host_cores(CpuList{0, 2}), "8");
+  // Outside the cpuset.
+  add_core(8);
+  EXPECT_EQ(host_cores(std::nullopt), "9");
+}
+
 TEST_F(Machine, ReadsVersionOneGroups) {
   root.write("proc/self/cgroup", "4:cpu,cpuacct:/docker/x\n3:memory:/docker/x\n");
   root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
@@ -62,6 +125,17 @@ TEST_F(Machine, ReadsVersionOneGroups) {
   EXPECT_EQ(describe_cpu(two_sockets, files, std::nullopt).cores, 1U);
   EXPECT_EQ(memory_budget(files)->total.count, 2048U);
   EXPECT_EQ(memory_kill_count(files), 3U);
+}
+
+TEST(RunToEnd, GivesBothOutputsAndTheStatusAndReportsWhileItWaits) {
+  int reports = 0;
+  const EndedProgram ended =
+      run_to_end("/bin/sh", {"-c", "echo out; echo err >&2; sleep 1; exit 7"}, [&] { ++reports; });
+  EXPECT_EQ(ended.said, "out\nerr\n");
+  EXPECT_EQ(ended.status.code, 7);
+  EXPECT_FALSE(ended.succeeded());
+  EXPECT_GT(reports, 0);
+  EXPECT_TRUE(run_to_end("/bin/sh", {"-c", "true"}).succeeded());
 }
 
 TEST(Threads, TheLowestFailingPieceIsReported) {

@@ -5,7 +5,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "system/process.hpp"
+#include "system/run_to_end.hpp"
 #include "system/scratch_file.hpp"
 #include "workloads/host/plain_sha256.hpp"
 #include "workloads/models/mnist.hpp"
@@ -19,20 +19,18 @@ std::string fetch(const std::string& url, const std::function<void()>& progress)
   if (curl.empty())
     throw InputError("--download needs curl; install it, or put the files in --data yourself");
   const ScratchFile body;
-  const ScratchFile said;
   // Its own limits end a stalled transfer, which is no fault of the device's.
-  ChildProcess child(curl,
-                     {"curl", "--silent", "--show-error", "--fail", "--location",
-                      "--connect-timeout", "20", "--speed-time", "30", "--max-filesize",
-                      "100000000", "--output", body.path().string(), "--url", url},
-                     said.descriptor());
-  std::optional<ExitStatus> status;
-  while (!(status = child.wait(Seconds(0.1)))) progress();
-  if (status->signal != 0 || status->code != 0)
+  const EndedProgram ended =
+      run_to_end(curl,
+                 {"--silent", "--show-error", "--fail", "--location", "--connect-timeout", "20",
+                  "--speed-time", "30", "--max-filesize", "100000000", "--output",
+                  body.path().string(), "--url", url},
+                 progress);
+  if (!ended.succeeded())
     throw InputError(
         fmt::format("cannot fetch {} ({}); name a mirror in HOTSOAK_MNIST_URL, or put "
                     "the files in --data yourself",
-                    url, trim(said.text())));
+                    url, trim(ended.said)));
   return body.text();
 }
 
