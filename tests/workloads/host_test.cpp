@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "support/faulty_device.hpp"
+#include "workloads/host/fio.hpp"
 #include "workloads/host/plain_sha256.hpp"
 
 namespace hotsoak::test {
@@ -90,6 +91,18 @@ TEST(Compress, TextShrinksAndRandomBytesDoNot) {
   EXPECT_GT(
       measure_on(*open_cpu(), "compress size=100000 data=random").details.count("compressed_bytes"),
       100000U);
+}
+
+TEST(FioError, AFullDiskIsNamedPlainly) {
+  try {
+    static_cast<void>(
+        Fio().run({"--filename=/dev/full", "--rw=write", "--size=4k", "--bs=4k"}, "write"));
+    FAIL() << "it wrote to a full disk";
+  } catch (const CaseError& error) {
+    EXPECT_EQ(error.outcome(), Outcome::not_run);
+    EXPECT_THAT(error.what(), testing::StartsWith("the disk is full; lower --size"));
+    EXPECT_THAT(error.what(), testing::HasSubstr("(fio stopped: No space left on device"));
+  }
 }
 
 TEST(Chase, LatencyIsTheTimeOfOneLoad) {

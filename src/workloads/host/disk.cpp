@@ -3,7 +3,7 @@
 
 #include "system/process.hpp"
 #include "system/scratch_file.hpp"
-#include "workloads/host/disk_jobs.hpp"
+#include "workloads/host/disk_job.hpp"
 #include "workloads/host/fio.hpp"
 #include "workloads/workload.hpp"
 

@@ -4,10 +4,11 @@
 
 #include <cerrno>
 #include <nlohmann/json.hpp>
+#include <system_error>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "system/process.hpp"
+#include "system/run_to_end.hpp"
 #include "system/scratch_file.hpp"
 
 namespace hotsoak {
@@ -19,25 +20,15 @@ constexpr int remote_io_error = EREMOTEIO;
 constexpr int remote_io_error = EIO;
 #endif
 
-struct Ended {
-  ExitStatus status;
-  std::string said;
-};
-
-Ended run_to_end(const std::filesystem::path& program, std::vector<std::string> arguments) {
-  const ScratchFile said;
-  arguments.insert(arguments.begin(), "fio");
-  ChildProcess child(program, std::move(arguments), said.descriptor());
-  // The supervisor has the deadline.
-  std::optional<ExitStatus> status;
-  while (!status) {
-    wait_for_input(std::array{child.channel().descriptor()}, Seconds(1));
-    status = child.wait(Seconds(0.01));
-  }
-  return {.status = *status, .said = said.text()};
-}
-
 std::string first_line(const std::string& text) { return split(trim(text), '\n').front(); }
+
+/// The cause, and the offset that follows it. What comes before names only a descriptor.
+std::string cause_in(const std::string& complaint, int error) {
+  const std::string cause = std::generic_category().message(error);
+  if (const std::size_t start = complaint.find(cause); start != std::string::npos)
+    return complaint.substr(start);
+  return complaint.empty() ? cause : fmt::format("{} ({})", cause, complaint);
+}
 
 FioFigures figures_from(const nlohmann::json& direction) {
   const auto percentile = [&](const char* key) {
@@ -59,7 +50,10 @@ std::filesystem::path Fio::find() {
   std::error_code ignored;
   if (const auto named = environment_variable("HOTSOAK_FIO"))
     return std::filesystem::exists(*named, ignored) ? *named : "";
-  return std::filesystem::exists(HOTSOAK_FIO, ignored) ? HOTSOAK_FIO : find_on_path("fio");
+  if (std::filesystem::exists(HOTSOAK_FIO, ignored)) return HOTSOAK_FIO;
+  // A conda environment need not be activated.
+  const std::filesystem::path beside = installed_folder("bin") / "fio";
+  return std::filesystem::exists(beside, ignored) ? beside : find_on_path("fio");
 }
 
 Fio::Fio() : program_(find()) {
@@ -91,7 +85,7 @@ FioFigures Fio::run(const std::vector<std::string>& options, const std::string& 
                                      "--lat_percentiles=1",
                                      "--percentile_list=50:99:99.9"};
   arguments.insert(arguments.end(), options.begin(), options.end());
-  const Ended ended = run_to_end(program_, std::move(arguments));
+  const EndedProgram ended = run_to_end(program_, std::move(arguments));
   // Its notes come before the report.
   const std::string text = report.text();
   const std::size_t start = std::min(text.find("{\n"), text.size());
@@ -102,8 +96,8 @@ FioFigures Fio::run(const std::vector<std::string>& options, const std::string& 
   if (error == EILSEQ)
     throw CaseError(Outcome::wrong,
                     "the disk gave back other data than was written: " + first_line(said));
-  if (error != 0) disk_error(error, "fio: " + first_line(said));
-  if (!reported || ended.status.code != 0 || ended.status.signal != 0)
+  if (error != 0) disk_error(error, "fio stopped: " + cause_in(first_line(said), error));
+  if (!reported || !ended.succeeded())
     throw CaseError(Outcome::not_run,
                     fmt::format("fio {}: {}", ended.status.describe(), first_line(said)));
   return figures_from(json.at("jobs").at(0).at(direction));
@@ -115,6 +109,11 @@ void disk_error(int number, const std::string& what) {
                     "the file system refuses direct I/O in blocks of this size; raise --block-size "
                     "or add --buffered (" +
                         what + ")");
+  }
+  if (number == ENOSPC || number == EDQUOT) {
+    throw CaseError(Outcome::not_run,
+                    fmt::format("the {} is full; lower --size or name another --path ({})",
+                                number == ENOSPC ? "disk" : "quota", what));
   }
   // Direct I/O passes on the block layer's own numbers for a bad sector and a failed drive.
   const bool is_fault = number == EIO || number == ENODATA || number == remote_io_error;

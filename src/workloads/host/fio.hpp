@@ -17,7 +17,7 @@ struct FioFigures {
   Seconds median{}, percentile_99{}, percentile_99_9{};
 };
 
-/// The program fio: `HOTSOAK_FIO`, or the one that was there at the build, or the one on PATH.
+/// The program fio: `HOTSOAK_FIO`, or else the build's, this installation's or the one on PATH.
 class Fio {
  public:
   /// Empty if there is none.

@@ -1,95 +1,13 @@
-#include "workloads/host/disk_jobs.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
-#include "system/scratch_file.hpp"
 #include "system/topology.hpp"
+#include "workloads/host/disk_job.hpp"
 #include "workloads/host/fio.hpp"
-#include "workloads/host/threaded_job.hpp"
 
 namespace hotsoak {
 namespace {
-
-/// The data is on the disk, so the output is only a word that says that a launch got to its end.
-/// It stands for the file: a bit that `--inject wrong` flips in it is moved there, where only the
-/// job's own verification can find it.
-class DiskJob : public Job {
- public:
-  void check_result() override {
-    if (fetch<std::uint64_t>(output()).front() != finished)
-      throw CaseError(Outcome::wrong, "the transfer did not report its end");
-  }
-
-  void check_sample() final {
-    const bool is_injected = fetch<std::uint64_t>(output()).front() == (finished ^ 1U);
-    if (is_injected) {
-      device().upload(std::as_bytes(std::span(&finished, 1)), output());
-      explaining_errors([&] { corrupt_sample(); });
-    }
-    verify_sample(is_injected);
-  }
-
- protected:
-  /// Damages the file in a place that the last sample used.
-  virtual void corrupt_sample() { flip_bits(Bytes{params().count("block_size")}); }
-  /// `was_corrupted` is for a job that verifies as it goes, and so must go again.
-  virtual void verify_sample(bool was_corrupted) = 0;
-
-  /// Flips the last bit of each block in the first `length` of the file.
-  void flip_bits(Bytes length) const {
-    const std::size_t block = params().count("block_size");
-    std::vector<std::byte> chunk(std::max<std::size_t>(mebibytes(1).count / block, 1) * block);
-    for (std::size_t at = 0; at < length.count; at += chunk.size()) {
-      const std::span part = std::span(chunk).first(std::min(chunk.size(), length.count - at));
-      const std::size_t found = file().read({at}, part);
-      for (std::size_t last = block - 1; last < found; last += block) part[last] ^= std::byte{1};
-      file().write({at}, part);
-      report_progress();
-    }
-    file().synchronise();
-  }
-
-  explicit DiskJob(const JobContext& context)
-      : Job(context), size_(disk_file_size(params())), file_(params().text("path")) {
-    const auto file_system = file_system_of(params().text("path"));
-    note("path", std::filesystem::weakly_canonical(std::filesystem::absolute(params().text("path")))
-                     .string());
-    if (file_system && file_system->kind == FileSystem::Kind::memory)
-      warn("the folder is in memory, so this is no disk's figure");
-    if (file_system && file_system->kind == FileSystem::Kind::network)
-      warn("the folder is on a shared file system, so this is not the node's own disk");
-  }
-
-  void start(std::string implementation, std::function<void()> transfer) {
-    set_output(allocate(1, DType::i64));
-    const auto run = [transfer = std::move(transfer)](std::size_t, std::span<std::byte> out) {
-      explaining_errors(transfer);
-      std::memcpy(out.data(), &finished, sizeof finished);
-    };
-    add_kernel(problem::HostTask{
-        .out = output(), .threads = 1, .run = run, .implementation = std::move(implementation)});
-  }
-
-  static void explaining_errors(const std::function<void()>& action) {
-    try {
-      action();
-    } catch (const std::system_error& error) {
-      disk_error(error.code().value(), error.what());
-    }
-  }
-
-  [[nodiscard]] Bytes size() const { return size_; }
-  [[nodiscard]] const ScratchFile& file() const { return file_; }
-
- private:
-  static constexpr std::uint64_t finished = 1;
-
-  Bytes size_;
-  ScratchFile file_;
-};
 
 /// Every block carries its offset and a checksum. Reads verify those as they go. Writes take a new
 /// seed and layout for each sample and are read back afterwards, so that a lost one shows too.
@@ -228,72 +146,8 @@ class FioJob : public DiskJob {
   FioFigures last_;
 };
 
-class FsyncJob : public DiskJob {
- public:
-  explicit FsyncJob(const JobContext& context)
-      : DiskJob(context), chunk_(random_bytes(params().count("block_size"), seed(0))) {
-    start("write and fsync", [this] {
-      for (std::size_t at = 0; at < size().count; at += chunk_.size()) {
-        file().write({at}, chunk_for(at));
-        report_progress();
-      }
-      file().synchronise();
-    });
-  }
-
-  void restore() override {
-    Job::restore();
-    explaining_errors([&] {
-      file().resize({});
-      file().synchronise();
-    });
-    ++round_;
-  }
-
- private:
-  void verify_sample(bool /*was_corrupted*/) override {
-    file().forget_cache();
-    std::vector<std::byte> found(chunk_.size());
-    for (std::size_t at = 0; at < size().count; at += chunk_.size()) {
-      std::size_t length = 0;
-      explaining_errors([&] { length = file().read({at}, found); });
-      const auto wrong = std::ranges::mismatch(chunk_for(at), std::span(found).first(length)).in2 -
-                         std::span(found).begin();
-      if (std::cmp_less(wrong, found.size())) {
-        throw CaseError(Outcome::wrong,
-                        fmt::format("the disk gave back other data than was written, at offset {}",
-                                    at + static_cast<std::size_t>(wrong)));
-      }
-      report_progress();
-    }
-  }
-
-  /// Each sector differs from all others, of this sample and of earlier ones.
-  std::span<const std::byte> chunk_for(std::size_t offset) {
-    constexpr std::size_t sector = 512;
-    for (std::size_t at = 0; at < chunk_.size(); at += sector) {
-      const std::uint64_t stamp = derive_seed(round_, offset + at);
-      std::memcpy(&chunk_[at], &stamp, sizeof stamp);
-    }
-    return chunk_;
-  }
-
-  std::vector<std::byte> chunk_;
-  std::uint64_t round_ = 0;
-};
-
 }  // namespace
 
-Bytes disk_file_size(const Fields& params) {
-  const std::size_t unit =
-      params.count("block_size") * (params.text("access") == "fsync" ? 1 : params.count("jobs"));
-  return {params.count("size") / unit * unit};
-}
-
 std::unique_ptr<Job> make_fio_job(const JobContext& context) { return make_job<FioJob>(context); }
-
-std::unique_ptr<Job> make_fsync_job(const JobContext& context) {
-  return make_job<FsyncJob>(context);
-}
 
 }  // namespace hotsoak
