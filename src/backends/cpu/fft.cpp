@@ -199,14 +199,21 @@ Kernel widened(CpuDevice& device, const problem::Fft& fft) {
   wide.in = in.view;
   wide.out = out.view;
   Kernel kernel = kernel_of<float>(device, wide);
-  kernel.launch = [=, &device, transform = kernel.launch] {
-    for (std::size_t group = 0; group < groups; ++group) {
-      const auto part = [=](View whole) {
-        return whole.slice(group * (whole.count / groups), whole.count / groups);
-      };
-      prepare_conversion(device, {.in = part(fft.in), .out = in.view}).launch();
+  std::vector<std::function<void()>> widenings;
+  std::vector<std::function<void()>> narrowings;
+  for (std::size_t group = 0; group < groups; ++group) {
+    const auto part = [=](View whole) {
+      return whole.slice(group * (whole.count / groups), whole.count / groups);
+    };
+    widenings.push_back(prepare_conversion(device, {.in = part(fft.in), .out = in.view}).launch);
+    narrowings.push_back(prepare_conversion(device, {.in = out.view, .out = part(fft.out)}).launch);
+  }
+  kernel.launch = [widenings, narrowings, transform = kernel.launch,
+                   kept_alive = std::array{in.buffer, out.buffer}] {
+    for (std::size_t group = 0; group < widenings.size(); ++group) {
+      widenings[group]();
       transform();
-      prepare_conversion(device, {.in = out.view, .out = part(fft.out)}).launch();
+      narrowings[group]();
     }
   };
   kernel.details.set("computed_in", "fp32");
