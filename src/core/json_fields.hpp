@@ -24,9 +24,6 @@ inline Json count_or_null(std::uint64_t count) { return count == 0 ? Json() : Js
 inline std::string text_at(const Json& json, const char* key) {
   return optional_at<std::string>(json, key).value_or("");
 }
-inline std::uint64_t count_at(const Json& json, const char* key) {
-  return optional_at<std::uint64_t>(json, key).value_or(0);
-}
 inline Seconds seconds_at(const Json& json, const char* key) {
   return Seconds(optional_at<double>(json, key).value_or(0));
 }

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include "judge/crowding.hpp"
+
 namespace hotsoak {
 namespace {
 
@@ -167,9 +169,8 @@ void excuse_if_crowded(const DeviceInfo& device, Record& record) {
   const Reference* reference = record.strictest_reference();
   // A control was just as crowded.
   if (reference == nullptr || reference->kind == "control") return;
-  // Threads meet after every launch, so at worst each one's waiting holds up all.
   const double waited = record.details.has("cpu_waited") ? record.details.real("cpu_waited") : 0;
-  const double unhindered = waited < 0.05 ? 1 : std::max(1 - waited, 0.1);
+  const double unhindered = unhindered_share(waited);
   // A baseline does not say how many cores it had.
   const double granted = device.identity.has("host_cores") ? static_cast<double>(device.cores) /
                                                                  device.identity.real("host_cores")
@@ -180,7 +181,7 @@ void excuse_if_crowded(const DeviceInfo& device, Record& record) {
   record.advice.clear();
   record.reason +=
       unhindered < 1
-          ? "; but other processes took turns on its cores, so run it again when they are idle"
+          ? std::string(cores_were_shared)
           : fmt::format(
                 "; but it had only {} of the host's {} cores, so run it again on all of them",
                 device.cores, device.identity.text_or_empty("host_cores"));

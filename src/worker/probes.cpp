@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/gpu_name.hpp"
 #include "core/sweeper.hpp"
 #include "device/backend.hpp"
 #include "device/plugin.hpp"
@@ -27,7 +28,7 @@ const SensorModule& sensors_of(const DeviceInfo& gpu) {
       .describe = [](const DeviceInfo& own) { return describe_amd_gpu(SystemFiles(), own); },
       .find_lost = nullptr,
       .open = [](const DeviceInfo& own) { return amd_sensor(SystemFiles(), own); }};
-  return gpu.name.starts_with("rocm:") ? amd : nvml();
+  return is_amd_gpu(gpu.name) ? amd : nvml();
 }
 
 class SharedChannel {
