@@ -59,7 +59,7 @@ namespace {
 template <Shape Kind, class Element>
 cudaError_t fill_shape(Queue queue, const problem::Fill& fill) {
   return launch<fill_kernel<Kind, Element>>(
-      queue, blocks_for(fill.out.count / pack_lanes<Element>),
+      queue, sweep_blocks<Element>(fill.out.count),
       FillArguments<Element, Pattern>{fill.out.as<Element>(), fill.out.count, fill.pattern});
 }
 

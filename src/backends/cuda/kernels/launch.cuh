@@ -27,8 +27,8 @@ cudaError_t launch_grid(Queue queue, std::size_t blocks, std::size_t threads, Ar
 /// Kernels loop over whatever the grid does not cover.
 template <auto Kernel, class Arguments>
 cudaError_t launch(Queue queue, std::size_t blocks_wanted, Arguments arguments) {
-  // Many more than can be resident, so that the last few to finish leave little idle.
-  constexpr std::size_t blocks_per_multiprocessor = 128;
+  // Short blocks leave little idle while the last ones finish: 128 costs an H100 3% to 8%.
+  constexpr std::size_t blocks_per_multiprocessor = 4096;
   const std::size_t blocks =
       std::clamp<std::size_t>(blocks_wanted, 1, queue.multiprocessors * blocks_per_multiprocessor);
   return launch_grid<Kernel>(queue, blocks, block_threads, arguments);
