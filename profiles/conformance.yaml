@@ -20,6 +20,8 @@ cases:
   - {workload: fft, dtype: [fp16, bf16], batch: 2, nx: 5, ny: 7, nz: 9, only: cpu}
   - {workload: spmm, dtype: &real [fp64, fp32, fp16, bf16], m: 67, n: [1, 131], k: 45, density: [0.001, 0.3]}
   - {workload: spmm, dtype: *real, m: 3, n: 64, k: 3000, density: 1}
+  # Wide enough to be tried in panels, of which the last is ragged.
+  - {workload: spmm, dtype: *real, m: 19, n: 261, k: 23, density: 0.3, only: gpu}
   - {workload: heat, dtype: *all, grid_size: [3, 67, 80], time_steps: 3}
   - {workload: heat, dtype: [fp32, bf16], grid_size: 16, time_steps: 200, delta_t: 0.25}
   - {workload: schrodinger, dtype: *all, grid_size: [1001, 1024], time_steps: 3, potential: [harmonic, barrier]}

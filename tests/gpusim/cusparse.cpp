@@ -82,8 +82,9 @@ cusparseStatus_t cusparseSpMM_bufferSize(cusparseHandle_t /*handle*/, cusparseOp
                                          size_t* bytes) {
   require(on_a == CUSPARSE_OPERATION_NON_TRANSPOSE && on_b == on_a, "no transpose is simulated");
   const Sparse a(a_descriptor);
-  require(algorithm == (a.type == compute ? CUSPARSE_SPMM_CSR_ALG2 : CUSPARSE_SPMM_CSR_ALG3),
-          "mixed precision takes CSR_ALG3, and other row-major products CSR_ALG2");
+  require(algorithm == CUSPARSE_SPMM_CSR_ALG3 ||
+              (a.type == compute && algorithm == CUSPARSE_SPMM_CSR_ALG2),
+          "mixed precision takes CSR_ALG3, and other row-major products CSR_ALG2 too");
   const Dense b(b_descriptor);
   const Dense c(c_descriptor);
   if (a.rows != c.rows || a.columns != b.rows || b.columns != c.columns)
@@ -139,8 +140,10 @@ cusparseStatus_t cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t on_a,
     }
     out.write(result);
   };
+  // As on an H100.
+  const double speed = algorithm == CUSPARSE_SPMM_CSR_ALG3 && width <= 256 ? 1.6 : 1;
   context->enqueue(object_of<Library>(handle).stream,
-                   2 * static_cast<double>(nonzeros * width) / flops_per_second, out.address(),
-                   work);
+                   2 * static_cast<double>(nonzeros * width) / flops_per_second / speed,
+                   out.address(), work);
   return CUSPARSE_STATUS_SUCCESS;
 }

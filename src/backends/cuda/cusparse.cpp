@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "backends/cuda/cuda_device.hpp"
+#include "backends/cuda/tuning.hpp"
+#include "core/errors.hpp"
 
 namespace hotsoak::cuda {
 namespace {
@@ -50,42 +52,54 @@ struct Panel {
   Owned<cusparseDnMatDescr_t> b, c;
 };
 
-/// Before CUDA 13.2, a product of over 65535 * 16 columns can overflow its grid, report success
-/// and give zeros.
-std::vector<Panel> panels_of(const problem::Spmm& spmm) {
-  constexpr std::size_t widest = std::size_t{1} << 19U;
+std::vector<Panel> panels_of(const problem::Spmm& spmm, std::size_t columns) {
   std::vector<Panel> panels;
-  for (std::size_t first = 0; first < spmm.n; first += widest) {
-    const std::size_t width = std::min(widest, spmm.n - first);
+  for (std::size_t first = 0; first < spmm.n; first += columns) {
+    const std::size_t width = std::min(columns, spmm.n - first);
     panels.push_back(
         {.b = dense_of(spmm.b, spmm.n, first, width), .c = dense_of(spmm.c, spmm.n, first, width)});
   }
   return panels;
 }
 
-}  // namespace
+struct Method {
+  cusparseSpMMAlg_t algorithm;
+  /// Of a panel.
+  std::size_t columns;
+};
 
-Kernel prepare_spmm(CudaDevice& device, const problem::Spmm& spmm) {
-  const DType type = spmm.c.type;
-  device.require_type(type);
-  const auto library = make_owned<cusparseHandle_t>(
-      [](auto* made) { check(cusparseCreate(made), "cusparseCreate"); }, cusparseDestroy);
-  check(cusparseSetStream(library.get(), device.stream()), "cusparseSetStream");
+std::vector<Method> methods_for(const problem::Spmm& spmm) {
+  // Before CUDA 13.2, a product of over 65535 * 16 columns can overflow its grid, report success
+  // and give zeros.
+  constexpr std::size_t widest = std::size_t{1} << 19U;
+  constexpr std::size_t most_panels = 256;
   // The manual's choices for mixed precision and for row-major matrices. The second may sum in any
   // order, which the workload's whole numbers allow.
-  const cusparseSpMMAlg_t algorithm =
-      is_half(type) ? CUSPARSE_SPMM_CSR_ALG3 : CUSPARSE_SPMM_CSR_ALG2;
+  std::vector<Method> methods{
+      {.algorithm = is_half(spmm.c.type) ? CUSPARSE_SPMM_CSR_ALG3 : CUSPARSE_SPMM_CSR_ALG2,
+       .columns = std::min(widest, spmm.n)}};
+  // A narrow panel stays in the second-level cache, which only this algorithm gains from.
+  for (const std::size_t columns : {256U, 128U, 1024U}) {
+    if (columns < spmm.n && spmm.n <= columns * most_panels)
+      methods.push_back({.algorithm = CUSPARSE_SPMM_CSR_ALG3, .columns = columns});
+  }
+  return methods;
+}
+
+Kernel kernel_for(CudaDevice& device, const Owned<cusparseHandle_t>& library,
+                  const problem::Spmm& spmm, Method method) {
+  const DType type = spmm.c.type;
   // The query for the buffer's size and the product take the same arguments but for the last.
-  const auto call = [library, type, algorithm, a = sparse_of(spmm)](auto routine,
-                                                                    const Panel& panel, auto last) {
+  const auto call = [library, type, method, a = sparse_of(spmm)](auto routine, const Panel& panel,
+                                                                 auto last) {
     const Scalar one(type, 1);
     const Scalar zero(type, 0);
     check(routine(library.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE,
                   one.address(), a.get(), panel.b.get(), zero.address(), panel.c.get(),
-                  data_type_of(accumulator_of(type)), algorithm, last),
+                  data_type_of(accumulator_of(type)), method.algorithm, last),
           "cusparseSpMM");
   };
-  const std::vector<Panel> panels = panels_of(spmm);
+  const std::vector<Panel> panels = panels_of(spmm, method.columns);
   Bytes buffer_size;
   for (const Panel& panel : panels) {
     std::size_t bytes = 0;
@@ -102,9 +116,29 @@ Kernel prepare_spmm(CudaDevice& device, const problem::Spmm& spmm) {
   };
   Kernel kernel{.launch = launch,
                 .implementation = fmt::format("cuSPARSE {}.{}.{}", version / 1000,
-                                              version / 100 % 10, version % 100)};
+                                              version / 100 % 10, version % 100),
+                .details = {{"panel_columns", static_cast<std::int64_t>(method.columns)}}};
   if (is_half(type)) kernel.details.set("computed_in", "fp32");
   return kernel;
+}
+
+}  // namespace
+
+Kernel prepare_spmm(CudaDevice& device, const problem::Spmm& spmm) {
+  device.require_type(spmm.c.type);
+  const auto library = make_owned<cusparseHandle_t>(
+      [](auto* made) { check(cusparseCreate(made), "cusparseCreate"); }, cusparseDestroy);
+  check(cusparseSetStream(library.get(), device.stream()), "cusparseSetStream");
+  std::vector<Kernel> candidates;
+  for (const Method method : methods_for(spmm)) {
+    try {
+      candidates.push_back(kernel_for(device, library, spmm, method));
+    } catch (const CaseError& error) {
+      // The first will do if a release refuses another, or it does not fit.
+      if (candidates.empty() || verdict_of(error.outcome()) == Verdict::fail) throw;
+    }
+  }
+  return candidates.size() == 1 ? candidates.front() : fastest_of(device, candidates);
 }
 
 }  // namespace hotsoak::cuda
