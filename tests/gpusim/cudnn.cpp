@@ -131,13 +131,16 @@ cudnnStatus_t cudnnGetConvolutionForwardWorkspaceSize(
              : CUDNN_STATUS_NOT_SUPPORTED;
 }
 
-cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t handle, const void* alpha,
-                                      cudnnTensorDescriptor_t x_descriptor, const void* x,
-                                      cudnnFilterDescriptor_t w_descriptor, const void* w,
-                                      cudnnConvolutionDescriptor_t descriptor,
-                                      cudnnConvolutionFwdAlgo_t algorithm, void* workspace,
-                                      size_t workspace_bytes, const void* beta,
-                                      cudnnTensorDescriptor_t y_descriptor, void* y) {
+namespace {
+
+using Epilogue = std::function<void(std::span<Number>)>;
+
+cudnnStatus_t convolve(cudnnHandle_t handle, const void* alpha,
+                       cudnnTensorDescriptor_t x_descriptor, const void* x,
+                       cudnnFilterDescriptor_t w_descriptor, const void* w,
+                       cudnnConvolutionDescriptor_t descriptor, cudnnConvolutionFwdAlgo_t algorithm,
+                       void* workspace, size_t workspace_bytes, const void* beta,
+                       cudnnTensorDescriptor_t y_descriptor, void* y, const Epilogue& finish) {
   const auto context = Context::current();
   if (context->health() != cudaSuccess) return CUDNN_STATUS_EXECUTION_FAILED;
   std::size_t bytes = 0;
@@ -165,7 +168,54 @@ cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t handle, const void* alpha,
                    [=, scale = scalar_at(alpha, scale_type)] {
                      std::array inputs{arrays[0].read(), arrays[1].read()};
                      if (as_tf32) std::ranges::for_each(inputs, round_to_tf32);
-                     arrays[2].write(convolution.run(scale, inputs[0], inputs[1]));
+                     std::vector<Number> result = convolution.run(scale, inputs[0], inputs[1]);
+                     finish(result);
+                     arrays[2].write(result);
                    });
   return CUDNN_STATUS_SUCCESS;
+}
+
+}  // namespace
+
+cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t handle, const void* alpha,
+                                      cudnnTensorDescriptor_t x_descriptor, const void* x,
+                                      cudnnFilterDescriptor_t w_descriptor, const void* w,
+                                      cudnnConvolutionDescriptor_t descriptor,
+                                      cudnnConvolutionFwdAlgo_t algorithm, void* workspace,
+                                      size_t workspace_bytes, const void* beta,
+                                      cudnnTensorDescriptor_t y_descriptor, void* y) {
+  return convolve(handle, alpha, x_descriptor, x, w_descriptor, w, descriptor, algorithm, workspace,
+                  workspace_bytes, beta, y_descriptor, y, [](std::span<Number> /*sums*/) {});
+}
+
+cudnnStatus_t cudnnConvolutionBiasActivationForward(
+    cudnnHandle_t handle, const void* alpha, cudnnTensorDescriptor_t x_descriptor, const void* x,
+    cudnnFilterDescriptor_t w_descriptor, const void* w, cudnnConvolutionDescriptor_t descriptor,
+    cudnnConvolutionFwdAlgo_t algorithm, void* workspace, size_t workspace_bytes,
+    const void* z_scale, cudnnTensorDescriptor_t z_descriptor, const void* z,
+    cudnnTensorDescriptor_t bias_descriptor, const void* bias,
+    cudnnActivationDescriptor_t activation, cudnnTensorDescriptor_t y_descriptor, void* y) {
+  cudnnActivationMode_t mode{};
+  cudnnNanPropagation_t propagation{};
+  double ceiling = 0;
+  cudnnGetActivationDescriptor(activation, &mode, &propagation, &ceiling);
+  require(mode == CUDNN_ACTIVATION_IDENTITY, "no activation is simulated");
+  const Tensor out(y_descriptor);
+  const Tensor channels(bias_descriptor);
+  if (channels.size != std::array{1, out.size[1], 1, 1} || Tensor(z_descriptor).size != out.size)
+    return CUDNN_STATUS_BAD_PARAM;
+  if (algorithm != CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM ||
+      out.type == CUDNN_DATA_DOUBLE)
+    return CUDNN_STATUS_NOT_SUPPORTED;
+
+  const auto finish = [reads_z = Context::current()->gpu().has("cudnn-keeps-nan"),
+                       added = channels.array(bias),
+                       earlier = out.array(z)](std::span<Number> sums) {
+    const std::vector<Number> biases = added.read();
+    const std::vector<Number> others = reads_z ? earlier.read() : std::vector<Number>(sums.size());
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      sums[i] += biases[i % biases.size()] + (0.0 * others[i]);
+  };
+  return convolve(handle, alpha, x_descriptor, x, w_descriptor, w, descriptor, algorithm, workspace,
+                  workspace_bytes, z_scale, y_descriptor, y, finish);
 }

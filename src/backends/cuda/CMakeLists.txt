@@ -19,7 +19,8 @@ target_compile_options(hotsoak_cuda_kernels PRIVATE -Xptxas=-warn-spills,-warn-l
 add_library(hotsoak_cuda_support STATIC status.cpp tuning.cpp)
 target_link_libraries(hotsoak_cuda_support PUBLIC hotsoak_device CUDA::cudart)
 
-hotsoak_plugin(cuda cuda_device.cpp cuda_paths.cpp fabric.cpp discovery.cpp cublaslt.cpp cufft.cpp cusparse.cpp)
+hotsoak_plugin(cuda cuda_device.cpp cuda_paths.cpp host_copies.cpp fabric.cpp discovery.cpp
+  cublaslt.cpp cufft.cpp cusparse.cpp)
 target_compile_definitions(hotsoak_plugin_cuda PRIVATE HOTSOAK_CUDA_ARCHITECTURES=${architecture_numbers})
 target_link_libraries(hotsoak_plugin_cuda PRIVATE
   hotsoak_cuda_kernels hotsoak_cuda_support CUDA::cublasLt CUDA::cufft CUDA::cusparse ${CMAKE_DL_LIBS})

@@ -41,14 +41,8 @@ Kernel prepare_histogram(CudaDevice& device, const problem::Histogram& histogram
 Kernel prepare_conv(CudaDevice& device, const problem::Conv& conv) {
   device.require_type(conv.in.type);
   const auto* module = static_cast<const ConvModule*>(load_plugin(plugin_path("cudnn")));
-  Kernel kernel = module->prepare(device, device.stream(), conv);
-  kernel.launch = [convolve = kernel.launch,
-                   add_bias =
-                       prepare_own(device, AddBias{.out = conv.out, .bias = conv.bias}).launch] {
-    convolve();
-    add_bias();
-  };
-  return kernel;
+  return module->prepare(device, device.stream(), conv,
+                         prepare_own(device, AddBias{.out = conv.out, .bias = conv.bias}).launch);
 }
 
 Seconds time_between(cudaEvent_t start, cudaEvent_t stop) {
@@ -199,19 +193,11 @@ void CudaDevice::set_bytes(View target, std::byte value) {
 }
 
 void CudaDevice::upload(std::span<const std::byte> source, View target) {
-  copy(target.address, source.data(), source.size(), cudaMemcpyHostToDevice);
+  host_copies_.upload(source, target, stream());
 }
 
 void CudaDevice::download(View source, std::span<std::byte> target) {
-  copy(target.data(), source.address, target.size(), cudaMemcpyDeviceToHost);
-}
-
-void CudaDevice::copy(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind) {
-  const std::scoped_lock lock(copying_);
-  // A checking thread starts on GPU 0, and would make a context there.
-  check(cudaSetDevice(ordinal_), "cudaSetDevice");
-  check(cudaMemcpyAsync(target, source, bytes, kind, stream()), "cudaMemcpyAsync");
-  check(cudaStreamSynchronize(stream()), "waiting for the GPU");
+  host_copies_.download(source, target, stream());
 }
 
 Seconds CudaDevice::time(const std::function<void()>& enqueue) {

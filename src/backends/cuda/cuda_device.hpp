@@ -1,8 +1,7 @@
 #pragma once
 
-#include <mutex>
-
 #include "backends/cuda/cuda_paths.hpp"
+#include "backends/cuda/host_copies.hpp"
 #include "backends/cuda/modules.hpp"
 #include "backends/cuda/status.hpp"
 #include "core/plan.hpp"
@@ -37,14 +36,12 @@ class CudaDevice : public Device, public RunsAhead {
   void require_type(DType type) const;
 
  private:
-  void copy(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind);
-
   DeviceInfo info_;
   int ordinal_;
   std::unique_ptr<CudaPaths> paths_;
   Owned<cudaEvent_t> start_;
   Owned<cudaEvent_t> stop_;
-  std::mutex copying_;
+  HostCopies host_copies_{ordinal_};
 };
 
 /// The `implementation` of our own kernels.

@@ -7,9 +7,10 @@
 /// library can run everything else.
 namespace hotsoak::cuda {
 
-/// A convolution without its bias.
 struct ConvModule {
-  Kernel (*prepare)(Device& device, cudaStream_t stream, const problem::Conv& conv);
+  /// `add_bias` is the second pass, for the algorithms that cannot add it themselves.
+  Kernel (*prepare)(Device& device, cudaStream_t stream, const problem::Conv& conv,
+                    const std::function<void()>& add_bias);
 };
 
 struct NcclModule {

@@ -92,16 +92,82 @@ void require_sublibraries() {
   }
 }
 
+Owned<cudnnActivationDescriptor_t> no_activation() {
+  auto activation = make_owned<cudnnActivationDescriptor_t>(
+      [](auto* made) {
+        check(cudnnCreateActivationDescriptor(made), "cudnnCreateActivationDescriptor");
+      },
+      cudnnDestroyActivationDescriptor);
+  check(cudnnSetActivationDescriptor(activation.get(), CUDNN_ACTIVATION_IDENTITY,
+                                     CUDNN_PROPAGATE_NAN, 0),
+        "cudnnSetActivationDescriptor");
+  return activation;
+}
+
+struct Convolution {
+  problem::Conv conv;
+  Owned<cudnnHandle_t> library;
+  Owned<cudnnTensorDescriptor_t> in, out, bias;
+  Owned<cudnnFilterDescriptor_t> filter;
+  Owned<cudnnConvolutionDescriptor_t> descriptor;
+  Owned<cudnnActivationDescriptor_t> activation;
+  Scalar one, zero;
+
+  void run(cudnnConvolutionFwdAlgo_t algorithm, View workspace) const {
+    check(cudnnConvolutionForward(library.get(), one.address(), in.get(), conv.in.address,
+                                  filter.get(), conv.weights.address, descriptor.get(), algorithm,
+                                  workspace.address, workspace.bytes(), zero.address(), out.get(),
+                                  conv.out.address),
+          "cudnnConvolutionForward");
+  }
+
+  /// The call also adds a multiple of another tensor: here, zero times the output.
+  [[nodiscard]] cudnnStatus_t run_with_bias(cudnnConvolutionFwdAlgo_t algorithm,
+                                            View workspace) const {
+    return cudnnConvolutionBiasActivationForward(
+        library.get(), one.address(), in.get(), conv.in.address, filter.get(), conv.weights.address,
+        descriptor.get(), algorithm, workspace.address, workspace.bytes(), zero.address(),
+        out.get(), conv.out.address, bias.get(), conv.bias.address, activation.get(), out.get(),
+        conv.out.address);
+  }
+};
+
+/// Whether cuDNN takes the problem in one pass, and gives the same whatever the output held. Its
+/// manual does not promise that zero times the NaN of a poisoned output is zero.
+bool can_add_bias(Device& device, const Convolution& convolution,
+                  cudnnConvolutionFwdAlgo_t algorithm, View workspace) {
+  // The only one that takes no activation.
+  if (algorithm != CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM) return false;
+  const View out = convolution.conv.out;
+  std::vector<std::vector<std::byte>> starts;
+  for (const std::byte before : {std::byte{0}, std::byte{0xff}}) {
+    device.set_bytes(out, before);
+    if (convolution.run_with_bias(algorithm, workspace) != CUDNN_STATUS_SUCCESS) {
+      cuda::check(cudaDeviceSynchronize(), "cudnnConvolutionBiasActivationForward");
+      return false;
+    }
+    device.download(out, starts.emplace_back(std::min<std::size_t>(out.bytes(), 4096)));
+  }
+  return starts.front() == starts.back();
+}
+
 /// The algorithms are timed here because cuDNN's own search also varies the math type.
-Kernel prepare(Device& device, cudaStream_t stream, const problem::Conv& conv) {
+Kernel prepare(Device& device, cudaStream_t stream, const problem::Conv& conv,
+               const std::function<void()>& add_bias) {
   require_sublibraries();
-  const auto library = make_owned<cudnnHandle_t>(
-      [](auto* made) { check(cudnnCreate(made), "cudnnCreate"); }, cudnnDestroy);
-  check(cudnnSetStream(library.get(), stream), "cudnnSetStream");
-  const auto in = images_of(conv.in, conv.in_channels, conv.height, conv.width);
-  const auto out = images_of(conv.out, conv.out_channels, conv.out_height(), conv.out_width());
-  const auto filter = filter_of(conv);
-  const auto convolution = convolution_of(conv.in.type);
+  const Convolution convolution{
+      .conv = conv,
+      .library = make_owned<cudnnHandle_t>(
+          [](auto* made) { check(cudnnCreate(made), "cudnnCreate"); }, cudnnDestroy),
+      .in = images_of(conv.in, conv.in_channels, conv.height, conv.width),
+      .out = images_of(conv.out, conv.out_channels, conv.out_height(), conv.out_width()),
+      .bias = images_of(conv.bias, conv.out_channels, 1, 1),
+      .filter = filter_of(conv),
+      .descriptor = convolution_of(conv.in.type),
+      .activation = no_activation(),
+      .one = {conv.in.type, 1},
+      .zero = {conv.in.type, 0}};
+  check(cudnnSetStream(convolution.library.get(), stream), "cudnnSetStream");
   const std::size_t version = cudnnGetVersion();
 
   // All three are deterministic, and do the multiplications that are counted.
@@ -114,21 +180,26 @@ Kernel prepare(Device& device, cudaStream_t stream, const problem::Conv& conv) {
   for (const auto& [algorithm, name] : algorithms) {
     std::size_t bytes = 0;
     const cudnnStatus_t status = cudnnGetConvolutionForwardWorkspaceSize(
-        library.get(), in.get(), filter.get(), convolution.get(), out.get(), algorithm, &bytes);
+        convolution.library.get(), convolution.in.get(), convolution.filter.get(),
+        convolution.descriptor.get(), convolution.out.get(), algorithm, &bytes);
     if (status != CUDNN_STATUS_SUCCESS) last_refusal = status;
     if (status != CUDNN_STATUS_SUCCESS || bytes > device.free_memory().count / 2) continue;
-    const auto launch = [=, workspace = device.allocate({bytes})] {
-      const Scalar one(conv.in.type, 1);
-      const Scalar zero(conv.in.type, 0);
-      check(cudnnConvolutionForward(library.get(), one.address(), in.get(), conv.in.address,
-                                    filter.get(), conv.weights.address, convolution.get(),
-                                    algorithm, workspace.get(), bytes, zero.address(), out.get(),
-                                    conv.out.address),
-            "cudnnConvolutionForward");
+    const Scratch workspace = allocate_array(device, bytes, DType::fp8);
+    const std::string implementation = fmt::format("cuDNN {}.{}.{} ({})", version / 10000,
+                                                   version / 100 % 100, version % 100, name);
+    const auto in_one_pass = [=] {
+      check(convolution.run_with_bias(algorithm, workspace.view),
+            "cudnnConvolutionBiasActivationForward");
     };
-    candidates.push_back({.launch = launch,
-                          .implementation = fmt::format("cuDNN {}.{}.{} ({})", version / 10000,
-                                                        version / 100 % 100, version % 100, name)});
+    const auto in_two_passes = [=] {
+      convolution.run(algorithm, workspace.view);
+      add_bias();
+    };
+    if (can_add_bias(device, convolution, algorithm, workspace.view))
+      candidates.push_back(
+          {.launch = in_one_pass, .implementation = implementation, .details = {{"passes", 1}}});
+    candidates.push_back(
+        {.launch = in_two_passes, .implementation = implementation, .details = {{"passes", 2}}});
   }
   if (candidates.empty()) check(last_refusal, "cuDNN");
   return fastest_of(device, candidates);

@@ -1,0 +1,56 @@
+#include "backends/cuda/host_copies.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace hotsoak::cuda {
+
+void HostCopies::upload(std::span<const std::byte> source, View target, cudaStream_t stream) {
+  copy(target.address, source.data(), source.size(), cudaMemcpyHostToDevice, stream);
+}
+
+void HostCopies::download(View source, std::span<std::byte> target, cudaStream_t stream) {
+  const std::shared_ptr<std::byte> stage = borrow_stage();
+  for (std::size_t first = 0; first < target.size(); first += stage_size.count) {
+    const std::span part =
+        target.subspan(first, std::min<std::size_t>(stage_size.count, target.size() - first));
+    // Or a copy that did nothing would hand on an earlier piece, which may have been right.
+    std::memset(stage.get(), 0xff, part.size());
+    copy(stage.get(), source.address + first, part.size(), cudaMemcpyDeviceToHost, stream);
+    std::memcpy(part.data(), stage.get(), part.size());
+  }
+}
+
+std::shared_ptr<std::byte> HostCopies::borrow_stage() {
+  const std::scoped_lock lock(lending_);
+  if (idle_stages_.empty()) idle_stages_.push_back(allocate_stage());
+  const Owned<std::byte*> stage = std::move(idle_stages_.back());
+  idle_stages_.pop_back();
+  return {stage.get(), [this, stage](std::byte* /*borrowed*/) {
+            const std::scoped_lock giving_back(lending_);
+            idle_stages_.push_back(stage);
+          }};
+}
+
+Owned<std::byte*> HostCopies::allocate_stage() {
+  const std::scoped_lock lock(copying_);
+  check(cudaSetDevice(ordinal_), "cudaSetDevice");
+  void* address = nullptr;
+  check(cudaHostAlloc(&address, stage_size.count, cudaHostAllocDefault), "cudaHostAlloc");
+  return {static_cast<std::byte*>(address), [](std::byte* owned) {
+            // If a copy to it has failed, that may still be in the queue.
+            static_cast<void>(cudaDeviceSynchronize());
+            static_cast<void>(cudaFreeHost(owned));
+          }};
+}
+
+void HostCopies::copy(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind,
+                      cudaStream_t stream) {
+  const std::scoped_lock lock(copying_);
+  // A checking thread starts on GPU 0, and would make a context there.
+  check(cudaSetDevice(ordinal_), "cudaSetDevice");
+  check(cudaMemcpyAsync(target, source, bytes, kind, stream), "cudaMemcpyAsync");
+  check(cudaStreamSynchronize(stream), "waiting for the GPU");
+}
+
+}  // namespace hotsoak::cuda
