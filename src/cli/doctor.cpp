@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cli/terminal.hpp"
 #include "core/text.hpp"
@@ -43,6 +44,17 @@ std::string findings_text(const GpuInventory& inventory) {
 
 bool is_diagnostic(const Record& record) { return record.params.has("operation"); }
 
+/// Why LibTorch did not start on the device, which stops every diagnostic alike; else empty.
+std::string libtorch_obstacle(const std::string& device, std::span<const Record> results) {
+  std::set<std::string> reasons;
+  for (const Record& record : results) {
+    if (record.device != device || !is_diagnostic(record)) continue;
+    if (verdict_of(record.outcome) != Verdict::inconclusive) return "";
+    reasons.insert(record.reason);
+  }
+  return reasons.size() == 1 ? *reasons.begin() : "";
+}
+
 std::string diagnostics_text(const DeviceInfo& device, std::span<const Record> results) {
   std::string text;
   std::size_t tried = 0;
@@ -57,6 +69,8 @@ std::string diagnostics_text(const DeviceInfo& device, std::span<const Record> r
         works ? fmt::format("relative error {:.1e}", record.details.real("output_error"))
               : record.reason);
   }
+  if (const std::string obstacle = libtorch_obstacle(device.name, results); !obstacle.empty())
+    text = wrap("    none ran: ", obstacle);
   return tried == 0 ? "" : fmt::format("  precision diagnostics: {}/{}\n{}", right, tried, text);
 }
 
@@ -123,7 +137,8 @@ int run_doctor(const GivenOptions& flags) {
   // The models are optional, so a LibTorch that is absent or of the wrong kind is said and no more.
   judgement.verdict = Verdict::pass;
   for (const Record& record : judgement.results) {
-    if (!is_diagnostic(record) || record.outcome != Outcome::unsupported)
+    if (!is_diagnostic(record) || (record.outcome != Outcome::unsupported &&
+                                   libtorch_obstacle(record.device, judgement.results).empty()))
       judgement.verdict = std::max(judgement.verdict, verdict_of(record.outcome));
   }
   const Style style = Style::of(stdout);

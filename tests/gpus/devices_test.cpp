@@ -159,6 +159,21 @@ TEST(Doctor, NamesAMissingLibraryOrBackEnd) {
   });
 }
 
+TEST(Doctor, ALibTorchThatDoesNotLoadIsSaidOnceAndFailsNothing) {
+  Program doctor(
+      "doctor", simulator("sh -c 'exec bin/hotsoak \"$@\"'"), [](const ScratchFolder& folder) {
+        install_broken_copy(folder);
+        for (const char* plugin : {"lib/hotsoak/cuda.so", "lib/hotsoak/cudnn.so"}) {
+          std::filesystem::remove(folder.path() / plugin);
+          std::filesystem::create_symlink(installed_folder(plugin), folder.path() / plugin);
+        }
+        folder.write("lib/hotsoak/torch.so", "no library");
+      });
+  EXPECT_EQ(doctor.exit_code(), 0) << doctor.out();
+  EXPECT_THAT(doctor.out(), AllOf(HasSubstr("none ran: the torch plugin does not load"),
+                                  testing::Not(HasSubstr("fp16_conv2d"))));
+}
+
 TEST(Doctor, ADisplayAdapterIsNoGpu) {
   const auto with_display = [](const auto& folder) { add_card(folder, "0x1a03", "0x030000"); };
   EXPECT_THAT(Program("doctor", "", with_display).out(), HasSubstr("no GPU hardware"));
