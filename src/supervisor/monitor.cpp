@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/gpu_name.hpp"
 #include "supervisor/partner_sensors.hpp"
 #include "supervisor/survey.hpp"
 
@@ -10,6 +11,16 @@ namespace hotsoak {
 namespace {
 
 constexpr std::array followed_gauges{"power_w", "temperature_c", "clock_mhz"};
+
+/// A GPU renews these every 0.1 s, so at the start of a load they are still those of its set-up.
+Reading without_stale_values(Reading reading, Seconds since_load_began) {
+  constexpr Seconds lag{0.15};
+  if (since_load_began >= lag || !is_numbered_gpu(reading.device)) return reading;
+  for (const char* gauge : {"power_w", "utilisation_percent", "memory_utilisation_percent"})
+    reading.gauges.erase(gauge);
+  reading.counters.erase("energy_j");
+  return reading;
+}
 
 }  // namespace
 
@@ -36,8 +47,10 @@ int Monitor::descriptor() const {
 
 void Monitor::advance(Seconds now) {
   while (const auto heard = process_->channel().try_receive()) {
-    const auto& reading = std::get<Reading>(*heard);
-    Watched& watched = watched_.at(reading.device);
+    const auto& taken = std::get<Reading>(*heard);
+    Watched& watched = watched_.at(taken.device);
+    const Reading reading =
+        watched.under_load ? without_stale_values(taken, now - watched.load_start) : taken;
     watched.window.add(reading, watched.under_load);
     watched.latest.add(reading, watched.under_load);
     for (const char* gauge : followed_gauges) {
@@ -46,7 +59,7 @@ void Monitor::advance(Seconds now) {
     }
     watched.silent = false;
     if (reading.requested) watched.awaited_until.reset();
-    listener_->reading_taken(reading);
+    listener_->reading_taken(taken);
   }
   for (auto& [device, watched] : watched_) {
     if (process_->channel().closed() || (watched.awaited_until && now > *watched.awaited_until)) {

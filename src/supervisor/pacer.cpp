@@ -3,9 +3,19 @@
 #include <algorithm>
 #include <map>
 
+#include "core/gpu_name.hpp"
 #include "core/record.hpp"
 
 namespace hotsoak {
+namespace {
+
+/// A GPU runs about 15% faster until its power limit takes hold, up to 0.1 s into a load. Those
+/// samples must not decide the median.
+Seconds shortest_for(const Case& planned) {
+  return Seconds(is_numbered_gpu(planned.device) ? 0.3 : 0.1);
+}
+
+}  // namespace
 
 bool is_sustained(const Case& planned) {
   return planned.stop.has_duration() || planned.is_in_lockstep();
@@ -34,7 +44,7 @@ void Pacer::pace(std::span<Case> rest, Seconds elapsed) {
     if (planned.step != rest.front().step || stop.max_samples) continue;
     // However late the run is, a burn that was cut to nothing must not pass for one.
     const Seconds least =
-        stop.has_duration() ? stop.max_time / 2 : std::min(stop.max_time, Seconds(0.1));
+        stop.has_duration() ? stop.max_time / 2 : std::min(stop.max_time, shortest_for(planned));
     stop.max_time = std::max(
         least, stop.max_time * (fills_ && stop.has_duration() ? scale : std::min(scale, 1.0)));
     stop.min_time = stop.has_duration() ? stop.max_time : std::min(stop.min_time, stop.max_time);
@@ -49,7 +59,7 @@ void Pacer::pace(std::span<Case> rest, Seconds elapsed) {
 void Pacer::pace_repeat(Case& planned) const {
   // Its least number of samples still gives it an interval.
   const bool is_hurried = limit_ && !fills_ && !is_sustained(planned);
-  const Seconds longest = is_hurried ? Seconds(0.2) : long_case;
+  const Seconds longest = is_hurried ? 2 * shortest_for(planned) : long_case;
   planned.stop.min_time = std::min(planned.stop.min_time, longest);
   planned.stop.max_time = std::min(planned.stop.max_time, longest);
 }

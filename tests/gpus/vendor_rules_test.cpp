@@ -35,6 +35,23 @@ TEST(Cusparse, AProductWiderThanOneGridIsRight) {
   EXPECT_EQ(record.at("outcome"), "passed") << record.at("reason");
 }
 
+TEST(Cusparse, NarrowPanelsAreTakenWhereTheyAreFaster) {
+  const Document record = first_record("", "spmm --m 40 --k 30 --n 700 --iterations 1");
+  EXPECT_EQ(record.at("outcome"), "passed") << record.at("reason");
+  EXPECT_LE(record.at("details").at("panel_columns"), 256);
+}
+
+TEST(Cudnn, AddsTheBiasItselfOnlyIfThatOverwritesAPoisonedOutput) {
+  const auto passes = [](const std::string& node, const std::string& type) {
+    const Document record = first_record(node, "conv --iterations 2 --dtype " + type);
+    EXPECT_EQ(record.at("outcome"), "passed") << record.at("reason");
+    return record.at("details").at("passes").get<int>();
+  };
+  EXPECT_EQ(passes("", "bf16"), 1);
+  EXPECT_EQ(passes("", "fp64"), 2);
+  EXPECT_EQ(passes("--fault cudnn-keeps-nan", "bf16"), 2);
+}
+
 TEST(Cudnn, ADriverThatIsTooOldIsNotBlamedOnTheShape) {
   const Document record = first_record("--fault no-cudnn", "conv");
   EXPECT_EQ(record.at("outcome"), "not_run");
@@ -58,6 +75,12 @@ TEST(Nvml, LinksThatSleepAreNotDownAndTheirXidOnlyWarns) {
   EXPECT_EQ(record.at("outcome"), "passed") << record.at("reason");
   EXPECT_THAT(record.at("warnings"), ElementsAre("the driver reported Xid 155"));
   EXPECT_EQ(record.at("telemetry").at("nvlinks_active").at("min"), 4);
+}
+
+TEST(Nvml, ThePowerOfTheSetUpIsNotTakenForTheLoads) {
+  const Document record =
+      first_record("--fault power-lags", "fill --duration 0.6s --telemetry-interval 10ms");
+  EXPECT_EQ(record.at("telemetry").at("power_w").at("min"), 200);
 }
 
 TEST(Nvml, LinkErrorsAreCountedByTheOldCallAndByBlackwellsFields) {

@@ -9,7 +9,7 @@ gpu_faults='flip nan stuck slow sag busy noisy hang lost gone ecc ecc-corrected 
   corrupt corrupt-pair slow-links slow-pair links-down pair-down no-peer no-imex split-clique
   needs-reset reset-needed-before retirement-pending sram-worn nvlink-errors link-xid no-network no-nvshmem no-cudnn'
 variants='known low-power one-process bridged fabric board mig vgpu low-limit turing maxwell
-  nvlink5 nvlinks-asleep forbidden blas-defects'
+  nvlink5 nvlinks-asleep forbidden blas-defects cudnn-keeps-nan power-lags'
 node_faults='no-driver old-driver stub mismatch no-fabric driver-hang no-nvml'
 
 refuse() {

@@ -77,7 +77,9 @@ unsigned link_errors_of(const Gpu& gpu) { return gpu.struck_by("nvlink-errors") 
 /// Absent if this GPU lacks the field.
 std::optional<unsigned> field_of(const Gpu& gpu, unsigned id, unsigned link) {
   switch (id) {
-    case NVML_FI_DEV_POWER_INSTANT: return 1000 * watts_of(gpu);
+    case NVML_FI_DEV_POWER_INSTANT:
+      // An H100's still shows it idle for a moment after a load begins.
+      return 1000 * (gpu.has("power-lags") && gpu.warmth() < 0.02 ? 70 : watts_of(gpu));
     case NVML_FI_DEV_MEMORY_TEMP: return 60 + gpu.index();
     case NVML_FI_DEV_RETIRED_PENDING_DBE: return gpu.has("retirement-pending") ? 1 : 0;
     case NVML_FI_DEV_GET_GPU_RECOVERY_ACTION:

@@ -83,6 +83,13 @@ TEST(Pacer, KeepsToTheTotalWhateverSettingUpCosts) {
   }
 }
 
+TEST(Pacer, ALateGpuStillSamplesPastItsFirstBurst) {
+  std::vector<Case> cases{{.device = "cuda:0"}, {.device = "cpu"}};
+  Pacer({{"time_limit", 10.0}}).pace(cases, Seconds(60));
+  EXPECT_EQ(cases[0].stop.min_time, Seconds(0.3));
+  EXPECT_EQ(cases[1].stop.min_time, Seconds(0.1));
+}
+
 TEST(Pacer, ALimitOnlyShortens) {
   EXPECT_NEAR(run_seconds("time_limit", 3600, 1), 221, 1e-6);
   EXPECT_NEAR(run_seconds("time_limit", 150, 1), 150, 3);
