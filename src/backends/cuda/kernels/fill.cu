@@ -31,13 +31,15 @@ __device__ __forceinline__ Real value_at(const Pattern& pattern, Position at) {
 template <Shape Kind, class Element>
 HOTSOAK_KERNEL fill_kernel(FillArguments<Element, Pattern> given) {
   using Real = RealFor<Element>;
-  for (std::size_t i = thread_index(); i < given.count / pack_lanes<Element>; i += thread_count()) {
-    // A pack never crosses a multiple of 2^32.
-    const Position start = position_of(i * pack_lanes<Element>);
-    Pack<Element>::store(given.out, i, [&](unsigned lane) {
-      return value_at<Kind, Real>(given.source, {start.high, start.low + lane});
-    });
-  }
+  sweep(
+      given.count / pack_lanes<Element>,
+      // A pack never crosses a multiple of 2^32.
+      [](std::size_t i) { return position_of(i * pack_lanes<Element>); },
+      [&](std::size_t i, Position start) {
+        Pack<Element>::store(given.out, i, [&](unsigned lane) {
+          return value_at<Kind, Real>(given.source, {start.high, start.low + lane});
+        });
+      });
   for_tail<Element>(given.count, [&](std::size_t i) {
     given.out[i] = static_cast<Element>(value_at<Kind, Real>(given.source, position_of(i)));
   });
