@@ -33,7 +33,7 @@ include(cmake/Report.cmake)
 include(cmake/Deploy.cmake)
 include(cmake/Manual.cmake)
 install(PROGRAMS bench/gpu-check.sh DESTINATION bin RENAME hotsoak-gpu-check)
-install(FILES bench/gpu_goals.py DESTINATION share/hotsoak)
+install(FILES bench/gpu_compare.py bench/gpu_goals.py bench/gpu_torch.py DESTINATION share/hotsoak)
 install(FILES LICENSE README.md DESTINATION share/doc/hotsoak)
 install(DIRECTORY docs examples DESTINATION share/doc/hotsoak)
 

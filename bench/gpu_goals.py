@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import importlib.util
 import json
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 Record = dict[str, Any]
@@ -45,51 +43,13 @@ def rate_of(record: Record) -> float:
     return float(record["metrics"]["rate"]["median"])
 
 
-def torch_operation(record: Record) -> tuple[Callable[[], object], float]:
-    """The same work in PyTorch, and how much it is in the numerator of the record's rate."""
-    import torch
-
-    params = record["params"]
-
-    def random(dtype: object, *shape: int) -> torch.Tensor:
-        return (torch.rand(shape, device=record["device"]) * 2 - 1).to(dtype)
-
-    if record["workload"] == "gemm":
-        m, n, k = params["m"], params["n"], params["k"]
-        a, b, c = (random(torch.bfloat16, *shape) for shape in ((m, k), (k, n), (m, n)))
-        return lambda: torch.matmul(a, b, out=c), 2 * m * n * k / 1e9
-    if record["workload"] == "memory":
-        source, target = (random(torch.float32, params["size"] // 4) for _ in range(2))
-        return lambda: target.copy_(source), 2 * params["size"] / 1e9
-    grid = random(torch.float64, params["grid_size"], params["grid_size"])
-    inner = grid[1:-1, 1:-1]
-    around = (grid[:-2, 1:-1], grid[2:, 1:-1], grid[1:-1, :-2], grid[1:-1, 2:])
-    return lambda: inner + 0.2 * (sum(around[1:], around[0]) - 4 * inner), inner.numel() / 1e6
-
-
 def torch_rate(record: Record) -> float | None:
     """Measured for as long as the record was, so that both are as warm."""
-    try:
-        import torch
-    except ImportError:
+    if not importlib.util.find_spec("torch"):
         return None
-    if not torch.cuda.is_available():
-        return None
-    torch.cuda.set_device(record["device"])
-    operation, work = torch_operation(record)
-    rates: list[float] = []
-    deadline = time.monotonic() + record["seconds"]
-    while len(rates) < 3 or time.monotonic() < deadline:
-        start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-        start.record()
-        for _ in range(10):
-            operation()
-        stop.record()
-        stop.synchronize()
-        rates.append(10 * work / (start.elapsed_time(stop) / 1000))
-    del operation
-    torch.cuda.empty_cache()
-    return median(rates)
+    import gpu_torch
+
+    return gpu_torch.rate_beside(record, record["seconds"])
 
 
 def compare_links(runner: Runner) -> None:
@@ -120,14 +80,18 @@ def compare_links(runner: Runner) -> None:
         )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def runner_from_arguments(description: str) -> Runner:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("hotsoak", type=Path)
     parser.add_argument("results", type=Path)
     parser.add_argument("--device", default="cuda:0")
     parser.add_argument("--tiny", action="store_true")
-    options = parser.parse_args()
-    runner = Runner(options)
+    return Runner(parser.parse_args())
+
+
+def main() -> None:
+    runner = runner_from_arguments(__doc__)
+    options = runner.options
 
     def sizes(*values: int) -> str:
         return ",".join(str(value // 256 if options.tiny else value) for value in values)
