@@ -1,5 +1,5 @@
-# The built-in references, in the form of a baseline (docs/speed.md). All are second-hand, and none
-# has been compared with hotsoak on a real GPU. Models are keyed by PCI id, since names are ambiguous.
+# The built-in references, in the form of a baseline (docs/speed.md). Those whose source is hotsoak
+# are in docs/gpu-performance.md; the rest are second-hand. Models are keyed by PCI id, since names are ambiguous.
 # Peaks are dense and judge nothing; that of fp64 is the vector units', and is not shown for matrix work.
 version: 1
 models:
@@ -132,7 +132,27 @@ models:
       - {of: fp8, rate: 1979, unit: TFLOP/s, source: "stas00/ml-engineering, PyTorch Lightning"}
       - {of: memory, rate: 3350, unit: GB/s, source: "stas00/ml-engineering"}
     rates:
-      - {<<: *bandwidth, rate: 2540}
+      - &measured_sweep {<<: *bandwidth, rate: 2900, floor_percent: 80, source: &ours hotsoak on one H100}
+      - {<<: *measured_sweep, workload: fill, params: {dtype: [fp32, fp64]}, rate: 3200}
+      - &measured_heat
+        workload: heat
+        params: {dtype: fp32}
+        at_least: {grid_size: 8192}
+        multiple_of: {grid_size: 1024}
+        floor_percent: 80
+        unit: MLUPS
+        source: *ours
+        rate: 366000
+      - {<<: *measured_heat, params: {dtype: fp64}, rate: 180000}
+      - <<: *measured_heat
+        workload: schrodinger
+        params: {dtype: [fp32, c64]}
+        at_least: {grid_size: 33554432}
+        rate: 177000
+      - {<<: *sustained, params: {dtype: fp64}, rate: 55, source: *ours}
+      - {<<: *sustained, params: {dtype: fp32}, rate: 51, source: *ours}
+      - {<<: *sustained, params: {dtype: tf32}, rate: 380, source: *ours}
+      - {<<: *sustained, params: {dtype: fp16}, rate: 670, source: *ours}
       - {<<: *sustained, rate: 730}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 730}
       # The best shape in a short burst, which a fixed shape under sustained load is well below.

@@ -45,16 +45,23 @@ double table_floor(const std::string& words, const DeviceInfo& device = h100()) 
 
 TEST(Table, AppliesOnlyToSizesThatCanReachIt) {
   EXPECT_NEAR(table_floor("gemm dtype=bf16"), 511000, 1);
-  EXPECT_NEAR(table_floor("memory"), 1905, 0.1);
-  for (const char* words : {"gemm dtype=bf16 m=1024", "gemm dtype=bf16 k=8191", "gemm dtype=fp64",
-                            "memory size=64MiB", "memory pattern=random"})
+  EXPECT_NEAR(table_floor("memory"), 2320, 0.1);
+  for (const char* words : {"gemm dtype=bf16 m=1024", "gemm dtype=bf16 k=8191", "gemm dtype=c128",
+                            "memory size=64MiB", "memory pattern=random", "heat grid_size=16385",
+                            "schrodinger grid_size=1048576", "fill dtype=fp8"})
     EXPECT_EQ(table_floor(words), -1) << words;
+}
+
+TEST(Table, JudgesAnH100sSweepsAndProductsInEveryRealType) {
+  for (const char* words : {"fill", "heat", "heat dtype=fp64", "schrodinger", "gemm dtype=fp64",
+                            "gemm dtype=fp32", "gemm dtype=tf32", "gemm dtype=fp16"})
+    EXPECT_GT(table_floor(words), 0) << words;
 }
 
 TEST(Table, AllowsForPowerAndMigAndSaysNothingOfTheUnknown) {
   EXPECT_NEAR(table_floor("gemm dtype=bf16", h100({{"power_limit_w", 420.0}})), 0.6 * 511000, 1);
   EXPECT_NEAR(table_floor("memory", h100({{"mig", true}, {"mig_slices", std::int64_t{2}}})),
-              1905.0 / 4, 0.1);
+              2320.0 / 4, 0.1);
   for (const Fields& odd : {Fields{{"power_limit_w", 200.0}}, Fields{{"mig", true}},
                             Fields{{"vgpu", true}}, Fields{{"pci_id", "0001"}}})
     EXPECT_EQ(table_floor("memory", h100(odd)), -1) << to_text(odd);
@@ -79,6 +86,21 @@ TEST(Table, GivesPeaksInTheUnitOfTheRate) {
   EXPECT_NEAR(plan.cases[1].peak.value_or(Peak{}).rate, 3350e3 / 16, 1e-6);
 }
 
+/// Zero where no peak bounds the rate.
+double share_of_peak(const ExpectedRate& rate, const ModelBaseline& model) {
+  if (rate.nvlinks) return 0;
+  const std::string& type = rate.filter.params.at("dtype").front();
+  const bool is_product = rate.unit == "TFLOP/s";
+  // The peak of fp64 is the vector units'.
+  if (is_product && type == "fp64") return 0;
+  const auto peak = model.peaks.find(is_product ? type : "memory");
+  if (peak == model.peaks.end()) return 0;
+  const bool has_wide_sites = type == "fp64" || rate.filter.workload == "schrodinger";
+  double scale = is_product ? 1000 : 1;
+  if (rate.unit == "MLUPS") scale = has_wide_sites ? 16e-3 : 8e-3;
+  return rate.rate * scale / peak->second.rate;
+}
+
 TEST(Table, HasASourceForEveryValueAndNoRateAboveItsPeak) {
   for (const ModelBaseline& model :
        read_baseline(HOTSOAK_SOURCE_DIR "/references/gpus.yaml").models) {
@@ -86,12 +108,7 @@ TEST(Table, HasASourceForEveryValueAndNoRateAboveItsPeak) {
       EXPECT_THAT(peak.source, testing::Not(HasSubstr("baseline")));
     for (const ExpectedRate& rate : model.rates) {
       EXPECT_NE(rate.source, "");
-      if (rate.nvlinks) continue;
-      const bool is_memory = rate.filter.workload == "memory";
-      const auto peak =
-          model.peaks.find(is_memory ? "memory" : rate.filter.params.at("dtype").front());
-      if (peak == model.peaks.end()) continue;
-      EXPECT_LT(rate.rate * (is_memory ? 1 : 1000), peak->second.rate) << rate.origin;
+      EXPECT_LT(share_of_peak(rate, model), 1) << rate.origin;
     }
   }
 }
@@ -109,7 +126,7 @@ TEST(Baseline, TheMostSpecificRateAppliesInPlaceOfTheTable) {
   EXPECT_EQ(floor_in(plan_with(own_form, "gemm dtype=bf16 m=4096")), 300000);
   EXPECT_EQ(floor_in(plan_with(own_form, "gemm dtype=bf16")), 850);
   EXPECT_EQ(floor_in(plan_with(own_form, "conv")), -1);
-  EXPECT_NEAR(floor_in(plan_with(own_form, "memory"), "table"), 1905, 0.1);
+  EXPECT_NEAR(floor_in(plan_with(own_form, "memory"), "table"), 2320, 0.1);
 }
 
 TEST(Baseline, AWholeHostsRateIsNotHeldAgainstOneNumaNode) {
