@@ -1,7 +1,8 @@
-# Shortens a build from nothing, which is what a user waits for. Whatever measures, checks or reads
-# a fleet is optimised as in any other build.
+# Shortens a build from nothing, which is what a user waits for. Whatever computes or checks an
+# answer is optimised as in any other build.
 include(cmake/Batches.cmake)
-set(optimised core device workloads worker judge report)
+set(optimised core device workloads)
+set(bookkeeping worker judge report)
 set(seldom_run system supervisor runner cli)
 
 # The tests' build has already given its warnings and checked the format strings.
@@ -10,11 +11,19 @@ target_compile_definitions(hotsoak_options INTERFACE FMT_USE_CONSTEVAL=0)
 # Keeps <chrono> from bringing in <format>, which nothing here uses and every source would pay for.
 target_compile_definitions(hotsoak_options INTERFACE _GLIBCXX_CHRONO_IO_H)
 
+# So that they can share the workloads' parsed headers. They have no complex arithmetic.
+foreach(folder core device)
+  target_compile_options(hotsoak_${folder} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+endforeach()
+foreach(folder IN LISTS bookkeeping)
+  target_compile_options(hotsoak_${folder} PRIVATE -O1)
+endforeach()
+target_compile_options(hotsoak PRIVATE -O1)
 foreach(folder IN LISTS seldom_run)
   target_compile_options(hotsoak_${folder} PRIVATE -Og)
 endforeach()
 # The linker keeps the first copy of a template that it meets, so the optimised ones go first.
-foreach(folder IN LISTS optimised)
+foreach(folder IN LISTS optimised bookkeeping)
   target_sources(hotsoak PRIVATE $<TARGET_OBJECTS:hotsoak_${folder}>)
 endforeach()
 
@@ -33,8 +42,8 @@ function(share_headers name first)
   endforeach()
 endfunction()
 
-share_headers(optimised hotsoak_core hotsoak_device hotsoak_worker hotsoak_judge hotsoak_report hotsoak)
-share_headers(workloads hotsoak_workloads)
+share_headers(optimised hotsoak_workloads hotsoak_core hotsoak_device)
+share_headers(bookkeeping hotsoak_worker hotsoak_judge hotsoak_report hotsoak)
 share_headers(seldom_run hotsoak_system hotsoak_supervisor hotsoak_runner hotsoak_cli)
 if(TARGET hotsoak_plugin_cpu)
   share_headers(cpu hotsoak_plugin_cpu)
@@ -42,7 +51,7 @@ endif()
 
 file(GLOB_RECURSE headers ${PROJECT_SOURCE_DIR}/src/*.hpp)
 hotsoak_public_types(types ${headers})
-foreach(name IN LISTS optimised seldom_run ITEMS plugin_torch)
+foreach(name IN LISTS optimised bookkeeping seldom_run ITEMS plugin_torch)
   if(NOT TARGET hotsoak_${name})
     continue()
   endif()
