@@ -13,7 +13,7 @@ PLANNED = {"check", "run", "torch-hammer", "gpubench", "gpu-benchmark"}
 # Refusals that come of this machine and this empty folder, and not of the command.
 OF_THE_PLACE = re.compile(
     "cannot read|No such file|create its folder|choose a smaller size|choose among|is not a folder"
-    "|--expect-gpus needs|--cpu-gpu-map names|: --timeout: 0 is too small"
+    "|--expect-gpus needs|--cpu-gpu-map names|name another --data|: --timeout: 0 is too small"
 )
 # A command within a sentence may be only the start of one.
 OF_A_PART = re.compile("needs |name the results|no benchmark is selected")
