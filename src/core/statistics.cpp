@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <span>
+#include <numeric>
 
 namespace hotsoak {
 namespace {
-
-double middle_of(std::span<const double> sorted) {
-  return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
-}
 
 /// From order statistics, so it assumes no distribution: the number of values below the true
 /// median is binomial, and each end gives up at most 2.5%.
@@ -35,9 +31,13 @@ std::optional<double> Summary::uncertainty() const {
   return std::max(median - interval->low, interval->high - median) / median;
 }
 
+double median_of_sorted(std::span<const double> values) {
+  return std::midpoint(values[(values.size() - 1) / 2], values[values.size() / 2]);
+}
+
 double median_of(std::vector<double> values) {
   std::ranges::sort(values);
-  return middle_of(values);
+  return median_of_sorted(values);
 }
 
 void Series::add(double value) {
@@ -56,7 +56,7 @@ void Series::add(double value) {
 Summary Series::summary() const {
   std::vector<double> sorted = kept_;
   std::ranges::sort(sorted);
-  return {.median = middle_of(sorted),
+  return {.median = median_of_sorted(sorted),
           .mean = sum_ / static_cast<double>(count_),
           .min = min_,
           .max = max_,

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace hotsoak {
@@ -27,6 +28,7 @@ struct Summary {
 
 /// `values` must not be empty.
 double median_of(std::vector<double> values);
+double median_of_sorted(std::span<const double> values);
 
 /// Summarises any number of values in bounded memory. The mean and the extremes are exact. Past
 /// `capacity` values the median comes from an evenly spaced subset.

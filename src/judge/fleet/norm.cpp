@@ -5,17 +5,12 @@
 #include <numeric>
 #include <vector>
 
+#include "core/statistics.hpp"
+
 namespace hotsoak::fleet {
-namespace {
-
-double middle_of(std::span<const double> sorted) {
-  return std::midpoint(sorted[(sorted.size() - 1) / 2], sorted[sorted.size() / 2]);
-}
-
-}  // namespace
 
 Norm norm_of(std::span<const double> sorted) {
-  const double median = middle_of(sorted);
+  const double median = median_of_sorted(sorted);
   std::vector<double> distances;
   for (const double value : sorted) distances.push_back(std::abs(value - median));
   // They fall to the median and then rise, so they are two sorted runs.
@@ -24,7 +19,7 @@ Norm norm_of(std::span<const double> sorted) {
   std::ranges::inplace_merge(distances, turn);
   constexpr double to_standard_deviation = 1.4826;
   return {.median = median,
-          .deviation = to_standard_deviation * middle_of(distances),
+          .deviation = to_standard_deviation * median_of_sorted(distances),
           .count = sorted.size()};
 }
 
