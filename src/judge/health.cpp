@@ -11,6 +11,50 @@
 namespace hotsoak {
 namespace {
 
+/// The value that at least half of the other GPUs of this model reach.
+double siblings_reach(const Plan& plan, const DeviceInfo& gpu, std::string_view fact) {
+  std::vector<double> values;
+  for (const DeviceInfo& other : plan.devices) {
+    if (other.name != gpu.name && other.model == gpu.model && other.identity.has(fact))
+      values.push_back(other.identity.real(fact));
+  }
+  std::ranges::sort(values);
+  return values.empty() ? 0 : values[values.size() / 2];
+}
+
+/// Whether it is one of several modules on a board that always joins them by NVLink.
+bool is_on_nvlink_board(const DeviceInfo& gpu) {
+  const Fields& facts = gpu.identity;
+  return is_sxm_module(gpu) && facts.has("gpus_on_node") && facts.count("gpus_on_node") > 1;
+}
+
+/// Other than by MIG, which turns them off.
+bool has_inactive_nvlinks(const DeviceInfo& gpu, const Telemetry& seen) {
+  return !seen.nvlinks_down.empty() && seen.gauge("nvlinks_active") && !gpu.identity.flag("mig");
+}
+
+struct Fault {
+  std::string text;
+  const char* advice;
+};
+
+/// Why its inactive links should be up, if they should.
+std::optional<Fault> nvlink_fault(const Plan& plan, const DeviceInfo& gpu, const Telemetry& seen) {
+  const Gauge& active = seen.gauges.at("nvlinks_active");
+  // A card with no link at all has no bridge, whatever its neighbours have.
+  const bool is_linked = is_on_nvlink_board(gpu) || active.max > 0;
+  if (const double expected = siblings_reach(plan, gpu, "nvlinks_active");
+      is_linked && active.min < expected) {
+    return Fault{fmt::format("it has {:g} up, and its siblings have {:g}", active.min, expected),
+                 advice::reseat};
+  }
+  if (gpu.identity.has("nvlinks_active") && active.min < gpu.identity.real("nvlinks_active"))
+    return Fault{"links went down during the run", advice::report};
+  if (is_on_nvlink_board(gpu) && active.min == 0)
+    return Fault{"that is all of them, on a board that joins its GPUs by NVLink", advice::report};
+  return std::nullopt;
+}
+
 class Assessment {
  public:
   Assessment(const Plan& plan, const Record& record)
@@ -168,17 +212,6 @@ class Assessment {
     }
   }
 
-  /// The value that at least half of the other GPUs of this model reach.
-  [[nodiscard]] double siblings_reach(std::string_view fact) const {
-    std::vector<double> values;
-    for (const DeviceInfo& other : plan_->devices) {
-      if (&other != device_ && other.model == device_->model && other.identity.has(fact))
-        values.push_back(other.identity.real(fact));
-    }
-    std::ranges::sort(values);
-    return values.empty() ? 0 : values[values.size() / 2];
-  }
-
   /// Healthy cloud GPUs can run narrow, so only an expectation can fail one.
   void assess_pcie() {
     const auto width = seen_->gauge("pcie_width");
@@ -186,7 +219,8 @@ class Assessment {
     if (!width || !was_loaded_ || !device_->identity.has("pcie_max_width")) return;
     const double widest = device_->identity.real("pcie_max_width");
     if (width->max >= widest) return;
-    if (const double expected = siblings_reach("pcie_width"); width->max < expected) {
+    if (const double expected = siblings_reach(*plan_, *device_, "pcie_width");
+        width->max < expected) {
       fault(
           fmt::format("its PCIe link is x{:g}, and its siblings' are x{:g}", width->max, expected),
           advice::reseat);
@@ -195,31 +229,15 @@ class Assessment {
     }
   }
 
-  /// Whether it is one of several modules on a board that always joins them by NVLink.
-  [[nodiscard]] bool is_on_nvlink_board() const {
-    const Fields& facts = device_->identity;
-    return is_sxm_module(*device_) && facts.has("gpus_on_node") && facts.count("gpus_on_node") > 1;
-  }
-
   void assess_nvlinks() {
-    const auto active = seen_->gauge("nvlinks_active");
-    // MIG turns them off.
-    if (seen_->nvlinks_down.empty() || !active || device_->identity.flag("mig")) return;
+    const Fields& details = record_->details;
+    const DeviceInfo& gpu =
+        details.has("nvlinks_of") ? plan_->device(details.text("nvlinks_of")) : *device_;
+    if (!has_inactive_nvlinks(gpu, *seen_)) return;
     const std::string down =
         fmt::format("NVLink {} inactive", fmt::join(seen_->nvlinks_down, ", "));
-    const Fields& facts = device_->identity;
-    // A card with no link at all has no bridge, whatever its neighbours have.
-    const bool is_linked = is_on_nvlink_board() || active->max > 0;
-    if (const double expected = siblings_reach("nvlinks_active");
-        is_linked && active->min < expected) {
-      fault(fmt::format("{}: it has {:g} up, and its siblings have {:g}", down, active->min,
-                        expected),
-            advice::reseat);
-    } else if (facts.has("nvlinks_active") && active->min < facts.real("nvlinks_active")) {
-      fault(down + ": links went down during the run", advice::report);
-    } else if (is_on_nvlink_board() && active->min == 0) {
-      fault(down + ": that is all of them, on a board that joins its GPUs by NVLink",
-            advice::report);
+    if (const auto found = nvlink_fault(*plan_, gpu, *seen_)) {
+      fault(down + ": " + found->text, found->advice);
     } else {
       warn(down);
     }
@@ -249,6 +267,10 @@ std::vector<std::string> links_short_of_baseline(const DeviceInfo& device, const
   assess("pcie_width", "baseline_pcie_width", "PCIe lanes");
   assess("nvlinks_active", "baseline_nvlinks", "active NVLinks");
   return faults;
+}
+
+bool lacks_nvlinks(const Plan& plan, const DeviceInfo& gpu, const Telemetry& seen) {
+  return has_inactive_nvlinks(gpu, seen) && nvlink_fault(plan, gpu, seen);
 }
 
 bool is_sxm_module(const DeviceInfo& gpu) {

@@ -69,6 +69,10 @@ class Recorder : public Listener {
     return judge(conclusion_.result.plan, records_).suspects;
   }
 
+  bool lacks_nvlinks(const DeviceInfo& gpu, const Telemetry& seen) override {
+    return hotsoak::lacks_nvlinks(conclusion_.result.plan, gpu, seen);
+  }
+
   void tick() override {
     update_files_if_due();
     audience_->tick();

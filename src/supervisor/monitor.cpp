@@ -99,6 +99,28 @@ void Monitor::annotate(const std::string& device, Moment& latest) {
     latest.values["thermal_throttle"] = 1;
 }
 
+void Monitor::hear_partners(Record& record) {
+  const Case& planned = plan_->cases.at(record.case_id);
+  std::map<std::string, Telemetry> partners;
+  std::set<std::string> short_of_nvlinks;
+  if (listener_->lacks_nvlinks(plan_->device(record.device), record.telemetry))
+    short_of_nvlinks.insert("");
+  for (const std::string& partner : planned.partners()) {
+    // A case of its own that is still to end will take what its sensors have shown.
+    if (std::ranges::any_of(plan_->cases, [&](const Case& other) {
+          return other.device == partner && other.step >= planned.step;
+        }))
+      continue;
+    partners[partner] = watched_.at(partner).window.take();
+    if (listener_->lacks_nvlinks(plan_->device(partner), partners[partner]))
+      short_of_nvlinks.insert(partner);
+  }
+  const std::string suspect = add_partners_sensors(partners, record.telemetry, short_of_nvlinks);
+  if (suspect.empty()) return;
+  record.details.set("sensors_of", suspect);
+  if (short_of_nvlinks.contains(suspect)) record.details.set("nvlinks_of", suspect);
+}
+
 void Monitor::annotate(Record& record) {
   // This node's sensors say nothing of a pair of other ranks, and keep what they saw for the next.
   if (record.details.has("near_rank") && record.details.count("near_rank") > 0) return;
@@ -110,19 +132,7 @@ void Monitor::annotate(Record& record) {
       rate != nullptr && !device.identity.flag("mig") && !record.details.has("bursts");
   record.telemetry =
       watched.window.take(owns_its_power ? std::optional(rate->summary.median) : std::nullopt);
-  std::map<std::string, Telemetry> partners;
-  for (const std::string& partner : plan_->cases.at(record.case_id).partners()) {
-    // A case of its own that is still to end will take what its sensors have shown.
-    const std::size_t step = plan_->cases[record.case_id].step;
-    if (std::ranges::any_of(plan_->cases, [&](const Case& other) {
-          return other.device == partner && other.step >= step;
-        }))
-      continue;
-    partners[partner] = watched_.at(partner).window.take();
-  }
-  if (const std::string suspect = add_partners_sensors(partners, record.telemetry);
-      !suspect.empty())
-    record.details.set("sensors_of", suspect);
+  hear_partners(record);
   for (Moment& moment : record.timeline) moment.values.merge(watched.timeline.at(moment.time));
   if (device.fault || record.telemetry.lost) return;
   std::string gap = device.identity.text_or_empty("telemetry_error");

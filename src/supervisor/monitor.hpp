@@ -42,6 +42,9 @@ class Monitor {
     bool silent = false;
   };
 
+  /// Adds to the Record what the other GPUs of its case have shown.
+  void hear_partners(Record& record);
+
   const Plan* plan_;
   Listener* listener_;
   Seconds patience_;

@@ -13,6 +13,7 @@ constexpr std::array thermometers{"temperature_c", "junction_temperature_c",
 /// The members are in falling order of gravity.
 struct Trouble {
   bool is_broken = false;
+  bool lacks_nvlinks = false;
   bool has_xids = false;
   /// In how many readings, for its commonest reason.
   std::size_t slowdowns = 0;
@@ -23,8 +24,8 @@ struct Trouble {
   auto operator<=>(const Trouble&) const = default;
 };
 
-double highest_of(const Telemetry& gpu, const char* thermometer) {
-  return gpu.gauge(thermometer).value_or(Gauge{}).max;
+double highest_of(const Telemetry& gpu, const char* gauge) {
+  return gpu.gauge(gauge).value_or(Gauge{}).max;
 }
 
 /// A cold GPU may show `sw_thermal` for no reason, and another's heat must not make that
@@ -46,9 +47,11 @@ std::map<std::string, double> errors_of(const Telemetry& gpu) {
 }
 
 /// `extremes` has the coolest GPU's highest reading as a gauge's `min`, and the hottest's as `max`.
-Trouble trouble_of(const Telemetry& gpu, const Telemetry& extremes) {
+Trouble trouble_of(const Telemetry& gpu, const Telemetry& extremes, bool lacks_nvlinks) {
   constexpr long well_above = 10;  // C
-  Trouble trouble{.is_broken = gpu.lost, .has_xids = gpu.xids && !gpu.xids->empty()};
+  Trouble trouble{.is_broken = gpu.lost || highest_of(gpu, "row_remap_failed") > 0,
+                  .lacks_nvlinks = lacks_nvlinks,
+                  .has_xids = gpu.xids && !gpu.xids->empty()};
   for (const auto& [counter, count] : errors_of(gpu)) {
     trouble.has_errors = true;
     trouble.is_broken |= counter.ends_with("_uncorrected") || counter == "resets_required";
@@ -79,6 +82,10 @@ Telemetry extremes_of(const Telemetry& own, const std::map<std::string, Telemetr
 
 void add_events(const Telemetry& partner, const Telemetry& extremes, Telemetry& seen) {
   seen.lost |= partner.lost;
+  for (const char* remap : {"row_remap_failed", "row_remap_pending"}) {
+    if (highest_of(partner, remap) > highest_of(seen, remap))
+      seen.gauges[remap] = partner.gauges.at(remap);
+  }
   for (const auto& [counter, count] : errors_of(partner)) seen.increases[counter] += count;
   for (const int xid : partner.xids.value_or(std::set<int>()))
     (seen.xids ? *seen.xids : seen.xids.emplace()).insert(xid);
@@ -91,19 +98,24 @@ void add_events(const Telemetry& partner, const Telemetry& extremes, Telemetry& 
 
 }  // namespace
 
-std::string add_partners_sensors(const std::map<std::string, Telemetry>& partners,
-                                 Telemetry& seen) {
+std::string add_partners_sensors(const std::map<std::string, Telemetry>& partners, Telemetry& seen,
+                                 const std::set<std::string>& short_of_nvlinks) {
   const Telemetry extremes = extremes_of(seen, partners);
-  Trouble gravest = trouble_of(seen, extremes);
+  Trouble gravest = trouble_of(seen, extremes, short_of_nvlinks.contains(""));
   std::string suspect;
   for (const auto& [name, partner] : partners) {
     add_events(partner, extremes, seen);
-    if (const Trouble trouble = trouble_of(partner, extremes); trouble > gravest) {
+    if (const Trouble trouble = trouble_of(partner, extremes, short_of_nvlinks.contains(name));
+        trouble > gravest) {
       gravest = trouble;
       suspect = name;
     }
   }
   for (const auto& [thermometer, range] : extremes.gauges) seen.gauges[thermometer].max = range.max;
+  if (!suspect.empty() && short_of_nvlinks.contains(suspect)) {
+    seen.nvlinks_down = partners.at(suspect).nvlinks_down;
+    seen.gauges["nvlinks_active"] = partners.at(suspect).gauges.at("nvlinks_active");
+  }
   return suspect;
 }
 

@@ -27,6 +27,8 @@ class Listener {
   virtual void output_failed(const std::string& /*problem*/) {}
   /// Asked whenever there is nothing left to run: the ids of cases to run once more, ascending.
   virtual std::vector<std::size_t> cases_to_repeat() { return {}; }
+  /// Whether a GPU of a link has NVLinks down that should be up.
+  virtual bool lacks_nvlinks(const DeviceInfo& /*gpu*/, const Telemetry& /*seen*/) { return false; }
   /// At least ten times a second.
   virtual void tick() {}
 };

@@ -137,7 +137,19 @@ TEST(Transfer, ABadPairIsNamedAndABadGpuDoesNotFailItsNeighbours) {
 }
 
 TEST(Links, APartnersSensorsAreJudgedToo) {
-  EXPECT_THAT(at_fault(result_of("--gpus 3 --fault ecc@2", "allreduce")), ElementsAre("cuda:2"));
+  for (const auto& [fault, reason] :
+       {std::pair{"ecc", "uncorrected"},
+        {"remap-failed", "could not be remapped"},
+        {"nvlink-down", "NVLink 2 inactive: it has 3 up, and its siblings have 4"},
+        {"board,nvlinks-off", "it has 0 up, and its siblings have 4"}}) {
+    const Document result = result_of(std::string("--gpus 3 --fault ") + fault + "@2", "allreduce");
+    EXPECT_THAT(at_fault(result), ElementsAre("cuda:2")) << fault;
+    EXPECT_THAT(result.at("results").at(0).value("reason", ""), HasSubstr(reason));
+  }
+}
+
+TEST(Links, APartnerWithNoBridgeLacksNoLinks) {
+  EXPECT_EQ(result_of("--gpus 3 --fault nvlinks-off@2", "allreduce").at("verdict"), "pass");
 }
 
 TEST(Transfer, GpusThatShareAnEndAreNotHeldToARate) {

@@ -62,5 +62,18 @@ TEST(PartnerSensors, AHarmlessErrorDoesNotDrawTheBlame) {
   }
 }
 
+TEST(PartnerSensors, LinksThatAreLackingOutweighHeat) {
+  Telemetry cut_off = gpu_at(60);
+  cut_off.gauges["nvlinks_active"] = {};
+  cut_off.nvlinks_down = {0, 1};
+  const std::map<std::string, Telemetry> partners{{"cuda:1", gpu_at(80)}, {"cuda:2", cut_off}};
+  for (const auto& [lacking, suspect] :
+       {std::pair{"cuda:2", "cuda:2"}, {"", ""}, {"none", "cuda:1"}}) {
+    Telemetry seen = gpu_at(60);
+    EXPECT_EQ(add_partners_sensors(partners, seen, {lacking}), suspect);
+    EXPECT_EQ(seen.nvlinks_down.empty(), suspect != std::string("cuda:2")) << lacking;
+  }
+}
+
 }  // namespace
 }  // namespace hotsoak::test
