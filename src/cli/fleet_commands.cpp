@@ -134,11 +134,9 @@ void refuse_to_replace_results(const std::string& place, std::string_view key) {
 }
 
 void write_to(const std::string& place, std::string_view text) {
-  std::error_code ignored;
-  const fs::file_status status = fs::status(place, ignored);
   if (is_standard_output(place)) {
     write_standard_output(text);
-  } else if (fs::is_other(status) || place.starts_with("/dev/fd/") || place == "/dev/stderr") {
+  } else if (is_stream(place)) {
     OutputFile(place, OutputFile::Mode::append).write(text);
   } else {
     replace_file(place, text);

@@ -4,12 +4,7 @@ namespace hotsoak {
 
 ResultFile::ResultFile(std::string place, Format format)
     : place_(std::move(place)), format_(format) {
-  std::error_code ignored;
-  const auto status = std::filesystem::status(place_, ignored);
-  const bool names_a_descriptor = place_.starts_with("/dev/fd/") || place_ == "/dev/stderr";
-  const bool is_special =
-      std::filesystem::exists(status) && !std::filesystem::is_regular_file(status);
-  if (!is_standard_output(place_) && (names_a_descriptor || is_special)) {
+  if (!is_standard_output(place_) && is_stream(place_)) {
     stream_.emplace(place_, OutputFile::Mode::append);
   }
 }
@@ -26,6 +21,13 @@ void ResultFile::update(const RunResult& result) {
 
 bool is_standard_output(std::string_view place) {
   return place == "-" || place == "/dev/stdout" || place == "/dev/fd/1";
+}
+
+bool is_stream(std::string_view place) {
+  std::error_code ignored;
+  const auto status = std::filesystem::status(place, ignored);
+  return place.starts_with("/dev/fd/") || place == "/dev/stderr" ||
+         (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status));
 }
 
 }  // namespace hotsoak

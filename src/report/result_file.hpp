@@ -28,4 +28,7 @@ class ResultFile {
 /// Whether the place is `-` or another name for standard output.
 bool is_standard_output(std::string_view place);
 
+/// Whether it is a pipe, a device or an open descriptor, which is written to and never replaced.
+bool is_stream(std::string_view place);
+
 }  // namespace hotsoak

@@ -138,6 +138,12 @@ TEST(TorchHammer, VerboseFileOnlyLeavesStandardOutputEmpty) {
   EXPECT_THAT(run.folder().read("v.log"), HasSubstr("1, 2, gemm, float32, "));
 }
 
+TEST(TorchHammer, AnExportToADescriptorGoesToTheFileBehindIt) {
+  Program run(hammer + gemm + "--json-output /dev/fd/7 7>held.json");
+  EXPECT_EQ(run.exit_code(), 0) << run.err();
+  EXPECT_TRUE(Document::parse(run.folder().read("held.json")).contains("metadata"));
+}
+
 TEST(TorchHammer, ItsScriptAndItsLinkHandOver) {
   const std::string flags = " --batched-gemm --m=8 --n=8 --k=8 --max-iterations=1 --repeats=2";
   const std::filesystem::path bin = installed_folder("bin");

@@ -28,11 +28,9 @@ void Exports::add(std::string_view flag, std::string_view announcement,
   const std::string given = results_->translation->settings.values.text_or_empty(flag);
   if (given.empty()) return;
   Export file{.announcement = announcement, .path = given, .text = std::move(text)};
-  std::error_code ignored;
-  const auto status = std::filesystem::status(file.path, ignored);
   if (is_standard_output(given)) {
     file.stream.emplace("/dev/stdout", OutputFile::Mode::append);
-  } else if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status)) {
+  } else if (is_stream(given)) {
     file.stream.emplace(file.path, OutputFile::Mode::append);
   } else {
     file.path.replace_filename(file.path.stem().string() + stamp_ + file.path.extension().string());
