@@ -11,7 +11,7 @@
 #include "cli/compat/torch_hammer/benchmarks.hpp"
 #include "cli/fleet_commands.hpp"
 #include "runner/settings.hpp"
-#include "system/process.hpp"
+#include "system/installation.hpp"
 
 namespace hotsoak {
 namespace {

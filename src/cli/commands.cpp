@@ -15,8 +15,8 @@
 #include "runner/runner.hpp"
 #include "runner/settings.hpp"
 #include "supervisor/other_rank.hpp"
+#include "system/environment.hpp"
 #include "system/inventory.hpp"
-#include "system/process.hpp"
 
 namespace hotsoak {
 namespace {

@@ -16,7 +16,7 @@
 #include "report/result_file.hpp"
 #include "runner/baseline_file.hpp"
 #include "runner/settings.hpp"
-#include "system/process.hpp"
+#include "system/installation.hpp"
 
 namespace hotsoak {
 namespace {

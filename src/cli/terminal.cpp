@@ -11,7 +11,7 @@
 
 #include "cli/fitting.hpp"
 #include "core/text.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
 
 namespace hotsoak {
 namespace {

@@ -12,6 +12,7 @@
 #include "core/sweeper.hpp"
 #include "core/text.hpp"
 #include "device/plugin.hpp"
+#include "system/installation.hpp"
 #include "system/openmp_files.hpp"
 #include "system/process.hpp"
 

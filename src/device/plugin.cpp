@@ -5,7 +5,7 @@
 
 #include "core/errors.hpp"
 #include "device/backend.hpp"
-#include "system/process.hpp"
+#include "system/installation.hpp"
 
 namespace hotsoak {
 

@@ -7,8 +7,8 @@
 
 #include "core/text.hpp"
 #include "supervisor/survey.hpp"
+#include "system/environment.hpp"
 #include "system/gpu_diagnosis.hpp"
-#include "system/process.hpp"
 
 namespace hotsoak {
 namespace {

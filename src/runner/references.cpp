@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "runner/baseline_file.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
+#include "system/installation.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak {

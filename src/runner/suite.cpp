@@ -8,7 +8,7 @@
 #include "core/text.hpp"
 #include "runner/settings.hpp"
 #include "runner/yaml_file.hpp"
-#include "system/process.hpp"
+#include "system/installation.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak {

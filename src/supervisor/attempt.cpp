@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "system/installation.hpp"
 #include "system/limits.hpp"
 
 namespace hotsoak {

@@ -6,6 +6,7 @@
 #include "core/gpu_name.hpp"
 #include "supervisor/partner_sensors.hpp"
 #include "supervisor/survey.hpp"
+#include "system/installation.hpp"
 
 namespace hotsoak {
 namespace {

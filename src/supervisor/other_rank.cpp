@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "supervisor/awake_clock.hpp"
+#include "system/installation.hpp"
 #include "system/launcher.hpp"
 #include "system/process.hpp"
 

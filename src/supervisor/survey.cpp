@@ -5,6 +5,7 @@
 #include <map>
 
 #include "supervisor/awake_clock.hpp"
+#include "system/installation.hpp"
 #include "system/process.hpp"
 
 namespace hotsoak {

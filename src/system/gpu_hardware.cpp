@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "system/process.hpp"
+#include "system/environment.hpp"
 
 namespace hotsoak {
 namespace {

@@ -9,12 +9,13 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "system/environment.hpp"
 #include "system/facts.hpp"
+#include "system/installation.hpp"
 #include "system/kernel_log.hpp"
 #include "system/launcher.hpp"
 #include "system/limits.hpp"
 #include "system/network.hpp"
-#include "system/process.hpp"
 #include "system/scratch_file.hpp"
 
 namespace hotsoak {

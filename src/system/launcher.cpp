@@ -7,7 +7,7 @@
 #include <cstdlib>
 
 #include "core/text.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
 #include "system/system_files.hpp"
 
 namespace hotsoak {

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "core/text.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
 
 namespace hotsoak {
 namespace {

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/text.hpp"
+#include "system/installation.hpp"
 #include "system/process.hpp"
 #include "system/suspensions.hpp"
 #include "worker/follower.hpp"

@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "device/plugin.hpp"
+#include "system/installation.hpp"
 #include "system/launcher.hpp"
 #include "system/process.hpp"
 #include "system/suspensions.hpp"

@@ -6,7 +6,7 @@
 
 #include "core/text.hpp"
 #include "support/program.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
 
 /// Running hotsoak under launchers, and beside the tools that `./dev test` installs.
 namespace hotsoak::test {

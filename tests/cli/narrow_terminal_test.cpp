@@ -6,6 +6,7 @@
 #include "cli/summary.hpp"
 #include "cli/surroundings.hpp"
 #include "core/text.hpp"
+#include "system/environment.hpp"
 
 namespace hotsoak::test {
 namespace {

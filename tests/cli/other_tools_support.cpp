@@ -7,8 +7,9 @@
 #include <fstream>
 #include <regex>
 
+#include "core/units.hpp"
+#include "system/environment.hpp"
 #include "system/launcher.hpp"
-#include "system/process.hpp"
 
 namespace hotsoak::test {
 

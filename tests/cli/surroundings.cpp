@@ -10,6 +10,7 @@
 
 #include "core/text.hpp"
 #include "support/cases.hpp"
+#include "system/environment.hpp"
 #include "system/scratch_file.hpp"
 #include "system/system_files.hpp"
 

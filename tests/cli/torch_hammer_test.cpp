@@ -10,7 +10,7 @@
 #include "cli/syslog.hpp"
 #include "core/text.hpp"
 #include "support/cases.hpp"
-#include "system/process.hpp"
+#include "system/installation.hpp"
 
 namespace hotsoak::test {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "core/json_fields.hpp"
 #include "runner/settings.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak::test {

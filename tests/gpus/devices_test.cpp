@@ -4,6 +4,7 @@
 
 #include "gpus/simulated.hpp"
 #include "support/cases.hpp"
+#include "system/installation.hpp"
 #include "system/system_files.hpp"
 
 namespace hotsoak::test {

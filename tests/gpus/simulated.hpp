@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "support/program.hpp"
-#include "system/process.hpp"
+#include "system/installation.hpp"
 
 namespace hotsoak::test {
 

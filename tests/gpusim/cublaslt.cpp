@@ -7,7 +7,7 @@
 
 #include "gpusim/arrays.hpp"
 #include "gpusim/context.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
 
 namespace gpusim {
 namespace {

@@ -3,13 +3,14 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <bit>
 #include <map>
 
 #include "gpusim/arrays.hpp"
 #include "gpusim/context.hpp"
 #include "gpusim/twin/grid.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
 
 namespace gpusim {
 namespace {

@@ -8,8 +8,9 @@
 #include <thread>
 
 #include "core/text.hpp"
+#include "core/units.hpp"
 #include "system/descriptor.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
 
 namespace gpusim {
 namespace {

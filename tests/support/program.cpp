@@ -9,7 +9,7 @@
 
 #include "core/text.hpp"
 #include "support/cases.hpp"
-#include "system/process.hpp"
+#include "system/installation.hpp"
 #include "system/system_files.hpp"
 #include "system/topology.hpp"
 

@@ -1,7 +1,7 @@
 #include "backends/cpu/fft_library.hpp"
 
 #include "core/errors.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
 #include "system/shared_library.hpp"
 
 namespace hotsoak::cpu {

@@ -12,7 +12,7 @@
 #include "runner/references.hpp"
 #include "runner/settings.hpp"
 #include "runner/sweep.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak::compat {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "system/process.hpp"
+#include "system/environment.hpp"
 #include "system/scratch_file.hpp"
 #include "workloads/host/disk_job.hpp"
 #include "workloads/host/fio.hpp"

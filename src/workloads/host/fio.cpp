@@ -8,6 +8,8 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "system/environment.hpp"
+#include "system/installation.hpp"
 #include "system/run_to_end.hpp"
 #include "system/scratch_file.hpp"
 

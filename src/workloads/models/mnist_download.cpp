@@ -5,6 +5,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "system/environment.hpp"
 #include "system/run_to_end.hpp"
 #include "system/scratch_file.hpp"
 #include "workloads/host/plain_sha256.hpp"

@@ -7,7 +7,7 @@
 #include "backends/cuda/nvshmem/shmem_kernels.hpp"
 #include "device/communicator.hpp"
 #include "device/plugin.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
 
 namespace hotsoak::cuda {
 namespace {

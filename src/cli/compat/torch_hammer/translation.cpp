@@ -11,7 +11,7 @@
 #include "cli/compat/torch_hammer/stress.hpp"
 #include "cli/syslog.hpp"
 #include "core/text.hpp"
-#include "system/process.hpp"
+#include "system/environment.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak::compat::hammer {
