@@ -48,6 +48,10 @@ build() {
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "-DCMAKE_BUILD_RPATH=$prefix/lib" "${cuda[@]}"
     "-DMPI_HOME=${HOTSOAK_MPI_HOME:-$prefix}" "${report[@]}" "${torch[@]}"
   )
+  # CMake ends a build's run path with an empty entry, by which libraries load from the current
+  # folder. An installation's has none, but it leaves out every folder inside the checkout.
+  [[ $(realpath "$cache") == "$(realpath "$root")"/* ]] ||
+    options+=(-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON "-DCMAKE_INSTALL_RPATH=$prefix/lib")
   make_build_folder
   (
     take_turn 9 "another build is using $tree"

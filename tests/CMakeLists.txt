@@ -58,6 +58,12 @@ add_test(NAME Schemas.HoldForEveryWriterAndRejectPlantedFaults
                  ${CMAKE_CURRENT_SOURCE_DIR}/report/schema_test.py --programs ${PROJECT_BINARY_DIR}/bin)
 set_tests_properties(Schemas.HoldForEveryWriterAndRejectPlantedFaults PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
 
+if(CMAKE_BUILD_WITH_INSTALL_RPATH)
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/stray_library/libc.so.6 "not a library\n")
+  add_test(NAME Libraries.AreNotLoadedFromTheCurrentFolder COMMAND hotsoak --version
+           WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stray_library)
+endif()
+
 add_test(NAME Layering.HoldsInTheSources
          COMMAND ${CMAKE_COMMAND} -DSOURCES=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/bad_layers/judge/peek.cpp "#include \"workloads/workload.hpp\"\n")

@@ -3,6 +3,8 @@
 set(CMAKE_CXX_VISIBILITY_PRESET default)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN OFF)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gpusim)
+# Its programs link libraries of the build tree.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH OFF)
 add_custom_target(gpusim ALL)
 
 add_library(gpusim_headers INTERFACE)
