@@ -37,6 +37,7 @@ dependencies:
   - cuda-nvml-dev=12.9  # [nvml]
   - cuda-cuobjdump=13.0  # [inspect]
   - cuda-nvdisasm=13.0  # [inspect]
+  - curl=8  # [inspect]
   - libtorch=2.10.0=cpu*  # [torch]
   - libtorch=2.10.0=cuda129*  # [torch12]
   - libtorch=2.10.0=cuda130*  # [torch13]

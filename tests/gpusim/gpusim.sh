@@ -100,6 +100,8 @@ case $sanitizer in
     ;;
   *) refuse "--sanitize takes address or thread" ;;
 esac
+# A sanitizer's dlopen loses the run path of the plugin that calls it.
+[[ -z $sanitizer ]] || launcher+=(env "LD_LIBRARY_PATH=$(dirname "@cudnn_LIBRARY@")${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}")
 
 "${launcher[@]}" env LD_PRELOAD="$preload" GPUSIM_GPUS="$gpus" GPUSIM_FAULTS="$faults" \
   GPUSIM_STATE="$node/state" GPUSIM_TWIN="${GPUSIM_TWIN:-$libraries/twin${sanitizer:+-$sanitizer}.so}" "$@"
