@@ -11,13 +11,13 @@ option(HOTSOAK_MPI "Build the MPI plugin if MPI is found" ON)
 set(HOTSOAK_CUDA_ARCHITECTURES "75;80;86;89;90;100;120" CACHE STRING
     "Compute capabilities to build kernels for; the newest gets PTX too")
 option(HOTSOAK_WERROR "Treat warnings as errors" OFF)
-option(HOTSOAK_QUICK_BUILD "Compile sources in batches, for a short first build" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
 include(cmake/Targets.cmake)
+include(cmake/Compilation.cmake)
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 
@@ -37,12 +37,11 @@ install(FILES bench/gpu_compare.py bench/gpu_goals.py bench/gpu_torch.py DESTINA
 install(FILES LICENSE README.md DESTINATION share/doc/hotsoak)
 install(DIRECTORY docs examples DESTINATION share/doc/hotsoak)
 
-if(HOTSOAK_QUICK_BUILD)
-  include(cmake/QuickBuild.cmake)
-endif()
 if(HOTSOAK_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(tests/install)
+  add_subdirectory(tests/manual)
+  add_subdirectory(examples/extending)
   add_subdirectory(bench)
 endif()

@@ -4,6 +4,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_UNITY_BUILD OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
@@ -15,30 +16,32 @@ target_include_directories(hotsoak_options INTERFACE ${PROJECT_SOURCE_DIR}/src $
 target_compile_options(hotsoak_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wconversion;-Wshadow;$<$<BOOL:${HOTSOAK_WERROR}>:-Werror>>")
 
-# Unoptimised kernels would give a false figure, whatever a project that takes us in builds as.
-if(NOT PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE MATCHES "^Rel")
-  target_compile_options(hotsoak_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-O3>)
-endif()
-
 # Every .cpp file under the folder, so that a new file needs no line here.
 function(hotsoak_sources variable folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-# hotsoak_library(folder [USES folder...] [LINKS library...]) makes the target hotsoak_<folder>.
+# hotsoak_library(folder TIER tier [USES folder...] [LINKS library...]) makes the target hotsoak_<folder>.
 function(hotsoak_library folder)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "TIER" "USES;LINKS")
   hotsoak_sources(sources ${folder})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   list(TRANSFORM given_USES PREPEND hotsoak_)
   add_library(hotsoak_${folder} STATIC ${sources})
   target_link_libraries(hotsoak_${folder} PUBLIC hotsoak_options fmt::fmt ${given_USES} PRIVATE ${given_LINKS})
+  hotsoak_compile_in(${given_TIER} hotsoak_${folder})
+  hotsoak_unity_build(hotsoak_${folder})
 endfunction()
 
-# hotsoak_plugin(name source...) makes the target hotsoak_plugin_<name>, as lib/hotsoak/<name>.so.
+# hotsoak_plugin(name [TIER tier] source...) makes the target hotsoak_plugin_<name>, as lib/hotsoak/<name>.so.
 function(hotsoak_plugin name)
-  add_library(hotsoak_plugin_${name} MODULE ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "TIER" "")
+  if(NOT given_TIER)
+    set(given_TIER measured)
+  endif()
+  add_library(hotsoak_plugin_${name} MODULE ${given_UNPARSED_ARGUMENTS})
+  hotsoak_compile_in(${given_TIER} hotsoak_plugin_${name})
   target_link_libraries(hotsoak_plugin_${name} PRIVATE hotsoak_device hotsoak_system)
   target_link_options(hotsoak_plugin_${name} PRIVATE LINKER:--no-undefined LINKER:--as-needed)
   set_target_properties(hotsoak_plugin_${name} PROPERTIES

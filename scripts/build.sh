@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154
-# Configures and builds a CMake preset with the project's own environment.
+# Configures and builds hotsoak with the project's own environment.
 # Sourced, with $root set to the checkout.
 
 # shellcheck source=scripts/environment.sh
@@ -20,6 +20,10 @@ enter_build_environment() {
   # The second folder has ar, strip and readelf, which a system with no compiler lacks.
   export PATH=$prefix/bin:$prefix/$HOSTTYPE-conda-linux-gnu/bin:$PATH
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+  # With these, ccache keeps what uses a precompiled header, and does not preprocess a source twice.
+  export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1
+  # ./dev adds this flag, which changes no object.
+  export CCACHE_IGNOREOPTIONS=-Werror
   # Flags and search paths meant for another compiler would mix two sets of libraries.
   unset CXXFLAGS CPPFLAGS LDFLAGS CPATH CPLUS_INCLUDE_PATH LIBRARY_PATH CMAKE_PREFIX_PATH
 }
@@ -29,25 +33,29 @@ make_build_folder() {
     give_up "cannot write to $root/build; clone into a folder of your own"
 }
 
-# build PRESET FOLDER GPUS [main-job]: GPUS is `none`, `present` or `all`, and `main-job` leaves out
-# LibTorch and plotly.js. Several builds at once take turns.
+# build FOLDER PARTS [TARGET...]. Several builds at once take turns. Every build compiles the program
+# in the same way, and PARTS says what it has beside that:
+#   main-job      the back ends for this machine's CPU and NVIDIA GPUs
+#   everything    also the torch back end and the HTML report
+#   development   also the tests, the simulator and the CUDA back end that runs on it
+#   package       every back end, for every GPU
 build() {
-  local preset=$1 tree=$2 cuda=(-DHOTSOAK_CUDA=OFF)
+  local tree=$1 parts=$2 cuda=(-DHOTSOAK_CUDA=OFF) report=(-DHOTSOAK_REPORT=OFF) torch=(-DHOTSOAK_TORCH=OFF)
   enter_build_environment
-  case $3 in
-    present) cuda_options "$(gpu_architectures)" ;;
-    all) cuda_options '' ;;
-  esac
-  local report=(-DHOTSOAK_REPORT=OFF) torch=(-DHOTSOAK_TORCH=OFF)
-  if [[ ${4:-} != main-job ]]; then
-    torch_options "$3"
+  cuda_options "$parts"
+  if [[ $parts != main-job ]]; then
+    torch_options "$parts"
     report_options
   fi
   local options=(
-    "-DCMAKE_PREFIX_PATH=$prefix" "-DCMAKE_CXX_COMPILER=$prefix/bin/g++"
-    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "-DCMAKE_BUILD_RPATH=$prefix/lib" "${cuda[@]}"
+    -DCMAKE_BUILD_TYPE=Release "-DCMAKE_PREFIX_PATH=$prefix" "-DCMAKE_CXX_COMPILER=$prefix/bin/g++"
+    "-DCMAKE_CXX_COMPILER_LAUNCHER=$root/scripts/compile.sh" "-DCMAKE_BUILD_RPATH=$prefix/lib" "${cuda[@]}"
     "-DMPI_HOME=${HOTSOAK_MPI_HOME:-$prefix}" "${report[@]}" "${torch[@]}"
   )
+  case $parts in
+    development) options+=(-DHOTSOAK_WERROR=ON -DHOTSOAK_TESTS=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON) ;;
+    package) options+=(-DHOTSOAK_WERROR=ON) ;;
+  esac
   # CMake ends a build's run path with an empty entry, by which libraries load from the current
   # folder. An installation's has none, but it leaves out every folder inside the checkout.
   [[ $(realpath "$cache") == "$(realpath "$root")"/* ]] ||
@@ -55,15 +63,11 @@ build() {
   make_build_folder
   (
     take_turn 9 "another build is using $tree"
-    if [[ $preset == release ]]; then
-      say "building in $tree; from nothing, that takes some minutes"
-      # ccache otherwise leaves out whatever uses a precompiled header.
-      export CCACHE_SLOPPINESS=pch_defines,time_macros NINJA_STATUS='[%f/%t, %w] '
-    fi
     if [[ $(cat "$tree/options" 2>/dev/null) != "$root ${options[*]}" ]]; then
-      cmake -S "$root" -B "$tree" --preset "$preset" --fresh "${options[@]}" || exit
+      say "building in $tree; from nothing, that takes some minutes"
+      cmake -S "$root" -B "$tree" -G Ninja --fresh "${options[@]}" || exit
       echo "$root ${options[*]}" >"$tree/options"
     fi
-    cmake --build "$tree"
+    NINJA_STATUS='[%f/%t, %w] ' cmake --build "$tree" -- "${@:3}"
   ) 9>"$tree.lock" >&2 || give_up "the build failed; the cause is above"
 }

@@ -9,21 +9,20 @@ its precompiled headers hold their templates' instances, which makes it several 
 from __future__ import annotations
 
 import argparse
-import json
 import re
 import shlex
-import subprocess
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-TEST = "tests/cross/kernels_test.cpp"
-SUPPORT = ("tests/support/cases.cpp", "tests/support/faulty_device.cpp")
-CPU_BACK_END = "src/backends/cpu/"
+from build_units import ROOT, Unit, read_units, without
+
+TEST = ROOT / "tests/cross/kernels_test.cpp"
+SUPPORT = (ROOT / "tests/support/cases.cpp", ROOT / "tests/support/faulty_device.cpp")
+CPU_BACK_END = ROOT / "src/backends/cpu"
 # An optimiser for Arm fuses multiplies and adds, in the checks as well as in the kernels.
-OPTIMISED = re.compile(r"src/(backends/cpu/|device/pattern|workloads/(checker|projection))")
-IN_A_LIBRARY = re.compile(r"src/(?!cli/|backends/)")
+OPTIMISED = (CPU_BACK_END, ROOT / "src/device", ROOT / "src/workloads")
+NOT_IN_A_LIBRARY = (ROOT / "src/cli", ROOT / "src/backends")
 ASKS_FOR_LIBRARIES = re.compile(r"HOTSOAK_HAS_|libraries\.hpp")
 LIBRARIES = ["-lhwy", "-lfmt", "-lyaml-cpp", "-lgmp", "-lcrypto", "-lz", "-ldl", "-pthread"]
 PLUGIN = ["-shared", "-fopenmp", "-Wl,--no-undefined"]
@@ -33,66 +32,39 @@ SIGNED_CHAR_WARNINGS = (
     "tautological-constant-out-of-range-compare",
     "tautological-unsigned-char-zero-compare",
 )
-PRECOMPILED = "tests/cross/precompiled.hpp"
+PRECOMPILED = ROOT / "src/precompiled.hpp"
 
 
-@dataclass(frozen=True)
-class Source:
-    name: str
-    compiler: str
-    flags: tuple[str, ...]
-    native_object: Path
+def folder_of(unit: Unit) -> Path:
+    return unit.sources[0].parent
 
 
-def native_sources(build: Path) -> dict[str, Source]:
-    sources: dict[str, Source] = {}
-    for entry in json.loads((build / "compile_commands.json").read_text()):
-        compiler, *words = shlex.split(entry["command"])
-        # The rest compile our sources again for the simulator and the benchmarks.
-        if re.search(r"(^|/)(src/(\w+/)*CMakeFiles|hotsoak_test_support\.dir)/", entry["output"]):
-            name = str(Path(entry["file"]).relative_to(ROOT))
-            flags = words[: words.index("-c")]
-            if "-o" in flags:
-                del flags[flags.index("-o") : flags.index("-o") + 2]
-            sources[name] = Source(name, compiler, tuple(flags), build / entry["output"])
-    ours = {str(path.relative_to(ROOT)) for path in ROOT.glob("src/**/*.c[pu]*")}
-    if missing := sorted(name for name in ours - set(sources) if not name.endswith(".cuh")):
-        raise SystemExit(f"the native build leaves out {', '.join(missing)}")
-    return sources
+def name_of(unit: Unit) -> str:
+    return str(folder_of(unit).relative_to(ROOT) / unit.file.name)
 
 
-def needed_by(roots: Iterable[str], sources: dict[str, Source]) -> set[str]:
-    """The roots and what a linker would add to them, going by the native objects' symbols."""
-    names = {str(source.native_object): name for name, source in sources.items()}
-    needed = set(roots)
-    paths = [path for path, name in names.items() if name in needed or IN_A_LIBRARY.match(name)]
-    homes: dict[str, str] = {}
-    wants: dict[str, list[str]] = {}
-    for line in subprocess.check_output(["nm", "-APg", *paths], text=True).splitlines():
-        path, _, rest = line.rpartition(": ")
-        symbol, kind = rest.split()[:2]
-        if kind == "U":
-            wants.setdefault(names[path], []).append(symbol)
-        elif kind in "TDBR":
-            homes[symbol] = names[path]
-    pending = list(needed)
-    while pending:
-        more = {homes[symbol] for symbol in wants.get(pending.pop(), []) if symbol in homes}
-        pending += more - needed
-        needed |= more
-    return needed
+def is_in_a_library(unit: Unit) -> bool:
+    return not any(map(unit.sources[0].is_relative_to, NOT_IN_A_LIBRARY))
 
 
-def without(flags: Iterable[str], *prefixes: str) -> list[str]:
-    return [flag for flag in flags if not flag.startswith(prefixes)]
+def program_units(units: list[Unit], build: Path) -> list[Unit]:
+    """The rest are the tests, or compile our sources again for the simulator and the benchmarks."""
+    ours = [unit for unit in units if build / "src" in unit.output.parents]
+    sources = {path for ending in ("cpp", "cu") for path in ROOT.glob(f"src/**/*.{ending}")}
+    if missing := sources.difference(*(unit.sources for unit in ours)):
+        raise SystemExit(f"the native build leaves out {', '.join(map(str, sorted(missing)))}")
+    return ours
 
 
 class Build:
     def __init__(self, places: argparse.Namespace) -> None:
         self.places = places
-        self.sources = native_sources(places.native)
-        self.back_end = [name for name in self.sources if name.startswith(CPU_BACK_END)]
-        self.linked = needed_by([*SUPPORT, "src/runner/suite.cpp", *self.back_end], self.sources)
+        units = read_units(places.native)
+        self.program = program_units(units, places.native)
+        self.back_end = [unit for unit in self.program if folder_of(unit) == CPU_BACK_END]
+        self.libraries = [unit for unit in self.program if is_in_a_library(unit)]
+        support = next(unit for unit in units if SUPPORT[0] in unit.sources)
+        self.tests = [replace(support, file=file, sources=(file,)) for file in (TEST, *SUPPORT)]
         self.compiler = str(places.compiler / "bin/aarch64-conda-linux-gnu-g++")
         self.debian = places.debian / "usr/lib/aarch64-linux-gnu"
         # Headers are the native environment's, but for oneDNN's, which Debian has in its version.
@@ -108,14 +80,15 @@ class Build:
         self.lines.append(f"build {output}: {rule} {paths}\n  line = {line.replace('$', '$$')}")
         return output
 
-    def compile(self, output: str, name: str, command: list[str], *needs: str) -> str:
-        words = ["ccache", *command, "-MD", "-MF", f"{output}.d", "-c", str(ROOT / name)]
+    def compile(self, folder: str, unit: Unit, command: list[str], *needs: str) -> str:
+        output = f"{folder}/{name_of(unit)}.o"
+        words = ["ccache", *command, "-MD", "-MF", f"{output}.d", "-c", str(unit.file)]
         line = shlex.join([*words, "-o", output])
         if "-fsyntax-only" in command:
             line += f" && touch {output}"
-        return self.add("compile", output, [str(ROOT / name), *needs], line)
+        return self.add("compile", output, [str(unit.file), *needs], line)
 
-    def clang(self, source: Source) -> list[str]:
+    def clang(self, unit: Unit) -> list[str]:
         """Warnings are the native build's business, but for those of an unsigned char."""
         return [
             str(self.places.clang / "bin/clang++"),
@@ -124,34 +97,33 @@ class Build:
             f"--gcc-install-dir={next(self.places.compiler.glob('lib/gcc/aarch64*/*'))}",
             f"--sysroot={next(self.places.compiler.glob('aarch64*/sysroot'))}",
             # A precompiled header is of use only with the flags that it was made with.
-            *without(source.flags, "-O", "-W", "-pthread", "-fcx-", "-fPI"),
+            *without(unit.flags, "-O", "-W", "-fcx-", "-fPI", "--param"),
             "-fPIC",
             *(f"-Werror={warning}" for warning in SIGNED_CHAR_WARNINGS),
             *self.headers,
         ]
 
     def precompile(self) -> str:
-        command = without(self.clang(self.sources[SUPPORT[0]]), "-DHOTSOAK", "-DGTEST")
+        command = without(self.clang(self.tests[0]), "-DHOTSOAK", "-DGTEST")
         command += ["-xc++-header", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
         # Not from ccache, since it holds this checkout's paths.
-        line = shlex.join([*command, str(ROOT / PRECOMPILED), "-o", "precompiled.pch"])
+        line = shlex.join([*command, str(PRECOMPILED), "-o", "precompiled.pch"])
         # What ccache reads in its place.
-        text = shlex.join([*command, str(ROOT / PRECOMPILED), "-E", "-P"])
+        text = shlex.join([*command, str(PRECOMPILED), "-E", "-P"])
         line += f" && {text} | sha256sum >precompiled.pch.sum"
-        return self.add("run", "precompiled.pch", [str(ROOT / PRECOMPILED)], line)
+        return self.add("run", "precompiled.pch", [str(PRECOMPILED)], line)
 
-    def cross_compile(self, source: Source, precompiled: str) -> str:
-        output = f"aarch64/{source.name}.o"
-        if source.name.endswith(".cu"):
-            flags = without(source.flags, "-ccbin", "--generate-code", "-O")
+    def cross_compile(self, unit: Unit, precompiled: str) -> str:
+        if unit.file.suffix == ".cu":
+            flags = without(unit.flags, "-ccbin", "--generate-code", "-O")
             # The toolkit's headers are the same for every host. Hopper is the GPU of a GH200.
             flags += [f"-ccbin={self.compiler}", "-target-dir=x86_64-linux", "-arch=compute_90"]
-            return self.compile(output, source.name, [source.compiler, *flags])
-        if OPTIMISED.match(source.name):
-            return self.compile(output, source.name, [self.compiler, *source.flags, *self.headers])
-        command = [*self.clang(source), "-include-pch", precompiled]
-        command += [] if source.name in {TEST, *self.linked} else ["-fsyntax-only"]
-        return self.compile(output, source.name, command, precompiled)
+            return self.compile("aarch64", unit, [unit.compiler, *flags])
+        if folder_of(unit) in OPTIMISED:
+            return self.compile("aarch64", unit, [self.compiler, *unit.flags, *self.headers])
+        command = [*self.clang(unit), "-include-pch", precompiled]
+        command += [] if is_in_a_library(unit) else ["-fsyntax-only"]
+        return self.compile("aarch64", unit, command, precompiled)
 
     def link(self, output: str, compiler: str, inputs: list[str], options: list[str]) -> str:
         line = shlex.join([compiler, *inputs, *options, "-o", output])
@@ -165,43 +137,47 @@ class Build:
         options += [f"-Wl,--disable-new-dtags,-rpath,{folder}" for folder in folders]
         return self.link(output, self.compiler, inputs, options)
 
-    def bare(self, folder: str, objects: dict[str, str], compiler: list[str]) -> list[str]:
+    def archive(self, output: str, archiver: str, members: list[str]) -> str:
+        line = f"rm -f {output} && {shlex.join([archiver, 'rcsT', output, *members])}"
+        return self.add("run", output, members, line)
+
+    def bare(self, folder: str, objects: dict[Unit, str], compiler: list[str]) -> list[str]:
         """The objects of a CPU back end that found none of OpenBLAS, oneDNN and FFTW."""
-        rules = (ROOT / CPU_BACK_END / "CMakeLists.txt").read_text()
+        rules = (CPU_BACK_END / "CMakeLists.txt").read_text()
         optional = re.findall(r"[\w/]+\.cpp", " ".join(re.findall(r"\noptional_library.*", rules)))
         kept = []
-        for name in self.back_end:
-            if name.removeprefix(CPU_BACK_END) in optional:
+        for unit in self.back_end:
+            if unit.file.name in optional:
                 continue
-            if ASKS_FOR_LIBRARIES.search((ROOT / name).read_text()):
-                command = [*compiler, *without(self.sources[name].flags, "-DHOTSOAK_HAS_")]
-                kept.append(self.compile(f"{folder}/bare/{name}.o", name, command))
+            if ASKS_FOR_LIBRARIES.search(unit.file.read_text()):
+                command = [*compiler, *without(unit.flags, "-DHOTSOAK_HAS_")]
+                kept.append(self.compile(f"{folder}/bare", unit, command))
             else:
-                kept.append(objects[name])
+                kept.append(objects[unit])
         return kept
 
-    def for_aarch64(self, objects: dict[str, str]) -> list[str]:
+    def for_aarch64(self, objects: dict[Unit, str]) -> list[str]:
         # Optimised objects first: the linker keeps the first copy of an inline function.
-        ours = sorted(self.linked - set(self.back_end), key=lambda n: (not OPTIMISED.match(n), n))
-        members = [objects[name] for name in ours]
-        archiver = shlex.quote(self.compiler.removesuffix("g++") + "ar")
-        line = f"rm -f aarch64/all.a && {archiver} rcsT aarch64/all.a {' '.join(members)}"
-        archive = self.add("run", "aarch64/all.a", members, line)
-        full = [objects[name] for name in self.back_end]
+        ordered = sorted(self.libraries, key=lambda unit: folder_of(unit) not in OPTIMISED)
+        archiver = self.compiler.removesuffix("g++") + "ar"
+        archive = self.archive("aarch64/all.a", archiver, [objects[unit] for unit in ordered])
+        tests = [objects[unit] for unit in self.tests]
+        full = [objects[unit] for unit in self.back_end]
         bare = self.bare("aarch64", objects, [self.compiler, *self.headers])
         libraries = [f"-l:{library}" for library in DEBIAN_LIBRARIES]
         return [
-            self.cross_link("aarch64/test", [objects[TEST], archive], []),
+            self.cross_link("aarch64/test", [*tests, archive], []),
             self.cross_link("aarch64/cpu.so", [*full, archive], [*PLUGIN, *libraries]),
             self.cross_link("aarch64/bare.so", [*bare, archive], PLUGIN),
         ]
 
-    def for_this_host(self, test: Source) -> list[str]:
-        objects = {name: str(self.sources[name].native_object) for name in self.linked}
-        members = sorted(objects[name] for name in self.linked - set(self.back_end))
-        line = f"rm -f native/all.a && {shlex.join(['ar', 'rcsT', 'native/all.a', *members])}"
-        archive = self.add("run", "native/all.a", members, line)
-        own = self.compile("native/test.o", test.name, [test.compiler, *test.flags])
+    def for_this_host(self) -> list[str]:
+        test = self.tests[0]
+        objects = {unit: str(unit.output) for unit in self.program}
+        # The tests' own output is the object of all that supports them.
+        members = [*(objects[unit] for unit in self.libraries), str(test.output)]
+        archive = self.archive("native/all.a", "ar", members)
+        own = self.compile("native", test, [test.compiler, *test.flags])
         bare = self.bare("native", objects, [test.compiler])
         options = [*LIBRARIES, "-lhwloc", f"-Wl,-rpath,{self.places.prefix}/lib"]
         return [
@@ -211,14 +187,9 @@ class Build:
 
     def text(self) -> str:
         precompiled = self.precompile()
-        support = self.sources[SUPPORT[0]]
-        test = replace(support, name=TEST)
-        objects = {
-            source.name: self.cross_compile(source, precompiled)
-            for source in [*self.sources.values(), test]
-            if source.name.startswith("src/") or source.name in (TEST, *SUPPORT)
-        }
-        kernels = [*self.for_aarch64(objects), *self.for_this_host(test)]
+        units = [*self.program, *self.tests]
+        objects = {unit: self.cross_compile(unit, precompiled) for unit in units}
+        kernels = [*self.for_aarch64(objects), *self.for_this_host()]
         self.lines.append(f"build kernels: phony {' '.join(kernels)}")
         self.lines.append(f"build sources: phony {' '.join(objects.values())}")
         return "\n".join(self.lines) + "\n"

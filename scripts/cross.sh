@@ -75,7 +75,7 @@ cross() {
     targets+=(sources)
     test_pins
   fi
-  build dev "$folder" all
+  build_development
   install_emulator
   compiler=$(environment cross "$root/scripts/cross.yml" compiler) || exit
   clang=$(environment lint "$root/environment.yml" lint) || exit

@@ -8,6 +8,18 @@ gpu_architectures() {
     grep -E '^([7-9]|[1-9][0-9])\.[0-9]$' | tr -d . | sort -nu | paste -sd ';' || true
 }
 
+# architectures_for PARTS: those that a build needs; nothing for all of them.
+architectures_for() {
+  local present='' simulated=75
+  [[ $1 != package ]] || return 0
+  if [[ -n $(nvidia_gpus) ]]; then
+    present=$(gpu_architectures)
+    [[ -n $present ]] || return 0
+  fi
+  [[ $1 != development ]] || present+=${present:+;}$simulated
+  tr ';' '\n' <<<"$present" | sort -nu | paste -sd ';'
+}
+
 # The newest CUDA that runs here: 13 needs driver 580 and sm_75. HOTSOAK_CUDA overrides it.
 cuda_major() {
   local architectures=$1 driver
@@ -62,11 +74,13 @@ nvshmem_home() {
   echo "$wheel/nvidia/nvshmem"
 }
 
-# cuda_options ARCHITECTURES: sets $cuda to the CMake options that build the CUDA back end, for the
-# default architectures if none is given. Needs $prefix, the build environment.
+# cuda_options PARTS: sets $cuda to the CMake options that build the CUDA back end, if that build has
+# one. Needs $prefix, the build environment.
 cuda_options() {
-  local major home nvml nvshmem
-  major=$(cuda_major "$1")
+  local architectures major home nvml nvshmem
+  [[ -n $(nvidia_gpus) || $1 == development || $1 == package ]] || return 0
+  architectures=$(architectures_for "$1")
+  major=$(cuda_major "$architectures")
   [[ $major == 1[23] ]] || give_up "HOTSOAK_CUDA is '$major'; set it to 12 or 13"
   home=$(system_toolkit "$major") || home=$(environment "cuda$major" "$root/scripts/cuda.yml" "cuda$major") || exit
   nvml=$(environment nvml "$root/environment.yml" nvml) || exit
@@ -78,5 +92,5 @@ cuda_options() {
     "-Dcudnn_INCLUDE_DIR=$home/include" "-DCMAKE_LIBRARY_PATH=$home/lib" "-DCMAKE_INCLUDE_PATH=$home/include"
     "-Dnvml_INCLUDE_DIR=$(echo "$nvml"/targets/*/include)" "-DNVSHMEM_HOME=$nvshmem"
   )
-  [[ -z $1 ]] || cuda+=("-DHOTSOAK_CUDA_ARCHITECTURES=$1")
+  [[ -z $architectures ]] || cuda+=("-DHOTSOAK_CUDA_ARCHITECTURES=$architectures")
 }

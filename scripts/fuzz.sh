@@ -43,7 +43,7 @@ fuzz() {
     say "there is no harness '$name'; choose from: ${all[*]}"
     exit 2
   done
-  build dev "$folder" all
+  build_development
   build_fuzzer "$tree"
   for name in "${names[@]}"; do run_fuzzer "$tree" "$seconds" "$name" || status=1; done
   return "$status"

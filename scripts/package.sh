@@ -49,23 +49,32 @@ install_bundle() {
 # install_release PREFIX: the build of ./hotsoak, which is for this machine's GPUs.
 install_release() {
   mkdir -p "$1" && [[ -w $1 ]] || give_up "cannot write to $1"
-  # shellcheck source=scripts/release.sh
-  source "$root/scripts/release.sh"
   update_release everything
   enter_build_environment
   install_bundle "$release" "$(readlink -f "$1")" keep
   echo "$1/bin/hotsoak"
 }
 
-# The packages hold the build that the tests ran on, which is for every GPU.
+packaged=$root/build/package
 archive=$root/build/hotsoak-slim.tar.xz
 channel=$root/build/channel
+
+# The program is compiled as for the tests, so ccache has it. Only the GPU code is built anew.
+build_package() {
+  local tools
+  build "$packaged" package
+  tools=$(environment inspect "$root/environment.yml" inspect) || exit
+  # The tests see the kernels of one architecture alone.
+  PATH=$tools/bin:$PATH "$(environment pip "$root/environment.yml" pip)/bin/python" -B \
+    "$root/tests/gpusim/proofs/inspect_kernels.py" "$packaged/lib/hotsoak/cuda.so" --cache "$cache/machine-code" >&2 ||
+    give_up "the kernels' machine code has the faults above"
+}
 
 package_archive() {
   local stage=$root/build/hotsoak-slim tools bytes
   tools=$(environment xz "$root/packaging/tools.yml" xz) || exit
   rm -rf "$stage"
-  install_bundle "$folder" "$stage" drop
+  install_bundle "$packaged" "$stage" drop
   "$root/scripts/glibc.sh" "$stage" || give_up "the archive would not run on every system that it is for"
   tar -C "$root/build" --owner=0 --group=0 --mode=a+rX -c hotsoak-slim | "$tools/bin/xz" -3 -T0 >"$archive"
 
@@ -78,11 +87,11 @@ package_conda() {
   local stage=$root/build/conda-stage pins=$root/build/conda-pins.yaml tools
   tools=$(environment rattler-build "$root/packaging/tools.yml" conda) || exit
   rm -rf "$stage" "$channel"
-  cmake --install "$folder" --prefix "$stage" --strip >/dev/null
+  cmake --install "$packaged" --prefix "$stage" --strip >/dev/null
   "$root/scripts/glibc.sh" "$stage" || give_up "the package would not run on every system that it is for"
   {
     package_specs "$root/environment.yml" | sed -E 's/^([^=]*)=([0-9.]*[0-9])(\.\*)?=?(.*)/\1: ["\2.* \4"]/; s/ "]$/"]/'
-    sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=\(.*\)/hotsoak_version: ["\1"]/p' "$folder/CMakeCache.txt"
+    sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=\(.*\)/hotsoak_version: ["\1"]/p' "$packaged/CMakeCache.txt"
     sed -n 's/^cuda \([0-9]*\).*/cuda_major: ["\1"]/p' "$stage/share/hotsoak/libraries.txt"
   } >"$pins"
   HOTSOAK_STAGE=$stage PATH=$tools/bin:$PATH rattler-build build --recipe "$root/packaging/recipe.yaml" \

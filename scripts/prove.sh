@@ -4,7 +4,7 @@
 
 prove_models() {
   local python extras=$cache/transformers-5
-  build dev "$folder" all
+  build_development
   python=$(environment models "$root/bench/models.yml")/bin/python || exit
   [[ -d $extras/transformers ]] ||
     PIP_ROOT_USER_ACTION=ignore "$python" -m pip install --quiet --target "$extras" 'transformers==5.*'
@@ -14,7 +14,7 @@ prove_models() {
 # The plugin that was built against the CPU build, with the CUDA build's libraries in their place.
 prove_cuda_torch() {
   local home results said
-  build dev "$folder" all
+  build_development
   home=$(environment torch13 "$root/environment.yml" torch13) || exit
   results=$(mktemp -d)
   said=$(LD_PRELOAD=$home/lib/libtorch.so "$folder/bin/hotsoak" run gemm train-cnn infer --backend torch \

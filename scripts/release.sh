@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154
-# Keeps this machine's build of the program up to date. Sourced, with $root set to the checkout.
-# PARTS is `everything`, or `main-job` for all but the torch back end and the HTML report.
+# Keeps this machine's build up to date, which ./hotsoak runs and ./dev tests. Sourced, with $root set
+# to the checkout. PARTS is as for `build`.
 
 # shellcheck source=scripts/machine.sh
 source "$root/scripts/machine.sh"
@@ -28,19 +28,20 @@ is_current() {
   [[ ! $root/.git/logs/HEAD -nt $release/built ]] || return
   # The link breaks if the cache that holds the libraries is cleared.
   [[ -x $release/bin/hotsoak && -e $release/built && -e $release/environment/.complete ]] &&
-    [[ -z $(cd "$root" && find src cmake scripts CMakeLists.txt CMakePresets.json environment.yml \
+    [[ -z $(cd "$root" && find src cmake scripts CMakeLists.txt environment.yml \
       -newer "$release/built" -print -quit) ]]
 }
 
-# build_release PARTS. In a subshell, so that the program does not inherit the build's environment.
+# build_release PARTS [TARGET...]. In a subshell, so that the program does not inherit the build's environment.
 build_release() (
   local parts=$1 started
   # A part that was built once must never be left stale.
   [[ ! -e $release/everything && ! -e $release/lib/hotsoak/torch.so ]] || parts=everything
+  [[ ! -e $release/bin/gpusim ]] || parts=development
   started=$(date +%s.%N)
-  build release "$release" "$([[ -n $gpus ]] && echo present || echo none)" "$parts"
+  build "$release" "$parts" "${@:2}"
   ln -sfn "$prefix" "$release/environment"
-  if [[ $parts == everything ]]; then
+  if [[ $parts != main-job ]]; then
     ln -sfn "$(sed -n 's/^HOTSOAK_TORCH_HOME:[A-Z]*=//p' "$release/CMakeCache.txt")/." "$release/torch"
     touch "$release/everything"
   else
@@ -61,9 +62,21 @@ update_release() {
       is_current "$1" && exit
       [[ $(cat "$release.failed" 2>/dev/null) == "$earlier_failure" ]] ||
         give_up "the build that this run waited for failed: $(<"$release.failed")"
-      build_release "$1" 8>&- && exit
+      build_release "$1" hotsoak_manual 8>&- && exit
       echo "see the messages of process $$ on $HOSTNAME" >"$release.failed"
       exit 3
     } 8>"$release.turn"
   )
+}
+
+# Adds the tests and their tools to this machine's build, and makes build/dev a link to it.
+build_development() {
+  make_build_folder
+  {
+    take_turn 8 "another hotsoak is building in $release"
+    build_release development all 8>&- || exit
+  } 8>"$release.turn"
+  [[ -L $root/build/dev ]] || rm -rf "$root/build/dev"
+  ln -sfn "${release##*/}" "$root/build/dev"
+  enter_build_environment
 }

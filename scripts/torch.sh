@@ -36,17 +36,20 @@ rocm_torch() {
 # Before the build's own tools come first on PATH.
 user_python=$(command -v python3 || true)
 
-# torch_options GPUS: sets $torch to the CMake options that build the torch back end, or leave it
-# out. GPUS is as for `build`.
+# torch_options PARTS: sets $torch to the CMake options that build the torch back end, or leave it out.
 torch_options() {
   local home='' tag=torch
   if [[ -n ${HOTSOAK_TORCH:-} ]]; then
     [[ $HOTSOAK_TORCH == none ]] || home=$(named_torch) || exit
-  elif [[ $1 == all ]]; then
+  elif [[ $1 == package ]]; then
+    # A plugin that is built against the CPU build runs against the others too.
     home=$(environment torch "$root/environment.yml" torch) || exit
-  elif [[ $1 == present || -z $(amd_gpus) ]] || ! home=$(rocm_torch); then
-    [[ $1 != present ]] || tag+=$(cuda_major "$(gpu_architectures)")
-    home=$(environment "$tag" "$root/environment.yml" "$tag") || say "going on without LibTorch, and so without models"
+  elif [[ -n $(nvidia_gpus) || -z $(amd_gpus) ]] || ! home=$(rocm_torch); then
+    [[ -z $(nvidia_gpus) ]] || tag+=$(cuda_major "$(gpu_architectures)")
+    if ! home=$(environment "$tag" "$root/environment.yml" "$tag"); then
+      [[ $1 != development ]] || give_up "the tests of models need LibTorch; set HOTSOAK_TORCH=none to go without them"
+      say "going on without LibTorch, and so without models"
+    fi
   fi
   # shellcheck disable=SC2034
   torch=("-DHOTSOAK_TORCH=$([[ -n $home ]] && echo ON || echo OFF)" "-DHOTSOAK_TORCH_HOME=$home")

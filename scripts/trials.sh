@@ -36,7 +36,7 @@ try_installation() {
 }
 
 prove_archive() {
-  build dev "$folder" all
+  build_package
   package_archive
   begin_trial
   "$(environment xz "$root/packaging/tools.yml" xz)/bin/xz" -dc "$archive" | tar -C "$target" --strip-components=1 -x
@@ -44,7 +44,7 @@ prove_archive() {
 }
 
 prove_conda() {
-  build dev "$folder" all
+  build_package
   package_conda
   begin_trial
   rmdir "$target"

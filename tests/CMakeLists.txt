@@ -1,14 +1,16 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# The tests' own code is not worth optimising.
+hotsoak_tier(tests OPTIONS -O0 LINKS GTest::gmock nlohmann_json::nlohmann_json
+             HEADERS <gmock/gmock.h> <nlohmann/json.hpp>)
+
 hotsoak_sources(support support)
 add_library(hotsoak_test_support STATIC ${support})
 target_include_directories(hotsoak_test_support PUBLIC .)
 target_link_libraries(hotsoak_test_support PUBLIC hotsoak_cli GTest::gmock nlohmann_json::nlohmann_json)
 target_compile_definitions(hotsoak_test_support PUBLIC HOTSOAK_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            HOTSOAK_MPIEXEC="${MPIEXEC_EXECUTABLE}")
-# The tests' own code is not worth optimising, and compiles three times as fast without.
-target_compile_options(hotsoak_test_support PUBLIC -O0)
 
 set(suites core system device workloads worker supervisor judge report runner cli formats fuzz)
 if(TARGET hotsoak_plugin_cudnn AND TARGET hotsoak_plugin_nvml AND TARGET hotsoak_plugin_nccl AND TARGET hotsoak_plugin_nvshmem)
@@ -39,6 +41,8 @@ target_link_libraries(libfuzzer_entry PRIVATE hotsoak_test_support)
 # In bin/, beside the program, so that it finds the plugins and the profiles in the same way.
 add_executable(hotsoak-tests ${sources})
 target_link_libraries(hotsoak-tests PRIVATE hotsoak_test_support GTest::gmock_main rapidcheck)
+hotsoak_compile_in(tests hotsoak_test_support libfuzzer_entry hotsoak-tests)
+hotsoak_unity_build(hotsoak_test_support hotsoak-tests)
 
 add_library(stale_plugin MODULE stale_plugin.cpp)
 target_link_libraries(stale_plugin PRIVATE hotsoak_options)

@@ -3,5 +3,8 @@ add_executable(hotsoak-cpu-tests products_test.cpp sweeps_test.cpp $<TARGET_OBJE
 target_link_libraries(hotsoak-cpu-tests PRIVATE hotsoak_test_support GTest::gmock_main
                       $<TARGET_PROPERTY:hotsoak_plugin_cpu,LINK_LIBRARIES>)
 target_compile_definitions(hotsoak-cpu-tests PRIVATE HOTSOAK_TORCH_HOME="${HOTSOAK_TORCH_HOME}")
+hotsoak_unity_build(hotsoak-cpu-tests)
+# Without the precompiled header, which OpenMP does not suit.
+target_compile_options(hotsoak-cpu-tests PRIVATE -O0)
 add_dependencies(hotsoak-cpu-tests hotsoak)
 gtest_discover_tests(hotsoak-cpu-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)

@@ -11,10 +11,11 @@
 /// Running hotsoak under launchers, and beside the tools that `./dev test` installs.
 namespace hotsoak::test {
 
-/// A Program's prefix.
+/// A Program's prefix. Naming the transports saves the second that MPI spends looking for a
+/// network.
 inline std::string mpirun(int ranks) {
-  return "env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 '" HOTSOAK_MPIEXEC
-         "' --oversubscribe -n " +
+  return "env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 "
+         "OMPI_MCA_btl=self,sm '" HOTSOAK_MPIEXEC "' --oversubscribe -n " +
          std::to_string(ranks);
 }
 

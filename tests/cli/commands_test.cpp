@@ -205,7 +205,7 @@ TEST_P(Injected, FailsEveryWorkloadInTheRightWay) {
   }
   Program run("run" + names +
               " --threads 1 --access fsync --idle 0s --iterations 20 --json - --inject " + fault +
-              (fault == "hang" ? " --timeout 1s" : ""));
+              (fault == "hang" ? " --timeout 0.5s" : ""));
   EXPECT_EQ(run.exit_code(), 1);
   EXPECT_THAT(run.err(), HasSubstr("FAIL: "));
   const Document result = run.json();

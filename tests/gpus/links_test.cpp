@@ -15,7 +15,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::SizeIs;
 
-Document result_of(const std::string& node, const std::string& arguments) {
+Document result_of_run(const std::string& node, const std::string& arguments) {
   Program run("run --iterations 6 --json - " + arguments, simulator(node));
   if (run.out().empty()) throw std::runtime_error(run.err());
   return run.json();
@@ -43,7 +43,7 @@ class EachWay : public testing::TestWithParam<Way> {};
 
 TEST_P(EachWay, MovesVerifiedBytesBothWaysAndNamesItsPath) {
   const Way& way = GetParam();
-  const Document result = result_of(way.node, way.arguments);
+  const Document result = result_of_run(way.node, way.arguments);
   ASSERT_THAT(outcomes_of(result), Each("passed")) << result.at("results").at(0).at("reason");
   for (const Document& record : result.at("results")) {
     EXPECT_THAT(record.at("details").at("path").get<std::string>(), ContainsRegex(way.path));
@@ -55,9 +55,10 @@ TEST_P(EachWay, MovesVerifiedBytesBothWaysAndNamesItsPath) {
 
 TEST_P(EachWay, CatchesACorruptedTransferAndADownedLink) {
   const Way& way = GetParam();
-  EXPECT_THAT(outcomes_of(result_of(way.node + " --fault corrupt", way.arguments)), Each("wrong"));
+  EXPECT_THAT(outcomes_of(result_of_run(way.node + " --fault corrupt", way.arguments)),
+              Each("wrong"));
   EXPECT_EQ(
-      outcomes_of(result_of(way.node + " --fault links-down", way.arguments + " --timeout 4s"))
+      outcomes_of(result_of_run(way.node + " --fault links-down", way.arguments + " --timeout 4s"))
           .front(),
       "unhealthy");
 }
@@ -85,10 +86,11 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST(Links, KernelsAreCleanUnderTheSanitizersAtAwkwardShares) {
   for (const std::string sanitizer : {"address", "thread"}) {
-    EXPECT_THAT(outcomes_of(result_of("--gpus 2 --sanitize " + sanitizer,
-                                      "peer-copy --src-gpu 0 --transport nvshmem,p2p --size 5000 "
-                                      "--bytes-per-warp 333 --iterations 1")),
-                AllOf(SizeIs(4), Each("passed")));
+    EXPECT_THAT(
+        outcomes_of(result_of_run("--gpus 2 --sanitize " + sanitizer,
+                                  "peer-copy --src-gpu 0 --transport nvshmem,p2p --size 5000 "
+                                  "--bytes-per-warp 333 --iterations 1")),
+        AllOf(SizeIs(4), Each("passed")));
   }
 }
 
@@ -96,7 +98,7 @@ TEST(Links, InjectedFaultsAreCaughtAtEitherEnd) {
   for (const auto& [fault, outcome] :
        {std::pair{"wrong", "wrong"}, {"nan", "wrong"}, {"slow", "slow"}}) {
     EXPECT_THAT(
-        outcomes_of(result_of(
+        outcomes_of(result_of_run(
             "--gpus 2", std::string("peer-copy contended-copy --src-gpu 0 --inject ") + fault)),
         AllOf(SizeIs(4), Each(outcome)));
   }
@@ -104,7 +106,7 @@ TEST(Links, InjectedFaultsAreCaughtAtEitherEnd) {
 
 TEST(Contended, GivesBothSlowdownsAndTheOverlap) {
   const Document record =
-      result_of("--gpus 2", "contended-copy --src-gpu 0 --direction write").at("results").at(0);
+      result_of_run("--gpus 2", "contended-copy --src-gpu 0 --direction write").at("results").at(0);
   EXPECT_NEAR(record.at("details").at("pinned_alone_gb_s").get<double>(), 0.002, 1e-6);
   // The simulator slows whichever starts second by a quarter, for as long as the first goes on.
   EXPECT_NEAR(median_of(record, "pinned_slowdown"), 1, 1e-3);
@@ -122,7 +124,7 @@ TEST(Transfer, PrintsAMatrixAndNamesASlowLink) {
 }
 
 TEST(Transfer, NamesTheGpuThatIsCommonToSeveralSlowLinks) {
-  const Document result = result_of("--gpus 3 --fault slow-links@2", all_pairs);
+  const Document result = result_of_run("--gpus 3 --fault slow-links@2", all_pairs);
   EXPECT_THAT(at_fault(result), ElementsAre("cuda:2"));
   for (const Document& record : result.at("results"))
     EXPECT_EQ(record.at("outcome"), record.at("device") == "cuda:2" ? "slow" : "passed");
@@ -130,9 +132,9 @@ TEST(Transfer, NamesTheGpuThatIsCommonToSeveralSlowLinks) {
 
 TEST(Transfer, ABadPairIsNamedAndABadGpuDoesNotFailItsNeighbours) {
   for (const std::string fault : {"corrupt-pair", "pair-down"})
-    EXPECT_THAT(at_fault(result_of("--gpus 3 --fault " + fault + "@1", all_pairs)),
+    EXPECT_THAT(at_fault(result_of_run("--gpus 3 --fault " + fault + "@1", all_pairs)),
                 ElementsAre("the link cuda:1-cuda:2"));
-  EXPECT_THAT(at_fault(result_of("--gpus 2 --fault no-init@1", "fill " + all_pairs)),
+  EXPECT_THAT(at_fault(result_of_run("--gpus 2 --fault no-init@1", "fill " + all_pairs)),
               ElementsAre("cuda:1"));
 }
 
@@ -142,25 +144,26 @@ TEST(Links, APartnersSensorsAreJudgedToo) {
         {"remap-failed", "could not be remapped"},
         {"nvlink-down", "NVLink 2 inactive: it has 3 up, and its siblings have 4"},
         {"board,nvlinks-off", "it has 0 up, and its siblings have 4"}}) {
-    const Document result = result_of(std::string("--gpus 3 --fault ") + fault + "@2", "allreduce");
+    const Document result =
+        result_of_run(std::string("--gpus 3 --fault ") + fault + "@2", "allreduce");
     EXPECT_THAT(at_fault(result), ElementsAre("cuda:2")) << fault;
     EXPECT_THAT(result.at("results").at(0).value("reason", ""), HasSubstr(reason));
   }
 }
 
 TEST(Links, APartnerWithNoBridgeLacksNoLinks) {
-  EXPECT_EQ(result_of("--gpus 3 --fault nvlinks-off@2", "allreduce").at("verdict"), "pass");
+  EXPECT_EQ(result_of_run("--gpus 3 --fault nvlinks-off@2", "allreduce").at("verdict"), "pass");
 }
 
 TEST(Transfer, GpusThatShareAnEndAreNotHeldToARate) {
-  const Document result = result_of("--gpus 3", all_pairs + " --dst-gpu 2");
+  const Document result = result_of_run("--gpus 3", all_pairs + " --dst-gpu 2");
   EXPECT_THAT(outcomes_of(result), ElementsAre("passed", "passed"));
   EXPECT_EQ(result.at("results").at(0).at("speed_judged"), false);
 }
 
 TEST(Transfer, OnlyLinksOfOneRouteAreCompared) {
   const Document result =
-      result_of("--gpus 4 --fault bridged,slow-pair@1", "transfer --to peer --direction write");
+      result_of_run("--gpus 4 --fault bridged,slow-pair@1", "transfer --to peer --direction write");
   EXPECT_EQ(result.at("verdict"), "pass");
   EXPECT_THAT(result.at("results").at(0).at("details").at("path").dump(), HasSubstr("4 NVLinks"));
   EXPECT_THAT(result.at("results").at(1).at("details").at("path").dump(), HasSubstr("PCIe"));
@@ -191,7 +194,7 @@ TEST(Links, WhatCannotBeIsUnsupportedWithTheReason) {
            {"--ranks 2 --fault board", fabric, "in no NVLink fabric that joins nodes"},
            {"--ranks 2 --fabric --fault no-imex", fabric, "nvidia-imex"},
            {"--ranks 2 --fabric --fault split-clique", fabric, "different NVLink fabrics"}}) {
-    const Document result = result_of(node, arguments);
+    const Document result = result_of_run(node, arguments);
     EXPECT_THAT(outcomes_of(result), Each("unsupported")) << arguments;
     EXPECT_THAT(result.at("results").at(0).at("reason").dump(), ContainsRegex(reason));
   }

@@ -21,6 +21,7 @@ function(driver_library name)
   target_compile_options(gpusim_${name} PRIVATE -fcx-limited-range)
   target_link_options(gpusim_${name} PRIVATE LINKER:--as-needed)
   set_target_properties(gpusim_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1)
+  hotsoak_unity_build(gpusim_${name})
   add_dependencies(gpusim gpusim_${name})
 endfunction()
 
@@ -32,6 +33,13 @@ target_include_directories(gpusim_cuda SYSTEM PRIVATE ${nccl_INCLUDE_DIR} ${nvsh
 driver_library(nvidia-ml nvml.cpp)
 target_link_libraries(gpusim_nvidia-ml PRIVATE found::nvml)
 
+add_library(gpusim_cublasLt SHARED cublaslt_library.cpp)
+target_link_libraries(gpusim_cublasLt PRIVATE gpusim_headers)
+# The plugin asks for symbols of a version that is named after the library.
+target_link_options(gpusim_cublasLt PRIVATE LINKER:--default-symver LINKER:--as-needed)
+set_target_properties(gpusim_cublasLt PROPERTIES OUTPUT_NAME cublasLt SOVERSION ${CUDAToolkit_VERSION_MAJOR})
+add_dependencies(gpusim gpusim_cublasLt)
+
 # twin_library(name sanitizers source...): CUDA sources compiled for the host.
 function(twin_library name sanitizers)
   add_library(${name}_kernels OBJECT ${ARGN})
@@ -40,6 +48,7 @@ function(twin_library name sanitizers)
   target_include_directories(${name}_kernels PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/twin/shmem)
   target_compile_options(${name}_kernels PRIVATE
     -include gpusim/twin/cuda_on_host.hpp -O1 -fno-strict-aliasing -Wno-unknown-pragmas)
+  hotsoak_unity_build(${name}_kernels)
 
   add_library(${name} SHARED ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/twin/grid.cpp)
   target_link_libraries(${name} PRIVATE ${name}_kernels)

@@ -10,7 +10,7 @@
 namespace gpusim {
 namespace {
 
-constexpr std::size_t workspace_needed = 2048;
+constexpr std::size_t conv_workspace = 2048;
 
 /// Batch or output channel, channel, row, column.
 struct Tensor {
@@ -125,7 +125,7 @@ cudnnStatus_t cudnnGetConvolutionForwardWorkspaceSize(
 
   // The two that take channels-last filters.
   const bool precomputed = algorithm == CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM;
-  *bytes = precomputed ? workspace_needed : 0;
+  *bytes = precomputed ? conv_workspace : 0;
   return precomputed || algorithm == CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM
              ? CUDNN_STATUS_SUCCESS
              : CUDNN_STATUS_NOT_SUPPORTED;

@@ -50,6 +50,8 @@ done
 
 if [[ -n $ranks ]]; then
   [[ $ranks =~ ^[1-9]$ ]] || refuse "--ranks takes 1 to 9"
+  # Saves the second that MPI spends looking for a network.
+  export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm
   # Each rank is a node of its own.
   # shellcheck disable=SC2016
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 exec "@MPIEXEC_EXECUTABLE@" --oversubscribe -n "$ranks" \
@@ -83,7 +85,7 @@ done
 
 export HOTSOAK_REFERENCES=${HOTSOAK_REFERENCES:-"@CMAKE_CURRENT_SOURCE_DIR@/references.yaml"}
 
-preload="$node/lib/libcuda.so.1 $node/lib/libnvidia-ml.so.1"
+preload="$node/lib/libcuda.so.1 $node/lib/libnvidia-ml.so.1 $node/lib/libcublasLt.so"
 launcher=()
 case $sanitizer in
   '') ;;

@@ -38,6 +38,8 @@ std::byte* Memory::allocate(std::size_t bytes) {
   void* mapped = mmap(nullptr, size + (2 * page), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return nullptr;
   const std::span pages(static_cast<std::byte*>(mapped) + page, size);
+  // Every launch changes the protection of every page, which is quicker with few of them.
+  madvise(pages.data(), size, MADV_HUGEPAGE);
   mprotect(pages.data(), size, PROT_READ | PROT_WRITE);
   std::ranges::fill(pages, poison);
   mprotect(pages.data(), size, PROT_NONE);

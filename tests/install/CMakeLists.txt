@@ -1,9 +1,8 @@
-foreach(test ranks_build_once ranks_share_a_failure libtorch_comes_on_need)
+foreach(test ranks_build_once ranks_share_a_failure libtorch_comes_on_need dev_adds_to_the_build_that_users_run
+             only_a_package_is_for_every_gpu)
   add_test(NAME Launcher.${test} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launcher_test.sh ${test})
   set_tests_properties(Launcher.${test} PROPERTIES TIMEOUT 300)
 endforeach()
 add_test(NAME Launcher.the_main_job_needs_no_libtorch
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launcher_test.sh the_main_job_needs_no_libtorch $<TARGET_FILE:hotsoak>)
 add_test(NAME Packages.ANewerGlibcIsCaught COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/glibc_test.sh ${CMAKE_CXX_COMPILER})
-add_test(NAME QuickBuild.KeepsClashingSourcesApart
-         COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/batches_test.cmake)

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# launcher_test.sh TEST: tries ./hotsoak with stand-ins for the conda client and for CMake.
+# launcher_test.sh TEST: tries ./hotsoak and ./dev with stand-ins for the conda client and for CMake.
 set -euo pipefail
 project=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 mkdir -p 'a clone/src'
-cp -r "$project"/{hotsoak,scripts,cmake,CMakeLists.txt,CMakePresets.json,environment.yml} 'a clone'
+cp -r "$project"/{hotsoak,dev,scripts,cmake,CMakeLists.txt,environment.yml} 'a clone'
 
 cat >client <<'END'
 #!/bin/bash
@@ -20,9 +20,10 @@ cat >cmake <<'END'
 if [[ $1 != --build ]]; then
   mkdir -p "$4/bin"
   printf '%s\n' "$@" | sed -n 's/^-D\([A-Z_]*\)=/\1:STRING=/p' >"$4/CMakeCache.txt"
+  [[ $* != *HOTSOAK_TESTS=ON* ]] || ln -sf /usr/bin/env "$4/bin/gpusim"
   exit
 fi
-echo build >>"$SCRATCH/calls"
+echo "build ${*:4}" >>"$SCRATCH/calls"
 # It lasts until every other rank has had to wait.
 while ((SECONDS < 100 && $(cat "$SCRATCH"/*.err | grep -c waiting) < ${OTHERS:-0})); do sleep 0.05; done
 [[ -z ${BROKEN:-} ]] || exit 1
@@ -31,7 +32,8 @@ chmod +x "$2/bin/hotsoak"
 END
 chmod +x client cmake
 touch none.err
-unset HOTSOAK_TORCH HOTSOAK_PLOTLY
+unset HOTSOAK_TORCH HOTSOAK_PLOTLY HOTSOAK_CUDA
+export NVSHMEM_HOME=$scratch
 export SCRATCH=$scratch MAMBA_EXE=$scratch/client HOTSOAK_CACHE=$scratch/cache HOTSOAK_SYSTEM_ROOT=$scratch
 
 # expect WHAT FOUND WANTED
@@ -83,6 +85,37 @@ libtorch_comes_on_need() {
   echo 0x120000 >sys/bus/pci/devices/mi300/class
   echo 0x74a1 >sys/bus/pci/devices/mi300/device
   expect 'the main job on AMD GPUs' "$(launch) $(has_torch)" 'ran ON'
+}
+
+dev_adds_to_the_build_that_users_run() {
+  local tree
+  option() { sed -n "s/^HOTSOAK_$1:STRING=//p" "$tree/CMakeCache.txt"; }
+  # ./dev takes no notice of HOTSOAK_SYSTEM_ROOT.
+  echo "system_root='$scratch'" >>'a clone/scripts/machine.sh'
+  expect 'a first start' "$(launch)" ran
+  tree=$(dirname "$PWD"/'a clone'/build/*/built)
+  # As an earlier release left it.
+  mkdir -p 'a clone/build/dev/bin'
+  expect './dev' "$('a clone/dev' sim -- list 2>>alone.err) $(option TESTS)" 'ran list ON'
+  expect 'build/dev' "$(readlink -f 'a clone/build/dev')" "$(readlink -f "$tree")"
+  expect 'a start after ./dev' "$(launch list) $(calls build)" 'ran list 2'
+  touch --date '1 minute ago' "$tree/built"
+  expect 'a start after an edit' "$(launch) $(option TESTS)" 'ran ON'
+  expect targets "$(grep ^build calls | paste -sd ,)" 'build hotsoak_manual,build all,build hotsoak_manual'
+}
+
+only_a_package_is_for_every_gpu() {
+  # shellcheck disable=SC2016
+  architectures() {
+    PATH=$scratch:$PATH root='a clone' bash -c 'source "$root/scripts/build.sh"
+      for parts in everything development package; do echo "[$(architectures_for $parts)]"; done' | paste -sd ' '
+  }
+  expect 'no GPU' "$(architectures)" '[] [75] []'
+  mkdir dev && touch dev/nvidiactl
+  printf '#!/bin/sh\nprintf "9.0\\n7.0\\n9.0\\n"\n' >nvidia-smi && chmod +x nvidia-smi
+  expect 'two kinds of GPU' "$(architectures)" '[70;90] [70;75;90] []'
+  printf '#!/bin/sh\nexit 9\n' >nvidia-smi
+  expect 'GPUs whose driver does not answer' "$(architectures)" '[] [] []'
 }
 
 # the_main_job_needs_no_libtorch PROGRAM

@@ -14,14 +14,14 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-const DeviceInfo cpu{.name = "cpu",
-                     .cores = 2,
-                     .memory = gibibytes(8),
-                     .free_memory = mebibytes(3000),
-                     .missing_types = {"tf32"}};
+const DeviceInfo planned_cpu{.name = "cpu",
+                             .cores = 2,
+                             .memory = gibibytes(8),
+                             .free_memory = mebibytes(3000),
+                             .missing_types = {"tf32"}};
 
 Plan plan_of(const std::string& words, Command command = Command::run) {
-  return make_plan(request_of(words, command), {.devices = {cpu}});
+  return make_plan(request_of(words, command), {.devices = {planned_cpu}});
 }
 
 std::vector<std::string> labels_of(const Plan& plan) {
@@ -40,7 +40,7 @@ Request request_from(const std::string& yaml, const std::string& flags = "gemm")
 }
 
 Plan suite_plan(const std::string& yaml, const std::string& flags = "gemm") {
-  return make_plan(request_from(yaml, flags), {.devices = {cpu}});
+  return make_plan(request_from(yaml, flags), {.devices = {planned_cpu}});
 }
 
 TEST(Planner, SweepsEveryCombination) {

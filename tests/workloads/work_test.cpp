@@ -1,7 +1,9 @@
 // Each work formula against a count made by hand.
 
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
+#include "runner/planner.hpp"
 #include "support/faulty_device.hpp"
 #include "workloads/workload.hpp"
 
@@ -116,10 +118,13 @@ TEST(Ladder, EveryDefaultIsValidAndFitsTheSmallestDeviceOfItsRung) {
     EXPECT_EQ(rung_of(gpu, SizedBy::cores), rung++);
     for (const std::string& words : every_kind_of_case()) {
       const Workload& workload = *request_of(words).suite.entries.front().workload;
-      for (const std::string_view type : find_option(workload.options, "dtype")->choices) {
-        const Case planned = assignment_of(words + " dtype=" + std::string(type), gpu).planned;
+      const auto& types = find_option(workload.options, "dtype")->choices;
+      const Request request = request_of(fmt::format("{} dtype={}", words, fmt::join(types, ",")));
+      const Plan plan = make_plan(request, {.devices = {gpu}});
+      EXPECT_GE(plan.cases.size(), types.size()) << words;
+      for (const Case& planned : plan.cases) {
         EXPECT_LT(workload.footprint(planned.params).real(), 0.8 * memory.real())
-            << words << ' ' << type;
+            << words << ' ' << planned.params.text("dtype");
       }
     }
   }

@@ -13,9 +13,11 @@ target_compile_options(hotsoak_highway INTERFACE -fno-strict-aliasing)
 target_compile_definitions(hotsoak_highway INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_NEON_BF16)")
 
+# No unity build: Highway includes each kernel's file again for each instruction set.
+hotsoak_tier(cpu_kernels OPTIONS -O3 LINKS hotsoak_highway HEADERS [["backends/cpu/precompiled.hpp"]])
 hotsoak_sources(sources .)
 list(FILTER sources EXCLUDE REGEX "/(openblas|onednn|fft|fft_library)\\.cpp$")
-hotsoak_plugin(cpu ${sources})
+hotsoak_plugin(cpu TIER cpu_kernels ${sources})
 target_link_libraries(hotsoak_plugin_cpu PRIVATE hotsoak_highway)
 
 function(optional_library name source without)

@@ -18,9 +18,11 @@ target_compile_options(hotsoak_cuda_kernels PRIVATE -Xptxas=-warn-spills,-warn-l
 
 add_library(hotsoak_cuda_support STATIC status.cpp tuning.cpp)
 target_link_libraries(hotsoak_cuda_support PUBLIC hotsoak_device CUDA::cudart)
+hotsoak_compile_in(measured hotsoak_cuda_support)
 
 hotsoak_plugin(cuda cuda_device.cpp cuda_paths.cpp host_copies.cpp fabric.cpp discovery.cpp
   cublaslt.cpp cufft.cpp cusparse.cpp)
+hotsoak_unity_build(hotsoak_plugin_cuda hotsoak_cuda_support)
 target_compile_definitions(hotsoak_plugin_cuda PRIVATE HOTSOAK_CUDA_ARCHITECTURES=${architecture_numbers})
 target_link_libraries(hotsoak_plugin_cuda PRIVATE
   hotsoak_cuda_kernels hotsoak_cuda_support CUDA::cublasLt CUDA::cufft CUDA::cusparse ${CMAKE_DL_LIBS})
@@ -64,7 +66,8 @@ endif()
 hotsoak_find(nvml nvml.h)
 if(TARGET found::nvml)
   hotsoak_sources(sources nvml)
-  hotsoak_plugin(nvml ${sources})
+  hotsoak_plugin(nvml TIER control ${sources})
+  hotsoak_unity_build(hotsoak_plugin_nvml)
   target_link_libraries(hotsoak_plugin_nvml PRIVATE found::nvml ${CMAKE_DL_LIBS})
 else()
   message(STATUS "hotsoak: nvml.h not found, so GPUs have no telemetry")

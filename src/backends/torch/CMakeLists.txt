@@ -17,6 +17,7 @@ endif()
 
 hotsoak_sources(sources .)
 hotsoak_plugin(torch ${sources})
+hotsoak_unity_build(hotsoak_plugin_torch)
 # After every other folder: a conda environment's holds other versions of our own libraries' headers.
 target_compile_options(hotsoak_plugin_torch PRIVATE "SHELL:-idirafter \"${torch_INCLUDE_DIR}\"")
 # It has no symbol of its own, and is what loads the GPU half of a build that has one.

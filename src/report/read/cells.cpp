@@ -13,8 +13,6 @@
 namespace hotsoak::fleet {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// As `trim`, which is too slow for fifty million cells.
 std::string_view without_blanks(std::string_view cell) {
   const auto is_space = [](char letter) { return letter == ' ' || letter == '\t'; };
@@ -48,7 +46,7 @@ std::optional<std::string> ungrouped(std::string_view whole) {
   std::size_t run = 0;
   bool is_grouped = false;
   for (const char letter : whole) {
-    if (std::string_view(".,' ").find(letter) == npos) {
+    if (std::string_view(".,' ").find(letter) == std::string_view::npos) {
       digits += letter;
       run += is_digit(letter) ? 1U : 0U;
       continue;
@@ -64,7 +62,7 @@ std::optional<std::string> ungrouped(std::string_view whole) {
 
 bool Cells::split(std::string_view text, char separator) {
   unquoted_.clear();
-  if (text.find('"') != npos) return split_quoted(text, separator);
+  if (text.find('"') != std::string_view::npos) return split_quoted(text, separator);
   cells_.clear();
   const char* start = text.data();
   const char* const last = start + text.size();
@@ -94,7 +92,7 @@ bool Cells::split_quoted(std::string_view text, char separator) {
     const std::size_t copied = unquoted_.size();
     while (text.substr(at).starts_with('"')) {
       const std::size_t close = text.find('"', at + 1);
-      if (close == npos) return false;
+      if (close == std::string_view::npos) return false;
       // After a closing quote, another stands for itself.
       const std::size_t first = at == start ? at + 1 : at;
       unquoted_ += text.substr(first, close - first);
@@ -143,7 +141,7 @@ bool is_ambiguous(std::string_view number) {
 
 DecimalMark mark_shown_by(std::string_view number) {
   const std::size_t last = number.find_last_of(".,");
-  if (last == npos || is_ambiguous(number)) return DecimalMark::unsure;
+  if (last == std::string_view::npos || is_ambiguous(number)) return DecimalMark::unsure;
   const bool is_repeated = number.find(number[last]) != last;
   return (number[last] == '.') == is_repeated ? DecimalMark::comma : DecimalMark::point;
 }
@@ -161,7 +159,9 @@ std::optional<double> number_in(std::string_view cell, DecimalMark mark) {
   const std::size_t point = cell.find(mark == DecimalMark::comma ? ',' : '.');
   const auto whole = ungrouped(cell.substr(0, point));
   if (!whole) return std::nullopt;
-  return plain_number(point == npos ? *whole : *whole + '.' + std::string(cell.substr(point + 1)));
+  return plain_number(point == std::string_view::npos
+                          ? *whole
+                          : *whole + '.' + std::string(cell.substr(point + 1)));
 }
 
 std::optional<bool> truth_in(std::string_view cell) {

@@ -12,7 +12,6 @@
 namespace hotsoak::fleet {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 /// After `repeat, iter, test, dtype`.
 constexpr std::size_t rate_column = 4;
 
@@ -32,7 +31,8 @@ void LogReader::take(const Line& message) {
   source_->require_short(message);
   const std::string_view text = message.text;
   const std::size_t after_number = text.find_first_not_of("0123456789");
-  if (after_number > 0 && after_number != npos && separators.find(text[after_number]) != npos) {
+  if (after_number > 0 && after_number != std::string_view::npos &&
+      separators.find(text[after_number]) != std::string_view::npos) {
     take_row(message);
   } else if (!take_header(text)) {
     take_statement(message);
@@ -42,7 +42,7 @@ void LogReader::take(const Line& message) {
 bool LogReader::take_header(std::string_view text) {
   constexpr std::string_view first = "repeat";
   if (text.size() <= first.size() || lower_case(text.substr(0, first.size())) != first ||
-      separators.find(text[first.size()]) == npos)
+      separators.find(text[first.size()]) == std::string_view::npos)
     return false;
   separator_ = text[first.size()];
   cells_.split(text, separator_);
@@ -116,7 +116,7 @@ void LogReader::take_statement(const Line& message) {
   // [GPU0 Batched GEMM] Performance: 1.00 / 2.00 / 3.00 GFLOP/s (min/mean/max)
   const std::size_t gap = text.find(' ');
   const std::size_t close = text.find("] ");
-  if (!text.starts_with('[') || close == npos || gap > close) return;
+  if (!text.starts_with('[') || close == std::string_view::npos || gap > close) return;
   const std::string_view said = text.substr(close + 2);
   Result result{.device = text.starts_with("[GPU") ? std::string(text.substr(4, gap - 4)) : "",
                 .benchmark = std::string(text.substr(gap + 1, close - gap - 1))};
@@ -129,13 +129,14 @@ void LogReader::take_statement(const Line& message) {
     result.max = number(words[5], message.number);
     result.unit = words[6];
     result.iterations = 1;
-    result.throttled = said.find("[THROTTLED") == npos ? 0 : 1;
+    result.throttled = said.find("[THROTTLED") == std::string_view::npos ? 0 : 1;
   } else if (said.starts_with("Failed:") || said.starts_with("NOT SETTLED")) {
     const std::string words = lower_case(said);
     const bool never_ran = words.starts_with("failed: not run") ||
-                           words.find("out of memory") != npos ||
-                           words.find("not implemented") != npos ||
-                           words.find("unsupported") != npos || words.find("not supported") != npos;
+                           words.find("out of memory") != std::string_view::npos ||
+                           words.find("not implemented") != std::string_view::npos ||
+                           words.find("unsupported") != std::string_view::npos ||
+                           words.find("not supported") != std::string_view::npos;
     result.outcome = said.starts_with("NOT") ? Outcome::slow : Outcome::crashed;
     if (never_ran) result.outcome = Outcome::not_run;
     result.reason = said;

@@ -62,21 +62,21 @@ class AtomicsJob : public DigestedJob {
   BinPattern pattern_;
 };
 
-void validate(const Fields& params) {
+void validate_atomics(const Fields& params) {
   if (bins_of(params) > std::numeric_limits<std::int32_t>::max()) {
     throw InputError("exact counts would take too many bins; give fewer updates or a wider type");
   }
 }
 
-std::string label(const Fields& params) {
+std::string atomics_label(const Fields& params) {
   return fmt::format("{} {}>{}", params.text("method"), params.count("updates"), range_of(params));
 }
 
-Bytes footprint(const Fields& params) {
+Bytes atomics_footprint(const Fields& params) {
   return Bytes::from((4 * params.real("updates")) + bytes_of(params, bins_of(params)).real());
 }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> atomics_work(const Fields& params) {
   constexpr RateUnit megaoperations{.name = "Mops/s", .scale = 1e6, .crawl = 0.005};
   return {{.metric = "rate", .unit = megaoperations, .count = params.real("updates")}};
 }
@@ -107,10 +107,10 @@ Workload atomics_workload() {
                        .help = "Bins that the updates fall on, at most target_size",
                        .defaults = {"1024"}}},
           .fills_memory_by = "updates",
-          .validate = validate,
-          .label = label,
-          .footprint = footprint,
-          .work = work,
+          .validate = validate_atomics,
+          .label = atomics_label,
+          .footprint = atomics_footprint,
+          .work = atomics_work,
           .make_job = make_job<AtomicsJob>};
 }
 

@@ -4,16 +4,16 @@
 namespace hotsoak {
 namespace {
 
-std::string label(const Fields& params) {
+std::string attention_label(const Fields& params) {
   return shape_label(params, {"batch", "heads", "seq_len", "head_dim"});
 }
 
-Bytes footprint(const Fields& params) {
+Bytes attention_footprint(const Fields& params) {
   return product_footprint(params.dtype(), params.real("batch") * params.real("heads"),
                            params.real("seq_len"), params.real("seq_len"), params.real("head_dim"));
 }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> attention_work(const Fields& params) {
   const double scores =
       params.real("batch") * params.real("heads") * params.real("seq_len") * params.real("seq_len");
   return {{.metric = "rate",
@@ -21,7 +21,7 @@ std::vector<Work> work(const Fields& params) {
            .count = scores * params.real("head_dim") * flops_per_multiply_add(params)}};
 }
 
-std::unique_ptr<Job> make(const JobContext& context) {
+std::unique_ptr<Job> make_attention_job(const JobContext& context) {
   const Fields& params = context.params;
   return std::make_unique<ProductJob>(
       context, ProductShape{.batch = params.count("batch") * params.count("heads"),
@@ -53,10 +53,10 @@ Workload attention_workload() {
             .alias = "d_model"}},
       .fills_memory_by = "batch",
       .limit = matrix_limit,
-      .label = label,
-      .footprint = footprint,
-      .work = work,
-      .make_job = make};
+      .label = attention_label,
+      .footprint = attention_footprint,
+      .work = attention_work,
+      .make_job = make_attention_job};
 }
 
 }  // namespace hotsoak

@@ -119,7 +119,7 @@ class ConvJob : public DigestedJob {
   Inputs inputs_;
 };
 
-void validate(const Fields& params) {
+void validate_conv(const Fields& params) {
   const std::size_t side = std::min(params.count("height"), params.count("width"));
   if (params.count("kernel_size") > side) {
     throw InputError(fmt::format("a kernel of {} does not fit the image; make it at most {}",
@@ -137,20 +137,20 @@ double weight_count(const Fields& params) {
          params.real("kernel_size");
 }
 
-std::string label(const Fields& params) {
+std::string conv_label(const Fields& params) {
   return fmt::format("{} {}>{} k{}", shape_label(params, {"batch", "height", "width"}),
                      params.count("in_channels"), params.count("out_channels"),
                      params.count("kernel_size"));
 }
 
-Bytes footprint(const Fields& params) {
+Bytes conv_footprint(const Fields& params) {
   const double pixels = params.real("batch") * params.real("height") * params.real("width");
   const auto parts = static_cast<double>(parts_in(params.dtype()));
   return bytes_of(params, (pixels * params.real("in_channels")) + (weight_count(params) * parts) +
                               ((output_pixels(params) + 1) * params.real("out_channels")));
 }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> conv_work(const Fields& params) {
   constexpr RateUnit images{.name = "images/s", .scale = 1, .crawl = 0};
   return {{.metric = "rate",
            .unit = gigaflops,
@@ -186,10 +186,10 @@ Workload conv_workload() {
                   {.name = "kernel_size", .help = "Side of the square kernel", .defaults = {"3"}}},
       .fills_memory_by = "batch",
       .limit = matrix_limit,
-      .validate = validate,
-      .label = label,
-      .footprint = footprint,
-      .work = work,
+      .validate = validate_conv,
+      .label = conv_label,
+      .footprint = conv_footprint,
+      .work = conv_work,
       .make_job = make_job<ConvJob>};
 }
 

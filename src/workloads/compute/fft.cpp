@@ -164,20 +164,22 @@ double points_of(const Fields& params) {
   return params.real("nx") * params.real("ny") * params.real("nz");
 }
 
-void validate(const Fields& params) {
+void validate_fft(const Fields& params) {
   if (points_of(params) < 2) throw InputError("one point is no transform; make an axis longer");
 }
 
-std::string label(const Fields& params) { return shape_label(params, {"batch", "nx", "ny", "nz"}); }
+std::string fft_label(const Fields& params) {
+  return shape_label(params, {"batch", "nx", "ny", "nz"});
+}
 
-Bytes footprint(const Fields& params) {
+Bytes fft_footprint(const Fields& params) {
   const double nz = params.real("nz");
   const double out_nz = is_complex(params.dtype()) ? nz : 2 * (std::floor(nz / 2) + 1);
   return bytes_of(params,
                   params.real("batch") * params.real("nx") * params.real("ny") * (nz + out_nz));
 }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> fft_work(const Fields& params) {
   const double per_point = (is_complex(params.dtype()) ? 5 : 2.5) * std::log2(points_of(params));
   return {{.metric = "rate",
            .unit = gigaflops,
@@ -207,10 +209,10 @@ Workload fft_workload() {
           .fills_memory_by = "batch",
           .workspace = 1,
           .limit = vector_limit,
-          .validate = validate,
-          .label = label,
-          .footprint = footprint,
-          .work = work,
+          .validate = validate_fft,
+          .label = fft_label,
+          .footprint = fft_footprint,
+          .work = fft_work,
           .make_job = make_job<FftJob>};
 }
 

@@ -15,27 +15,29 @@ Fields filled(Fields params, const Value& stand_in) {
   return params;
 }
 
-std::string label(const Fields& params) {
+std::string gemm_label(const Fields& params) {
   return fmt::format("{}{}", params.flag("find_peak") ? "peak " : "",
                      shape_label(filled(params, "?"), {"batch", "m", "n", "k"}));
 }
 
-Bytes footprint(const Fields& params) { return gemm_footprint(filled(params, std::int64_t{0})); }
+Bytes least_footprint(const Fields& params) {
+  return gemm_footprint(filled(params, std::int64_t{0}));
+}
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> gemm_work(const Fields& params) {
   return {{.metric = "rate",
            .unit = gigaflops,
            .count = gemm_operations(filled(params, std::int64_t{0}))}};
 }
 
 /// A plain case has the same parameters whether `find_peak` was left out or turned off.
-std::vector<Fields> resolve(Fields params, const DeviceInfo& /*device*/) {
+std::vector<Fields> resolve_gemm(Fields params, const DeviceInfo& /*device*/) {
   if (!params.flag("find_peak")) params.erase("find_peak");
   return {std::move(params)};
 }
 
 /// A GPU holds its boost clock for a second or two, which is all that a plain case takes.
-void arrange(const DeviceInfo& /*device*/, Case& planned) {
+void arrange_gemm(const DeviceInfo& /*device*/, Case& planned) {
   StopRule& stop = planned.stop;
   const bool has_length =
       stop.has_duration() || stop.max_samples || stop.max_time != StopRule{}.max_time;
@@ -44,7 +46,7 @@ void arrange(const DeviceInfo& /*device*/, Case& planned) {
   stop.min_time = stop.max_time = Seconds(10);
 }
 
-std::unique_ptr<Job> make(const JobContext& context) {
+std::unique_ptr<Job> make_gemm_job(const JobContext& context) {
   return std::make_unique<ProductJob>(context, gemm_shape(context.params));
 }
 
@@ -69,13 +71,13 @@ Workload gemm_workload() {
                            "rate, and measure the winner for --duration (default 10s). It takes a "
                            "minute or two, and no baseline or fleet judges it"}},
       .fills_memory_by = "batch",
-      .resolve = resolve,
-      .arrange = arrange,
+      .resolve = resolve_gemm,
+      .arrange = arrange_gemm,
       .limit = matrix_limit,
-      .label = label,
-      .footprint = footprint,
-      .work = work,
-      .make_job = make};
+      .label = gemm_label,
+      .footprint = least_footprint,
+      .work = gemm_work,
+      .make_job = make_gemm_job};
 }
 
 }  // namespace hotsoak

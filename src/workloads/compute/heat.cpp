@@ -59,7 +59,7 @@ class HeatJob : public SteppingJob {
   }
 };
 
-void validate(const Fields& params) {
+void validate_heat(const Fields& params) {
   constexpr double stability_limit = 0.25;
   if (rate_of(params) > stability_limit) {
     throw InputError(
@@ -69,16 +69,18 @@ void validate(const Fields& params) {
   }
 }
 
-std::string label(const Fields& params) { return shape_label(params, {"grid_size", "grid_size"}); }
+std::string heat_label(const Fields& params) {
+  return shape_label(params, {"grid_size", "grid_size"});
+}
 
-Bytes footprint(const Fields& params) {
+Bytes heat_footprint(const Fields& params) {
   return bytes_of(params, 2 * params.real("grid_size") * params.real("grid_size"));
 }
 
 /// An update reads a point and writes one.
-Limit limit(const Fields& params) { return {"memory", bytes_of(params, 2).real() / 1000}; }
+Limit heat_limit(const Fields& params) { return {"memory", bytes_of(params, 2).real() / 1000}; }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> heat_work(const Fields& params) {
   const double inner = params.real("grid_size") - 2;
   return {{.metric = "rate", .unit = megaupdates, .count = inner * inner}};
 }
@@ -112,11 +114,11 @@ Workload heat_workload() {
                        .most = 1e9}},
           .launches_option = "time_steps",
           .fills_memory_by = "grid_size",
-          .limit = limit,
-          .validate = validate,
-          .label = label,
-          .footprint = footprint,
-          .work = work,
+          .limit = heat_limit,
+          .validate = validate_heat,
+          .label = heat_label,
+          .footprint = heat_footprint,
+          .work = heat_work,
           .make_job = make_job<HeatJob>};
 }
 

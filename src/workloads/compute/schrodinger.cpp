@@ -144,18 +144,20 @@ class SchrodingerJob : public SteppingJob {
   }
 };
 
-std::string label(const Fields& params) {
+std::string schrodinger_label(const Fields& params) {
   return fmt::format("{} {}", params.count("grid_size"), params.text("potential"));
 }
 
-Bytes footprint(const Fields& params) {
+Bytes schrodinger_footprint(const Fields& params) {
   return bytes_of(params, (is_complex(params.dtype()) ? 2 : 4) * params.real("grid_size"));
 }
 
 /// A step reads one of the two arrays and writes the other.
-Limit limit(const Fields& params) { return {"memory", footprint(params).real() / 1e9}; }
+Limit schrodinger_limit(const Fields& params) {
+  return {"memory", schrodinger_footprint(params).real() / 1e9};
+}
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> schrodinger_work(const Fields& params) {
   constexpr RateUnit steps{.name = "steps/s", .scale = 1, .crawl = 0};
   return {{.metric = "rate", .unit = steps, .count = 1},
           {.metric = "updates", .unit = megaupdates, .count = params.real("grid_size")}};
@@ -199,10 +201,10 @@ Workload schrodinger_workload() {
                        .choices = {"harmonic", "barrier"}}},
           .launches_option = "time_steps",
           .fills_memory_by = "grid_size",
-          .limit = limit,
-          .label = label,
-          .footprint = footprint,
-          .work = work,
+          .limit = schrodinger_limit,
+          .label = schrodinger_label,
+          .footprint = schrodinger_footprint,
+          .work = schrodinger_work,
           .make_job = make_job<SchrodingerJob>};
 }
 

@@ -99,7 +99,7 @@ class SpmmJob : public DigestedJob {
   Pattern dense_;
 };
 
-void validate(const Fields& params) {
+void validate_spmm(const Fields& params) {
   if (params.real("density") <= 0)
     throw InputError("a density of 0 leaves no work; give one above 0");
   constexpr std::int32_t most = std::numeric_limits<std::int32_t>::max();
@@ -110,18 +110,18 @@ void validate(const Fields& params) {
   }
 }
 
-std::string label(const Fields& params) {
+std::string spmm_label(const Fields& params) {
   return fmt::format("{} {:.4g}%", shape_label(params, {"m", "n", "k"}),
                      100 * params.real("density"));
 }
 
-Bytes footprint(const Fields& params) {
+Bytes spmm_footprint(const Fields& params) {
   const double dense = (params.real("m") + params.real("k")) * params.real("n");
   const double indices = nonzeros_of(params) + params.real("m") + 1;
   return Bytes::from(bytes_of(params, nonzeros_of(params) + dense).real() + (4 * indices));
 }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> spmm_work(const Fields& params) {
   return {
       {.metric = "rate", .unit = gigaflops, .count = 2 * nonzeros_of(params) * params.real("n")}};
 }
@@ -149,10 +149,10 @@ Workload spmm_workload() {
                        .most = 1}},
           .fills_memory_by = "n",
           .limit = vector_limit,
-          .validate = validate,
-          .label = label,
-          .footprint = footprint,
-          .work = work,
+          .validate = validate_spmm,
+          .label = spmm_label,
+          .footprint = spmm_footprint,
+          .work = spmm_work,
           .make_job = make_job<SpmmJob>};
 }
 

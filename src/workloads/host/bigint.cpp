@@ -62,15 +62,15 @@ class BigintJob : public ThreadedJob {
 };
 #endif
 
-std::string label(const Fields& params) {
+std::string bigint_label(const Fields& params) {
   return threads_label(params, fmt::format("F({})", params.count("steps")));
 }
 
-Bytes footprint(const Fields& params) {
+Bytes bigint_footprint(const Fields& params) {
   return {3 * answer_bytes(params) * params.count("threads")};
 }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> bigint_work(const Fields& params) {
   // A step takes longer the more there are, so this is the crawl of the most that are allowed.
   constexpr RateUnit steps{.name = "steps/s", .scale = 1, .crawl = 5000};
   return {
@@ -93,9 +93,9 @@ Workload bigint_workload() {
                   threads_option()},
       .runs_on = RunsOn::host,
       .resolve = with_threads,
-      .label = label,
-      .footprint = footprint,
-      .work = work};
+      .label = bigint_label,
+      .footprint = bigint_footprint,
+      .work = bigint_work};
 #ifdef HOTSOAK_HAS_GMP
   workload.make_job = make_job<BigintJob>;
 #endif

@@ -117,12 +117,12 @@ class CompressJob : public ThreadedJob {
 };
 #endif
 
-std::string label(const Fields& params) {
+std::string compress_label(const Fields& params) {
   return threads_label(
       params, fmt::format("{} {}", params.text("data"), format_bytes({params.count("size")})));
 }
 
-Bytes footprint(const Fields& params) {
+Bytes compress_footprint(const Fields& params) {
   return Bytes::from(params.real("size") * (2 + (2 * params.real("threads"))));
 }
 
@@ -149,8 +149,8 @@ Workload compress_workload() {
       .runs_on = RunsOn::host,
       .fills_memory_by = "size",
       .resolve = with_threads,
-      .label = label,
-      .footprint = footprint,
+      .label = compress_label,
+      .footprint = compress_footprint,
       .work = size_on_each_thread};
 #ifdef HOTSOAK_HAS_ZLIB
   workload.make_job = make_job<CompressJob>;

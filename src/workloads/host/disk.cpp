@@ -19,7 +19,7 @@ bool has_room(const FileSystem& file_system, const Fields& params) {
   return file_system.free.real() >= (1.1 * params.real("size")) + mebibytes(16).real();
 }
 
-std::vector<Fields> resolve(Fields params, const DeviceInfo& /*device*/) {
+std::vector<Fields> resolve_disk(Fields params, const DeviceInfo& /*device*/) {
   if (!params.has("block_size")) {
     const Bytes block = params.text("access").starts_with("rand") ? Bytes{4096} : mebibytes(1);
     params.set("block_size", static_cast<std::int64_t>(block.count));
@@ -39,7 +39,7 @@ std::vector<Fields> resolve(Fields params, const DeviceInfo& /*device*/) {
   return {std::move(params)};
 }
 
-void validate(const Fields& params) {
+void validate_disk(const Fields& params) {
   if (params.count("block_size") % 512 != 0)
     throw InputError("block_size must be a multiple of 512, such as 4KiB");
   if (disk_file_size(params) == Bytes{})
@@ -60,7 +60,7 @@ void validate(const Fields& params) {
   }
 }
 
-std::string obstacle(const Fields& params, const DeviceInfo& /*device*/) {
+std::string disk_obstacle(const Fields& params, const DeviceInfo& /*device*/) {
   const std::string& path = params.text("path");
   if (path == any_local_disk)
     return "no writable folder with room was found on a local disk; name one with --path";
@@ -78,19 +78,19 @@ std::string obstacle(const Fields& params, const DeviceInfo& /*device*/) {
                 : "is on a file system that refuses direct I/O");
 }
 
-std::string label(const Fields& params) {
+std::string disk_label(const Fields& params) {
   const std::string size = format_bytes(disk_file_size(params));
   if (!uses_fio(params)) return "fsync " + size;
   return fmt::format("{} {} {}x{}x{}", params.text("access"), size, params.count("jobs"),
                      params.count("depth"), format_bytes({params.count("block_size")}));
 }
 
-Bytes footprint(const Fields& params) {
+Bytes disk_footprint(const Fields& params) {
   return Bytes::from(params.real("block_size") *
                      (uses_fio(params) ? params.real("depth") * params.real("jobs") : 2));
 }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> disk_work(const Fields& params) {
   // Slower than this, even laying the file out would outlast the deadline.
   constexpr RateUnit bandwidth{.name = megabytes.name, .scale = megabytes.scale, .crawl = 10};
   const double bytes = disk_file_size(params).real();
@@ -104,7 +104,7 @@ std::vector<Work> work(const Fields& params) {
           {.metric = "latency_p99.9", .unit = microseconds, .count = blocks}};
 }
 
-void arrange(const DeviceInfo& /*device*/, Case& planned) {
+void arrange_disk(const DeviceInfo& /*device*/, Case& planned) {
   planned.timeout += 2 * planned.params.duration("sample_time");
   // Each of fio's samples is itself thousands of operations, and six give an interval.
   if (!planned.stop.max_samples)
@@ -112,7 +112,7 @@ void arrange(const DeviceInfo& /*device*/, Case& planned) {
   planned.stop.warmup_samples = 0;
 }
 
-std::unique_ptr<Job> make(const JobContext& context) {
+std::unique_ptr<Job> make_disk_job(const JobContext& context) {
   return uses_fio(context.params) ? make_fio_job(context) : make_fsync_job(context);
 }
 
@@ -172,14 +172,14 @@ Workload disk_workload() {
             .help = "Have fio go through the page cache"}},
       .runs_on = RunsOn::host,
       .checks_every_launch = true,
-      .resolve = resolve,
-      .obstacle = obstacle,
-      .arrange = arrange,
-      .validate = validate,
-      .label = label,
-      .footprint = footprint,
-      .work = work,
-      .make_job = make};
+      .resolve = resolve_disk,
+      .obstacle = disk_obstacle,
+      .arrange = arrange_disk,
+      .validate = validate_disk,
+      .label = disk_label,
+      .footprint = disk_footprint,
+      .work = disk_work,
+      .make_job = make_disk_job};
 }
 
 }  // namespace hotsoak

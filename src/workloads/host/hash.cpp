@@ -75,11 +75,11 @@ class HashJob : public ThreadedJob {
 };
 #endif
 
-std::string label(const Fields& params) {
+std::string hash_label(const Fields& params) {
   return threads_label(params, format_bytes({params.count("size")}));
 }
 
-Bytes footprint(const Fields& params) { return {params.count("size")}; }
+Bytes hash_footprint(const Fields& params) { return {params.count("size")}; }
 
 }  // namespace
 
@@ -98,8 +98,8 @@ Workload hash_workload() {
                     .runs_on = RunsOn::host,
                     .fills_memory_by = "size",
                     .resolve = with_threads,
-                    .label = label,
-                    .footprint = footprint,
+                    .label = hash_label,
+                    .footprint = hash_footprint,
                     .work = size_on_each_thread};
 #ifdef HOTSOAK_HAS_OPENSSL
   workload.make_job = make_job<HashJob>;

@@ -129,7 +129,7 @@ class AllReduceJob : public Job {
   Latency latency_;
 };
 
-Cases resolve(Fields params, const DeviceInfo& device) {
+Cases resolve_allreduce(Fields params, const DeviceInfo& device) {
   const std::size_t ranks = find_launch().ranks;
   if (!params.has("over")) params.set("over", ranks > 1 ? "ranks" : "node");
   std::size_t members =
@@ -142,7 +142,7 @@ Cases resolve(Fields params, const DeviceInfo& device) {
   return on_one_device(std::move(params), device);
 }
 
-std::string obstacle(const Fields& params, const DeviceInfo& device) {
+std::string allreduce_obstacle(const Fields& params, const DeviceInfo& device) {
   if (params.count("members") < 2)
     return is_over_ranks(params) ? "it has one rank; start several with srun or mpirun"
                                  : "it needs a second GPU";
@@ -150,7 +150,7 @@ std::string obstacle(const Fields& params, const DeviceInfo& device) {
   return without_mpi.empty() && device.is_gpu() ? plugin_obstacle("nccl", "NCCL") : without_mpi;
 }
 
-void arrange(const DeviceInfo& device, Case& planned) {
+void arrange_allreduce(const DeviceInfo& device, Case& planned) {
   Crossing& crossing = planned.crossing.emplace();
   crossing.spans_ranks = is_over_ranks(planned.params) && planned.params.count("members") > 1;
   if (is_over_ranks(planned.params) || device.peers.empty()) return;
@@ -158,14 +158,14 @@ void arrange(const DeviceInfo& device, Case& planned) {
   crossing.nvlinks = std::ranges::min(device.peers, {}, &Peer::nvlinks).nvlinks;
 }
 
-std::string label(const Fields& params) {
+std::string allreduce_label(const Fields& params) {
   return fmt::format("{} x {} over the {}", params.count("members"),
                      format_bytes(moved_bytes(params)), params.text("over"));
 }
 
-Bytes footprint(const Fields& params) { return {2 * moved_bytes(params).count}; }
+Bytes allreduce_footprint(const Fields& params) { return {2 * moved_bytes(params).count}; }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> allreduce_work(const Fields& params) {
   const double members = params.real("members");
   const double bytes = moved_bytes(params).real();
   std::vector<Work> figures = bandwidth_and_latency(bytes * 2 * (members - 1) / members);
@@ -194,12 +194,12 @@ Workload allreduce_workload() {
            size_option(),
            passes_option()},
       .launches_option = "passes",
-      .resolve = resolve,
-      .obstacle = with_own_kernels<obstacle>,
-      .arrange = arrange,
-      .label = label,
-      .footprint = footprint,
-      .work = work,
+      .resolve = resolve_allreduce,
+      .obstacle = with_own_kernels<allreduce_obstacle>,
+      .arrange = arrange_allreduce,
+      .label = allreduce_label,
+      .footprint = allreduce_footprint,
+      .work = allreduce_work,
       .make_job = make_job<AllReduceJob>};
 }
 

@@ -103,25 +103,25 @@ class ContendedJob : public CopyJob {
   std::array<Latency, 2> latencies_;
 };
 
-Cases resolve(Fields params, const DeviceInfo& device) {
+Cases resolve_contended_copy(Fields params, const DeviceInfo& device) {
   return on_nodes(to_peers(std::move(params), device), "numa_node", device);
 }
 
-void validate(const Fields& params) {
+void validate_contended_copy(const Fields& params) {
   validate_geometry(params);
   if (params.text("mode") == "together")
     throw InputError(
         "a path cannot be measured alone beside other GPUs' cases; drop --mode together");
 }
 
-Bytes footprint(const Fields& params) { return {2 * moved_bytes(params).count}; }
+Bytes contended_copy_footprint(const Fields& params) { return {2 * moved_bytes(params).count}; }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> contended_copy_work(const Fields& params) {
   constexpr RateUnit part{.name = gigabytes.name, .scale = gigabytes.scale, .crawl = 0};
   constexpr RateUnit times{.name = "x", .scale = 1, .crawl = 0, .is_time = true};
   constexpr RateUnit percent{.name = "%", .scale = 1, .crawl = 0, .is_time = true};
   std::vector<Work> figures =
-      bandwidth_and_latency(params.real("passes") * footprint(params).real());
+      bandwidth_and_latency(params.real("passes") * contended_copy_footprint(params).real());
   for (const auto& [metric, unit] : {std::pair{"peer_latency", microseconds},
                                      {"peer_latency_p99", microseconds},
                                      {"pinned_rate", part},
@@ -148,13 +148,13 @@ Workload contended_copy_workload() {
           .check = copy_check,
           .options = kernel_copy_options(options),
           .checks_every_launch = true,
-          .resolve = resolve,
+          .resolve = resolve_contended_copy,
           .obstacle = with_own_kernels<peer_obstacle>,
           .arrange = arrange_in_node,
-          .validate = validate,
+          .validate = validate_contended_copy,
           .label = link_label,
-          .footprint = footprint,
-          .work = work,
+          .footprint = contended_copy_footprint,
+          .work = contended_copy_work,
           .make_job = make_job<ContendedJob>};
 }
 

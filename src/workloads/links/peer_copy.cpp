@@ -9,7 +9,7 @@ namespace {
 
 using namespace links;
 
-std::unique_ptr<Job> make(const JobContext& context) {
+std::unique_ptr<Job> make_peer_copy_job(const JobContext& context) {
   return std::make_unique<CopyJob>(
       context, std::vector{peer_leg(context.params, *context.info,
                                     context.params.text("direction") == "write")});
@@ -29,7 +29,7 @@ Workload peer_copy_workload() {
                          .resolve = to_peers,
                          .obstacle = with_own_kernels<peer_obstacle>,
                          .arrange = arrange_in_node,
-                         .make_job = make});
+                         .make_job = make_peer_copy_job});
 }
 
 }  // namespace hotsoak

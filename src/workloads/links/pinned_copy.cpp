@@ -9,11 +9,11 @@ namespace {
 
 using namespace links;
 
-Cases resolve(Fields params, const DeviceInfo& device) {
+Cases resolve_pinned_copy(Fields params, const DeviceInfo& device) {
   return on_nodes({std::move(params)}, "numa_node", device);
 }
 
-std::unique_ptr<Job> make(const JobContext& context) {
+std::unique_ptr<Job> make_pinned_copy_job(const JobContext& context) {
   return std::make_unique<CopyJob>(
       context, std::vector{host_leg(context.params, context.params.text("direction") == "write")});
 }
@@ -27,10 +27,10 @@ Workload pinned_copy_workload() {
                          .counts = copy_counts,
                          .check = copy_check,
                          .options = {host_node_option("all"), mode_option()},
-                         .resolve = resolve,
+                         .resolve = resolve_pinned_copy,
                          .obstacle = with_own_kernels<node_obstacle>,
                          .arrange = arrange_in_node,
-                         .make_job = make});
+                         .make_job = make_pinned_copy_job});
 }
 
 }  // namespace hotsoak

@@ -11,7 +11,7 @@ namespace {
 
 using namespace links;
 
-Cases resolve(Fields params, const DeviceInfo& device) {
+Cases resolve_remote_copy(Fields params, const DeviceInfo& device) {
   if (!params.has("pairs")) return on_one_device(std::move(params), device);
   for (const Option& end : rank_options()) {
     if (params.has(end.name))
@@ -22,7 +22,7 @@ Cases resolve(Fields params, const DeviceInfo& device) {
   return {params};
 }
 
-void arrange(const DeviceInfo& device, Case& planned) {
+void arrange_remote_copy(const DeviceInfo& device, Case& planned) {
   const Launch launch = find_launch();
   const bool is_for_pairs = planned.params.has("pairs");
   // Its case says what is wrong with it. Among the pairs' it would end the worker that they share.
@@ -33,13 +33,13 @@ void arrange(const DeviceInfo& device, Case& planned) {
     planned.crossing->like = "between nodes from " + device.name + ", " + to_text(planned.params);
 }
 
-std::string obstacle(const Fields& params, const DeviceInfo& device) {
+std::string remote_copy_obstacle(const Fields& params, const DeviceInfo& device) {
   std::string in_the_way = two_ranks_obstacle(params, device);
   if (find_launch().ranks > 2 && !params.has("pairs")) in_the_way += ", or add --pairs";
   return in_the_way.empty() && device.is_gpu() ? plugin_obstacle("nvshmem", "NVSHMEM") : in_the_way;
 }
 
-std::unique_ptr<Job> make(const JobContext& context) {
+std::unique_ptr<Job> make_remote_copy_job(const JobContext& context) {
   return std::make_unique<CopyJob>(
       context,
       std::vector{remote_leg(context.params, context.info->is_gpu() ? Far::nvshmem : Far::window)});
@@ -63,10 +63,10 @@ Workload remote_copy_workload() {
        .counts = copy_counts,
        .check = copy_check,
        .options = options,
-       .resolve = resolve,
-       .obstacle = with_own_kernels<obstacle>,
-       .arrange = arrange,
-       .make_job = make});
+       .resolve = resolve_remote_copy,
+       .obstacle = with_own_kernels<remote_copy_obstacle>,
+       .arrange = arrange_remote_copy,
+       .make_job = make_remote_copy_job});
 }
 
 }  // namespace hotsoak

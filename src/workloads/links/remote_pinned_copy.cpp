@@ -9,13 +9,13 @@ namespace {
 
 using namespace links;
 
-std::string obstacle(const Fields& params, const DeviceInfo& device) {
+std::string remote_pinned_copy_obstacle(const Fields& params, const DeviceInfo& device) {
   if (params.text("transport") == "fabric" && !device.is_gpu())
     return "fabric handles need GPUs; take --transport staged";
   return two_ranks_obstacle(params, device);
 }
 
-std::unique_ptr<Job> make(const JobContext& context) {
+std::unique_ptr<Job> make_remote_pinned_copy_job(const JobContext& context) {
   const Far far = context.params.text("transport") == "fabric" ? Far::fabric : Far::window;
   return std::make_unique<CopyJob>(context, std::vector{remote_leg(context.params, far)});
 }
@@ -38,9 +38,9 @@ Workload remote_pinned_copy_workload() {
        .check = copy_check,
        .options = options,
        .resolve = on_one_device,
-       .obstacle = with_own_kernels<obstacle>,
+       .obstacle = with_own_kernels<remote_pinned_copy_obstacle>,
        .arrange = arrange_across_ranks,
-       .make_job = make});
+       .make_job = make_remote_pinned_copy_job});
 }
 
 }  // namespace hotsoak

@@ -15,7 +15,7 @@ bool is_to_host(const Fields& params) { return params.text("to") == "host"; }
 
 double ways_of(const Fields& params) { return params.text("direction") == "both" ? 2 : 1; }
 
-Cases resolve(Fields params, const DeviceInfo& device) {
+Cases resolve_transfer(Fields params, const DeviceInfo& device) {
   const std::string to = params.text("to");
   Cases cases;
   Fields to_host = params;
@@ -39,20 +39,20 @@ Cases resolve(Fields params, const DeviceInfo& device) {
   return cases;
 }
 
-std::string obstacle(const Fields& params, const DeviceInfo& device) {
+std::string transfer_obstacle(const Fields& params, const DeviceInfo& device) {
   return is_to_host(params) && !params.has("src_gpu") ? node_obstacle(params, device)
                                                       : peer_obstacle(params, device);
 }
 
-Bytes footprint(const Fields& params) {
+Bytes transfer_footprint(const Fields& params) {
   return Bytes::from(ways_of(params) * moved_bytes(params).real());
 }
 
-std::vector<Work> work(const Fields& params) {
-  return bandwidth_and_latency(footprint(params).real());
+std::vector<Work> transfer_work(const Fields& params) {
+  return bandwidth_and_latency(transfer_footprint(params).real());
 }
 
-std::unique_ptr<Job> make(const JobContext& context) {
+std::unique_ptr<Job> make_transfer_job(const JobContext& context) {
   const Fields& params = context.params;
   std::vector<Leg> legs;
   for (const bool writes : {true, false}) {
@@ -91,13 +91,13 @@ Workload transfer_workload() {
           .check = copy_check,
           .options = options,
           .launches_option = "passes",
-          .resolve = resolve,
-          .obstacle = obstacle,
+          .resolve = resolve_transfer,
+          .obstacle = transfer_obstacle,
           .arrange = arrange_in_node,
           .label = link_label,
-          .footprint = footprint,
-          .work = work,
-          .make_job = make};
+          .footprint = transfer_footprint,
+          .work = transfer_work,
+          .make_job = make_transfer_job};
 }
 
 }  // namespace hotsoak

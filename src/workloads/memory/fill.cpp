@@ -21,9 +21,9 @@ class FillJob : public DigestedJob {
   Pattern pattern_;
 };
 
-std::string label(const Fields& params) { return format_bytes(array_bytes(params)); }
+std::string fill_label(const Fields& params) { return format_bytes(array_bytes(params)); }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> fill_work(const Fields& params) {
   return {{.metric = "rate", .unit = gigabytes, .count = array_bytes(params).real()}};
 }
 
@@ -40,9 +40,9 @@ Workload fill_workload() {
           .options = {dtype_option(types), array_size_option()},
           .fills_memory_by = "size",
           .limit = [](const Fields&) { return Limit{"memory"}; },
-          .label = label,
+          .label = fill_label,
           .footprint = array_bytes,
-          .work = work,
+          .work = fill_work,
           .make_job = make_job<FillJob>};
 }
 

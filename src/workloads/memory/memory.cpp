@@ -152,19 +152,19 @@ bool in_place(const Fields& params) {
 
 bool is_chase(const Fields& params) { return params.text("pattern") == "chase"; }
 
-std::string obstacle(const Fields& params, const DeviceInfo& device) {
+std::string memory_obstacle(const Fields& params, const DeviceInfo& device) {
   if (is_chase(params) && device.is_gpu()) return "chase runs on the host; add --device cpu";
   return numa_node_obstacle(params, device);
 }
 
-Limit limit(const Fields& params) { return {is_chase(params) ? "" : "memory"}; }
+Limit memory_limit(const Fields& params) { return {is_chase(params) ? "" : "memory"}; }
 
-std::string label(const Fields& params) {
+std::string memory_label(const Fields& params) {
   return fmt::format("{} {}{}", params.text("pattern"), format_bytes(array_bytes(params)),
                      params.has("numa_node") ? " node " + params.text_or_empty("numa_node") : "");
 }
 
-Bytes footprint(const Fields& params) {
+Bytes memory_footprint(const Fields& params) {
   const std::string& pattern = params.text("pattern");
   const std::uint64_t array = array_bytes(params).count;
   if (pattern == "random") return {(2 * array) + (array_elements(params) * size_of(DType::i64))};
@@ -172,13 +172,13 @@ Bytes footprint(const Fields& params) {
   return {pattern == "copy" ? 2 * array : array};
 }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> memory_work(const Fields& params) {
   if (is_chase(params)) return chase_work(params);
   const double arrays = params.text("pattern") == "triad" ? 3 : 2;
   return {{.metric = "rate", .unit = gigabytes, .count = arrays * array_bytes(params).real()}};
 }
 
-std::unique_ptr<Job> make(const JobContext& context) {
+std::unique_ptr<Job> make_memory_job(const JobContext& context) {
   if (is_chase(context.params)) return make_chase_job(context);
   return in_place(context.params) ? make_job<InPlaceJob>(context) : make_job<TransferJob>(context);
 }
@@ -211,13 +211,13 @@ Workload memory_workload() {
       .launches_option = "passes",
       .fills_memory_by = "size",
       .resolve = on_numa_nodes,
-      .obstacle = obstacle,
+      .obstacle = memory_obstacle,
       .arrange = arrange_on_numa_node,
-      .limit = limit,
-      .label = label,
-      .footprint = footprint,
-      .work = work,
-      .make_job = make};
+      .limit = memory_limit,
+      .label = memory_label,
+      .footprint = memory_footprint,
+      .work = memory_work,
+      .make_job = make_memory_job};
 }
 
 }  // namespace hotsoak

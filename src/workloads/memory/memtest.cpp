@@ -171,7 +171,7 @@ class MemtestJob : public Job {
   std::uint64_t round_ = 0;
 };
 
-void arrange(const DeviceInfo& device, Case& planned) {
+void arrange_memtest(const DeviceInfo& device, Case& planned) {
   if (planned.params.flag("fit_time")) {
     // Bytes a second of a slow device of this kind, so that like devices test alike. A few dozen
     // cores use all of a socket's bandwidth.
@@ -191,11 +191,11 @@ void arrange(const DeviceInfo& device, Case& planned) {
   planned.stop.warmup_samples = 0;
 }
 
-std::string label(const Fields& params) {
+std::string memtest_label(const Fields& params) {
   return fmt::format("{} {}", params.text("test"), format_bytes(tested_bytes(params)));
 }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> memtest_work(const Fields& params) {
   return {{.metric = "rate",
            .unit = gigabytes,
            .count = sweeps_in_launch(params) * tested_bytes(params).real()}};
@@ -233,10 +233,10 @@ Workload memtest_workload() {
       .checks_every_launch = true,
       .default_duration = Seconds(10),
       .fills_memory_by = "size",
-      .arrange = arrange,
-      .label = label,
+      .arrange = arrange_memtest,
+      .label = memtest_label,
       .footprint = tested_bytes,
-      .work = work,
+      .work = memtest_work,
       .make_job = make_job<MemtestJob>};
 }
 

@@ -44,29 +44,29 @@ Diagnostic chosen(const Fields& params) {
   return *std::ranges::find(all, params.text("operation"), &Diagnostic::name);
 }
 
-Network network_of(const Diagnostic& diagnostic) {
+Network diagnostic_network(const Diagnostic& diagnostic) {
   NetworkBuilder net(diagnostic.input, NetworkBuilder::Use::inference);
   diagnostic.add_layer(net);
   return net.take();
 }
 
-Bytes footprint(const Fields& params) {
+Bytes precision_footprint(const Fields& params) {
   const Diagnostic diagnostic = chosen(params);
-  return inference_footprint(network_of(diagnostic), static_cast<double>(diagnostic.batch),
+  return inference_footprint(diagnostic_network(diagnostic), static_cast<double>(diagnostic.batch),
                              DType::fp32);
 }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> precision_work(const Fields& params) {
   const Diagnostic diagnostic = chosen(params);
   return {{.metric = "rate",
            .unit = gigaflops,
-           .count =
-               static_cast<double>(diagnostic.batch) * forward_operations(network_of(diagnostic))}};
+           .count = static_cast<double>(diagnostic.batch) *
+                    forward_operations(diagnostic_network(diagnostic))}};
 }
 
-std::unique_ptr<Job> make(const JobContext& context) {
+std::unique_ptr<Job> make_precision_job(const JobContext& context) {
   const Diagnostic diagnostic = chosen(context.params);
-  return std::make_unique<InferenceJob>(context, network_of(diagnostic), diagnostic.batch,
+  return std::make_unique<InferenceJob>(context, diagnostic_network(diagnostic), diagnostic.batch,
                                         diagnostic.precision, diagnostic.autocast);
 }
 
@@ -88,9 +88,9 @@ Workload precision_workload() {
        .check = "the output, by relative L2 error, against LibTorch in fp64 on the CPU",
        .options = {operation},
        .label = [](const Fields& params) { return params.text("operation"); },
-       .footprint = footprint,
-       .work = work,
-       .make_job = make});
+       .footprint = precision_footprint,
+       .work = precision_work,
+       .make_job = make_precision_job});
 }
 
 }  // namespace hotsoak

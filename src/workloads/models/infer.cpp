@@ -8,7 +8,7 @@
 namespace hotsoak {
 namespace {
 
-Network network_of(const Fields& params) {
+Network infer_network(const Fields& params) {
   const std::string& model = params.text("model");
   const std::size_t size = params.count("input_size");
   if (model == "convnet") return convnet(size, params.count("stages"), params.count("output_size"));
@@ -17,7 +17,7 @@ Network network_of(const Fields& params) {
 }
 
 /// Sizes that a model does not have would only make like cases look unlike.
-std::vector<Fields> resolve(Fields params, const DeviceInfo& /*device*/) {
+std::vector<Fields> resolve_infer(Fields params, const DeviceInfo& /*device*/) {
   if (params.text("model") != "convnet") {
     params.erase("stages");
     params.erase("output_size");
@@ -25,7 +25,7 @@ std::vector<Fields> resolve(Fields params, const DeviceInfo& /*device*/) {
   return {std::move(params)};
 }
 
-void validate(const Fields& params) {
+void validate_infer(const Fields& params) {
   const std::string& model = params.text("model");
   const std::size_t size = params.count("input_size");
   if (model == "convnet" && size >> params.count("stages") == 0)
@@ -37,24 +37,24 @@ void validate(const Fields& params) {
   if (!params.has("weights")) return;
   if (model == "convnet") throw InputError("--weights needs --model resnet50, bert or gpt2");
   const Safetensors file(params.text("weights"));
-  for (const Weight& weight : network_of(params).weights) file.require(weight);
+  for (const Weight& weight : infer_network(params).weights) file.require(weight);
 }
 
-std::string label(const Fields& params) {
+std::string infer_label(const Fields& params) {
   return fmt::format("{} {}", params.text("model"), shape_label(params, {"batch", "input_size"}));
 }
 
-Bytes footprint(const Fields& params) {
-  return inference_footprint(network_of(params), params.real("batch"), params.dtype());
+Bytes infer_footprint(const Fields& params) {
+  return inference_footprint(infer_network(params), params.real("batch"), params.dtype());
 }
 
-std::vector<Work> work(const Fields& params) {
-  const Network network = network_of(params);
+std::vector<Work> infer_work(const Fields& params) {
+  const Network network = infer_network(params);
   return pass_work(network, params.real("batch"), forward_operations(network), "latency");
 }
 
-std::unique_ptr<Job> make(const JobContext& context) {
-  return std::make_unique<InferenceJob>(context, network_of(context.params));
+std::unique_ptr<Job> make_infer_job(const JobContext& context) {
+  return std::make_unique<InferenceJob>(context, infer_network(context.params));
 }
 
 }  // namespace
@@ -95,12 +95,12 @@ Workload infer_workload() {
                     .choices = {"DIR"}}},
        .fills_memory_by = "batch",
        .workspace = 0.5,
-       .resolve = resolve,
-       .validate = validate,
-       .label = label,
-       .footprint = footprint,
-       .work = work,
-       .make_job = make});
+       .resolve = resolve_infer,
+       .validate = validate_infer,
+       .label = infer_label,
+       .footprint = infer_footprint,
+       .work = infer_work,
+       .make_job = make_infer_job});
 }
 
 }  // namespace hotsoak

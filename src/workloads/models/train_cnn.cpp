@@ -10,9 +10,9 @@
 namespace hotsoak {
 namespace {
 
-constexpr std::string_view learning_rate = "1e-4";
+constexpr std::string_view cnn_learning_rate = "1e-4";
 
-Network network_of(const Fields& params) { return digit_cnn(params.count("channels")); }
+Network cnn_network(const Fields& params) { return digit_cnn(params.count("channels")); }
 
 mnist::Images training_set(const std::string& folder) {
   std::optional<mnist::Images> set = mnist::read(folder, "train");
@@ -32,7 +32,7 @@ void append(const mnist::Images& set, std::size_t image, Examples& examples) {
   examples.targets.push_back(set.labels[image]);
 }
 
-Course course_of(const JobContext& context) {
+Course cnn_course(const JobContext& context) {
   const Fields& params = context.params;
   const std::uint64_t seed = derive_seed(context.seed, 3);
   if (params.flag("download"))
@@ -48,14 +48,14 @@ Course course_of(const JobContext& context) {
   };
   return {.loss = Training::Loss::cross_entropy,
           .optimizer = Training::Optimizer::adamw,
-          .usual_learning_rate = parse_real(learning_rate),
+          .usual_learning_rate = parse_real(cnn_learning_rate),
           .examples = std::move(shuffled)};
 }
 
 class CnnJob : public TrainingJob {
  public:
   explicit CnnJob(const JobContext& context)
-      : TrainingJob(context, network_of(context.params), course_of(context)) {
+      : TrainingJob(context, cnn_network(context.params), cnn_course(context)) {
     note("data", params().has("data") ? params().text("data") : "generated");
     if (!params().has("data")) warn("it trained on generated digits, since no --data was given");
   }
@@ -95,7 +95,7 @@ class CnnJob : public TrainingJob {
   }
 };
 
-void validate(const Fields& params) {
+void validate_train_cnn(const Fields& params) {
   if (params.flag("download") && !params.has("data"))
     throw InputError("--download needs --data DIR, the folder to fetch into");
   if (!params.has("data")) return;
@@ -108,21 +108,21 @@ void validate(const Fields& params) {
   mnist::read(folder, "t10k");
 }
 
-std::string label(const Fields& params) {
+std::string train_cnn_label(const Fields& params) {
   return fmt::format("{}x28x28, {} channels", params.count("batch"), params.count("channels"));
 }
 
 }  // namespace
 
 Workload train_cnn_workload() {
-  return as_training<network_of>(
+  return as_training<cnn_network>(
       {.name = "train-cnn",
        .group = {},
        .summary = "Trains a convolutional network by AdamW on MNIST-format or generated digits",
        .counts = {},
        .check = {},
        .options = training_options(
-           {"8", "32", "32", "256"}, learning_rate,
+           {"8", "32", "32", "256"}, cnn_learning_rate,
            {{.name = "channels",
              .help = "Of the first convolutions; the later ones have two and four times as many",
              .defaults = {"64"},
@@ -137,8 +137,8 @@ Workload train_cnn_workload() {
              .help = "How many of the data's test images to classify after training",
              .defaults = {"10000"},
              .least = 0}}),
-       .validate = validate,
-       .label = label,
+       .validate = validate_train_cnn,
+       .label = train_cnn_label,
        .make_job = make_job<CnnJob>});
 }
 

@@ -9,7 +9,7 @@
 namespace hotsoak {
 namespace {
 
-constexpr std::string_view learning_rate = "1e-4";
+constexpr std::string_view gpt_learning_rate = "1e-4";
 
 GptShape shape_of(const Fields& params) {
   return {.vocabulary = params.count("vocabulary"),
@@ -19,7 +19,7 @@ GptShape shape_of(const Fields& params) {
           .layers = params.count("layers")};
 }
 
-Network network_of(const Fields& params) { return mini_gpt(shape_of(params)); }
+Network gpt_network(const Fields& params) { return mini_gpt(shape_of(params)); }
 
 /// Each token is a fixed function of the one before, but for one in eight. Those are drawn afresh,
 /// the low ones more often, so that there is something to learn from the first step on.
@@ -44,23 +44,23 @@ Examples sequences(const GptShape& shape, std::uint64_t seed, std::size_t first,
   return examples;
 }
 
-void validate(const Fields& params) {
+void validate_train_gpt(const Fields& params) {
   if (params.count("model_width") % params.count("heads") != 0)
     throw InputError("model_width must be a multiple of heads");
 }
 
-std::string label(const Fields& params) {
+std::string train_gpt_label(const Fields& params) {
   return fmt::format("{}, {} layers", shape_label(params, {"batch", "seq_len", "model_width"}),
                      params.count("layers"));
 }
 
-std::unique_ptr<Job> make(const JobContext& context) {
+std::unique_ptr<Job> make_train_gpt_job(const JobContext& context) {
   const GptShape shape = shape_of(context.params);
   return std::make_unique<TrainingJob>(
       context, mini_gpt(shape),
       Course{.loss = Training::Loss::cross_entropy,
              .optimizer = Training::Optimizer::adamw,
-             .usual_learning_rate = parse_real(learning_rate),
+             .usual_learning_rate = parse_real(gpt_learning_rate),
              .examples = std::bind_front(sequences, shape, derive_seed(context.seed, 3)),
              .gradient_leeway = 0.2});
 }
@@ -68,14 +68,14 @@ std::unique_ptr<Job> make(const JobContext& context) {
 }  // namespace
 
 Workload train_gpt_workload() {
-  return as_training<network_of>(
+  return as_training<gpt_network>(
       {.name = "train-gpt",
        .group = {},
        .summary = "Trains a small GPT by AdamW on generated sequences that can be learnt",
        .counts = {},
        .check = {},
        .options = training_options(
-           {"1", "2", "2", "32"}, learning_rate,
+           {"1", "2", "2", "32"}, gpt_learning_rate,
            {{.name = "seq_len", .help = "Tokens in a sequence", .defaults = {"256"}, .most = 1e6},
             {.name = "model_width",
              .help = "Width of a token",
@@ -89,9 +89,9 @@ Workload train_gpt_workload() {
              .defaults = {"32000"},
              .least = 2,
              .most = 1e7}}),
-       .validate = validate,
-       .label = label,
-       .make_job = make});
+       .validate = validate_train_gpt,
+       .label = train_gpt_label,
+       .make_job = make_train_gpt_job});
 }
 
 }  // namespace hotsoak

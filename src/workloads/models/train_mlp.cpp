@@ -14,9 +14,9 @@
 namespace hotsoak {
 namespace {
 
-constexpr std::string_view learning_rate = "0.01";
+constexpr std::string_view mlp_learning_rate = "0.01";
 
-Network network_of(const Fields& params) {
+Network mlp_network(const Fields& params) {
   return perceptron(params.count("input_size"), params.count("hidden_size"),
                     params.count("output_size"));
 }
@@ -31,7 +31,7 @@ std::vector<float> noise(std::uint64_t seed, std::size_t count) {
   return values;
 }
 
-Course course_of(const JobContext& context) {
+Course mlp_course(const JobContext& context) {
   const auto examples = [params = context.params, seed = context.seed](std::size_t /*first*/,
                                                                        std::size_t count) {
     return Examples{.inputs = noise(derive_seed(seed, 3), count * params.count("input_size")),
@@ -40,7 +40,7 @@ Course course_of(const JobContext& context) {
   return {
       .loss = Training::Loss::squared_error,
       .optimizer = Training::Optimizer::sgd,
-      .usual_learning_rate = parse_real(learning_rate),
+      .usual_learning_rate = parse_real(mlp_learning_rate),
       .examples = examples,
       .has_one_batch = true,
       .gradient_leeway = std::min(0.3 + (4 / std::sqrt(context.params.real("hidden_size"))), 1.0)};
@@ -49,7 +49,7 @@ Course course_of(const JobContext& context) {
 class MlpJob : public TrainingJob {
  public:
   explicit MlpJob(const JobContext& context)
-      : TrainingJob(context, network_of(context.params), course_of(context)) {
+      : TrainingJob(context, mlp_network(context.params), mlp_course(context)) {
     const std::size_t gpus = 1 + partners().size();
     std::vector<std::size_t> shares(gpus, batch() / gpus);
     for (std::size_t i = 0; i < batch() % gpus; ++i) ++shares[i];
@@ -59,7 +59,7 @@ class MlpJob : public TrainingJob {
 };
 
 /// A batch that is split is one case, the first GPU's.
-std::vector<Fields> resolve(Fields params, const DeviceInfo& device) {
+std::vector<Fields> resolve_train_mlp(Fields params, const DeviceInfo& device) {
   if (params.text_or_empty("gpus") == "all")
     params.set("gpus", static_cast<std::int64_t>(1 + device.peers.size()));
   const auto comes_before = [&](const Peer& peer) {
@@ -69,13 +69,13 @@ std::vector<Fields> resolve(Fields params, const DeviceInfo& device) {
   return {std::move(params)};
 }
 
-std::string obstacle(const Fields& params, const DeviceInfo& device) {
+std::string train_mlp_obstacle(const Fields& params, const DeviceInfo& device) {
   if (params.count("gpus") <= 1 + device.peers.size()) return precision_obstacle(params, device);
   return fmt::format("it needs {} GPUs and this run has {}", params.count("gpus"),
                      device.is_gpu() ? 1 + device.peers.size() : 0);
 }
 
-void arrange(const DeviceInfo& device, Case& planned) {
+void arrange_train_mlp(const DeviceInfo& device, Case& planned) {
   const std::size_t others = planned.params.count("gpus") - 1;
   if (others == 0 || others > device.peers.size()) return;
   Crossing& crossing = planned.crossing.emplace();
@@ -83,12 +83,12 @@ void arrange(const DeviceInfo& device, Case& planned) {
     crossing.partners.push_back(peer.name);
 }
 
-void validate(const Fields& params) {
+void validate_train_mlp(const Fields& params) {
   if (params.count("batch") < params.count("gpus"))
     throw InputError("the batch is smaller than the number of GPUs that share it");
 }
 
-std::string label(const Fields& params) {
+std::string train_mlp_label(const Fields& params) {
   return shape_label(params, {"batch", "input_size", "hidden_size", "output_size"}) +
          (params.count("gpus") > 1 ? " on " + counted(params.count("gpus"), "GPU") : "");
 }
@@ -100,13 +100,13 @@ Option width(std::string_view name, std::string_view help, std::string_view valu
 }  // namespace
 
 Workload train_mlp_workload() {
-  return as_training<network_of>(
+  return as_training<mlp_network>(
       {.name = "train-mlp",
        .group = {},
        .summary = "Trains two linear layers by SGD on one batch, which several GPUs can share",
        .counts = {},
        .check = {},
-       .options = training_options({"16", "64", "256", "2048"}, learning_rate,
+       .options = training_options({"16", "64", "256", "2048"}, mlp_learning_rate,
                                    {width("input_size", "Inputs", "4096"),
                                     width("hidden_size", "Width of the hidden layer", "4096"),
                                     width("output_size", "Outputs", "2000"),
@@ -115,11 +115,11 @@ Workload train_mlp_workload() {
                                      .defaults = {"1"},
                                      .choices = {"all"}}}),
        .drives_partners = true,
-       .resolve = resolve,
-       .obstacle = obstacle,
-       .arrange = arrange,
-       .validate = validate,
-       .label = label,
+       .resolve = resolve_train_mlp,
+       .obstacle = train_mlp_obstacle,
+       .arrange = arrange_train_mlp,
+       .validate = validate_train_mlp,
+       .label = train_mlp_label,
        .make_job = make_job<MlpJob>});
 }
 

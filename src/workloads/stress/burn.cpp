@@ -54,16 +54,16 @@ class BurnJob : public ProductJob {
   MemoryPattern pattern_;
 };
 
-std::string label(const Fields& params) {
+std::string burn_label(const Fields& params) {
   return fmt::format("{} + {}", shape_label(params, {"batch", "m", "n", "k"}),
                      format_bytes({params.count("size")}));
 }
 
-Bytes footprint(const Fields& params) {
+Bytes burn_footprint(const Fields& params) {
   return Bytes::from(gemm_footprint(params).real() + params.real("size"));
 }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> burn_work(const Fields& params) {
   return {{.metric = "rate", .unit = gigaflops, .count = gemm_operations(params)}};
 }
 
@@ -91,9 +91,9 @@ Workload burn_workload() {
           .fills_memory_by = "batch",
           .resolve = with_hottest_type,
           .limit = matrix_limit,
-          .label = label,
-          .footprint = footprint,
-          .work = work,
+          .label = burn_label,
+          .footprint = burn_footprint,
+          .work = burn_work,
           .make_job = make_job<BurnJob>};
 }
 

@@ -25,12 +25,12 @@ Option real_option(std::string_view name, std::string_view help, std::string_vie
           .most = most};
 }
 
-void validate(const Fields& params) {
+void validate_pulse(const Fields& params) {
   if (params.flag("until_settled") && params.real("settle_window") < 3 * params.real("settle_bin"))
     throw InputError("settle_window must hold three of settle_bin; lengthen it or shorten the bin");
 }
 
-void arrange(const DeviceInfo& /*device*/, Case& planned) {
+void arrange_pulse(const DeviceInfo& /*device*/, Case& planned) {
   const Fields& params = planned.params;
   planned.rhythm = {.burst = params.duration("burst"), .idle = params.duration("idle")};
   if (!params.flag("until_settled")) return;
@@ -52,16 +52,16 @@ void arrange(const DeviceInfo& /*device*/, Case& planned) {
   }
 }
 
-std::string label(const Fields& params) {
+std::string pulse_label(const Fields& params) {
   return fmt::format("{} {:g}/{:g}ms", shape_label(params, {"batch", "m", "n", "k"}),
                      1000 * params.real("burst"), 1000 * params.real("idle"));
 }
 
-std::vector<Work> work(const Fields& params) {
+std::vector<Work> pulse_work(const Fields& params) {
   return {{.metric = "rate", .unit = gigaflops, .count = gemm_operations(params)}};
 }
 
-std::unique_ptr<Job> make(const JobContext& context) {
+std::unique_ptr<Job> make_pulse_job(const JobContext& context) {
   return std::make_unique<ProductJob>(context, gemm_shape(context.params));
 }
 
@@ -102,13 +102,13 @@ Workload pulse_workload() {
       .default_duration = Seconds(60),
       .fills_memory_by = "batch",
       .resolve = with_hottest_type,
-      .arrange = arrange,
+      .arrange = arrange_pulse,
       .limit = matrix_limit,
-      .validate = validate,
-      .label = label,
+      .validate = validate_pulse,
+      .label = pulse_label,
       .footprint = gemm_footprint,
-      .work = work,
-      .make_job = make};
+      .work = pulse_work,
+      .make_job = make_pulse_job};
 }
 
 }  // namespace hotsoak

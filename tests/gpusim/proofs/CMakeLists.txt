@@ -38,6 +38,7 @@ add_executable(run-ahead run_ahead_test.cpp)
 target_link_libraries(run-ahead PRIVATE hotsoak_test_support GTest::gmock_main CUDA::cudart ${CMAKE_DL_LIBS})
 # So that the plugin's calls find this program's definitions first.
 set_target_properties(run-ahead PROPERTIES ENABLE_EXPORTS ON)
+hotsoak_compile_in(tests run-ahead vast-grids)
 add_dependencies(run-ahead hotsoak)
 add_test(NAME Cuda.RunsAheadOfTheHostAndChecksNoLess COMMAND ${PROJECT_BINARY_DIR}/bin/gpusim $<TARGET_FILE:run-ahead>)
 

@@ -25,7 +25,7 @@ struct Field {
   std::string_view short_name{};
 };
 
-constexpr std::array fields{
+constexpr std::array known_fields{
     Field{"timestamp", "timestamp"},
     Field{"index", "index"},
     Field{"name", "model", "", "gpu_name"},
@@ -111,23 +111,23 @@ std::filesystem::path emptied(std::filesystem::path path) {
 
 GpuLogFormat::GpuLogFormat(const std::string& names) {
   for (const std::string& name : split(lower_case(names), ',')) {
-    const auto* field = std::ranges::find_if(fields, [&](const Field& known) {
+    const auto* field = std::ranges::find_if(known_fields, [&](const Field& known) {
       return known.name == name || (!name.empty() && known.short_name == name);
     });
-    if (field == fields.end()) {
+    if (field == known_fields.end()) {
       std::vector<std::string> offered;
-      for (const Field& known : fields) offered.emplace_back(known.name);
+      for (const Field& known : known_fields) offered.emplace_back(known.name);
       throw InputError(
           fmt::format("--gpu-log-metrics: '{}' is not offered; {}", name, suggest(name, offered)));
     }
-    fields_.push_back(static_cast<std::size_t>(field - fields.begin()));
+    fields_.push_back(static_cast<std::size_t>(field - known_fields.begin()));
   }
 }
 
 std::string GpuLogFormat::header() const {
   std::vector<std::string> cells;
   for (const std::size_t number : fields_) {
-    const Field& field = fields.at(number);
+    const Field& field = known_fields.at(number);
     cells.push_back(field.unit.empty() ? std::string(field.name)
                                        : fmt::format("{} [{}]", field.name, field.unit));
   }
@@ -138,7 +138,7 @@ std::string GpuLogFormat::row(const DeviceInfo& gpu, const Reading& reading) con
   const Fields known = known_of(gpu, reading);
   std::vector<std::string> cells;
   for (const std::size_t number : fields_) {
-    const Field& field = fields.at(number);
+    const Field& field = known_fields.at(number);
     const std::string value = csv_cell(known.text_or_empty(field.key));
     cells.emplace_back(value.empty() ? "[N/A]" : trim(fmt::format("{} {}", value, field.unit)));
   }

@@ -247,7 +247,7 @@ Test inference() {
           .figures = inference_figures};
 }
 
-Test memory_bandwidth() {
+Test gpu_memory_bandwidth() {
   return {.selector = switch_flag("gpu_memory_bandwidth", "Copy within the first GPU's memory"),
           .task = "GPU Memory Bandwidth",
           .flags = {"gpu_memory_size_gb", "precision"},
@@ -279,8 +279,8 @@ Test memory_bandwidth() {
 }  // namespace
 
 std::vector<Test> gpu_tests() {
-  return {data_generation(), to_host(),   to_peer(),         tensor(),
-          training(),        inference(), memory_bandwidth()};
+  return {data_generation(),     to_host(), to_peer(), tensor(), training(), inference(),
+          gpu_memory_bandwidth()};
 }
 
 }  // namespace hotsoak::compat::gpubench

@@ -1,10 +1,11 @@
-// What most sources include, for `./dev cross` to parse once.
+// The headers that most sources include. The build and the linter parse them once.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <chrono>
 #include <cmath>
 #include <complex>
@@ -12,9 +13,9 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <numeric>
 #include <optional>
-#include <ranges>
 #include <set>
 #include <span>
 #include <string>

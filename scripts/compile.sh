@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# compile.sh COMPILER ARGUMENT...: compiles through ccache.
+# ccache takes an old precompiled header for an input of the new one, and then stores neither it nor,
+# in effect, anything that is compiled with it.
+previous=
+for argument in "$@"; do
+  [[ $previous != -o || $argument != *.gch ]] || rm -f "$argument"
+  previous=$argument
+done
+exec ccache "$@"
