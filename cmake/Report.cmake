@@ -31,5 +31,5 @@ if(HOTSOAK_TESTS)
   add_test(NAME Page.WorksOfflineInChromium
            COMMAND sh -c [[exec "${HOTSOAK_BROWSER_PYTHON:-python3}" "$@"]] sh
                    ${PROJECT_SOURCE_DIR}/tests/report/page_test.py --programs ${PROJECT_BINARY_DIR}/bin)
-  set_tests_properties(Page.WorksOfflineInChromium PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  set_tests_properties(Page.WorksOfflineInChromium PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 LABELS slow)
 endif()

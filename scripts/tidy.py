@@ -27,7 +27,7 @@ from unity_leaks import leaks_in
 KEPT_OPTIONS = ("-D", "-I", "-std=")
 KEPT_PAIRS = ("-isystem", "-idirafter", "-include")
 TESTS_MACRO = "-DHOTSOAK_SOURCE_DIR"
-SOURCE_HEADERS = (str(ROOT / "src/precompiled.hpp"),)
+SOURCE_HEADERS = ("src/precompiled.hpp",)
 TEST_HEADERS = (*SOURCE_HEADERS, "gmock/gmock.h", "nlohmann/json.hpp")
 
 
@@ -124,7 +124,13 @@ class Linter:
         source = self.scratch / f"{len(headers)}.hpp"
         source.write_text("".join(f'#include "{header}"\n' for header in headers))
         output = source.with_suffix(".pch")
-        options = ["-std=c++20", "-DNDEBUG", "-DFMT_SHARED", "-fpch-instantiate-templates"]
+        options = [
+            "-std=c++20",
+            "-DNDEBUG",
+            "-DFMT_SHARED",
+            "-fpch-instantiate-templates",
+            f"-I{self.root}",
+        ]
         subprocess.run(["clang++", *self.toolchain, *options, source, "-o", output], check=True)
         return output
 

@@ -13,11 +13,11 @@ from pathlib import Path
 IN_A_SOURCE = 'isExpansionInFileMatching("[.](cpp|cu)$")'
 IN_A_NAMESPACE = "hasDeclContext(anyOf(namespaceDecl(), translationUnitDecl(), enumDecl()))"
 INTERNAL = "unless(hasExternalFormalLinkage()), unless(isImplicit())"
-PRIVATE = f'namedDecl({IN_A_NAMESPACE}, {IN_A_SOURCE}, {INTERNAL}).bind("declared")'
+PRIVATE = f'namedDecl({INTERNAL}, {IN_A_NAMESPACE}, {IN_A_SOURCE}).bind("declared")'
 QUERIES = (
     "set output diag",
-    f"match declRefExpr({IN_A_SOURCE}, to({PRIVATE}))",
-    f"match typeLoc({IN_A_SOURCE}, loc(qualType(hasDeclaration({PRIVATE}))))",
+    f"match declRefExpr(to({PRIVATE}), {IN_A_SOURCE})",
+    f"match typeLoc(loc(qualType(hasDeclaration({PRIVATE}))), {IN_A_SOURCE})",
 )
 # As clang-query prints the two places of a match. The root is the use.
 PLACE = re.compile(r'^(.+?):(\d+):\d+: note: "(declared|root)" binds here$', re.MULTILINE)
@@ -36,5 +36,7 @@ def leaks_in(unit: Path, flags: list[str]) -> str:
         user, line = places.get("root", places["declared"])
         owner, owners_line = places["declared"]
         if user != owner:
-            leaks.add(f"{user}:{line}: error: this uses a name of {owner}:{owners_line}; rename one")
+            leaks.add(
+                f"{user}:{line}: error: this uses a name of {owner}:{owners_line}; rename one"
+            )
     return "\n".join(sorted(leaks))

@@ -53,19 +53,29 @@ set_target_properties(fake_hip PROPERTIES CXX_VISIBILITY_PRESET default)
 add_dependencies(hotsoak-tests hotsoak stale_plugin fake_hip)
 
 include(GoogleTest)
-gtest_discover_tests(hotsoak-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+include(slow_tests.cmake)
+set(discovery DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+gtest_discover_tests(hotsoak-tests TEST_FILTER ${slow_tests} ${discovery} LABELS slow)
+gtest_discover_tests(hotsoak-tests TEST_FILTER -${slow_tests} ${discovery})
 add_subdirectory(backends)
 
 # ./dev test names a Python that has jsonschema, and then this cannot be skipped.
 add_test(NAME Schemas.HoldForEveryWriterAndRejectPlantedFaults
          COMMAND sh -c [[exec "${HOTSOAK_BROWSER_PYTHON:-python3}" "$@"]] sh
                  ${CMAKE_CURRENT_SOURCE_DIR}/report/schema_test.py --programs ${PROJECT_BINARY_DIR}/bin)
-set_tests_properties(Schemas.HoldForEveryWriterAndRejectPlantedFaults PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+set_tests_properties(Schemas.HoldForEveryWriterAndRejectPlantedFaults PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 LABELS slow)
 
 if(CMAKE_BUILD_WITH_INSTALL_RPATH)
   file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/stray_library/libc.so.6 "not a library\n")
   add_test(NAME Libraries.AreNotLoadedFromTheCurrentFolder COMMAND hotsoak --version
            WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stray_library)
+endif()
+
+# The linter borrows the C++ library of set-up's compiler.
+if(EXISTS "${CMAKE_PREFIX_PATH}/conda-meta")
+  add_test(NAME Lint.ChecksWhatChangedAndCatchesLeaksInAUnit
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lint/run.sh ${CMAKE_PREFIX_PATH})
+  set_tests_properties(Lint.ChecksWhatChangedAndCatchesLeaksInAUnit PROPERTIES TIMEOUT 600 LABELS slow)
 endif()
 
 add_test(NAME Layering.HoldsInTheSources

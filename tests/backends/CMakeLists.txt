@@ -7,4 +7,4 @@ hotsoak_unity_build(hotsoak-cpu-tests)
 # Without the precompiled header, which OpenMP does not suit.
 target_compile_options(hotsoak-cpu-tests PRIVATE -O0)
 add_dependencies(hotsoak-cpu-tests hotsoak)
-gtest_discover_tests(hotsoak-cpu-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+gtest_discover_tests(hotsoak-cpu-tests ${discovery})

@@ -157,6 +157,7 @@ HOTSOAK=$PWD/node.sh HOTSOAK_LINK_OPTIONS='--iterations 2' \
   sbatch -N 3 --output=job.log "$DEPLOY/accept.sbatch" --profile short.yaml --expect-gpus 2
 has_ended() { [[ -z $(squeue --noheader) ]]; }
 await has_ended
+tail -n 20 hotsoak-1/logs/* >>job.log
 scontrol show job 1 | grep ExitCode)",
                            in_cluster);
   if (run.exit_code() == without_slurm) GTEST_SKIP() << run.err();
