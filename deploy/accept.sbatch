@@ -29,8 +29,9 @@ step() {
   local count
   count=$(scontrol show hostnames "$2" | wc -l)
   echo "$1 on $2"
-  srun --nodelist="$2" --nodes="$count" --ntasks="$count" --ntasks-per-node=1 --cpu-bind=none \
-    --kill-on-bad-exit=0 --wait=0 --output="$results/logs/$1-%N.log" "${@:3}" || complete=
+  # Slurm 22.05's PMIx looks up a step's nodes in the job's list, so MPI_Init can hang if the two differ.
+  SLURM_JOB_NODELIST=$2 srun --nodelist="$2" --nodes="$count" --ntasks="$count" --ntasks-per-node=1 \
+    --cpu-bind=none --kill-on-bad-exit=0 --wait=0 --output="$results/logs/$1-%N.log" "${@:3}" || complete=
 }
 
 # shellcheck disable=SC2016

@@ -153,6 +153,8 @@ GPUSIM_NODE=\${SLURMD_NODENAME#n} exec )" +
                                R"( --fault "\$fault" '$HOTSOAK' "\$@"
 END
 chmod +x node.sh
+# If PMIx takes n1 for a node of the pairs, this makes the hang certain.
+export SLURM_PMIX_DIRECT_CONN=false
 HOTSOAK=$PWD/node.sh HOTSOAK_LINK_OPTIONS='--iterations 2' \
   sbatch -N 3 --output=job.log "$DEPLOY/accept.sbatch" --profile short.yaml --expect-gpus 2
 has_ended() { [[ -z $(squeue --noheader) ]]; }
