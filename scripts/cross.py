@@ -40,7 +40,8 @@ def folder_of(unit: Unit) -> Path:
 
 
 def name_of(unit: Unit) -> str:
-    return str(folder_of(unit).relative_to(ROOT) / unit.file.name)
+    """A folder may have several units, but each has a first source of its own."""
+    return str(unit.sources[0].relative_to(ROOT))
 
 
 def is_in_a_library(unit: Unit) -> bool:
@@ -122,7 +123,7 @@ class Build:
         if folder_of(unit) in OPTIMISED:
             return self.compile("aarch64", unit, [self.compiler, *unit.flags, *self.headers])
         command = [*self.clang(unit), "-include-pch", precompiled]
-        command += [] if is_in_a_library(unit) else ["-fsyntax-only"]
+        command += [] if is_in_a_library(unit) else ["-fsyntax-only", "-Qunused-arguments"]
         return self.compile("aarch64", unit, command, precompiled)
 
     def link(self, output: str, compiler: str, inputs: list[str], options: list[str]) -> str:

@@ -1,16 +1,16 @@
 # The tests that `./dev test --quick` leaves out, as GoogleTest filters. A test belongs here if it takes
-# more than about a second. One that is no GoogleTest gets the label `slow` where it is added.
+# several seconds. One that is no GoogleTest gets the label `slow` where it is added.
 set(slow_tests
   # Whole profiles and real models.
   Conformance.* Check.WithNoArguments* Devices.EightGpus* Models/EveryModel.* Models.* ModelCommands.*
   TorchBackEnd.* Mnist.TrainingOnFiles* Gpubench.WithNoGpu* Gpubench.TheCpuTests* GpuBenchmark.*Diagnos*
-  Faults/Injected.*/slow Past/Limits.*/JsonSize Past/Limits.*/Prefixes
+  Faults/Injected.* Past/Limits.*/JsonSize Past/Limits.*/Prefixes
   # Slurm, ReFrame, MPI and fio.
   Slurm.* Deploy.Reframe* Ranks.* Pairs.* SharedHost.* Disk.* FullDisk.*
   # Long simulations: many nodes in turn, or several GPUs and their links.
   Links.* Links/EachWay.* Transfer.* Doctor.* Preflight.* Speed.*Known* Burn.* Pulse.* Telemetry.*
-  TorchHammerOnGpus.* AmdNode.*
+  TorchHammerOnGpus.* AmdNode.* Sanitizers.*
   # Waiting for a deadline, a pause or a kill.
-  Faults/Injected.*/hang Faults/OneGpu.*/hang Faults/OneGpu.*/nvml_block Faults.AHang* Faults.ADriver*
+  Faults/OneGpu.*/hang Faults/OneGpu.*/nvml_block Faults.AHang* Faults.ADriver*
   Supervisor.* Suspended.* Workers.* Worker.Stopped* NoMemoryLeft.* RandomKills.*)
 list(JOIN slow_tests : slow_tests)

@@ -15,7 +15,7 @@ namespace hotsoak::test {
 /// network.
 inline std::string mpirun(int ranks) {
   return "env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 "
-         "OMPI_MCA_btl=self,sm '" HOTSOAK_MPIEXEC "' --oversubscribe -n " +
+         "OMPI_MCA_btl=self,sm OMPI_MCA_osc=^ucx '" HOTSOAK_MPIEXEC "' --oversubscribe -n " +
          std::to_string(ranks);
 }
 

@@ -217,8 +217,9 @@ TEST(Ranks, TwoRunEveryRemoteCaseAndOnlyTheFirstReports) {
 }
 
 TEST(Ranks, AFailedCaseLeavesThemTogetherForTheNext) {
+  // On shared cores, a few samples of some microseconds can be too uneven to prove anything slow.
   for (const std::string fault : {"wrong", "slow"}) {
-    Program run("run remote-copy allreduce --device cpu --iterations 10 --json - --inject " + fault,
+    Program run("run remote-copy allreduce --device cpu --iterations 99 --json - --inject " + fault,
                 mpirun(2));
     EXPECT_THAT(outcomes_of(run.json()), AllOf(SizeIs(3), Each(fault))) << run.err();
     EXPECT_EQ(run.exit_code(), 1);

@@ -51,7 +51,7 @@ done
 if [[ -n $ranks ]]; then
   [[ $ranks =~ ^[1-9]$ ]] || refuse "--ranks takes 1 to 9"
   # Saves the second that MPI spends looking for a network.
-  export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm
+  export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_osc=^ucx
   # Each rank is a node of its own.
   # shellcheck disable=SC2016
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 exec "@MPIEXEC_EXECUTABLE@" --oversubscribe -n "$ranks" \

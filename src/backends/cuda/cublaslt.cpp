@@ -73,7 +73,7 @@ Owned<cublasLtMatmulPreference_t> preference_for(const problem::Gemm& gemm, Byte
     check(cublasLtMatmulPreferenceSetAttribute(preference.get(), attribute, &value, sizeof value),
           "cublasLtMatmulPreferenceSetAttribute");
   };
-  set(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, std::uint64_t{workspace.count});
+  set(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace.count);
   // The other ways to sum a split k round the parts to the output's type.
   set(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
       std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
