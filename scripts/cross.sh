@@ -38,41 +38,37 @@ test_pins() {
   done
 }
 
-# start_test TITLE COMMAND...: as soon as a core is free. It adds its process to $started.
-start_test() {
-  while [[ $(jobs -rp | wc -l) -ge $(nproc) ]]; do sleep 0.2; done
-  (
-    status=0
-    said=$("${@:2}" 2>&1) || status=$?
-    printf '== %s\n%s\n' "$1" "$said"
-    exit "$status"
-  ) &
-  started+=($!)
-}
-
-# emulate QEMU_CPU PLUGIN ARGUMENT..., from the build's folder.
+# emulate HOST_CPUS QEMU_CPU PLUGIN ARGUMENT..., from the build's folder. It prints only when it has ended.
 emulate() {
-  start_test "qemu -cpu $1, $2" qemu-aarch64 -L "$debian" -cpu "$1" aarch64/test "aarch64/$2" "${@:3}"
+  local said status=0
+  said=$(hwloc-bind "$1" -- qemu-aarch64 -L "$debian" -cpu "$2" aarch64/test "aarch64/$3" "${@:4}" 2>&1) || status=$?
+  printf '== qemu -cpu %s, %s\n%s\n' "$2" "$3" "$said"
+  return "$status"
 }
 
 test_kernels() (
-  local started=() process failed=0
+  local failed=0 halves
   cd "$tree" || exit
   # There are more threads than cores. The other two would hold OpenBLAS to an x86 kernel.
   export OMP_WAIT_POLICY=passive
   unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
-  # Grace: SVE2 at 128 bits and 72 cores. With its 64 KiB pages, qemu 7.2 cannot start these libraries.
-  emulate max,sve-default-vector-length=16 cpu.so SVE2_128 128 72
-  emulate neoverse-n1 cpu.so NEON 128 3
-  emulate a64fx,sve-default-vector-length=32 bare.so SVE_256 256 3 --no-libraries
-  emulate a64fx,sve-default-vector-length=64 bare.so SVE 512 3 --no-libraries
-  emulate max,sve-default-vector-length=16 bare.so SVE2_128 128 3 --no-libraries
-  emulate neoverse-n1 bare.so NEON 128 3 --no-libraries
-  start_test 'this CPU, held to AVX2' \
-    env OPENBLAS_CORETYPE=Haswell ONEDNN_MAX_CPU_ISA=AVX2 native/test "$folder/lib/hotsoak/cpu.so" AVX2 256 3
-  start_test 'this CPU, held to AVX2, without libraries' native/test native/bare.so AVX2 256 3 --no-libraries
-  for process in "${started[@]}"; do wait "$process" || failed=1; done
-  exit "$failed"
+  echo "== this CPU, held to AVX2"
+  OPENBLAS_CORETYPE=Haswell ONEDNN_MAX_CPU_ISA=AVX2 native/test "$folder/lib/hotsoak/cpu.so" AVX2 256 3 || failed=1
+  echo "== the same without libraries"
+  native/test native/bare.so AVX2 256 3 --no-libraries || failed=1
+
+  # A test does most of its work on the first CPU that it is given, so two at once need different ones.
+  mapfile -t halves < <(hwloc-distrib --restrict "$(hwloc-bind --get)" 2)
+  (
+    # Grace: SVE2 at 128 bits and 72 cores. With its 64 KiB pages, qemu 7.2 cannot start these libraries.
+    emulate "${halves[0]}" max,sve-default-vector-length=16 cpu.so SVE2_128 128 72 || failed=1
+    emulate "${halves[0]}" max,sve-default-vector-length=16 bare.so SVE2_128 128 3 --no-libraries && exit "$failed"
+  ) &
+  emulate "${halves[1]}" neoverse-n1 cpu.so NEON 128 3 || failed=1
+  emulate "${halves[1]}" neoverse-n1 bare.so NEON 128 3 --no-libraries || failed=1
+  emulate "${halves[1]}" a64fx,sve-default-vector-length=32 bare.so SVE_256 256 3 --no-libraries || failed=1
+  emulate "${halves[1]}" a64fx,sve-default-vector-length=64 bare.so SVE 512 3 --no-libraries || failed=1
+  wait $! && exit "$failed"
 )
 
 # cross [kernels]
