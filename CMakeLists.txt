@@ -34,7 +34,7 @@ include(cmake/Deploy.cmake)
 include(cmake/Manual.cmake)
 install(PROGRAMS bench/gpu-check.sh DESTINATION bin RENAME hotsoak-gpu-check)
 install(FILES bench/gpu_compare.py bench/gpu_goals.py bench/gpu_torch.py DESTINATION share/hotsoak)
-install(FILES LICENSE README.md DESTINATION share/doc/hotsoak)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/hotsoak)
 install(DIRECTORY docs examples DESTINATION share/doc/hotsoak)
 
 if(HOTSOAK_TESTS)

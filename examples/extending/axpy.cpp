@@ -6,7 +6,7 @@
 namespace hotsoak {
 namespace {
 
-constexpr double factor = 2;
+constexpr double axpy_factor = 2;
 
 class AxpyJob : public Job {
  public:
@@ -19,7 +19,7 @@ class AxpyJob : public Job {
     fill(x, x_);
     fill(y, y_);
     set_output(array());
-    add_kernel(problem::Triad{.first = y, .second = x, .out = output(), .factor = factor});
+    add_kernel(problem::Triad{.first = y, .second = x, .out = output(), .factor = axpy_factor});
     warn_if_cached();
   }
 
@@ -28,7 +28,7 @@ class AxpyJob : public Job {
                                                              std::span<double> values) {
       const std::vector<double> scaled = read(x, first, values.size());
       y(first, values);
-      for (std::size_t i = 0; i < values.size(); ++i) values[i] += factor * scaled[i];
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] += axpy_factor * scaled[i];
     };
     checker().compare("element", output().count, stored(output()), expected, {});
   }
@@ -38,10 +38,10 @@ class AxpyJob : public Job {
   Pattern y_;
 };
 
-Bytes footprint(const Fields& params) { return bytes_of(params, 3 * params.real("n")); }
+Bytes axpy_footprint(const Fields& params) { return bytes_of(params, 3 * params.real("n")); }
 
-std::vector<Work> work(const Fields& params) {
-  return {{.metric = "rate", .unit = gigabytes, .count = footprint(params).real()}};
+std::vector<Work> axpy_work(const Fields& params) {
+  return {{.metric = "rate", .unit = gigabytes, .count = axpy_footprint(params).real()}};
 }
 
 }  // namespace
@@ -56,8 +56,8 @@ Workload axpy_workload() {
                       {.name = "n", .help = "Elements in a vector", .defaults = {"1Mi"}}},
           .fills_memory_by = "n",
           .label = [](const Fields& params) { return shape_label(params, {"n"}); },
-          .footprint = footprint,
-          .work = work,
+          .footprint = axpy_footprint,
+          .work = axpy_work,
           .make_job = make_job<AxpyJob>};
 }
 

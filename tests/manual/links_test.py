@@ -42,7 +42,8 @@ class Links(TestInScratch):
 
     def test_the_readme_leads_to_every_page(self) -> None:
         linked = {link.partition("#")[0] for link in links_of(SOURCE / "README.md")}
-        self.assertEqual({f"docs/{page.name}" for page in pages()[1:]} - linked, set())
+        names = {str(page.relative_to(SOURCE)) for page in pages()}
+        self.assertEqual(names - linked, {"README.md"})
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ def output_of(*command: object) -> str:
 
 
 def pages() -> list[Path]:
-    return [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
+    return [*sorted(SOURCE.glob("*.md")), *sorted((SOURCE / "docs").glob("*.md"))]
 
 
 class TestInScratch(unittest.TestCase):
