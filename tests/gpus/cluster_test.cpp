@@ -148,13 +148,13 @@ echo '{version: 1, settings: {iterations: 6}, cases: [{workload: fill, only: gpu
 cat >node.sh <<END
 #!/bin/bash
 [ \$SLURMD_NODENAME != n1 ] || fault=flip@1
+# With n1 in this list, PMIx would hang only now and then.
+[[ \$1 != run || \$SLURM_JOB_NODELIST == n2,n3 ]] || exit 9
 GPUSIM_NODE=\${SLURMD_NODENAME#n} exec )" +
                                simulator("--gpus 2") +
                                R"( --fault "\$fault" '$HOTSOAK' "\$@"
 END
 chmod +x node.sh
-# If PMIx takes n1 for a node of the pairs, this makes the hang certain.
-export SLURM_PMIX_DIRECT_CONN=false
 HOTSOAK=$PWD/node.sh HOTSOAK_LINK_OPTIONS='--iterations 2' \
   sbatch -N 3 --output=job.log "$DEPLOY/accept.sbatch" --profile short.yaml --expect-gpus 2
 has_ended() { [[ -z $(squeue --noheader) ]]; }
