@@ -62,13 +62,15 @@ test_kernels() (
   (
     # Grace: SVE2 at 128 bits and 72 cores. With its 64 KiB pages, qemu 7.2 cannot start these libraries.
     emulate "${halves[0]}" max,sve-default-vector-length=16 cpu.so SVE2_128 128 72 || failed=1
-    emulate "${halves[0]}" max,sve-default-vector-length=16 bare.so SVE2_128 128 3 --no-libraries && exit "$failed"
+    emulate "${halves[0]}" max,sve-default-vector-length=16 bare.so SVE2_128 128 3 --no-libraries || failed=1
+    exit "$failed"
   ) &
   emulate "${halves[1]}" neoverse-n1 cpu.so NEON 128 3 || failed=1
   emulate "${halves[1]}" neoverse-n1 bare.so NEON 128 3 --no-libraries || failed=1
   emulate "${halves[1]}" a64fx,sve-default-vector-length=32 bare.so SVE_256 256 3 --no-libraries || failed=1
   emulate "${halves[1]}" a64fx,sve-default-vector-length=64 bare.so SVE 512 3 --no-libraries || failed=1
-  wait $! && exit "$failed"
+  wait $! || failed=1
+  exit "$failed"
 )
 
 # cross [kernels]
@@ -89,7 +91,7 @@ cross() {
   mkdir -p "$tree"
   # The planner reads its references from beside the program's folder.
   ln -sfn "$folder/share" "$tree/share"
-  python3 "$root/scripts/cross.py" --native "$folder" --prefix "$prefix" --compiler "$compiler" \
+  python3 -B "$root/scripts/cross.py" --native "$folder" --prefix "$prefix" --compiler "$compiler" \
     --clang "$clang" --libraries "$libraries" --debian "$debian" >"$tree/build.ninja"
   CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime CCACHE_PCH_EXTSUM=1 \
     ninja -C "$tree" -j "$(nproc)" -k 0 "${targets[@]}"

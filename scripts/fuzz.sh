@@ -7,8 +7,6 @@ build_fuzzer() {
   local tools gcc=("$prefix"/lib/gcc/*/*) sysroot=("$prefix"/*/sysroot)
   tools=$(environment lint "$root/environment.yml" lint) || exit
   export PATH=$PATH:$tools/bin
-  # What ccache needs to work with a precompiled header.
-  export CCACHE_SLOPPINESS=pch_defines,time_macros
   cmake -S "$root/tests/fuzz" -B "$1" -G Ninja "-DHOTSOAK_BUILD=$folder" \
     "-DCMAKE_CXX_COMPILER=$tools/bin/clang++" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
     "-DCMAKE_CXX_FLAGS=--no-default-config '--gcc-install-dir=${gcc[0]}' '--sysroot=${sysroot[0]}' '-isystem$prefix/include'" \
