@@ -21,6 +21,7 @@ dependencies:
   - spdlog=1.17
   - yaml-cpp=0.8
   - nlohmann_json=3.12
+  - libboost-headers=1.91
   - ftxui=6
   - gmp=6.3
   - openssl=3.6

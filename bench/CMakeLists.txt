@@ -1,5 +1,5 @@
 if(TARGET hotsoak_highway)
   set(cpu ${PROJECT_SOURCE_DIR}/src/backends/cpu)
   add_executable(hotsoak-limits limits.cpp ${cpu}/limits.cpp ${cpu}/team.cpp)
-  target_link_libraries(hotsoak-limits PRIVATE hotsoak_system hotsoak_highway)
+  target_link_libraries(hotsoak-limits PRIVATE hotsoak_sensors hotsoak_highway)
 endif()

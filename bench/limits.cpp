@@ -12,8 +12,8 @@
 #include <bit>
 
 #include "backends/cpu/team.hpp"
-#include "core/statistics.hpp"
-#include "system/host.hpp"
+#include "base/statistics.hpp"
+#include "sensors/cpu/host.hpp"
 
 namespace hotsoak {
 namespace {

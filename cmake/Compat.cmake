@@ -1,6 +1,4 @@
 # What lets hotsoak be started under other tools' names.
-target_link_libraries(hotsoak_cli PRIVATE yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json)
-
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 foreach(tool torch-hammer gpubench gpu-benchmark)
   file(CREATE_LINK hotsoak ${PROJECT_BINARY_DIR}/bin/${tool} SYMBOLIC)
@@ -8,5 +6,5 @@ foreach(tool torch-hammer gpubench gpu-benchmark)
 endforeach()
 
 # For ReFrame checks, which start `python3 SCRIPT`.
-configure_file(${PROJECT_SOURCE_DIR}/src/cli/compat/torch-hammer.py ${PROJECT_BINARY_DIR}/bin/torch-hammer.py COPYONLY)
+configure_file(${PROJECT_SOURCE_DIR}/src/compat/torch_hammer/torch-hammer.py ${PROJECT_BINARY_DIR}/bin/torch-hammer.py COPYONLY)
 install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/torch-hammer.py DESTINATION bin)

@@ -66,3 +66,8 @@ if(HOTSOAK_CUDA)
     set(HOTSOAK_CUDA OFF)
   endif()
 endif()
+
+hotsoak_find(boost boost/pfr/core_name.hpp)
+if(NOT TARGET found::boost)
+  message(FATAL_ERROR "the headers of Boost 1.84 or later were not found; install them, or run ./hotsoak")
+endif()

@@ -17,7 +17,8 @@ if(NOT HOTSOAK_PLOTLY)
   return()
 endif()
 
-file(GLOB page_parts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/report/page/*)
+file(GLOB page_parts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/results/page/*.js ${PROJECT_SOURCE_DIR}/src/results/page/*.css
+     ${PROJECT_SOURCE_DIR}/src/results/page/*.html)
 file(MAKE_DIRECTORY ${page_folder})
 foreach(part IN LISTS page_parts)
   get_filename_component(name ${part} NAME)
@@ -30,6 +31,6 @@ if(HOTSOAK_TESTS)
   # ./dev test names a Python that has Playwright.
   add_test(NAME Page.WorksOfflineInChromium
            COMMAND sh -c [[exec "${HOTSOAK_BROWSER_PYTHON:-python3}" "$@"]] sh
-                   ${PROJECT_SOURCE_DIR}/tests/report/page_test.py --programs ${PROJECT_BINARY_DIR}/bin)
+                   ${PROJECT_SOURCE_DIR}/tests/results/page_test.py --programs ${PROJECT_BINARY_DIR}/bin)
   set_tests_properties(Page.WorksOfflineInChromium PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 LABELS slow)
 endif()

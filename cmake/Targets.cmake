@@ -22,11 +22,13 @@ function(hotsoak_sources variable folder)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
-# hotsoak_library(folder TIER tier [USES folder...] [LINKS library...]) makes the target hotsoak_<folder>.
-function(hotsoak_library folder)
+# hotsoak_library(path TIER tier [USES folder...] [LINKS library...]) makes the target hotsoak_<last folder of path>.
+function(hotsoak_library path)
   cmake_parse_arguments(PARSE_ARGV 1 given "" "TIER" "USES;LINKS")
-  hotsoak_sources(sources ${folder})
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  hotsoak_sources(sources ${path})
+  # The program's entry, and a plugin that lies among the sensors.
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/sensors/nvml/")
+  cmake_path(GET path FILENAME folder)
   list(TRANSFORM given_USES PREPEND hotsoak_)
   add_library(hotsoak_${folder} STATIC ${sources})
   target_link_libraries(hotsoak_${folder} PUBLIC hotsoak_options fmt::fmt ${given_USES} PRIVATE ${given_LINKS})
@@ -42,7 +44,7 @@ function(hotsoak_plugin name)
   endif()
   add_library(hotsoak_plugin_${name} MODULE ${given_UNPARSED_ARGUMENTS})
   hotsoak_compile_in(${given_TIER} hotsoak_plugin_${name})
-  target_link_libraries(hotsoak_plugin_${name} PRIVATE hotsoak_device hotsoak_system)
+  target_link_libraries(hotsoak_plugin_${name} PRIVATE hotsoak_device)
   target_link_options(hotsoak_plugin_${name} PRIVATE LINKER:--no-undefined LINKER:--as-needed)
   set_target_properties(hotsoak_plugin_${name} PROPERTIES
     PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/hotsoak)

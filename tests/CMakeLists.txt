@@ -8,11 +8,11 @@ hotsoak_tier(tests OPTIONS -O0 LINKS GTest::gmock nlohmann_json::nlohmann_json
 hotsoak_sources(support support)
 add_library(hotsoak_test_support STATIC ${support})
 target_include_directories(hotsoak_test_support PUBLIC .)
-target_link_libraries(hotsoak_test_support PUBLIC hotsoak_cli GTest::gmock nlohmann_json::nlohmann_json)
+target_link_libraries(hotsoak_test_support PUBLIC hotsoak_commands GTest::gmock nlohmann_json::nlohmann_json)
 target_compile_definitions(hotsoak_test_support PUBLIC HOTSOAK_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            HOTSOAK_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 
-set(suites core system device workloads worker supervisor judge report runner cli formats fuzz)
+set(suites base platform device workloads run judge results plan cli compat formats fuzz)
 if(TARGET hotsoak_plugin_cudnn AND TARGET hotsoak_plugin_nvml AND TARGET hotsoak_plugin_nccl AND TARGET hotsoak_plugin_nvshmem)
   add_subdirectory(gpusim)
   list(APPEND suites gpus)
@@ -62,7 +62,7 @@ add_subdirectory(backends)
 # ./dev test names a Python that has jsonschema, and then this cannot be skipped.
 add_test(NAME Schemas.HoldForEveryWriterAndRejectPlantedFaults
          COMMAND sh -c [[exec "${HOTSOAK_BROWSER_PYTHON:-python3}" "$@"]] sh
-                 ${CMAKE_CURRENT_SOURCE_DIR}/report/schema_test.py --programs ${PROJECT_BINARY_DIR}/bin)
+                 ${CMAKE_CURRENT_SOURCE_DIR}/results/schema_test.py --programs ${PROJECT_BINARY_DIR}/bin)
 set_tests_properties(Schemas.HoldForEveryWriterAndRejectPlantedFaults PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 LABELS slow)
 
 if(CMAKE_BUILD_WITH_INSTALL_RPATH)
@@ -87,11 +87,11 @@ add_test(NAME Layering.CatchesAnUpwardInclude
 set_tests_properties(Layering.CatchesAnUpwardInclude PROPERTIES
                      PASS_REGULAR_EXPRESSION "judge/peek.cpp may not include workloads")
 
-file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/linux_only/worker/peek.cpp "#include <sys/prctl.h>\n")
-add_test(NAME Layering.CatchesLinuxOutsideSystem
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/linux_only/run/worker/peek.cpp "#include <sys/prctl.h>\n")
+add_test(NAME Layering.CatchesLinuxOutsideThePlatform
          COMMAND ${CMAKE_COMMAND} -DSOURCES=${CMAKE_CURRENT_BINARY_DIR}/linux_only
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
-set_tests_properties(Layering.CatchesLinuxOutsideSystem PROPERTIES
+set_tests_properties(Layering.CatchesLinuxOutsideThePlatform PROPERTIES
                      PASS_REGULAR_EXPRESSION "worker/peek.cpp uses what only Linux has")
 
 add_test(NAME Embedding.AnotherProjectTakesItInAsASubdirectory

@@ -8,19 +8,19 @@ function(add_line list line)
   file(CONFIGURE OUTPUT ${tree}/lists/${list} CONTENT "#include \"${sources}/${list}\"\n${line}\n")
 endfunction()
 add_line(workloads/catalogue.inc "WORKLOAD(axpy)")
-add_line(runner/backends.inc "BACKEND(plain)")
+add_line(plan/backends.inc "BACKEND(plain)")
 
 # The two files that read the lists are compiled again, and the linker prefers these to the libraries'.
-add_library(hotsoak_extension OBJECT axpy.cpp ${sources}/workloads/catalogue.cpp ${sources}/runner/settings.cpp)
+add_library(hotsoak_extension OBJECT axpy.cpp ${sources}/workloads/catalogue.cpp ${sources}/plan/settings.cpp)
 target_include_directories(hotsoak_extension BEFORE PRIVATE ${tree}/lists)
-target_link_libraries(hotsoak_extension PUBLIC hotsoak_cli)
+target_link_libraries(hotsoak_extension PUBLIC hotsoak_commands)
 
 add_executable(hotsoak_extended ${sources}/cli/main.cpp)
 target_link_libraries(hotsoak_extended PRIVATE hotsoak_extension)
 set_target_properties(hotsoak_extended PROPERTIES OUTPUT_NAME hotsoak)
 
 add_library(hotsoak_plugin_plain MODULE plain_backend.cpp)
-target_link_libraries(hotsoak_plugin_plain PRIVATE hotsoak_device hotsoak_system)
+target_link_libraries(hotsoak_plugin_plain PRIVATE hotsoak_device)
 set_target_properties(hotsoak_plugin_plain PROPERTIES
   PREFIX "" OUTPUT_NAME plain LIBRARY_OUTPUT_DIRECTORY ${tree}/lib/hotsoak)
 

@@ -8,8 +8,9 @@
 #include "device/backend.hpp"
 #include "device/digest.hpp"
 #include "device/plugin.hpp"
-#include "system/limits.hpp"
-#include "system/pages.hpp"
+#include "model/case_error.hpp"
+#include "platform/limits.hpp"
+#include "platform/pages.hpp"
 
 namespace hotsoak {
 namespace {

@@ -1,16 +1,16 @@
 #include <map>
 #include <span>
 
-#include "cli/arguments.hpp"
-#include "cli/commands.hpp"
-#include "cli/compat/other_tools.hpp"
-#include "cli/version.hpp"
-#include "core/errors.hpp"
-#include "system/descriptor.hpp"
-#include "system/signals.hpp"
-#include "worker/partners.hpp"
-#include "worker/probes.hpp"
-#include "worker/worker.hpp"
+#include "base/errors.hpp"
+#include "cli/commands/arguments.hpp"
+#include "cli/commands/version.hpp"
+#include "cli/terminal/ending.hpp"
+#include "compat/other_tools.hpp"
+#include "platform/descriptor.hpp"
+#include "platform/signals.hpp"
+#include "run/worker/partners.hpp"
+#include "run/worker/probes.hpp"
+#include "run/worker/worker.hpp"
 
 int main(int argc, char** argv) {
   using namespace hotsoak;

@@ -3,8 +3,8 @@
 #include <memory>
 #include <string_view>
 
-#include "core/gpu_survey.hpp"
 #include "device/device.hpp"
+#include "model/gpu_survey.hpp"
 
 namespace hotsoak {
 

@@ -3,8 +3,9 @@
 #include <functional>
 #include <vector>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "device/wire.hpp"
+#include "model/case_error.hpp"
 
 namespace hotsoak {
 

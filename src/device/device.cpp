@@ -1,5 +1,7 @@
 #include "device/device.hpp"
 
+#include "model/case_error.hpp"
+
 #include <fmt/format.h>
 
 namespace hotsoak {

@@ -6,11 +6,12 @@
 #include <span>
 #include <string>
 
-#include "core/errors.hpp"
-#include "core/fields.hpp"
-#include "core/reference.hpp"
+#include "base/errors.hpp"
+#include "base/fields.hpp"
 #include "device/paths.hpp"
 #include "device/problems.hpp"
+#include "model/case_error.hpp"
+#include "model/reference.hpp"
 
 namespace hotsoak {
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "core/plan.hpp"
 #include "device/view.hpp"
+#include "model/plan.hpp"
 
 /// A neural network as data, so that a back end runs layers and knows no model.
 namespace hotsoak {

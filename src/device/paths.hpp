@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "core/statistics.hpp"
+#include "base/statistics.hpp"
 #include "device/view.hpp"
 
 namespace hotsoak {

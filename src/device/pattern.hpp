@@ -4,7 +4,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "core/dtype.hpp"
+#include "base/dtype.hpp"
 #include "device/random.hpp"
 
 namespace hotsoak {

@@ -3,9 +3,9 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "device/backend.hpp"
-#include "system/installation.hpp"
+#include "platform/installation.hpp"
 
 namespace hotsoak {
 

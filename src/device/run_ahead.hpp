@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "core/units.hpp"
+#include "base/units.hpp"
 #include "device/view.hpp"
 
 /// What lets a device work on later samples while the host checks an earlier one.

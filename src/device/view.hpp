@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <memory>
 
-#include "core/dtype.hpp"
-#include "core/units.hpp"
+#include "base/dtype.hpp"
+#include "base/units.hpp"
 
 namespace hotsoak {
 

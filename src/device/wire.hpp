@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "core/units.hpp"
+#include "base/units.hpp"
 
 namespace hotsoak {
 

@@ -42,14 +42,14 @@ Fields identity_of(const DeviceInfo* device) {
 }  // namespace
 
 std::string advice_for(const Record& record, const DeviceInfo& device,
-                       const std::optional<Crossing>& crossing) {
+                       const std::optional<DataPath>& data_path) {
   if (!record.injected.empty() && record.outcome != Outcome::unhealthy)
     return "nothing: the fault was injected";
-  if (crossing && (device.is_gpu() || crossing->spans_ranks))
+  if (data_path && (device.is_gpu() || data_path->spans_ranks))
     return "look at both ends' link state and error counts ('nvidia-smi nvlink -s', 'lspci -vv', "
            "'ibstat'), and reseat what differs";
   if (record.outcome == Outcome::slow) return advice_on_speed(device);
-  if (!crossing && record.details.has("path"))
+  if (!data_path && record.details.has("path"))
     return "read the kernel log and the disk's SMART data, and replace the disk if it happens "
            "again";
   if (record.outcome == Outcome::wrong) {

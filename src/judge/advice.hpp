@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/record.hpp"
+#include "model/record.hpp"
 
 /// What a person can do about a fault.
 namespace hotsoak {
@@ -25,7 +25,7 @@ inline constexpr const char* report =
 
 /// For a failed Record whose fault came with no advice of its own.
 std::string advice_for(const Record& record, const DeviceInfo& device,
-                       const std::optional<Crossing>& crossing);
+                       const std::optional<DataPath>& data_path);
 
 /// One device, link or part at fault.
 struct Action {

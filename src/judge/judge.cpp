@@ -7,10 +7,10 @@
 #include <array>
 #include <cmath>
 
-#include "core/gpu_name.hpp"
 #include "judge/blame.hpp"
 #include "judge/health.hpp"
 #include "judge/speed.hpp"
+#include "model/gpu_name.hpp"
 
 namespace hotsoak {
 
@@ -74,7 +74,7 @@ Record judge_case(const Plan& plan, Record record) {
   judge_health(plan, record);
   if (verdict_of(record.outcome) == Verdict::fail && record.advice.empty())
     record.advice =
-        advice_for(record, plan.device(record.device), plan.cases.at(record.case_id).crossing);
+        advice_for(record, plan.device(record.device), plan.cases.at(record.case_id).data_path);
   if (is_amd_gpu(record.device)) name_amds_tools(record.advice);
   return record;
 }

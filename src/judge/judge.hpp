@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "core/record.hpp"
 #include "judge/advice.hpp"
 #include "judge/score.hpp"
+#include "model/record.hpp"
 
 namespace hotsoak {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "judge/advice.hpp"
 #include "judge/health.hpp"
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
-#include "core/inventory.hpp"
-#include "core/plan.hpp"
+#include "model/inventory.hpp"
+#include "model/plan.hpp"
 
 /// What is wrong before any load.
 namespace hotsoak {

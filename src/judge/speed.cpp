@@ -77,10 +77,10 @@ void refer_to_like_links(const Plan& plan, std::vector<Record*> group) {
 std::optional<double> median_between(const Record& record, const std::string& name, double first,
                                      double last) {
   std::vector<double> values;
-  for (const Moment& moment : record.timeline) {
-    const double when = std::min(moment.time / record.seconds, 0.999);
-    if (first <= when && when < last && moment.values.contains(name))
-      values.push_back(moment.values.at(name));
+  for (const TimelinePoint& point : record.timeline) {
+    const double when = std::min(point.time / record.seconds, 0.999);
+    if (first <= when && when < last && point.values.contains(name))
+      values.push_back(point.values.at(name));
   }
   return values.empty() ? std::nullopt : std::optional(median_of(values));
 }
@@ -106,19 +106,19 @@ void attach_references(const Plan& plan, std::span<Record> records) {
       record.warnings.emplace_back(
           "application clocks held it back, so the built-in table does not judge it; 'nvidia-smi "
           "-rac' frees them");
-    const std::optional<Crossing>& crossing = plan.cases.at(record.case_id).crossing;
-    if (!is_well_measured(record) || (crossing && crossing->like.empty())) continue;
-    std::string like = crossing ? crossing->like : to_text(record.params);
+    const std::optional<DataPath>& data_path = plan.cases.at(record.case_id).data_path;
+    if (!is_well_measured(record) || (data_path && data_path->peer_group.empty())) continue;
+    std::string like = data_path ? data_path->peer_group : to_text(record.params);
     like += record.details.text_or_empty("computed_in");
     // Whether NVLink or a network joins two nodes is known only once they have met.
-    if (crossing && crossing->spans_ranks) like += record.details.text_or_empty("path");
+    if (data_path && data_path->spans_ranks) like += record.details.text_or_empty("path");
     like_cases[fmt::format("{}\n{}\n{}\n{}\n{}", record.model, record.backend, record.workload,
                            like, record.repeat)]
         .push_back(&record);
   }
   for (const auto& [key, group] : like_cases) {
     if (group.size() < 2) continue;
-    if (plan.cases.at(group.front()->case_id).crossing) {
+    if (plan.cases.at(group.front()->case_id).data_path) {
       refer_to_like_links(plan, group);
     } else {
       refer_to_siblings(plan, group);

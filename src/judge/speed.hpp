@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/record.hpp"
+#include "model/record.hpp"
 
 namespace hotsoak {
 

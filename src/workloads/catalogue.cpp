@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "core/errors.hpp"
-#include "core/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak {

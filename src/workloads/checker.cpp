@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/errors.hpp"
-#include "system/threads.hpp"
+#include "model/case_error.hpp"
+#include "platform/threads.hpp"
 
 namespace hotsoak {
 namespace {

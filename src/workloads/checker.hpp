@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/units.hpp"
+#include "base/units.hpp"
 #include "device/pattern.hpp"
 
 /// The tools for checking against an independent answer: plain fp64 on the host, a piece at a time,

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/plan.hpp"
 #include "device/communicator.hpp"
 #include "device/device.hpp"
+#include "model/plan.hpp"
 #include "workloads/checker.hpp"
 
 namespace hotsoak {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/dtype.hpp"
+#include "base/dtype.hpp"
 #include "workloads/checker.hpp"
 
 namespace hotsoak {

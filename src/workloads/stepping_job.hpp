@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/options.hpp"
+#include "base/options.hpp"
 #include "workloads/digested_job.hpp"
 
 namespace hotsoak {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/options.hpp"
-#include "core/plan.hpp"
+#include "base/options.hpp"
+#include "model/plan.hpp"
 
 namespace hotsoak {
 

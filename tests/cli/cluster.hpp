@@ -4,9 +4,9 @@
 
 #include <map>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "platform/environment.hpp"
 #include "support/program.hpp"
-#include "system/environment.hpp"
 
 /// Running hotsoak under launchers, and beside the tools that `./dev test` installs.
 namespace hotsoak::test {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "support/cases.hpp"
 #include "support/program.hpp"
 #include "workloads/workload.hpp"

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "core/errors.hpp"
+#include "model/case_error.hpp"
 #include "support/program.hpp"
 #include "workloads/host/fio.hpp"
 

@@ -1,8 +1,8 @@
 // The outputs for other systems, read by those systems' own parsers, and the files of deploy/.
 
 #include "cli/cluster.hpp"
-#include "report/junit_writer.hpp"
-#include "report/prometheus_writer.hpp"
+#include "results/write/junit_writer.hpp"
+#include "results/write/prometheus_writer.hpp"
 
 namespace hotsoak::test {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <ftxui/screen/string.hpp>
 
-#include "cli/summary.hpp"
+#include "base/text.hpp"
 #include "cli/surroundings.hpp"
-#include "core/text.hpp"
-#include "system/environment.hpp"
+#include "cli/terminal/summary.hpp"
+#include "platform/environment.hpp"
 
 namespace hotsoak::test {
 namespace {

@@ -7,9 +7,9 @@
 #include <set>
 #include <thread>
 
+#include "platform/system_files.hpp"
 #include "support/cases.hpp"
 #include "support/program.hpp"
-#include "system/system_files.hpp"
 
 namespace hotsoak::test {
 namespace {

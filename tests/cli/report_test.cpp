@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "report/fleet_files.hpp"
+#include "results/fleet_files.hpp"
 #include "support/program.hpp"
 
 namespace hotsoak::test {

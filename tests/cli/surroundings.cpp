@@ -8,11 +8,11 @@
 #include <fstream>
 #include <thread>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "platform/environment.hpp"
+#include "platform/scratch_file.hpp"
+#include "platform/system_files.hpp"
 #include "support/cases.hpp"
-#include "system/environment.hpp"
-#include "system/scratch_file.hpp"
-#include "system/system_files.hpp"
 
 namespace hotsoak::test {
 namespace {

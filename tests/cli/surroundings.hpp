@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "platform/process.hpp"
 #include "support/program.hpp"
-#include "system/process.hpp"
 
 /// Real disks, limits and namespaces of a test's own, and a run to put in them.
 namespace hotsoak::test {

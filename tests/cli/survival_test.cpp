@@ -8,11 +8,11 @@
 #include <random>
 #include <thread>
 
-#include "cli/other_tools_support.hpp"
+#include "base/text.hpp"
 #include "cli/surroundings.hpp"
-#include "core/text.hpp"
+#include "compat/other_tools_support.hpp"
+#include "platform/system_files.hpp"
 #include "support/cases.hpp"
-#include "system/system_files.hpp"
 
 namespace hotsoak::test {
 namespace {

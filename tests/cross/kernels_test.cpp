@@ -13,10 +13,10 @@
 #include "backends/cpu/cpu_device.hpp"
 #include "device/backend.hpp"
 #include "device/plugin.hpp"
-#include "runner/planner.hpp"
-#include "runner/suite.hpp"
+#include "plan/files/suite.hpp"
+#include "plan/planner.hpp"
+#include "run/worker/measure.hpp"
 #include "support/faulty_device.hpp"
-#include "worker/measure.hpp"
 
 namespace hotsoak::test {
 namespace {
@@ -86,7 +86,7 @@ class KernelTests {
   void run_suite(const std::filesystem::path& file, std::initializer_list<cpu::Sweep> sweeps) {
     const Request request{.command = Command::run, .suite = read_suite(file)};
     for (Case planned : make_plan(request, {.devices = {small_cpu()}}).cases) {
-      planned.rhythm.reset();
+      planned.duty_cycle.reset();
       if (!has_libraries_ && planned.workload == "fft") {
         ++skipped_;
         continue;

@@ -39,7 +39,7 @@ const std::string suite = "run --device cpu --dry-run --config /dev/stdin";
 const std::string baseline = "run fill --device cpu --dry-run --baseline /dev/stdin";
 const std::string images = "run train-cnn --device cpu --dry-run --data .";
 const std::string weights = "run infer --device cpu --dry-run --model gpt2 --weights w";
-const std::string one_run = "'" HOTSOAK_SOURCE_DIR "/tests/report/data/first_format.csv'";
+const std::string one_run = "'" HOTSOAK_SOURCE_DIR "/tests/results/data/first_format.csv'";
 const std::string header = "echo hostname,gpu,gpu_model,benchmark,dtype,mean,unit";
 const std::string laughs = R"sh(echo 'description: ['; echo '&a0 lol,'
 for i in {1..30}; do echo "&a$i [$(repeat 9 "*a$((i - 1)), ")],"; done; echo ']')sh";

@@ -7,9 +7,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/json_fields.hpp"
-#include "runner/settings.hpp"
-#include "system/environment.hpp"
+#include "model/stored/json_fields.hpp"
+#include "plan/settings.hpp"
+#include "platform/environment.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak::test {

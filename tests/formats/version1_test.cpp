@@ -5,12 +5,12 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/json_fields.hpp"
-#include "core/text.hpp"
-#include "report/fleet_files.hpp"
-#include "runner/baseline_file.hpp"
-#include "runner/planner.hpp"
-#include "runner/suite.hpp"
+#include "base/text.hpp"
+#include "model/stored/json_fields.hpp"
+#include "plan/files/baseline_file.hpp"
+#include "plan/files/suite.hpp"
+#include "plan/planner.hpp"
+#include "results/fleet_files.hpp"
 
 namespace hotsoak::test {
 namespace {

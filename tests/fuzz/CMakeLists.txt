@@ -12,7 +12,7 @@ file(GLOB harnesses CONFIGURE_DEPENDS *.cpp)
 list(FILTER harnesses EXCLUDE REGEX "_test\\.cpp$")
 # Whole folders, since the ordinary build has one object for each. All that touches JSON is among
 # them, since GCC and Clang lay out its objects differently.
-set(folders core core/stored report report/read judge judge/fleet runner workloads/models)
+set(folders base model model/stored results/read results/write results/page judge judge/fleet plan plan/files workloads/models)
 set(readers)
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${root}/src/${folder}/*.cpp)
@@ -27,10 +27,10 @@ target_compile_options(hotsoak-fuzz PRIVATE ${sanitizers} ${HOTSOAK_OPTIMISE} -g
                        -fsanitize-coverage-ignorelist=${PROJECT_SOURCE_DIR}/unguided.txt
                        "SHELL:-Xclang -fno-pch-timestamp")
 target_precompile_headers(hotsoak-fuzz PRIVATE <fmt/format.h> <fmt/ranges.h> <algorithm> <chrono> <filesystem>
-                          <set> ${root}/src/core/json_fields.hpp)
+                          <set> ${root}/src/model/stored/json_fields.hpp)
 target_link_options(hotsoak-fuzz PRIVATE ${sanitizers})
 
-foreach(folder supervisor workloads device system)
+foreach(folder workloads device sensors platform)
   target_link_libraries(hotsoak-fuzz PRIVATE ${HOTSOAK_BUILD}/src/libhotsoak_${folder}.a)
 endforeach()
 target_link_libraries(hotsoak-fuzz PRIVATE fmt yaml-cpp hwloc gmp crypto z ${CMAKE_DL_LIBS})

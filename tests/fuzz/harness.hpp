@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "support/scratch.hpp"
 
 /// What libFuzzer and the ordinary tests both feed.

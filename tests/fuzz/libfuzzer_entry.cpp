@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "fuzz/harness.hpp"
-#include "system/environment.hpp"
+#include "platform/environment.hpp"
 
 namespace fuzz = hotsoak::test::fuzz;
 

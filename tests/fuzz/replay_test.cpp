@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <map>
 
-#include "core/property.hpp"
+#include "base/property.hpp"
 #include "fuzz/harness.hpp"
 #include "judge/fleet/host_list.hpp"
-#include "report/csv_cell.hpp"
-#include "report/read/cells.hpp"
+#include "results/read/cells.hpp"
+#include "results/write/csv_cell.hpp"
 
 namespace hotsoak::test::fuzz {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "fuzz/harness.hpp"
 #include "judge/fleet/judge_fleet.hpp"
-#include "report/fleet_writers.hpp"
-#include "report/read/result_files.hpp"
+#include "results/read/result_files.hpp"
+#include "results/write/fleet_writers.hpp"
 
 namespace hotsoak::test::fuzz {
 namespace {

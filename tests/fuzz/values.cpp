@@ -4,10 +4,10 @@
 #include <cmath>
 #include <set>
 
-#include "core/units.hpp"
+#include "base/units.hpp"
 #include "fuzz/harness.hpp"
 #include "judge/fleet/host_list.hpp"
-#include "report/read/cells.hpp"
+#include "results/read/cells.hpp"
 
 namespace hotsoak::test::fuzz {
 

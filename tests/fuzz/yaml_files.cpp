@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "fuzz/harness.hpp"
-#include "runner/baseline_file.hpp"
-#include "runner/settings.hpp"
-#include "runner/suite.hpp"
-#include "runner/sweep.hpp"
+#include "plan/files/baseline_file.hpp"
+#include "plan/files/suite.hpp"
+#include "plan/settings.hpp"
+#include "plan/sweep.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak::test::fuzz {

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "gpus/simulated.hpp"
+#include "platform/installation.hpp"
+#include "platform/system_files.hpp"
 #include "support/cases.hpp"
-#include "system/installation.hpp"
-#include "system/system_files.hpp"
 
 namespace hotsoak::test {
 namespace {

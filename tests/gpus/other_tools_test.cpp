@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/other_tools_support.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "compat/other_tools_support.hpp"
 #include "gpus/simulated.hpp"
 
 namespace hotsoak::test {

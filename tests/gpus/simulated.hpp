@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "platform/installation.hpp"
 #include "support/program.hpp"
-#include "system/installation.hpp"
 
 namespace hotsoak::test {
 

@@ -12,7 +12,7 @@ target_include_directories(gpusim_headers INTERFACE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(gpusim_headers INTERFACE hotsoak_options CUDA::toolkit)
 
 add_library(gpusim_node OBJECT node.cpp)
-target_link_libraries(gpusim_node PUBLIC gpusim_headers hotsoak_system)
+target_link_libraries(gpusim_node PUBLIC gpusim_headers hotsoak_platform)
 
 # Each carries the name of the driver's library, and so answers a dlopen of that name.
 function(driver_library name)

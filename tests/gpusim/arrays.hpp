@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "core/dtype.hpp"
+#include "base/dtype.hpp"
 
 /// Device arrays as the simulated libraries see them: complex doubles, rounded once when stored.
 namespace gpusim {

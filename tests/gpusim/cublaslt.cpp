@@ -7,7 +7,7 @@
 
 #include "gpusim/arrays.hpp"
 #include "gpusim/context.hpp"
-#include "system/environment.hpp"
+#include "platform/environment.hpp"
 
 namespace gpusim {
 namespace {

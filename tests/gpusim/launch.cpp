@@ -10,7 +10,7 @@
 #include "gpusim/arrays.hpp"
 #include "gpusim/context.hpp"
 #include "gpusim/twin/grid.hpp"
-#include "system/environment.hpp"
+#include "platform/environment.hpp"
 
 namespace gpusim {
 namespace {

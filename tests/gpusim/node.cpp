@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <thread>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "system/descriptor.hpp"
-#include "system/environment.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "platform/descriptor.hpp"
+#include "platform/environment.hpp"
 
 namespace gpusim {
 namespace {

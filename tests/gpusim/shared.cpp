@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "gpusim/node.hpp"
-#include "system/descriptor.hpp"
+#include "platform/descriptor.hpp"
 
 namespace gpusim {
 

@@ -4,7 +4,7 @@
 
 #include "judge/fleet/changes.hpp"
 #include "judge/fleet/host_list.hpp"
-#include "report/fleet_files.hpp"
+#include "results/fleet_files.hpp"
 
 namespace hotsoak::test {
 namespace {

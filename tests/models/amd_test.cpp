@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "judge/health.hpp"
+#include "sensors/amd/amd_sensor.hpp"
 #include "support/program.hpp"
-#include "system/amd_sensor.hpp"
 
 namespace hotsoak::test {
 namespace {

@@ -8,9 +8,10 @@
 #include "device/network.hpp"
 #include "judge/speed.hpp"
 #include "judge/totals.hpp"
-#include "runner/planner.hpp"
+#include "model/case_error.hpp"
+#include "plan/planner.hpp"
+#include "run/worker/measure.hpp"
 #include "support/faulty_device.hpp"
-#include "worker/measure.hpp"
 #include "workloads/models/model_job.hpp"
 #include "workloads/models/precision.hpp"
 

@@ -8,8 +8,8 @@
 #include <cmath>
 #include <thread>
 
+#include "platform/descriptor.hpp"
 #include "support/program.hpp"
-#include "system/descriptor.hpp"
 #include "workloads/models/mnist.hpp"
 #include "workloads/models/safetensors.hpp"
 

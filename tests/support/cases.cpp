@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "device/backend.hpp"
-#include "runner/planner.hpp"
-#include "system/host.hpp"
-#include "worker/measure.hpp"
+#include "plan/planner.hpp"
+#include "run/worker/measure.hpp"
+#include "sensors/cpu/host.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak::test {
@@ -39,7 +39,7 @@ message::Assign assignment_of(const std::string& words, const DeviceInfo& device
   request.suite.settings["iterations"] = {.values = {"3"}, .origin = "default"};
   Case planned = make_plan(request, {.devices = {device}}).cases.front();
   // Its own tests keep time.
-  planned.rhythm.reset();
+  planned.duty_cycle.reset();
   return {.planned = planned, .device = part_used_by(planned, device)};
 }
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "device/device.hpp"
-#include "runner/request.hpp"
-#include "worker/link.hpp"
+#include "plan/request.hpp"
+#include "run/worker/link.hpp"
 
 /// Measuring a case inside the test's own process.
 namespace hotsoak::test {

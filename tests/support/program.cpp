@@ -7,11 +7,11 @@
 #include <csignal>
 #include <thread>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "platform/installation.hpp"
+#include "platform/system_files.hpp"
+#include "platform/topology.hpp"
 #include "support/cases.hpp"
-#include "system/installation.hpp"
-#include "system/system_files.hpp"
-#include "system/topology.hpp"
 
 namespace hotsoak::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/errors.hpp"
-#include "system/descriptor.hpp"
+#include "base/errors.hpp"
+#include "platform/descriptor.hpp"
 
 namespace hotsoak::test {
 

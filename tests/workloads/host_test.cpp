@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
+#include "model/case_error.hpp"
 #include "support/faulty_device.hpp"
 #include "workloads/host/fio.hpp"
 #include "workloads/host/plain_sha256.hpp"

@@ -4,8 +4,8 @@
 
 #include <set>
 
+#include "run/worker/measure.hpp"
 #include "support/faulty_device.hpp"
-#include "worker/measure.hpp"
 
 namespace hotsoak::test {
 namespace {

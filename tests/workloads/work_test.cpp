@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
-#include "runner/planner.hpp"
+#include "plan/planner.hpp"
 #include "support/faulty_device.hpp"
 #include "workloads/workload.hpp"
 

@@ -10,8 +10,8 @@
 #include "backends/cpu/team.hpp"
 #include "device/backend.hpp"
 #include "device/plugin.hpp"
-#include "system/limits.hpp"
-#include "system/pages.hpp"
+#include "platform/limits.hpp"
+#include "platform/pages.hpp"
 
 namespace hotsoak::cpu {
 

@@ -4,8 +4,8 @@
 
 #include "backends/cpu/cpu_paths.hpp"
 #include "backends/cpu/sweeps.hpp"
-#include "core/plan.hpp"
 #include "device/device.hpp"
+#include "model/plan.hpp"
 
 namespace hotsoak::cpu {
 

@@ -10,10 +10,11 @@
 #include <thread>
 
 #include "backends/cpu/cpu_device.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "device/communicator.hpp"
 #include "device/probe_walk.hpp"
-#include "system/topology.hpp"
+#include "model/case_error.hpp"
+#include "platform/topology.hpp"
 
 namespace hotsoak::cpu {
 namespace {

@@ -1,8 +1,8 @@
 #include "backends/cpu/fft_library.hpp"
 
-#include "core/errors.hpp"
-#include "system/environment.hpp"
-#include "system/shared_library.hpp"
+#include "model/case_error.hpp"
+#include "platform/environment.hpp"
+#include "platform/shared_library.hpp"
 
 namespace hotsoak::cpu {
 namespace {

@@ -3,6 +3,7 @@
 
 #include "backends/cpu/cpu_device.hpp"
 #include "backends/cpu/team.hpp"
+#include "model/case_error.hpp"
 
 namespace hotsoak::cpu {
 

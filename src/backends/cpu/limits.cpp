@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backends/cpu/team.hpp"
-#include "system/pages.hpp"
+#include "platform/pages.hpp"
 
 // Unlike the kernels, this needs the target that has bf16 dot products.
 #undef HWY_DISABLED_TARGETS

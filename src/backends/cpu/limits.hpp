@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/units.hpp"
+#include "base/units.hpp"
 
 /// The most that the team's cores can do, from loops that do nothing else.
 namespace hotsoak::cpu {

@@ -5,7 +5,7 @@
 
 #include "backends/cpu/libraries.hpp"
 #include "backends/cpu/team.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace hotsoak::cpu {
 namespace {

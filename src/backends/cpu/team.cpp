@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "core/errors.hpp"
-#include "system/topology.hpp"
+#include "model/case_error.hpp"
+#include "platform/topology.hpp"
 
 namespace hotsoak::cpu {
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "device/device.hpp"
+#include "model/case_error.hpp"
 
 namespace hotsoak::cpu {
 

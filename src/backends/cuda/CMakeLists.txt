@@ -65,7 +65,7 @@ endif()
 # The header alone: the library is the driver's, and is loaded at run time.
 hotsoak_find(nvml nvml.h)
 if(TARGET found::nvml)
-  hotsoak_sources(sources nvml)
+  hotsoak_sources(sources ${PROJECT_SOURCE_DIR}/src/sensors/nvml)
   hotsoak_plugin(nvml TIER control ${sources})
   hotsoak_unity_build(hotsoak_plugin_nvml)
   target_link_libraries(hotsoak_plugin_nvml PRIVATE found::nvml ${CMAKE_DL_LIBS})

@@ -8,7 +8,7 @@
 
 #include "backends/cuda/cuda_device.hpp"
 #include "backends/cuda/tuning.hpp"
-#include "system/environment.hpp"
+#include "platform/environment.hpp"
 
 namespace hotsoak::cuda {
 namespace {

@@ -7,6 +7,7 @@
 #include "backends/cuda/discovery.hpp"
 #include "device/backend.hpp"
 #include "device/plugin.hpp"
+#include "model/case_error.hpp"
 
 namespace hotsoak::cuda {
 namespace {

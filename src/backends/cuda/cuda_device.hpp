@@ -4,9 +4,9 @@
 #include "backends/cuda/host_copies.hpp"
 #include "backends/cuda/modules.hpp"
 #include "backends/cuda/status.hpp"
-#include "core/plan.hpp"
 #include "device/device.hpp"
 #include "device/run_ahead.hpp"
+#include "model/plan.hpp"
 
 namespace hotsoak::cuda {
 

@@ -3,6 +3,7 @@
 #include "backends/cuda/cuda_device.hpp"
 #include "device/communicator.hpp"
 #include "device/plugin.hpp"
+#include "model/case_error.hpp"
 
 namespace hotsoak::cuda {
 namespace {

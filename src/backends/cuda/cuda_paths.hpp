@@ -1,8 +1,8 @@
 #pragma once
 
 #include "backends/cuda/status.hpp"
-#include "core/plan.hpp"
 #include "device/device.hpp"
+#include "model/plan.hpp"
 
 namespace hotsoak::cuda {
 

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "backends/cuda/cuda_device.hpp"
+#include "model/case_error.hpp"
 
 namespace hotsoak::cuda {
 namespace {

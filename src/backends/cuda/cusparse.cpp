@@ -6,7 +6,7 @@
 
 #include "backends/cuda/cuda_device.hpp"
 #include "backends/cuda/tuning.hpp"
-#include "core/errors.hpp"
+#include "model/case_error.hpp"
 
 namespace hotsoak::cuda {
 namespace {

@@ -9,9 +9,9 @@
 #include <bit>
 
 #include "backends/cuda/status.hpp"
-#include "core/errors.hpp"
-#include "core/text.hpp"
-#include "system/shared_library.hpp"
+#include "base/text.hpp"
+#include "model/case_error.hpp"
+#include "platform/shared_library.hpp"
 
 namespace hotsoak::cuda {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/gpu_survey.hpp"
+#include "model/gpu_survey.hpp"
 
 namespace hotsoak::cuda {
 

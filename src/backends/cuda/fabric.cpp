@@ -7,8 +7,9 @@
 
 #include "backends/cuda/cuda_paths.hpp"
 #include "device/communicator.hpp"
-#include "system/shared_library.hpp"
-#include "system/system_files.hpp"
+#include "model/case_error.hpp"
+#include "platform/shared_library.hpp"
+#include "platform/system_files.hpp"
 
 namespace hotsoak::cuda {
 namespace {

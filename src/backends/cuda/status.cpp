@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/errors.hpp"
+#include "model/case_error.hpp"
 
 namespace hotsoak::cuda {
 namespace {

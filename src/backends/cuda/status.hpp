@@ -6,8 +6,8 @@
 #include <memory>
 #include <string_view>
 
-#include "core/dtype.hpp"
-#include "core/outcome.hpp"
+#include "base/dtype.hpp"
+#include "model/outcome.hpp"
 
 /// What every user of a CUDA library needs: statuses as outcomes, and owned handles.
 namespace hotsoak::cuda {

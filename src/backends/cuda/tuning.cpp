@@ -1,5 +1,7 @@
 #include "backends/cuda/tuning.hpp"
 
+#include "model/case_error.hpp"
+
 #include <algorithm>
 #include <optional>
 #include <vector>

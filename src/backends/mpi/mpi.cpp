@@ -7,11 +7,11 @@
 #include <thread>
 #include <vector>
 
-#include "core/errors.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "device/plugin.hpp"
 #include "device/world.hpp"
-#include "system/launcher.hpp"
+#include "model/case_error.hpp"
+#include "platform/launcher.hpp"
 
 namespace hotsoak::mpi {
 namespace {

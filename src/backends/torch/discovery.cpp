@@ -5,8 +5,9 @@
 #include <array>
 
 #include "backends/torch/runtime.hpp"
-#include "core/gpu_name.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "model/case_error.hpp"
+#include "model/gpu_name.hpp"
 
 namespace hotsoak::aten {
 namespace {

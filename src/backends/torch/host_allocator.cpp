@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "system/pages.hpp"
+#include "platform/pages.hpp"
 
 namespace hotsoak::aten::host_allocator {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/units.hpp"
+#include "base/units.hpp"
 
 /// LibTorch frees each of a pass's arrays on the CPU to the kernel, and takes a fault for every
 /// page of the next. This allocator keeps the large ones, on huge pages, and counts.

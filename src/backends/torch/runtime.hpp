@@ -2,7 +2,8 @@
 
 #include <string>
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
+#include "model/case_error.hpp"
 
 namespace hotsoak::aten {
 

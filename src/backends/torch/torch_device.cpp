@@ -16,11 +16,12 @@
 
 #include "backends/torch/discovery.hpp"
 #include "backends/torch/host_allocator.hpp"
-#include "core/gpu_name.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "device/backend.hpp"
 #include "device/plugin.hpp"
-#include "system/limits.hpp"
+#include "model/case_error.hpp"
+#include "model/gpu_name.hpp"
+#include "platform/limits.hpp"
 
 namespace hotsoak::aten {
 namespace {

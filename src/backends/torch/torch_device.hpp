@@ -6,8 +6,8 @@
 #include <map>
 
 #include "backends/torch/runtime.hpp"
-#include "core/plan.hpp"
 #include "device/device.hpp"
+#include "model/plan.hpp"
 
 namespace hotsoak::aten {
 

@@ -7,6 +7,7 @@
 
 #include "backends/torch/torch_device.hpp"
 #include "device/communicator.hpp"
+#include "model/case_error.hpp"
 
 namespace hotsoak::aten {
 namespace {

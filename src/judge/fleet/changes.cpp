@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "core/statistics.hpp"
+#include "base/statistics.hpp"
 #include "judge/fleet/host_list.hpp"
 
 namespace hotsoak::fleet {

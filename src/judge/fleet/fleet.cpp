@@ -9,7 +9,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "judge/crowding.hpp"
 #include "judge/fleet/host_list.hpp"
 

@@ -9,8 +9,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/fields.hpp"
-#include "core/outcome.hpp"
+#include "base/fields.hpp"
+#include "model/outcome.hpp"
 
 /// Stored results of any number of hosts. There can be millions, so each is a few numbers, and
 /// refers to its test, device and texts by their places in the Fleet's lists.

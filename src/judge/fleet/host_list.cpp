@@ -7,8 +7,8 @@
 #include <span>
 #include <tuple>
 
-#include "core/errors.hpp"
-#include "core/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace hotsoak::fleet {
 namespace {

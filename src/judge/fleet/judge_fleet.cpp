@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "judge/fleet/host_list.hpp"
 
 namespace hotsoak::fleet {

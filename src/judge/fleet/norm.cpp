@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "core/statistics.hpp"
+#include "base/statistics.hpp"
 
 namespace hotsoak::fleet {
 

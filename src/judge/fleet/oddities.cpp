@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "judge/fleet/host_list.hpp"
 #include "judge/fleet/judge_fleet.hpp"
 

@@ -5,8 +5,8 @@
 #include <map>
 #include <numeric>
 
-#include "core/statistics.hpp"
-#include "core/text.hpp"
+#include "base/statistics.hpp"
+#include "base/text.hpp"
 #include "judge/fleet/host_list.hpp"
 #include "judge/fleet/judge_fleet.hpp"
 #include "judge/fleet/norm.hpp"

@@ -3,9 +3,9 @@
 #include <optional>
 #include <span>
 
-#include "core/record.hpp"
-#include "judge/baseline.hpp"
 #include "judge/fleet/fleet.hpp"
+#include "model/baseline.hpp"
+#include "model/record.hpp"
 
 /// Stored results against a baseline that their run did not have.
 namespace hotsoak::fleet {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "core/statistics.hpp"
+#include "base/statistics.hpp"
 
 namespace hotsoak::fleet {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "core/plan.hpp"
+#include "model/plan.hpp"
 
 namespace hotsoak {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/case_error.hpp"
 #include "workloads/host/threaded_job.hpp"
 
 #ifdef HOTSOAK_HAS_ZLIB

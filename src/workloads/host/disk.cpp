@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "system/environment.hpp"
-#include "system/scratch_file.hpp"
+#include "platform/environment.hpp"
+#include "platform/scratch_file.hpp"
 #include "workloads/host/disk_job.hpp"
 #include "workloads/host/fio.hpp"
 #include "workloads/workload.hpp"

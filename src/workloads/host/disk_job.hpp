@@ -1,6 +1,6 @@
 #pragma once
 
-#include "system/scratch_file.hpp"
+#include "platform/scratch_file.hpp"
 #include "workloads/job.hpp"
 
 namespace hotsoak {

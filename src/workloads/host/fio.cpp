@@ -6,12 +6,12 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
-#include "core/errors.hpp"
-#include "core/text.hpp"
-#include "system/environment.hpp"
-#include "system/installation.hpp"
-#include "system/run_to_end.hpp"
-#include "system/scratch_file.hpp"
+#include "base/text.hpp"
+#include "model/case_error.hpp"
+#include "platform/environment.hpp"
+#include "platform/installation.hpp"
+#include "platform/run_to_end.hpp"
+#include "platform/scratch_file.hpp"
 
 namespace hotsoak {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "system/topology.hpp"
+#include "model/case_error.hpp"
+#include "platform/topology.hpp"
 #include "workloads/host/disk_job.hpp"
 #include "workloads/host/fio.hpp"
 

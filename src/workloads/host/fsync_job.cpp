@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/case_error.hpp"
 #include "workloads/host/disk_job.hpp"
 #include "workloads/host/threaded_job.hpp"
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "model/case_error.hpp"
 #include "workloads/host/plain_sha256.hpp"
 #include "workloads/host/threaded_job.hpp"
 

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "model/case_error.hpp"
 
 namespace hotsoak {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text.hpp"
-#include "system/launcher.hpp"
+#include "base/text.hpp"
+#include "platform/launcher.hpp"
 #include "workloads/job.hpp"
 #include "workloads/links/ends.hpp"
 #include "workloads/links/latency.hpp"
@@ -151,11 +151,11 @@ std::string allreduce_obstacle(const Fields& params, const DeviceInfo& device) {
 }
 
 void arrange_allreduce(const DeviceInfo& device, Case& planned) {
-  Crossing& crossing = planned.crossing.emplace();
-  crossing.spans_ranks = is_over_ranks(planned.params) && planned.params.count("members") > 1;
+  DataPath& data_path = planned.data_path.emplace();
+  data_path.spans_ranks = is_over_ranks(planned.params) && planned.params.count("members") > 1;
   if (is_over_ranks(planned.params) || device.peers.empty()) return;
-  for (const Peer& peer : device.peers) crossing.partners.push_back(peer.name);
-  crossing.nvlinks = std::ranges::min(device.peers, {}, &Peer::nvlinks).nvlinks;
+  for (const Peer& peer : device.peers) data_path.partners.push_back(peer.name);
+  data_path.nvlinks = std::ranges::min(device.peers, {}, &Peer::nvlinks).nvlinks;
 }
 
 std::string allreduce_label(const Fields& params) {

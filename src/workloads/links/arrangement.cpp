@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/gpu_name.hpp"
+#include "model/gpu_name.hpp"
 #include "workloads/links/ends.hpp"
 
 namespace hotsoak::links {
@@ -58,17 +58,17 @@ void arrange_in_node(const DeviceInfo& device, Case& planned) {
   const Fields& params = planned.params;
   place_worker(device, planned);
   allow_for_geometry(planned);
-  Crossing& crossing = planned.crossing.emplace(
-      Crossing{.needs_own_process = params.text_or_empty("transport") == "nvshmem",
+  DataPath& data_path = planned.data_path.emplace(
+      DataPath{.needs_own_process = params.text_or_empty("transport") == "nvshmem",
                .alone = params.text("mode") == "alone" || !device.is_gpu(),
-               .like = likeness(params, device),
+               .peer_group = likeness(params, device),
                .far_numa_node = number_in(params, "dst_numa")});
   if (const Peer* peer = chosen_peer(params, device); peer != nullptr && peer->accessible) {
-    crossing.partners = {peer->name};
-    crossing.nvlinks = peer->nvlinks;
+    data_path.partners = {peer->name};
+    data_path.nvlinks = peer->nvlinks;
   }
   // One that stopped early would leave the links to the others.
-  if (!crossing.alone && !planned.stop.has_duration() && !planned.stop.max_samples)
+  if (!data_path.alone && !planned.stop.has_duration() && !planned.stop.max_samples)
     planned.stop.max_samples = planned.stop.min_samples;
 }
 
@@ -76,9 +76,9 @@ void arrange_across_ranks(const DeviceInfo& device, Case& planned) {
   if (!has_enough_ranks(planned.params)) return;
   allow_for_geometry(planned);
   place_worker(device, planned);
-  planned.crossing = {.spans_ranks = true,
-                      .far_gpu = number_in(planned.params, "dst_gpu"),
-                      .far_numa_node = number_in(planned.params, "dst_numa")};
+  planned.data_path = {.spans_ranks = true,
+                       .far_gpu = number_in(planned.params, "dst_gpu"),
+                       .far_numa_node = number_in(planned.params, "dst_numa")};
 }
 
 }  // namespace hotsoak::links

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/statistics.hpp"
+#include "base/statistics.hpp"
 #include "workloads/links/arrangement.hpp"
 #include "workloads/links/copy_job.hpp"
 #include "workloads/links/ends.hpp"

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "device/probe_walk.hpp"
+#include "model/case_error.hpp"
 #include "workloads/links/copy_job.hpp"
 
 namespace hotsoak::links {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/gpu_name.hpp"
-#include "core/text.hpp"
-#include "system/launcher.hpp"
+#include "base/text.hpp"
+#include "model/gpu_name.hpp"
+#include "platform/launcher.hpp"
 
 namespace hotsoak::links {
 namespace {

@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <thread>
 
-#include "system/limits.hpp"
-#include "system/pages.hpp"
-#include "system/topology.hpp"
+#include "model/case_error.hpp"
+#include "platform/limits.hpp"
+#include "platform/pages.hpp"
+#include "platform/topology.hpp"
 
 namespace hotsoak::links {
 

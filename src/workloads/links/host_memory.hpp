@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "core/plan.hpp"
 #include "device/device.hpp"
+#include "model/plan.hpp"
 
 namespace hotsoak::links {
 

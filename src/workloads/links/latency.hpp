@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/units.hpp"
+#include "base/units.hpp"
 
 namespace hotsoak::links {
 

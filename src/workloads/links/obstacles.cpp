@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "core/gpu_name.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "device/plugin.hpp"
-#include "system/launcher.hpp"
+#include "model/gpu_name.hpp"
+#include "platform/launcher.hpp"
 #include "workloads/links/ends.hpp"
 
 namespace hotsoak::links {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/plan.hpp"
+#include "model/plan.hpp"
 
 /// Which ranks `--pairs` puts together, and when.
 namespace hotsoak::links {

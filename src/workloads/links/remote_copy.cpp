@@ -1,5 +1,5 @@
-#include "core/text.hpp"
-#include "system/launcher.hpp"
+#include "base/text.hpp"
+#include "platform/launcher.hpp"
 #include "workloads/links/arrangement.hpp"
 #include "workloads/links/copy_job.hpp"
 #include "workloads/links/ends.hpp"
@@ -29,8 +29,9 @@ void arrange_remote_copy(const DeviceInfo& device, Case& planned) {
   if (is_for_pairs && device.fault && launch.rank == 0) return;
   arrange_across_ranks(device, planned);
   // A node's GPUs need not be equally near a NIC, and the ranks of one host compete for its NICs.
-  if (is_for_pairs && planned.crossing && launch.local_ranks == 1)
-    planned.crossing->like = "between nodes from " + device.name + ", " + to_text(planned.params);
+  if (is_for_pairs && planned.data_path && launch.local_ranks == 1)
+    planned.data_path->peer_group =
+        "between nodes from " + device.name + ", " + to_text(planned.params);
 }
 
 std::string remote_copy_obstacle(const Fields& params, const DeviceInfo& device) {

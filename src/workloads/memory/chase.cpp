@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "model/case_error.hpp"
 #include "workloads/job.hpp"
 
 namespace hotsoak {

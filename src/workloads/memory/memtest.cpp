@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "model/case_error.hpp"
 #include "workloads/job.hpp"
 #include "workloads/workload.hpp"
 

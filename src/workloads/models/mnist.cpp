@@ -11,7 +11,7 @@
 #include <zlib.h>
 #endif
 
-#include "core/errors.hpp"
+#include "base/errors.hpp"
 #include "device/random.hpp"
 
 namespace hotsoak::mnist {

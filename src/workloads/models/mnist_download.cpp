@@ -3,11 +3,11 @@
 #include <fstream>
 #include <random>
 
-#include "core/errors.hpp"
-#include "core/text.hpp"
-#include "system/environment.hpp"
-#include "system/run_to_end.hpp"
-#include "system/scratch_file.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "platform/environment.hpp"
+#include "platform/run_to_end.hpp"
+#include "platform/scratch_file.hpp"
 #include "workloads/host/plain_sha256.hpp"
 #include "workloads/models/mnist.hpp"
 

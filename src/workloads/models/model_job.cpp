@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "device/backend.hpp"
+#include "model/case_error.hpp"
 #include "workloads/models/counting.hpp"
 #include "workloads/models/precision.hpp"
 #include "workloads/models/safetensors.hpp"

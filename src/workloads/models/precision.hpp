@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "core/options.hpp"
-#include "core/plan.hpp"
+#include "base/options.hpp"
+#include "model/plan.hpp"
 
 /// Which precision a model runs in, when it cannot have the one that was asked for.
 namespace hotsoak {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "workloads/models/architectures.hpp"
 #include "workloads/models/precision.hpp"
 #include "workloads/models/training_job.hpp"
@@ -78,9 +78,9 @@ std::string train_mlp_obstacle(const Fields& params, const DeviceInfo& device) {
 void arrange_train_mlp(const DeviceInfo& device, Case& planned) {
   const std::size_t others = planned.params.count("gpus") - 1;
   if (others == 0 || others > device.peers.size()) return;
-  Crossing& crossing = planned.crossing.emplace();
+  DataPath& data_path = planned.data_path.emplace();
   for (const Peer& peer : std::span(device.peers).first(others))
-    crossing.partners.push_back(peer.name);
+    data_path.partners.push_back(peer.name);
 }
 
 void validate_train_mlp(const Fields& params) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "device/digest.hpp"
+#include "model/case_error.hpp"
 #include "workloads/compute/product_job.hpp"
 #include "workloads/stress/hottest_product.hpp"
 

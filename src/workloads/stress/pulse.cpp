@@ -32,7 +32,7 @@ void validate_pulse(const Fields& params) {
 
 void arrange_pulse(const DeviceInfo& /*device*/, Case& planned) {
   const Fields& params = planned.params;
-  planned.rhythm = {.burst = params.duration("burst"), .idle = params.duration("idle")};
+  planned.duty_cycle = {.burst = params.duration("burst"), .idle = params.duration("idle")};
   if (!params.flag("until_settled")) return;
   planned.stop.settle = {.min_time = params.duration("min_duration"),
                          .bin = params.duration("settle_bin"),

@@ -9,8 +9,8 @@
 
 #include "device/backend.hpp"
 #include "device/digest.hpp"
+#include "run/worker/measure.hpp"
 #include "support/cases.hpp"
-#include "worker/measure.hpp"
 
 namespace {
 

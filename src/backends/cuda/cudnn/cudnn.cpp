@@ -8,7 +8,8 @@
 #include "backends/cuda/status.hpp"
 #include "backends/cuda/tuning.hpp"
 #include "device/plugin.hpp"
-#include "system/shared_library.hpp"
+#include "model/case_error.hpp"
+#include "platform/shared_library.hpp"
 
 namespace hotsoak::cuda {
 namespace {

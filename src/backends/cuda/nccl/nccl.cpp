@@ -6,7 +6,7 @@
 
 #include "backends/cuda/modules.hpp"
 #include "backends/cuda/status.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "device/communicator.hpp"
 #include "device/plugin.hpp"
 

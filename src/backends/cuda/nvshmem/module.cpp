@@ -7,7 +7,8 @@
 #include "backends/cuda/nvshmem/shmem_kernels.hpp"
 #include "device/communicator.hpp"
 #include "device/plugin.hpp"
-#include "system/environment.hpp"
+#include "model/case_error.hpp"
+#include "platform/environment.hpp"
 
 namespace hotsoak::cuda {
 namespace {

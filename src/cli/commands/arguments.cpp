@@ -1,0 +1,146 @@
+#include "cli/commands/arguments.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "cli/commands/doctor.hpp"
+#include "cli/commands/hints.hpp"
+#include "cli/commands/info.hpp"
+#include "cli/commands/invocation.hpp"
+#include "cli/commands/listing.hpp"
+#include "cli/commands/manual/completion.hpp"
+#include "cli/commands/manual/man_page.hpp"
+#include "cli/commands/manual/reference_page.hpp"
+#include "cli/commands/report.hpp"
+#include "cli/commands/run.hpp"
+#include "cli/commands/version.hpp"
+#include "compat/other_tools.hpp"
+#include "plan/files/suite.hpp"
+#include "plan/settings.hpp"
+#include "platform/files.hpp"
+
+namespace hotsoak {
+namespace {
+
+int print(const std::string& text) {
+  write_standard_output(text);
+  return exit_code::pass;
+}
+
+const CommandRow& command_named(const std::string& word) {
+  if (const CommandRow* command = find_command(word)) return *command;
+  throw InputError(fmt::format("unknown command '{}'; {}", word, hint_for_command(word)));
+}
+
+/// Puts a command's name first where the user gave none.
+void name_the_command(std::vector<std::string>& arguments) {
+  const std::string first = arguments.empty() ? "-" : arguments.front();
+  if (first == "--help" || first == "-h") {
+    arguments = {"help"};
+  } else if (first == "--version" || first == "-V") {
+    arguments = {"version"};
+  } else if (first.starts_with('-')) {
+    arguments.insert(arguments.begin(), "check");
+  }
+}
+
+std::string workloads_text(std::span<const std::string> names) {
+  std::string text;
+  for (const Workload* workload : workloads_named(names))
+    text += workload_text(*workload, Style::of(stdout));
+  return text;
+}
+
+int show_help(const CommandRow& command, std::span<const std::string> operands) {
+  if (command.is_other_tool) {
+    const std::vector<std::string> asking{std::string(command.name), "--help"};
+    return run_as_other_tool("hotsoak", asking).value_or(exit_code::bad_input);
+  }
+  const bool names_workloads = command.operands == Operands::workloads && !operands.empty();
+  return print(command_help(command, Style::of(stdout)) +
+               (names_workloads ? '\n' + workloads_text(operands) : ""));
+}
+
+/// `help`, `help run`, `help run gemm` or `help gemm`.
+int show_help(std::span<const std::string> words) {
+  if (words.empty()) return print(program_help(Style::of(stdout)));
+  if (std::ranges::count(catalogue(), words.front(), &Workload::name) > 0)
+    return print(workloads_text(words));
+  return show_help(command_named(words.front()), words.subspan(1));
+}
+
+/// Takes out the options that are the command's own, and leaves those for the run.
+Fields take_own_options(const CommandRow& command, GivenOptions& flags) {
+  const std::vector<Option>& table = command.groups.front().options;
+  Fields own = resolve_settings(table, std::array<const GivenOptions*, 1>{&flags});
+  for (const Option& option : table) flags.erase(std::string(option.name));
+  return own;
+}
+
+int list(const Fields& options, std::span<const std::string> names) {
+  if (options.flag("markdown")) return print(reference_page());
+  if (options.flag("man")) return print(man_page());
+  return print(names.empty() ? catalogue_text(Style::of(stdout)) : workloads_text(names));
+}
+
+Suite chosen_suite(const Fields& options, std::span<const std::string> names) {
+  if (names.empty() != options.has("config"))
+    throw InputError("run needs either workloads (see 'hotsoak list') or --config FILE");
+  if (names.empty()) return read_suite(options.text("config"));
+  Suite suite;
+  for (const Workload* workload : workloads_named(names))
+    suite.entries.push_back({.workload = workload});
+  return suite;
+}
+
+/// Drops the workloads of `--skip`, and returns what the results must say of that.
+std::vector<std::string> skip(const Fields& options, Suite& suite) {
+  if (!options.has("skip")) return {};
+  std::vector<std::string> left_out;
+  for (const Workload* workload : workloads_named(std::array{options.text("skip")})) {
+    const auto is_of_it = [&](const Entry& entry) { return entry.workload == workload; };
+    if (std::erase_if(suite.entries, is_of_it) > 0)
+      left_out.push_back(fmt::format("{}: --skip names it", workload->name));
+  }
+  if (suite.entries.empty()) throw InputError("--skip leaves nothing of the profile to run");
+  return left_out;
+}
+
+int run(const CommandRow& command, Invocation given, const std::string& command_line) {
+  const std::string_view name = command.name;
+  if (name == "help") return show_help(given.operands);
+  if (name == "version") return print(version_text());
+  if (name == "completion") return print(completion_script(given.operands));
+  if (name == "doctor") return run_doctor(given.flags);
+  if (name == "report") return run_report(given.operands, given.old_paths, given.flags);
+  if (name == "baseline") return make_baseline(given.operands, given.flags);
+  if (name == "info") return show_info(given.flags);
+
+  const Fields options = take_own_options(command, given.flags);
+  if (name == "list") return list(options, given.operands);
+  Request request{.command = name == "run" ? Command::run : Command::check,
+                  .command_line = command_line,
+                  .suite = name == "run" ? chosen_suite(options, given.operands)
+                                         : read_profile(options.text("profile")),
+                  .flags = std::move(given.flags)};
+  const std::vector<std::string> left_out = skip(options, request.suite);
+  return run_request(request, left_out);
+}
+
+}  // namespace
+
+int run_command_line(std::vector<std::string> arguments) {
+  const std::string command_line =
+      fmt::format("hotsoak{}{}", arguments.empty() ? "" : " ", fmt::join(arguments, " "));
+  name_the_command(arguments);
+  const CommandRow& command = command_named(arguments.front());
+  Invocation given = parse_arguments(command, std::span(arguments).subspan(1));
+  if (given.wants_help) return show_help(command, given.operands);
+  return run(command, std::move(given), command_line);
+}
+
+}  // namespace hotsoak

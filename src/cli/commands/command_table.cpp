@@ -1,0 +1,163 @@
+#include "cli/commands/command_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/commands/report.hpp"
+#include "compat/flags.hpp"
+#include "compat/gpu_benchmark/command.hpp"
+#include "compat/gpubench/tests.hpp"
+#include "compat/torch_hammer/benchmarks.hpp"
+#include "plan/settings.hpp"
+#include "platform/installation.hpp"
+
+namespace hotsoak {
+namespace {
+
+using compat::switch_flag;
+using compat::text_flag;
+
+std::vector<Option> rows_of(std::span<const Option> table, std::vector<Option> more = {}) {
+  more.insert(more.begin(), table.begin(), table.end());
+  return more;
+}
+
+std::vector<OptionGroup> with_settings(std::vector<Option> own) {
+  return {{"Options", std::move(own)},
+          {"For the whole run", rows_of(run_settings())},
+          {"For each case", rows_of(case_settings())}};
+}
+
+CommandRow check_command() {
+  return {.name = "check",
+          .summary = "Run a profile on every device and give a verdict (the default)",
+          .groups = with_settings(
+              {text_flag("profile", "NAME",
+                         "quick (under a minute), standard (ten minutes), burn-in (an hour), "
+                         "models or a suite's file",
+                         "quick"),
+               text_flag("skip", "WORKLOADS", "Leave these workloads or groups out: disk,models")}),
+          .runs_workloads = true,
+          .examples = {{"check --expect-gpus 8 --expect-model H100", "Vet a rented node"},
+                       {"check --profile burn-in --duration 8h", "Burn a node in overnight"}}};
+}
+
+CommandRow run_command() {
+  return {.name = "run",
+          .summary = "Run chosen workloads, or a suite",
+          .operands = Operands::workloads,
+          .groups = with_settings({text_flag("config", "FILE", "A suite in YAML")}),
+          .runs_workloads = true,
+          .examples = {{"run gemm --dtype bf16,fp32 --json -", "Two types, with JSON for a script"},
+                       {"run pinned-copy --size 1MiB..64MiB", "Sweep a size by doubling"},
+                       {"run memtest --inject wrong", "Prove that a fault is caught"}}};
+}
+
+CommandRow report_command() {
+  const Option compare =
+      text_flag("compare", "PATH", "Show what has changed since these results; may be repeated");
+  return {.name = "report",
+          .summary = "Judge and compare stored results, of one node or a fleet",
+          .operands = Operands::paths,
+          .groups = {{"Options", rows_of(report_options(), {compare})}},
+          .examples = {{"report hotsoak-results -o report.html", "Find a fleet's bad nodes"}}};
+}
+
+CommandRow other_tool(std::string_view name, std::string_view summary, std::vector<Option> flags) {
+  return {.name = name,
+          .summary = summary,
+          .groups = {{"Options", std::move(flags)}},
+          .is_other_tool = true};
+}
+
+std::vector<CommandRow> make_commands() {
+  const Option timeout = *find_option(case_settings(), "timeout");
+  const Option json =
+      text_flag("json", "[FILE]", "Write it as JSON, to standard output or to a file");
+  return {check_command(),
+          run_command(),
+          {.name = "doctor",
+           .summary = "Say why a GPU or a library is unusable, and how to mend it",
+           .groups = {{"Options", {timeout}}}},
+          {.name = "info",
+           .summary = "Describe this machine",
+           .groups = {{"Options", {json, timeout}}}},
+          {.name = "list",
+           .summary = "Describe the workloads and their options",
+           .operands = Operands::workloads,
+           .groups = {{"Options",
+                       {switch_flag("markdown", "Print the manual's reference page"),
+                        switch_flag("man", "Print the man page")}}}},
+          report_command(),
+          {.name = "baseline",
+           .summary = "Make a baseline from the results of good nodes",
+           .operands = Operands::paths,
+           .groups = {{"Options", rows_of(baseline_options())}},
+           .examples = {{"baseline hotsoak-results -o baseline.yaml", "For check --baseline"}}},
+          other_tool("torch-hammer", "Take the flags and write the outputs of torch-hammer",
+                     compat::hammer::tool().all_flags()),
+          other_tool("gpubench", "Take the flags and write the outputs of gpubench",
+                     compat::gpubench::tool().all_flags()),
+          other_tool("gpu-benchmark", "Take the flags and write the outputs of gpu-benchmark",
+                     compat::training_tool().all_flags()),
+          {.name = "completion",
+           .summary = "Print the script that completes these commands in a shell",
+           .operands = Operands::shell},
+          {.name = "version", .summary = "Name the commit, the back ends and their libraries"},
+          {.name = "help", .summary = "Describe a command", .operands = Operands::command}};
+}
+
+std::string_view form_of(Operands operands) {
+  switch (operands) {
+    case Operands::workloads: return " [WORKLOAD...]";
+    case Operands::paths: return " PATH...";
+    case Operands::command: return " [COMMAND]";
+    case Operands::shell: return " bash|zsh";
+    case Operands::none: break;
+  }
+  return "";
+}
+
+}  // namespace
+
+std::vector<Option> CommandRow::options() const {
+  std::vector<Option> all;
+  for (const OptionGroup& group : groups)
+    all.insert(all.end(), group.options.begin(), group.options.end());
+  return all;
+}
+
+std::string CommandRow::synopsis() const {
+  return fmt::format("{}{}{}", name, form_of(operands), groups.empty() ? "" : " [OPTION...]");
+}
+
+std::span<const CommandRow> commands() {
+  static const std::vector<CommandRow> table = make_commands();
+  return table;
+}
+
+const CommandRow* find_command(std::string_view name) {
+  const auto found = std::ranges::find(commands(), name, &CommandRow::name);
+  return found == commands().end() ? nullptr : &*found;
+}
+
+std::string_view short_flag_of(const Option& option) {
+  if (option.name == "output") return "-o";
+  return option.name == "benchmark" ? "-b" : "";
+}
+
+bool may_omit_value(const Option& option) { return placeholder_of(option) == "[FILE]"; }
+
+std::vector<std::string> profile_names() {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const auto& file :
+       std::filesystem::directory_iterator(installed_folder("share/hotsoak/profiles"), ignored))
+    names.push_back(file.path().stem());
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,152 @@
+#include "cli/commands/doctor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "cli/terminal/terminal.hpp"
+#include "judge/judge.hpp"
+#include "plan/files/suite.hpp"
+#include "plan/planner.hpp"
+#include "plan/settings.hpp"
+#include "platform/files.hpp"
+#include "run/supervisor/supervisor.hpp"
+#include "sensors/gpu_diagnosis.hpp"
+#include "workloads/workload.hpp"
+
+namespace hotsoak {
+namespace {
+
+struct Collector : Listener {
+  std::vector<Record> records;
+
+  void case_ended(const Record& record) override { records.push_back(record); }
+};
+
+std::string findings_text(const GpuInventory& inventory) {
+  const GpuHardware& hardware = inventory.hardware;
+  std::string text =
+      fmt::format("NVIDIA GPUs on the PCI bus: {}\n", hardware.count(PciGpu::Kind::nvidia));
+  if (const std::size_t amd = hardware.count(PciGpu::Kind::amd_accelerator); amd > 0)
+    text += fmt::format("AMD GPUs on the PCI bus: {}\n", amd);
+  if (hardware.visible_devices)
+    text += fmt::format("CUDA_VISIBLE_DEVICES: '{}'\n", printable(*hardware.visible_devices));
+  if (inventory.report.built_for > 0)
+    text += "Built for CUDA " + cuda_version_text(inventory.report.built_for) + '\n';
+  if (inventory.report.driver_supports > 0)
+    text +=
+        "The driver supports CUDA " + cuda_version_text(inventory.report.driver_supports) + '\n';
+  for (const std::string& ignored : inventory.ignored) text += wrap("Ignored: ", ignored);
+  return text;
+}
+
+bool is_diagnostic(const Record& record) { return record.params.has("operation"); }
+
+/// Why LibTorch did not start on the device, which stops every diagnostic alike; else empty.
+std::string libtorch_obstacle(const std::string& device, std::span<const Record> results) {
+  std::set<std::string> reasons;
+  for (const Record& record : results) {
+    if (record.device != device || !is_diagnostic(record)) continue;
+    if (verdict_of(record.outcome) != Verdict::inconclusive) return "";
+    reasons.insert(record.reason);
+  }
+  return reasons.size() == 1 ? *reasons.begin() : "";
+}
+
+std::string diagnostics_text(const DeviceInfo& device, std::span<const Record> results) {
+  std::string text;
+  std::size_t tried = 0;
+  std::size_t right = 0;
+  for (const Record& record : results) {
+    if (record.device != device.name || !is_diagnostic(record)) continue;
+    const bool works = record.outcome == Outcome::passed;
+    ++tried;
+    right += works ? 1 : 0;
+    text += wrap(
+        fmt::format("    {:<21}{:<13}", record.label, works ? "right" : name_of(record.outcome)),
+        works ? fmt::format("relative error {:.1e}", record.details.real("output_error"))
+              : record.reason);
+  }
+  if (const std::string obstacle = libtorch_obstacle(device.name, results); !obstacle.empty())
+    text = wrap("    none ran: ", obstacle);
+  return tried == 0 ? "" : fmt::format("  precision diagnostics: {}/{}\n{}", right, tried, text);
+}
+
+std::string device_text(const DeviceInfo& device, std::span<const Record> results, Style style) {
+  std::string text = '\n' + in_tone(device.name + ": " + device.model, Tone::heading, style) + '\n';
+  if (!device.identity.empty()) text += wrap("  ", to_text(device.identity));
+  std::vector<std::string> said;
+  const auto say_once = [&](const std::string& lead, const std::string& what) {
+    if (std::ranges::count(said, what) == 0) text += wrap(lead, said.emplace_back(what));
+  };
+  for (const Record& record : results) {
+    if (record.device != device.name || is_diagnostic(record)) continue;
+    const bool works = record.outcome == Outcome::passed;
+    say_once(
+        fmt::format("  {:<9}{:<13}", record.workload, works ? "works" : name_of(record.outcome)),
+        works ? record.implementation : record.reason);
+  }
+  text += diagnostics_text(device, results);
+  for (const Record& record : results) {
+    for (const std::string& warning : record.warnings) {
+      if (record.device == device.name) say_once("  warning: ", warning);
+    }
+  }
+  return text;
+}
+
+/// The cause, and the numbered steps after it. Each stays one line where a script may read it.
+std::string problem_text(const std::string& problem, Style style) {
+  std::string text = "\n";
+  for (const std::string& line : split(problem, '\n')) {
+    const std::size_t lead = line.find(". ") == 1 ? 3 : 0;
+    text +=
+        style.columns == 0 ? printable(line) + '\n' : wrap(line.substr(0, lead), line.substr(lead));
+  }
+  return text;
+}
+
+}  // namespace
+
+int run_doctor(const GivenOptions& flags) {
+  Request request{.command = Command::run,
+                  .command_line = "hotsoak doctor",
+                  .suite = read_profile("doctor"),
+                  .flags = flags};
+  const GpuInventory inventory =
+      take_gpu_inventory(case_template(request, request.suite.entries.front()).timeout);
+  write_standard_output(findings_text(inventory));
+
+  request.flags["device"] = {.values = {inventory.problem.empty() ? "gpu,cpu" : "cpu"},
+                             .origin = "doctor"};
+  // A CPU emulates half precision for seconds, and says nothing of a GPU's.
+  for (Entry& entry : request.suite.entries) {
+    if (inventory.hardware.has_any() && !entry.workload->backend.empty())
+      entry.options["only"] = {.values = {"gpu"}, .origin = "doctor"};
+  }
+  const Plan plan =
+      make_plan(request, select_devices(request, [&] { return GpuInventory(inventory); }));
+  Collector collector;
+  SignalQueue interrupts(interrupt_signals());
+  if (const auto signal = supervise(plan, interrupts, collector))
+    return exit_code::signal_base + *signal;
+
+  Judgement judgement = judge(plan, collector.records);
+  // The models are optional, so a LibTorch that is absent or of the wrong kind is said and no more.
+  judgement.verdict = Verdict::pass;
+  for (const Record& record : judgement.results) {
+    if (!is_diagnostic(record) || (record.outcome != Outcome::unsupported &&
+                                   libtorch_obstacle(record.device, judgement.results).empty()))
+      judgement.verdict = std::max(judgement.verdict, verdict_of(record.outcome));
+  }
+  const Style style = Style::of(stdout);
+  for (const DeviceInfo& device : plan.devices)
+    write_standard_output(device_text(device, judgement.results, style));
+  if (inventory.problem.empty()) return exit_code_of(judgement.verdict);
+  write_standard_output(problem_text(inventory.problem, style));
+  return exit_code_of(std::max(judgement.verdict, Verdict::inconclusive));
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,135 @@
+#include "cli/commands/version.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+
+#include "base/errors.hpp"
+#include "base/sweeper.hpp"
+#include "base/text.hpp"
+#include "cli/terminal/terminal.hpp"
+#include "device/plugin.hpp"
+#include "platform/installation.hpp"
+#include "platform/openmp_files.hpp"
+#include "platform/process.hpp"
+
+namespace hotsoak {
+namespace {
+
+/// For all the plugins together. LibTorch's CUDA build maps gigabytes, often over a network.
+constexpr Seconds patience{20};
+
+using Versions = std::map<std::string, std::string, std::less<>>;
+
+struct Part {
+  std::string name;
+  /// By their names in libraries.txt.
+  std::vector<std::string_view> libraries;
+};
+
+std::vector<Part> plugins() {
+  std::vector<Part> parts{{"cpu", {"highway", "openblas", "onednn", "fftw"}},
+                          {"cuda", {"cuda"}},
+                          {"cudnn", {"cudnn"}},
+                          {"nccl", {"nccl"}},
+                          {"nvshmem", {"nvshmem"}},
+                          {"nvml", {"nvml-api"}},
+                          {"torch", {"libtorch"}},
+                          {"mpi", {"openmpi", "mpich", "mpi-standard"}}};
+  std::error_code ignored;
+  for (const auto& file :
+       std::filesystem::directory_iterator(plugin_path("cpu").parent_path(), ignored)) {
+    const std::string name = file.path().stem();
+    if (file.path() == plugin_path(name) && std::ranges::count(parts, name, &Part::name) == 0)
+      parts.push_back({name, {}});
+  }
+  return parts;
+}
+
+Versions library_versions() {
+  Versions versions;
+  std::ifstream file(installed_folder("share/hotsoak/libraries.txt"));
+  for (std::string name, version; file >> name >> version;) versions[name] = version;
+  return versions;
+}
+
+std::string libraries_text(const Part& part, const Versions& versions) {
+  std::vector<std::string> named;
+  for (const std::string_view library : part.libraries) {
+    if (const auto found = versions.find(library); found != versions.end())
+      named.push_back(found->first + ' ' + found->second);
+  }
+  return named.empty() ? "libraries unknown" : fmt::format("{}", fmt::join(named, ", "));
+}
+
+/// Empty if the plugin loads.
+std::string problem_found_by(ChildProcess& child, const Stopwatch& clock) {
+  Channel& channel = child.channel();
+  for (;;) {
+    if (const auto answer = channel.try_receive()) return std::get<message::Note>(*answer).text;
+    if (channel.closed()) return "it crashes as it loads";
+    if (clock.elapsed() >= patience) return "it has not loaded in " + format_duration(patience);
+    wait_for_input(std::array{channel.descriptor()}, Seconds(0.1));
+  }
+}
+
+std::string plugins_text(const Versions& versions) {
+  const std::vector<Part> parts = plugins();
+  std::map<std::string, ChildProcess> children;
+  for (const Part& part : parts) {
+    if (!exists(plugin_path(part.name))) continue;
+    children.try_emplace(part.name, own_executable(), std::vector<std::string>{"hotsoak", "__try"})
+        .first->second.channel()
+        .send(message::Note{part.name});
+  }
+  const Stopwatch clock;
+  std::string text;
+  for (const Part& part : parts) {
+    const std::string lead = fmt::format("  {:<8} ", printable(part.name));
+    const auto child = children.find(part.name);
+    if (child == children.end()) {
+      text += lead + "not built\n";
+      continue;
+    }
+    const std::string problem = problem_found_by(child->second, clock);
+    text += wrap(
+        lead, libraries_text(part, versions) + (problem.empty() ? "" : "; unusable: " + problem));
+  }
+  return text;
+}
+
+}  // namespace
+
+Commit built_commit() {
+  Commit commit;
+  std::ifstream(installed_folder("share/hotsoak/commit.txt")) >> commit.hash >> commit.date;
+  return commit;
+}
+
+std::string version_text() {
+  const Commit commit = built_commit();
+  const Versions versions = library_versions();
+  const Part program{"", {"compiler", "hwloc", "gmp", "openssl", "zlib"}};
+  return fmt::format(
+      "hotsoak {}\ncommit {}\n{}back ends and modules, as built:\n{}", HOTSOAK_VERSION,
+      commit.hash.empty() ? "unknown" : printable(commit.hash + ' ' + commit.date),
+      wrap("built with ", libraries_text(program, versions)), plugins_text(versions));
+}
+
+void try_plugin() {
+  Channel channel = Channel::inherited();
+  const std::string name =
+      std::get<message::Note>(channel.receive().value_or(message::Note{})).text;
+  try {
+    const Sweeper sweeper(openmp_files(name));
+    load_plugin(plugin_path(name));
+    channel.send(message::Note{});
+  } catch (const Unavailable& error) {
+    channel.send(message::Note{error.what()});
+  }
+}
+
+}  // namespace hotsoak

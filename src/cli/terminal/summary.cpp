@@ -1,0 +1,271 @@
+#include "cli/terminal/summary.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "cli/terminal/matrix.hpp"
+#include "cli/terminal/model_lines.hpp"
+#include "cli/terminal/verdict.hpp"
+#include "plan/devices.hpp"
+#include "workloads/workload.hpp"
+
+namespace hotsoak {
+namespace {
+
+using Row = std::vector<Cell>;
+
+Cell heading(std::string text, bool align_right = false) {
+  return {.text = std::move(text), .tone = Tone::heading, .align_right = align_right};
+}
+
+Cell right(std::string text) { return {.text = std::move(text), .align_right = true}; }
+
+std::string devices_text(const Plan& plan) {
+  std::string text =
+      fmt::format("hotsoak {} on {}, run {}\n", HOTSOAK_VERSION, printable(plan.host), plan.run_id);
+  for (const DeviceInfo& device : plan.devices) {
+    std::string facts = device.model.empty() ? "unknown GPU" : device.model;
+    if (!device.is_gpu()) {
+      facts += fmt::format(", {} on CPUs {}", counted(device.cores, "thread"),
+                           format_cpu_list(device.cpus));
+    }
+    if (device.memory > Bytes{}) facts += ", " + format_bytes(device.memory);
+    if (device.identity.has("pci_address")) facts += ", at " + device.identity.text("pci_address");
+    if (device.identity.has("serial")) facts += ", serial " + device.identity.text("serial");
+    text += wrap(fmt::format("  {}: ", device.name), facts);
+  }
+  return text + '\n';
+}
+
+Row case_headings() {
+  return {heading("device"), heading("workload"), heading("type"), heading("case")};
+}
+
+Row case_cells(const auto& item, std::string_view type_mark = "") {
+  return {{.text = item.device},
+          {.text = item.workload},
+          {.text = item.params.text_or_empty("dtype") + std::string(type_mark)},
+          {.text = item.label + (item.repeat > 1 ? fmt::format(" #{}", item.repeat) : "")}};
+}
+
+/// Where room is short, the workload, the type and the label share a column, which can be folded.
+std::string cases_table(std::vector<Row> rows, Style style) {
+  if (fits(rows, style)) return render_table(rows, style);
+  for (Row& row : rows) {
+    const bool is_heading = &row == &rows.front();
+    for (const Cell& part : {row[2], row[1]}) {
+      if (!is_heading && !part.text.empty()) row[3].text = part.text + ' ' + row[3].text;
+    }
+    row.erase(row.begin() + 1, row.begin() + 3);
+  }
+  return render_table(rows, style);
+}
+
+Row operator+(Row row, const Row& more) {
+  row.insert(row.end(), more.begin(), more.end());
+  return row;
+}
+
+Row metric_cells(const Metric& metric) {
+  return {right(format_figure(metric.summary.median)), {.text = metric.unit}};
+}
+
+bool is_widened(const Record& record) {
+  return record.details.has("computed_in") && record.params.has("dtype") &&
+         record.details.text("computed_in") != record.params.text("dtype");
+}
+
+std::string against_reference(const Record& record) {
+  const Reference* reference = record.strictest_reference();
+  if (reference == nullptr) return "";
+  return fmt::format("{:3.0f}% {}",
+                     100 * record.metric_in(reference->unit)->summary.median / reference->expected,
+                     reference->kind);
+}
+
+constexpr std::size_t timeline_columns = 8;
+
+/// Nothing if the value is not in the timeline.
+std::optional<Row> timeline_row(const Record& record, const std::string& name,
+                                const std::string& unit) {
+  std::array<Series, timeline_columns> parts;
+  for (const TimelinePoint& point : record.timeline) {
+    const auto column = static_cast<std::size_t>(point.time / record.seconds * timeline_columns);
+    if (point.values.contains(name))
+      parts.at(std::min(column, timeline_columns - 1)).add(point.values.at(name));
+  }
+  if (std::ranges::all_of(parts, [](const Series& part) { return part.size() == 0; }))
+    return std::nullopt;
+  Row row{{}, {.text = unit}};
+  for (const Series& part : parts)
+    row.push_back(right(part.size() == 0 ? "" : format_figure(part.summary().mean)));
+  return row;
+}
+
+/// Short ones show nothing that the rate does not.
+std::string timelines_text(std::span<const Record> results, Style style) {
+  std::string text;
+  for (const Record& record : results) {
+    if (record.seconds < Seconds(5) || record.timeline.size() < timeline_columns ||
+        record.rate() == nullptr)
+      continue;
+    std::vector<Row> rows{{{}, {.text = "until"}}};
+    for (std::size_t column = 1; column <= timeline_columns; ++column)
+      rows[0].push_back(
+          right(format_duration(record.seconds * static_cast<double>(column) / timeline_columns)));
+    for (const auto& [name, unit] :
+         {std::pair<std::string, std::string>{"rate", record.rate()->unit},
+          {"power_w", "W"},
+          {"temperature_c", "C"}}) {
+      if (const auto row = timeline_row(record, name, unit)) rows.push_back(*row);
+    }
+    text += printable(title_of(record)) + '\n' + render_table(rows, style);
+  }
+  return text.empty() ? "" : text + '\n';
+}
+
+std::string results_table(std::span<const Record> results, Style style) {
+  std::vector<Row> rows{case_headings() + Row{heading("rate", true),
+                                              {},
+                                              heading("+/-", true),
+                                              heading("of peak", true),
+                                              heading("of reference"),
+                                              heading("result")}};
+  for (const Record& record : results) {
+    const Metric* rate = record.rate();
+    const auto spread = rate == nullptr ? std::nullopt : rate->summary.uncertainty();
+    const auto share = record.share_of_peak();
+    rows.push_back(case_cells(record, is_widened(record) ? "*" : "") +
+                   (rate == nullptr ? Row{right("-"), {}} : metric_cells(*rate)) +
+                   Row{right(spread ? fmt::format("{:.1f}%", 100 * *spread) : ""),
+                       right(share ? fmt::format("{:.0f}%", 100 * *share) : ""),
+                       {.text = against_reference(record)},
+                       {.text = std::string(name_of(record.outcome)),
+                        .tone = tone_of(verdict_of(record.outcome))}});
+    for (const auto& [name, metric] : record.metrics) {
+      if (name != "rate")
+        rows.push_back(Row(case_headings().size() - 1) + Row{right(name)} + metric_cells(metric));
+    }
+  }
+  const auto fell_back = [](const Record& record) { return record.details.has("fallback_reason"); };
+  std::string footnote;
+  if (std::ranges::any_of(results, is_widened))
+    footnote = "* stored in this type and computed in fp32\n";
+  if (std::ranges::any_of(results, fell_back)) footnote = "* computed in another type\n";
+  return cases_table(std::move(rows), style) + footnote + '\n';
+}
+
+/// Says each thing once, with the first case that it is true of and how many others.
+class Remarks {
+ public:
+  void add(std::string_view kind, const Record& record, const std::string& text) {
+    const auto same = std::ranges::find_if(remarks_, [&](const Remark& other) {
+      return other.kind == kind && other.text == text && other.first->device == record.device;
+    });
+    if (same == remarks_.end()) {
+      remarks_.push_back({.kind = kind, .text = text, .first = &record});
+    } else {
+      ++same->others;
+    }
+  }
+
+  [[nodiscard]] std::string text() const {
+    std::string lines;
+    for (const Remark& remark : remarks_) {
+      const std::string others =
+          remark.others == 0 ? "" : " and " + counted(remark.others, "more case");
+      lines += wrap(fmt::format("{}: ", remark.kind),
+                    fmt::format("{}{}: {}", title_of(*remark.first), others, remark.text));
+    }
+    return lines;
+  }
+
+ private:
+  struct Remark {
+    std::string_view kind;
+    std::string text;
+    const Record* first;
+    std::size_t others = 0;
+  };
+
+  std::vector<Remark> remarks_;
+};
+
+std::string remarks_text(std::span<const Record> results) {
+  Remarks remarks;
+  for (const Record& record : results) {
+    for (const std::string& warning : record.warnings) remarks.add("warning", record, warning);
+  }
+  for (const Record& record : results) {
+    if (record.rate() != nullptr && record.details.has("noise"))
+      remarks.add("noisy", record, record.details.text_or_empty("noise"));
+  }
+  for (const Record& record : results) {
+    if (record.outcome != Outcome::passed)
+      remarks.add(name_of(record.outcome), record, record.reason);
+  }
+  return remarks.text();
+}
+
+std::string plan_remarks(const Plan& plan) {
+  std::string text;
+  for (const Finding& finding : plan.findings) {
+    if (finding.is_fault) continue;
+    text += wrap("warning: ", fmt::format("{}: {}{}{}", finding.subject, finding.text,
+                                          finding.advice.empty() ? "" : "; ", finding.advice));
+  }
+  for (const std::string& item : plan.left_out) text += wrap("left out: ", item);
+  for (const std::string& note : plan.notes) {
+    // The verdict's own line says that.
+    if (note != no_gpu_note) text += wrap("note: ", note);
+  }
+  if (std::ranges::any_of(plan.cases,
+                          [](const Case& planned) { return !planned.inject.empty(); })) {
+    text += wrap("note: ", "faults were injected on purpose, so a failure here is not the node's");
+  }
+  return text;
+}
+
+std::string length_text(const StopRule& stop) {
+  if (stop.max_samples) return counted(*stop.max_samples, "sample");
+  return (stop.min_time < stop.max_time ? format_duration(stop.min_time) + " to " : "") +
+         format_duration(stop.max_time);
+}
+
+}  // namespace
+
+std::string outcome_text(const Record& record) {
+  const Metric* rate = record.rate();
+  if (record.outcome != Outcome::passed || rate == nullptr) {
+    return fmt::format("{}: {}", name_of(record.outcome), record.reason);
+  }
+  return fmt::format("verified, {} {}", format_figure(rate->summary.median), rate->unit);
+}
+
+std::string summary_text(const RunResult& result, Style style) {
+  return devices_text(result.plan) + results_table(result.judgement.results, style) +
+         model_lines(result) + matrices_text(result.judgement.results, style) +
+         timelines_text(result.judgement.results, style) + remarks_text(result.judgement.results) +
+         plan_remarks(result.plan) + verdict_text(result, style);
+}
+
+std::string plan_text(const Plan& plan, Style style) {
+  std::vector<Row> rows{case_headings() + Row{heading("memory", true), heading("length")}};
+  for (const Case& planned : plan.cases) {
+    const Bytes memory = find_workload(planned.workload).footprint(planned.params);
+    rows.push_back(case_cells(planned) +
+                   Row{right(format_bytes(memory)), {.text = length_text(planned.stop)}});
+  }
+  std::string faults;
+  for (const Finding& finding : plan.findings) {
+    if (finding.is_fault) faults += wrap("would fail: ", finding.subject + ": " + finding.text);
+  }
+  return devices_text(plan) + cases_table(std::move(rows), style) + '\n' + faults +
+         plan_remarks(plan) +
+         fmt::format("Dry run: {} planned, nothing run.\n", counted(plan.cases.size(), "case"));
+}
+
+}  // namespace hotsoak

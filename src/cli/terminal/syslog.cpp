@@ -1,0 +1,119 @@
+#include "cli/terminal/syslog.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <ctime>
+
+#include "cli/terminal/ending.hpp"
+
+namespace hotsoak {
+namespace {
+
+/// Keeps visible ASCII and accented Latin letters: other scripts have spaces and line ends of their
+/// own, at which a reader might split.
+std::string as_one_word(std::string_view text) {
+  constexpr std::size_t longest = 200;
+  std::string word;
+  for (std::size_t i = 0; i < text.size() && word.size() < longest; ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    const auto next = static_cast<unsigned char>(i + 1 < text.size() ? text[i + 1] : '\0');
+    if (byte >= 0xc3 && byte <= 0xc5 && (next & 0xc0U) == 0x80) {
+      word += text.substr(i++, 2);
+    } else {
+      const bool is_safe = byte > ' ' && byte < 0x7f &&
+                           std::string_view("=\"'\\").find(text[i]) == std::string_view::npos;
+      word += is_safe ? text[i] : '_';
+    }
+  }
+  return word;
+}
+
+std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
+
+}  // namespace
+
+void require_syslog_for_dmesg(const Fields& settings) {
+  if (settings.flag("syslog_dmesg") && !settings.flag("syslog"))
+    throw InputError("--syslog-dmesg copies what --syslog sends; give both");
+}
+
+std::string syslog_fields(const Columns& columns) {
+  std::string fields;
+  for (const auto& [key, value] : columns) {
+    if (!value.empty()) fields += fmt::format(" {}={}", key, as_one_word(value));
+  }
+  return fields;
+}
+
+Syslog::Syslog(const Plan& plan, OutputErrors& errors)
+    : plan_(&plan),
+      errors_(&errors),
+      to_daemon_(plan.settings.flag("syslog")),
+      to_kernel_(plan.settings.flag("syslog_dmesg")) {
+  if (to_daemon_) require_system_log(files_);
+}
+
+void Syslog::send_start(std::string_view tag, std::size_t gpus) {
+  send(tag, Severity::info, "RUN_START",
+       {{"ts", utc_now()}, {"host", plan_->host}, {"gpus", std::to_string(gpus)}});
+}
+
+void Syslog::send_result(std::string_view tag, const Record& record, Columns columns,
+                         bool is_inefficient) {
+  const bool passed = record.outcome == Outcome::passed;
+  // After the fourteen that every result has.
+  constexpr std::ptrdiff_t usual_columns = 14;
+  columns.emplace(columns.begin() + usual_columns, "status", passed ? "PASS" : "FAIL");
+  columns.emplace_back("injected", record.injected);
+  if (!passed) {
+    columns.emplace_back("outcome", name_of(record.outcome));
+    columns.emplace_back("reason", record.reason);
+  }
+  send(tag, severity_of(record, is_inefficient), "BENCH_RESULT", columns);
+}
+
+void Syslog::send_end(std::string_view tag, std::span<const Outcome> outcomes) {
+  const auto passed = static_cast<std::size_t>(std::ranges::count(outcomes, Outcome::passed));
+  Verdict verdict = outcomes.empty() ? Verdict::inconclusive : Verdict::pass;
+  for (const Outcome outcome : outcomes) verdict = std::max(verdict, verdict_of(outcome));
+  send(tag, verdict == Verdict::pass ? Severity::info : Severity::error, "RUN_END",
+       {{"ts", utc_now()},
+        {"passed", std::to_string(passed)},
+        {"failed", std::to_string(outcomes.size() - passed)},
+        {"total_elapsed", fmt::format("{:.1f}s", since_start_.elapsed().count())},
+        {"verdict", std::string(name_of(verdict))}});
+}
+
+Severity Syslog::severity_of(const Record& record, bool is_inefficient) const {
+  const auto reaches = [&](std::string_view limit) {
+    const auto celsius = record.telemetry.gauge("temperature_c");
+    return celsius && celsius->max >= plan_->settings.real(limit);
+  };
+  // First, since such heat always fails a case too.
+  if (reaches("temp_critical")) return Severity::critical;
+  if (record.outcome != Outcome::passed) return Severity::error;
+  return reaches("temp_warn") || was_throttled(record.telemetry) || is_inefficient
+             ? Severity::warning
+             : Severity::info;
+}
+
+void Syslog::send(std::string_view tag, Severity severity, std::string_view event,
+                  const Columns& columns) {
+  constexpr int most_failures = 3;
+  const std::string line =
+      fmt::format("{} run_id={}{}", event, plan_->run_id, syslog_fields(columns));
+  if (to_daemon_ && failures_in_a_row_ < most_failures) {
+    const bool sent = errors_->attempt([&] { send_to_system_log(files_, tag, severity, line); });
+    failures_in_a_row_ = sent ? 0 : failures_in_a_row_ + 1;
+  }
+  try {
+    if (to_kernel_) send_to_kernel_log(files_, tag, severity, line);
+  } catch (const InputError& error) {
+    // The daemon still has every line, and one command serves users with and without root.
+    complain(fmt::format("warning: {}", error.what()));
+    to_kernel_ = false;
+  }
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,163 @@
+#include "compat/torch_hammer/reporter.hpp"
+
+#include <fmt/format.h>
+
+#include "compat/local_time.hpp"
+
+namespace hotsoak::compat::hammer {
+namespace {
+
+constexpr std::string_view tag = "torch-hammer";
+constexpr std::string_view parent_tag = "torch-hammer-mgpu";
+
+Results no_results(const Translation& translation) {
+  Results results{.translation = &translation};
+  for (const DeviceInfo& device : translation.plan.devices) {
+    results.latest_readings[device.name] = {};
+    results.whole_run[device.name] = {};
+  }
+  return results;
+}
+
+}  // namespace
+
+Reporter::Reporter(const Translation& translation, const Inventory& system, OutputErrors& errors)
+    : translation_(&translation),
+      errors_(&errors),
+      results_(no_results(translation)),
+      syslog_(translation.plan, errors),
+      log_(translation, errors),
+      exports_(results_, system.libraries, errors),
+      final_(translation.plan) {
+  for (const DeviceInfo& device : translation.plan.devices)
+    watched_.emplace(device.name, Watched{.progress = {translation, device, log_}});
+}
+
+/// Not before the journal has been opened, so that a refused run prints nothing.
+void Reporter::open() {
+  if (std::exchange(is_open_, true)) return;
+  const std::vector<DeviceInfo>& devices = translation_->plan.devices;
+  log_opening(*translation_, log_);
+  print_if_compact(compact_header(*translation_));
+  if (devices.size() > 1) syslog_.send_start(parent_tag, devices.size());
+  for (const DeviceInfo& device : devices) syslog_.send_start(tag, device.is_gpu() ? 1 : 0);
+}
+
+void Reporter::case_started(const Case& planned) {
+  open();
+  // It runs again only to keep a suspect company.
+  if (final_.is_final(planned.id)) return;
+  tracks_.insert_or_assign(
+      planned.id,
+      Track{.means = LateMeans(translation_->settings.values.count("skip_telemetry_first_n")),
+            .per_rate = translation_->wording_of(planned.id).per_rate});
+  watched_.at(planned.device).progress.start(planned, final_.has_ended(planned.id));
+}
+
+void Reporter::sample_taken(const Case& planned, const message::Sample& sample) {
+  if (final_.is_final(planned.id)) return;
+  Track& track = tracks_.at(planned.id);
+  Watched& watched = watched_.at(planned.device);
+  watched.loaded_by = planned.id;
+  const DeviceInfo& device = translation_->plan.device(planned.device);
+  const double performance = sample.rate * track.per_rate;
+  Fields telemetry =
+      telemetry_of(device, translation_->plan.host, results_.latest_readings.at(device.name));
+  watched.progress.add(planned, sample.number, performance, telemetry);
+
+  const std::size_t number = sample.number - 1;
+  if (!device.is_gpu() || !translation_->settings.values.has("json_output") ||
+      number % track.stride != 0)
+    return;
+  track.iterations.push_back({.number = number,
+                              .timestamp = local_time("%FT%T", 6),
+                              .performance = performance,
+                              .telemetry = std::move(telemetry)});
+  constexpr std::size_t most_kept = 1000;
+  if (track.iterations.size() <= most_kept) return;
+  track.stride *= 2;
+  std::erase_if(track.iterations,
+                [&](const Iteration& kept) { return kept.number % track.stride != 0; });
+}
+
+void Reporter::reading_taken(const Reading& reading) {
+  results_.latest_readings[reading.device] = reading;
+  Watched& watched = watched_.at(reading.device);
+  watched.whole_run.add(reading, true);
+  // One that was asked for is from after the load.
+  if (reading.requested) watched.loaded_by.reset();
+  if (watched.loaded_by) tracks_.at(*watched.loaded_by).means.add(reading);
+}
+
+void Reporter::case_ended(const Record& record) {
+  open();
+  watched_.at(record.device).loaded_by.reset();
+  report(final_.add(record));
+  exports_.update_if_due();
+}
+
+void Reporter::report(const std::vector<Record>& records) {
+  std::vector<bool> had_row;
+  for (Record record : records) {
+    const std::size_t id = record.case_id;
+    auto track = tracks_.extract(id);
+    if (track) track.mapped().means.replace_means_in(record.telemetry);
+    had_row.push_back(results_.cases.contains(id));
+    Result& result =
+        results_.cases.insert_or_assign(id, result_of(*translation_, std::move(record)))
+            .first->second;
+    if (track) result.iterations = std::move(track.mapped().iterations);
+  }
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    const Result& result = results_.cases.at(records[i].case_id);
+    log_result(results_, result, log_);
+    if (!had_row[i]) print_if_compact(compact_row(*translation_, result));
+    Columns columns = result_columns(translation_->plan, result.record, result.wording,
+                                     translation_->is_verbose());
+    columns.emplace_back("efficiency_pct", with_decimals(result.efficiency, 1));
+    syslog_.send_result(tag, result.record, std::move(columns), result.is_inefficient);
+    exports_.note_change();
+  }
+  for (const auto& [device, watched] : watched_)
+    results_.whole_run[device] = TelemetryWindow(watched.whole_run).take();
+}
+
+void Reporter::print_if_compact(const std::string& text) {
+  if (translation_->settings.values.flag("compact"))
+    errors_->attempt([&] { write_standard_output(text); });
+}
+
+void Reporter::end_syslog() {
+  std::map<std::string, std::vector<Outcome>> by_device;
+  std::vector<Outcome> all;
+  for (const Case& planned : translation_->plan.cases) {
+    const auto result = results_.cases.find(planned.id);
+    all.push_back(result == results_.cases.end() ? Outcome::not_run
+                                                 : result->second.record.outcome);
+    by_device[planned.device].push_back(all.back());
+  }
+  for (const auto& [device, outcomes] : by_device) syslog_.send_end(tag, outcomes);
+  if (by_device.size() > 1) syslog_.send_end(parent_tag, all);
+}
+
+Verdict Reporter::finish(const Conclusion& conclusion) {
+  open();
+  report(final_.rest(conclusion.result.judgement));
+  Verdict verdict = conclusion.result.judgement.verdict;
+  for (const auto& [id, result] : results_.cases)
+    verdict = std::max(verdict, verdict_of(result.record.outcome));
+  results_.verdict = verdict;
+  exports_.update();
+  end_syslog();
+  if (conclusion.signal) log_.error("[FAIL] Interrupted by " + signal_name(*conclusion.signal));
+  log_closing(results_,
+              verdict == Verdict::pass && !conclusion.signal && errors_->all().empty() &&
+                  conclusion.output_errors.empty(),
+              log_);
+  if (translation_->plan.devices.size() > 1) log_summary(results_, log_);
+  exports_.announce(log_);
+  log_.info("Journal: " + conclusion.result.journal);
+  return verdict;
+}
+
+}  // namespace hotsoak::compat::hammer

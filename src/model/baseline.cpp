@@ -1,0 +1,141 @@
+#include "model/baseline.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace hotsoak {
+namespace {
+
+bool is_model_of(const ModelBaseline& model, const DeviceInfo& device) {
+  const auto is_its_name = [&](const std::string& name) {
+    return lower_case(name) == lower_case(device.model) ||
+           fnmatch(name.c_str(), device.model.c_str(), FNM_CASEFOLD) == 0;
+  };
+  // A MIG instance's name holds its whole GPU's.
+  const bool may_match_part =
+      !model.name_part.empty() &&
+      (!device.identity.flag("mig") || model.name_part.find("MIG") != std::string::npos);
+  const std::string names = device.model + '\n' + device.identity.text_or_empty("architecture");
+  return std::ranges::any_of(model.names, is_its_name) ||
+         std::ranges::count(model.pci_ids, device.identity.text_or_empty("pci_id")) > 0 ||
+         (may_match_part && names.find(model.name_part) != std::string::npos);
+}
+
+/// `flop/s` and 10^9 from `GFLOP/s`.
+std::pair<std::string, double> without_prefix(std::string_view unit) {
+  constexpr std::string_view prefixes = "kMGTP";
+  const std::size_t place = unit.empty() ? std::string_view::npos : prefixes.find(unit.front());
+  const double scale =
+      place == std::string_view::npos ? 1 : std::pow(1000, static_cast<double>(place + 1));
+  std::string base(unit.substr(scale == 1 ? 0 : 1));
+  if (base == "FLOPS") base = "FLOP/s";
+  // A small b is bits.
+  return {base.size() > 3 ? lower_case(base) : base, scale};
+}
+
+}  // namespace
+
+bool CaseFilter::accepts(const Case& planned, const DeviceInfo& device) const {
+  const std::string& used = planned.backend.empty() ? device.backend : planned.backend;
+  const bool is_native = used == "cpu" || used == "cuda";
+  if (planned.workload != workload ||
+      !(backend.empty() || backend == used || (backend == "native" && is_native)))
+    return false;
+  // A search ends at another shape each time, and no rate was made for that.
+  if (planned.params.flag("find_peak")) return false;
+  // One NUMA node has only its part of what the whole host can do.
+  const auto names_a_node = [](const auto& wanted) {
+    return wanted.first.find("numa") != std::string::npos;
+  };
+  if (planned.memory_node && !device.is_gpu() && std::ranges::none_of(params, names_a_node))
+    return false;
+  const Fields& given = planned.params;
+  return std::ranges::all_of(params,
+                             [&](const auto& wanted) {
+                               return std::ranges::count(wanted.second,
+                                                         given.text_or_empty(wanted.first)) > 0;
+                             }) &&
+         std::ranges::all_of(at_least,
+                             [&](const Fields::Entry& least) {
+                               return given.has(least.first) &&
+                                      given.real(least.first) >= at_least.real(least.first);
+                             }) &&
+         std::ranges::all_of(multiple_of, [&](const Fields::Entry& step) {
+           return given.has(step.first) &&
+                  std::fmod(given.real(step.first), multiple_of.real(step.first)) == 0;
+         });
+}
+
+std::optional<ModelBaseline> Baseline::for_device(const DeviceInfo& device) const {
+  std::optional<ModelBaseline> found;
+  for (const ModelBaseline& model : models) {
+    if (!is_model_of(model, device)) continue;
+    // In torch-hammer's forms the first wins.
+    if (!model.name_part.empty()) return model;
+    if (!found) found = ModelBaseline{.names = {}};
+    if (!found->watts) found->watts = model.watts;
+    found->links.merge(model.links);
+    found->peaks.insert(model.peaks.begin(), model.peaks.end());
+    found->rates.insert(found->rates.end(), model.rates.begin(), model.rates.end());
+  }
+  return found;
+}
+
+std::optional<double> convert(double value, std::string_view from, std::string_view to) {
+  const auto [from_base, from_scale] = without_prefix(from);
+  const auto [to_base, to_scale] = without_prefix(to);
+  return from_base == to_base ? std::optional(value * from_scale / to_scale) : std::nullopt;
+}
+
+std::optional<Reference> reference_for(const ModelBaseline& model, const Case& planned,
+                                       const DeviceInfo& device,
+                                       std::span<const std::string> units) {
+  const ExpectedRate* best = nullptr;
+  for (const ExpectedRate& rate : model.rates) {
+    if (rate.filter.accepts(planned, device) &&
+        (best == nullptr || rate.filter.params.size() > best->filter.params.size()))
+      best = &rate;
+  }
+  if (best == nullptr) return std::nullopt;
+  double share = 1;
+  if (best->nvlinks) {
+    if (!planned.data_path || planned.data_path->nvlinks == 0) return std::nullopt;
+    share = std::min(static_cast<double>(planned.data_path->nvlinks) / *best->nvlinks, 1.0);
+  }
+  for (const std::string& unit : units) {
+    if (const auto rate = convert(best->rate * share, best->unit, unit)) {
+      return Reference{.kind = "",
+                       .source = best->source,
+                       .unit = unit,
+                       .expected = *rate,
+                       .floor = *rate * best->floor_share};
+    }
+  }
+  throw InputError(fmt::format(
+      "{}: the rate is in {}, and {} {} is measured in {}; correct the unit", best->origin,
+      best->unit, planned.workload, planned.label, fmt::join(units, " and ")));
+}
+
+std::optional<double> share_of_whole(const ModelBaseline& model, const DeviceInfo& device) {
+  const Fields& facts = device.identity;
+  if (facts.flag("vgpu") || (facts.flag("mig") && !facts.has("mig_slices")) ||
+      !facts.has("power_limit_w"))
+    return std::nullopt;
+  const double own_default =
+      facts.has("default_power_limit_w") ? facts.real("default_power_limit_w") : 0;
+  // Speed falls more slowly than power does, until little is left beyond what idling takes.
+  const double power =
+      std::min(facts.real("power_limit_w") / std::max(own_default, model.watts.value_or(1)), 1.0);
+  if (power < 0.5) return std::nullopt;
+  // A slice has an eighth of the memory's bandwidth and about an eighth of the multiprocessors.
+  return power * (facts.flag("mig") ? facts.real("mig_slices") / 8 : 1);
+}
+
+}  // namespace hotsoak

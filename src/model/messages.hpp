@@ -1,0 +1,82 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "model/gpu_survey.hpp"
+#include "model/record.hpp"
+
+/// What the supervisor and its child processes say to each other, one JSON value to a line.
+namespace hotsoak::message {
+
+/// The descriptor on which a child finds its socket.
+inline constexpr int channel_descriptor = 3;
+
+/// To a worker: prepare and verify this case, then wait for Go.
+struct Assign {
+  Case planned;
+  DeviceInfo device;
+  bool report_samples = false;
+  std::vector<DeviceInfo> partners{};
+};
+struct Go {};
+/// End the case after the sample in hand. It may arrive too late, and then means nothing.
+struct Finish {};
+
+/// From a worker: it is starting `step`, whose size explains a silence of `allowance`.
+struct Heartbeat {
+  std::string step;
+  Seconds allowance{};
+  /// Whether a silence now would be others' doing, and say nothing of this node.
+  bool waits_for_others = false;
+  /// How the work stands, for people: `loss 2.303, 512 samples/s, 1.2GB`. Most work says nothing.
+  std::string status{};
+};
+struct Ready {};
+struct Sample {
+  std::size_t number = 0;
+  Seconds time{};
+  double rate = 0;
+  std::string unit{};
+};
+/// What a long case has measured so far.
+struct Partial {
+  Record record;
+  /// The time since the last one.
+  TimelinePoint latest{};
+};
+struct Result {
+  Record record;
+};
+
+/// To a process that reads sensors.
+struct Watch {
+  std::vector<DeviceInfo> devices;
+  Seconds interval{};
+};
+/// Asks for a thorough Reading now.
+struct Poll {
+  std::string device;
+};
+/// What a GPU's management library knows of it.
+struct GpuFacts {
+  std::string device;
+  Fields facts{};
+};
+struct LostGpus {
+  std::vector<int> numbers;
+};
+
+/// Between a worker and its partners.
+struct Note {
+  std::string text;
+};
+
+using Message = std::variant<Assign, Go, Finish, Heartbeat, Ready, Sample, Partial, Result,
+                             DriverReport, Watch, Poll, Reading, GpuFacts, LostGpus, Note>;
+
+std::string encode(Message message);
+Message decode(std::string_view line);
+
+}  // namespace hotsoak::message

@@ -1,0 +1,202 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/fields.hpp"
+#include "model/outcome.hpp"
+#include "model/reference.hpp"
+
+namespace hotsoak {
+
+/// Why a device, though granted, cannot be used, and the outcome that its cases get.
+struct Fault {
+  Outcome outcome = Outcome::unhealthy;
+  std::string reason;
+};
+
+struct NumaNode {
+  int number = 0;
+  /// Those of the device's CPUs that belong to it. Some kinds of memory have none.
+  CpuList cpus{};
+  Bytes memory{};
+  Bytes cache{};
+  /// Whether the machine has CPUs on it, granted or not. A GPU's memory can be a node too.
+  bool has_cpus = false;
+};
+
+/// Another of the run's GPUs, as seen from one.
+struct Peer {
+  std::string name;
+  bool accessible = false;
+  /// The NVLinks that join the two.
+  std::size_t nvlinks = 0;
+  /// `18 NVLinks`, `PCIe through one switch`. Links of one route should be equally fast.
+  std::string route{};
+};
+
+/// A device as discovery found it.
+struct DeviceInfo {
+  /// `cpu`, `cuda:0`.
+  std::string name;
+  /// The plugin that drives it.
+  std::string backend{};
+  std::string model{};
+  /// Threads on a CPU, multiprocessors on a GPU.
+  std::size_t cores = 0;
+  Bytes memory{};
+  Bytes free_memory{};
+  /// The last-level caches of those cores, together.
+  Bytes cache{};
+  /// The CPUs that its worker runs on.
+  CpuList cpus{};
+  /// The host's, where the cpuset permits their memory.
+  std::vector<NumaNode> numa_nodes{};
+  std::vector<Peer> peers{};
+  /// Types that this hardware has no arithmetic for.
+  std::vector<std::string> missing_types{};
+  /// `uuid`, `pci_address`, `serial` and the like, where known.
+  Fields identity{};
+  std::optional<Fault> fault{};
+
+  [[nodiscard]] bool is_gpu() const { return name != "cpu"; }
+};
+
+/// When speed and temperature count as settled.
+struct SettleRule {
+  Seconds min_time{};
+  /// The rate is averaged over bins, and judged over a trailing window of at least three.
+  Seconds bin{};
+  Seconds window{};
+  /// The most that the bins' standard deviation may be, as a share of their mean.
+  double plateau = 0;
+  /// The least that their mean may be: as a share of the best earlier plateau, and outright.
+  double share_of_best = 0;
+  double least_rate = 0;
+  /// In C a minute, either way; 0 takes no notice of it.
+  double temperature_slope = 0;
+  Seconds temperature_window{};
+};
+
+/// A case stops at `max_samples`. Otherwise, once it has both minimums, it stops when its median is
+/// stable or `max_time` is up.
+struct StopRule {
+  std::size_t warmup_samples = 1;
+  std::size_t min_samples = 10;
+  std::optional<std::size_t> max_samples{};
+  Seconds min_time{1};
+  Seconds max_time{5};
+  /// Stable means that the 95% interval lies within this share of the median.
+  double stable_within = 0.01;
+  /// Ends it early, once it holds for every case of the step.
+  std::optional<SettleRule> settle{};
+
+  /// Whether it samples for a set time, stable or not.
+  [[nodiscard]] bool has_duration() const { return min_samples == 1 && !max_samples; }
+};
+
+/// Bursts start at the multiples of `burst + idle` on the wall clock, so on every node together.
+struct DutyCycle {
+  Seconds burst{};
+  Seconds idle{};
+};
+
+/// How a case that moves data stands to the devices and cases around it.
+struct DataPath {
+  /// The GPUs of this node that take part, each in a process that the case's worker starts.
+  std::vector<std::string> partners{};
+  /// Whether the other ranks of the launcher's job take part.
+  bool spans_ranks = false;
+  /// For a library that can start only once in a process.
+  bool needs_own_process = false;
+  /// Whether it has a step to itself. Otherwise the cases of its step start each sample together.
+  bool alone = true;
+  /// Cases with the same text here should be equally fast. Empty if there is no telling.
+  std::string peer_group{};
+  std::size_t nvlinks = 0;
+  /// What was asked of the far end, which only that end can resolve.
+  std::optional<int> far_gpu{};
+  std::optional<int> far_numa_node{};
+};
+
+/// One workload on one device with every parameter resolved.
+struct Case {
+  std::size_t id = 0;
+  /// Cases of one step start together, each on its own device; steps run in order.
+  std::size_t step = 0;
+  std::string workload{};
+  std::string device{};
+  Fields params{};
+  /// What tells this case from others of its type, for people: `1x2048x2048x2048`.
+  std::string label{};
+  std::uint64_t seed = 0;
+  /// Counted from 1.
+  std::size_t repeat = 1;
+  StopRule stop{};
+  /// Idle time from the start of its step. Only cases with the same delay wait for each other.
+  Seconds delay{};
+  /// The longest silence from its worker, beyond what the size of the work explains.
+  Seconds timeout{60};
+  /// The fault to plant, if any.
+  std::string inject{};
+  /// The part of the CPU that it runs on, if not the whole.
+  CpuList cpus{};
+  std::optional<int> memory_node{};
+  std::optional<DutyCycle> duty_cycle{};
+  std::optional<DataPath> data_path{};
+  /// From the baseline or the table. Siblings are known only once they have run.
+  std::vector<Reference> references{};
+  std::optional<Peak> peak{};
+  /// The plugin that runs it, if not its device's own.
+  std::string backend{};
+
+  [[nodiscard]] std::span<const std::string> partners() const {
+    return data_path ? data_path->partners : std::span<const std::string>();
+  }
+  [[nodiscard]] bool spans_ranks() const { return data_path && data_path->spans_ranks; }
+  [[nodiscard]] bool is_in_lockstep() const { return data_path && !data_path->alone; }
+};
+
+/// Something that was found wrong before any load.
+struct Finding {
+  /// The name under which it can be waived: `ecc`, `kernel-log`.
+  std::string check;
+  /// A device, a port or `node`.
+  std::string subject{};
+  /// Otherwise it is a warning.
+  bool is_fault = false;
+  std::string text{};
+  std::string advice{};
+};
+
+struct Plan {
+  std::string run_id;
+  std::string host{};
+  /// UTC, ISO 8601.
+  std::string started{};
+  std::string command{};
+  /// The options that apply to the whole run.
+  Fields settings{};
+  std::vector<DeviceInfo> devices{};
+  std::vector<Case> cases{};
+  /// What cannot apply to this machine, and why.
+  std::vector<std::string> left_out{};
+  /// What the reader of the verdict should know, such as that no GPU was tested.
+  std::vector<std::string> notes{};
+  std::vector<Finding> findings{};
+  std::vector<ScoreTerm> score_terms{};
+  /// On a rank other than 0: after its own cases, it takes part in those of rank 0 that span ranks.
+  bool serves_rank_zero = false;
+
+  /// Null for what is no device of the Plan's, such as a port.
+  [[nodiscard]] const DeviceInfo* find_device(std::string_view name) const;
+  [[nodiscard]] const DeviceInfo& device(std::string_view name) const;
+};
+
+/// The device as far as the case uses it, with the back end that the case runs on.
+DeviceInfo part_used_by(const Case& planned, DeviceInfo device);
+
+}  // namespace hotsoak

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/statistics.hpp"
+#include "model/outcome.hpp"
+#include "model/plan.hpp"
+#include "model/telemetry.hpp"
+#include "model/timeline.hpp"
+
+namespace hotsoak {
+
+/// The version of every stored format: journals, JSON results, suites and baselines.
+inline constexpr int schema_version = 1;
+
+struct Metric {
+  std::string unit;
+  Summary summary{};
+};
+
+/// How much of a case's work was verified.
+struct CheckTally {
+  std::string method;
+  std::size_t samples_checked = 0;
+  std::size_t launches_run = 0;
+  std::size_t launches_checked = 0;
+};
+
+/// A case that has sampled for this long has a timeline, and is not run whole a second time.
+inline constexpr Seconds long_case{60};
+
+/// One case's result.
+struct Record {
+  std::size_t case_id = 0;
+  std::string workload{};
+  std::string device{};
+  std::string model{};
+  std::string backend{};
+  std::string implementation{};
+  Fields params{};
+  std::string label{};
+  std::uint64_t seed = 0;
+  std::size_t repeat = 1;
+  std::string injected{};
+
+  Outcome outcome = Outcome::not_run;
+  std::string reason{};
+  /// What to try, if the node is at fault.
+  std::string advice{};
+  std::vector<std::string> warnings{};
+  std::size_t samples = 0;
+  /// The wall time of sampling, checks included.
+  Seconds seconds{};
+  /// `rate` is the headline. Only verified work has any.
+  std::map<std::string, Metric> metrics{};
+  /// All that its speed is held against.
+  std::vector<Reference> references{};
+  std::optional<Peak> peak{};
+  CheckTally check{};
+  Fields details{};
+  Telemetry telemetry{};
+  /// Of a long case or one of stress.
+  std::vector<TimelinePoint> timeline{};
+
+  [[nodiscard]] const Metric* rate() const;
+  [[nodiscard]] const Metric* metric_in(std::string_view unit) const;
+  /// Of the references that it has a metric for, the one whose floor is hardest to reach.
+  [[nodiscard]] const Reference* strictest_reference() const;
+  [[nodiscard]] std::optional<double> share_of_peak() const;
+};
+
+/// The Record of a case that ended before anything was measured.
+Record blank_record(const Case& planned, const DeviceInfo& device, Outcome outcome,
+                    std::string reason);
+
+}  // namespace hotsoak

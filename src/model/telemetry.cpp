@@ -1,0 +1,95 @@
+#include "model/telemetry.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace hotsoak {
+namespace {
+
+/// Whether the reading just after a case still shows what the case did to this gauge.
+bool outlasts_load(std::string_view gauge) {
+  return gauge.ends_with("temperature_c") || gauge.starts_with("row_remap") ||
+         gauge == "nvlinks_active";
+}
+
+}  // namespace
+
+std::optional<Gauge> Telemetry::gauge(const std::string& name) const {
+  const auto found = gauges.find(name);
+  return found == gauges.end() ? std::nullopt : std::optional(found->second);
+}
+
+double Telemetry::increase(const std::string& name) const {
+  const auto found = increases.find(name);
+  return found == increases.end() ? 0 : found->second;
+}
+
+void TelemetryWindow::add(const Reading& reading, bool under_load) {
+  for (const auto& [name, total] : reading.counters) {
+    // A total that falls was reset, which tells nothing.
+    if (counters_.contains(name))
+      gathered_.increases[name] += std::max(total - counters_[name], 0.0);
+    counters_[name] = total;
+  }
+  if (reading.throttle) {
+    auto& counts = gathered_.throttle ? *gathered_.throttle : gathered_.throttle.emplace();
+    for (const std::string& reason : *reading.throttle) ++counts[reason];
+  }
+  if (reading.xids) {
+    auto& xids = gathered_.xids ? *gathered_.xids : gathered_.xids.emplace();
+    xids.insert(reading.xids->begin(), reading.xids->end());
+  }
+  gathered_.nvlinks_down.insert(reading.nvlinks_down.begin(), reading.nvlinks_down.end());
+  gathered_.lost |= reading.lost;
+
+  if (!under_load) {
+    latest_idle_gauges_ = reading.gauges;
+    return;
+  }
+  add_gauges(reading.gauges);
+  if (const auto energy = reading.counters.find("energy_j"); energy != reading.counters.end()) {
+    last_energy_ = {.time = reading.time, .joules = energy->second};
+    if (!first_energy_) first_energy_ = last_energy_;
+  }
+}
+
+void TelemetryWindow::add_gauges(const std::map<std::string, double>& gauges) {
+  ++gathered_.readings;
+  for (const auto& [name, value] : gauges) {
+    Gauge& gauge =
+        gathered_.gauges.try_emplace(name, Gauge{.min = value, .mean = value, .max = value})
+            .first->second;
+    gauge.min = std::min(gauge.min, value);
+    gauge.max = std::max(gauge.max, value);
+    gauge.mean += (value - gauge.mean) / static_cast<double>(++gauge_counts_[name]);
+  }
+}
+
+std::optional<double> TelemetryWindow::mean_power() const {
+  // Sensors move in steps of about 0.1 s, and a GPU's power gauge averages over the last second.
+  if (first_energy_ && last_energy_ && last_energy_->time - first_energy_->time >= Seconds(0.5)) {
+    return (last_energy_->joules - first_energy_->joules) /
+           (last_energy_->time - first_energy_->time).count();
+  }
+  constexpr std::size_t enough_readings = 20;
+  const auto power = gathered_.gauge("power_w");
+  return power && gathered_.readings >= enough_readings ? std::optional(power->mean) : std::nullopt;
+}
+
+Telemetry TelemetryWindow::take(std::optional<double> rate) {
+  if (const auto watts = mean_power(); rate && watts && *watts > 0)
+    gathered_.work_per_joule = *rate / *watts;
+  if (latest_idle_gauges_) {
+    std::erase_if(*latest_idle_gauges_, [&](const auto& gauge) {
+      return gathered_.gauges.contains(gauge.first) && !outlasts_load(gauge.first);
+    });
+    add_gauges(*latest_idle_gauges_);
+  }
+  Telemetry taken = std::exchange(gathered_, {});
+  gauge_counts_.clear();
+  latest_idle_gauges_.reset();
+  first_energy_ = last_energy_ = std::nullopt;
+  return taken;
+}
+
+}  // namespace hotsoak

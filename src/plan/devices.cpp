@@ -1,0 +1,276 @@
+#include "plan/devices.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "model/gpu_name.hpp"
+#include "plan/settings.hpp"
+#include "platform/limits.hpp"
+#include "sensors/cpu/host.hpp"
+#include "workloads/workload.hpp"
+
+namespace hotsoak {
+namespace {
+
+bool is_number(std::string_view text) {
+  return !text.empty() && text.size() < 6 &&
+         text.find_first_not_of("0123456789") == std::string::npos;
+}
+
+bool is_uuid(std::string_view name) {
+  return name.size() > 4 && (name.starts_with("gpu-") || name.starts_with("mig-"));
+}
+
+/// In lower case. A bare number is that GPU, whoever made it.
+std::string device_name(const std::string& word, std::string_view flag) {
+  std::string name = lower_case(word);
+  if (name == "cuda" || name == "rocm") return "gpu";
+  if (name == "cpu" || name == "gpu" || name == "mps" || is_uuid(name)) return name;
+  const std::size_t maker = is_numbered_gpu(name) ? 5 : 0;
+  if (const std::string number = name.substr(maker); is_number(number))
+    return name.substr(0, maker) + std::to_string(std::stoi(number));
+  throw InputError(
+      fmt::format("{}: '{}' names no device; give cpu, gpu, cuda:0, rocm:0 or a UUID", flag, word));
+}
+
+bool is_numbered(const DeviceInfo& gpu) { return is_numbered_gpu(gpu.name); }
+
+bool answers_to(const DeviceInfo& gpu, const std::string& name) {
+  return name == "gpu" || name == gpu.name || (is_numbered(gpu) && name == gpu.name.substr(5)) ||
+         (is_uuid(name) && lower_case(gpu.identity.text_or_empty("uuid")).starts_with(name));
+}
+
+std::vector<DeviceInfo> named_gpus(const GpuInventory& inventory,
+                                   const std::vector<std::string>& names) {
+  if (inventory.report.state == DriverState::hung) return inventory.granted;
+  for (const std::string& name : names) {
+    const auto matches = std::ranges::count_if(
+        inventory.granted, [&](const DeviceInfo& gpu) { return answers_to(gpu, name); });
+    if (matches > 1 && name != "gpu")
+      throw InputError(
+          fmt::format("--device: '{}' fits several GPUs; give more of the UUID", name));
+    if (matches > 0) continue;
+    const bool is_amd = !inventory.hardware.has_nvidia() && inventory.hardware.has_kfd;
+    const char* maker = is_amd ? "rocm:" : "cuda:";
+    std::vector<std::string> present;
+    present.reserve(inventory.granted.size());
+    for (const DeviceInfo& gpu : inventory.granted) present.push_back(gpu.name);
+    throw Unavailable(fmt::format(
+        "there is no {} here\n1. Choose among {}.\n2. If it should be there, check "
+        "{}_VISIBLE_DEVICES and run 'hotsoak doctor'.",
+        is_number(name) ? maker + name : name, fmt::join(present, ", "), is_amd ? "ROCR" : "CUDA"));
+  }
+  std::vector<DeviceInfo> chosen;
+  std::ranges::copy_if(inventory.granted, std::back_inserter(chosen), [&](const DeviceInfo& gpu) {
+    return std::ranges::any_of(names,
+                               [&](const std::string& name) { return answers_to(gpu, name); });
+  });
+  return chosen;
+}
+
+/// A stand-in for the GPUs that were expected and are not there, which fails its cases.
+std::optional<DeviceInfo> missing_gpus(const Fields& settings, const GpuInventory& inventory) {
+  const auto found =
+      static_cast<std::size_t>(std::ranges::count_if(inventory.granted, is_numbered));
+  if (!settings.has("expect_gpus") || found >= settings.count("expect_gpus")) return std::nullopt;
+  // Where software keeps all the GPUs from us, nothing is known about them.
+  if (!inventory.problem.empty() && inventory.hardware.has_any()) return std::nullopt;
+  return broken_gpu("missing", Outcome::unhealthy,
+                    fmt::format("{} expected and {} found",
+                                counted(settings.count("expect_gpus"), "GPU"), found));
+}
+
+/// From `0:0-15,32-47,1:16-31`: a piece with no colon goes on with the GPU before it.
+std::map<std::string, CpuList> parse_cpu_gpu_map(const std::string& text,
+                                                 const Topology& topology) {
+  std::map<std::string, std::string> lists;
+  std::string gpu;
+  for (const std::string& piece : split(text, ',')) {
+    const std::size_t colon = piece.rfind(':');
+    if (colon != std::string::npos) gpu = device_name(piece.substr(0, colon), "--cpu-gpu-map");
+    if (!is_number(split(gpu, ':').back()))
+      throw InputError(fmt::format("--cpu-gpu-map: write '{}' like 0:0-15,1:16-31", text));
+    lists[gpu] += (lists[gpu].empty() ? "" : ",") + piece.substr(colon + 1);
+  }
+  std::map<std::string, CpuList> map;
+  for (const auto& [name, list] : lists) {
+    map[name] = parse_cpu_list(list);
+    require_permitted(topology, map[name]);
+  }
+  return map;
+}
+
+void place_workers(const Fields& settings, const Topology& topology,
+                   std::vector<DeviceInfo>& gpus) {
+  const CpuList granted = topology.granted_cpus();
+  for (DeviceInfo& gpu : gpus) {
+    gpu.cpus = settings.flag("no_cpu_affinity")
+                   ? granted
+                   : cpus_near(SystemFiles(), gpu.identity.text_or_empty("pci_address"), granted);
+  }
+  if (!settings.has("cpu_gpu_map")) return;
+  if (settings.flag("no_cpu_affinity"))
+    throw InputError("--cpu-gpu-map and --no-cpu-affinity contradict each other; drop one");
+  for (const auto& [name, cpus] : parse_cpu_gpu_map(settings.text("cpu_gpu_map"), topology)) {
+    const auto gpu =
+        std::ranges::find_if(gpus, [&](const DeviceInfo& any) { return answers_to(any, name); });
+    if (gpu == gpus.end())
+      throw InputError(fmt::format("--cpu-gpu-map names {}, which is not among the chosen devices",
+                                   is_number(name) ? "GPU " + name : name));
+    gpu->cpus = cpus;
+  }
+}
+
+std::size_t nvlinks_between(const DeviceInfo& one, const DeviceInfo& other) {
+  const auto links_to = [](const DeviceInfo& gpu, const std::string& end) {
+    return static_cast<std::size_t>(
+        std::ranges::count(split(gpu.identity.text_or_empty("nvlink_ends"), ','), end));
+  };
+  const std::size_t direct =
+      other.identity.has("pci_address") ? links_to(one, other.identity.text("pci_address")) : 0;
+  return direct + std::min(links_to(one, "switch"), links_to(other, "switch"));
+}
+
+std::string route_without_nvlink(const SystemFiles& files, const DeviceInfo& one,
+                                 const DeviceInfo& other) {
+  // Links that NVML does not trace, or AMD's, may be the way.
+  if (one.identity.has("telemetry_error") || is_amd_gpu(one.name) ||
+      one.identity.text_or_empty("nvlink_ends").find('?') != std::string::npos)
+    return "an unknown route";
+  std::string route = pcie_route(files, one.identity.text_or_empty("pci_address"),
+                                 other.identity.text_or_empty("pci_address"));
+  for (const auto& [key, lead] :
+       {std::pair{"pcie_max_generation", ", generation "}, {"pcie_max_width", ", x"}}) {
+    if (route != "PCIe" && one.identity.has(key) && other.identity.has(key))
+      route += lead + std::to_string(std::min(one.identity.count(key), other.identity.count(key)));
+  }
+  return route;
+}
+
+/// What each GPU can move data to: the run's other working GPUs, and the host's NUMA nodes.
+void describe_surroundings(const Topology& topology, std::vector<DeviceInfo>& gpus) {
+  const SystemFiles files;
+  for (DeviceInfo& gpu : gpus) {
+    const std::string address = gpu.identity.text_or_empty("pci_address");
+    gpu.numa_nodes = host_numa_nodes(topology, files, topology.granted_cpus());
+    if (const auto node = numa_node_of(files, address))
+      gpu.identity.set("numa_node", std::int64_t{*node});
+    std::erase_if(gpu.peers, [&](const Peer& peer) {
+      const auto other = std::ranges::find(gpus, peer.name, &DeviceInfo::name);
+      return gpu.fault || other == gpus.end() || other->fault;
+    });
+    for (Peer& peer : gpu.peers) {
+      const DeviceInfo& other = *std::ranges::find(gpus, peer.name, &DeviceInfo::name);
+      peer.nvlinks = nvlinks_between(gpu, other);
+      peer.route = peer.nvlinks > 0 ? counted(peer.nvlinks, "NVLink")
+                                    : route_without_nvlink(files, gpu, other);
+    }
+  }
+}
+
+DeviceInfo chosen_cpu(const Fields& settings, const Topology& topology) {
+  std::optional<CpuList> cpus;
+  if (const std::string list = settings.text_or_empty("cpu_list"); !list.empty()) {
+    cpus = lower_case(list) == "all" ? topology.granted_cpus() : parse_cpu_list(list);
+  }
+  return describe_cpu(topology, SystemFiles(), cpus);
+}
+
+/// An APU's memory is the host's, so the devices that use it each get an equal part of what is
+/// free.
+void share_host_memory(std::vector<DeviceInfo>& devices) {
+  const auto shares = [](const DeviceInfo& device) {
+    return !device.is_gpu() || device.identity.flag("shares_host_memory");
+  };
+  const auto budget = memory_budget(SystemFiles());
+  const auto users = static_cast<std::uint64_t>(std::ranges::count_if(devices, shares));
+  for (DeviceInfo& device : devices) {
+    if (budget && shares(device))
+      device.free_memory = std::min(device.free_memory, Bytes{budget->free.count / users});
+  }
+}
+
+/// No devices only on a machine with no GPU hardware, where none is needed.
+Selection select_gpus(const Fields& settings, const GpuInventory& inventory,
+                      const std::vector<std::string>& names, bool is_needed) {
+  if (std::ranges::count(names, "mps") > 0 && !inventory.hardware.has_metal)
+    throw Unavailable(
+        "there is no mps here: that is the GPU of a Mac, and macOS is not yet supported");
+  Selection selection;
+  if (inventory.problem.empty()) selection.devices = named_gpus(inventory, names);
+  if (const std::optional<DeviceInfo> shortfall = missing_gpus(settings, inventory)) {
+    std::erase_if(selection.devices,
+                  [&](const DeviceInfo& gpu) { return gpu.name == shortfall->name; });
+    selection.devices.push_back(*shortfall);
+  }
+  if (selection.devices.empty()) {
+    if (is_needed || inventory.hardware.has_any()) throw Unavailable(inventory.problem);
+    selection.notes.emplace_back("this machine has no GPU hardware, so only its CPU is tested");
+  }
+  for (const std::string& ignored : inventory.ignored)
+    selection.notes.push_back("ignored: " + ignored);
+  return selection;
+}
+
+}  // namespace
+
+Selection select_devices(const Request& request, const std::function<GpuInventory()>& find_gpus) {
+  const Fields settings = settings_of(request);
+  const bool by_default = !settings.has("device");
+  std::vector<std::string> names;
+  for (const std::string& word : split(by_default ? "gpu" : settings.text("device"), ','))
+    names.push_back(device_name(word, "--device"));
+  bool takes_cpu =
+      std::erase(names, "cpu") > 0 || (by_default && request.command == Command::check);
+
+  const auto runs_on = [&](RunsOn place) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        request.suite.entries,
+        [&](const Entry& entry) { return entry.workload->runs_on == place; }));
+  };
+  const bool needs_cpu = by_default && runs_on(RunsOn::each_device) < request.suite.entries.size();
+  if (by_default && runs_on(RunsOn::host) == request.suite.entries.size() &&
+      !settings.has("expect_gpus"))
+    names.clear();
+  if (names.empty() && settings.has("expect_gpus"))
+    throw InputError("--expect-gpus needs GPUs among the devices; drop it or --device");
+
+  Selection selection;
+  if (!names.empty()) {
+    const bool runs_a_model = request.command == Command::run &&
+                              std::ranges::any_of(request.suite.entries, [](const Entry& entry) {
+                                return !entry.workload->backend.empty();
+                              });
+    selection = select_gpus(settings, find_gpus(), names, !by_default || runs_a_model);
+    takes_cpu |= selection.devices.empty();
+  }
+
+  const Topology topology;
+  place_workers(settings, topology, selection.devices);
+  describe_surroundings(topology, selection.devices);
+  if (selection.devices.empty()) selection.notes.emplace_back(no_gpu_note);
+  selection.cpu_only_where_needed = needs_cpu && !takes_cpu;
+  if (takes_cpu || needs_cpu) {
+    selection.devices.push_back(chosen_cpu(settings, topology));
+  } else if (settings.has("cpu_list")) {
+    throw InputError(
+        "--cpu-list is for the CPU's cases; add --device cpu, or place GPUs' workers with "
+        "--cpu-gpu-map");
+  }
+  share_host_memory(selection.devices);
+  for (DeviceInfo& device : selection.devices) {
+    if (settings.text("backend") != "native") device.backend = settings.text("backend");
+  }
+  return selection;
+}
+
+Selection select_devices(const Request& request) {
+  const Seconds timeout = case_template(request, request.suite.entries.front()).timeout;
+  return select_devices(request, [&] { return take_gpu_inventory(timeout); });
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,229 @@
+#include "plan/settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "base/errors.hpp"
+#include "workloads/workload.hpp"
+
+namespace hotsoak {
+namespace {
+
+constexpr double year = 365 * 86400;
+
+Option flag(std::string_view name, std::string_view help) {
+  return {.name = name, .kind = OptionKind::flag, .help = help};
+}
+
+Option text(std::string_view name, std::string_view form, std::string_view help,
+            std::vector<std::string_view> defaults = {}) {
+  return {.name = name,
+          .kind = OptionKind::text,
+          .help = help,
+          .defaults = std::move(defaults),
+          .choices = {form}};
+}
+
+Option duration(std::string_view name, std::string_view help, double least,
+                std::vector<std::string_view> defaults = {}) {
+  return {.name = name,
+          .kind = OptionKind::duration,
+          .help = help,
+          .defaults = std::move(defaults),
+          .least = least,
+          .most = year};
+}
+
+Option celsius(std::string_view name, std::string_view help, std::string_view value) {
+  return {.name = name, .kind = OptionKind::real, .help = help, .defaults = {value}, .most = 150};
+}
+
+StopRule stop_rule_of(const Fields& settings, const Fields& length) {
+  StopRule stop{.warmup_samples = settings.count("warmup"),
+                .max_time = settings.duration("max_time")};
+  stop.min_time = std::min(stop.min_time, stop.max_time);
+  if (length.has("iterations"))
+    stop.min_samples = stop.max_samples.emplace(length.count("iterations"));
+  if (length.has("duration")) {
+    stop.min_samples = 1;
+    stop.min_time = stop.max_time = length.duration("duration");
+  }
+  return stop;
+}
+
+}  // namespace
+
+std::span<const Option> case_settings() {
+  static const std::vector<Option> table{
+      {.name = "warmup",
+       .help = "Samples that are checked but not timed",
+       .defaults = {"1"},
+       .least = 0},
+      {.name = "iterations", .help = "Take exactly this many samples"},
+      duration("duration",
+               "Sample each case for this long; with iterations, the first reached ends it", 0.001),
+      duration("max_time", "Otherwise, how long a case may wait for a stable median", 0.001,
+               {"5s"}),
+      duration("timeout",
+               "Longest silence from a worker, beyond what the size of its work explains", 0.5,
+               {"60s"}),
+      {.name = "seed",
+       .help = "Seed of the inputs",
+       .defaults = {"1"},
+       .least = 0,
+       .most = unbounded},
+      flag("fill_memory", "Size the case to 80% of the device's free memory"),
+      {.name = "inject",
+       .kind = OptionKind::choice,
+       .help = "Plant a fault, to prove on this hardware that it is caught",
+       .choices = {"wrong", "nan", "slow", "hang", "crash"}}};
+  return table;
+}
+
+std::span<const Option> run_settings() {
+  static const std::vector<Option> table{
+      text("device", "LIST", "cpu, gpu (all of them), cuda:0,cuda:2 or UUIDs"),
+      {.name = "backend",
+       .kind = OptionKind::choice,
+       .help = "Whose kernels run",
+       .defaults = {"native"},
+       .choices =
+           {
+               "native",
+#define BACKEND(name) #name,
+#include "plan/backends.inc"
+#undef BACKEND
+           }},
+      text("cpu_list", "LIST",
+           "CPUs for the CPU's cases, a thread on each: 0-3,8 or all (default: one on each core)"),
+      {.name = "expect_gpus",
+       .help = "Fail unless at least this many GPUs are granted",
+       .least = 0},
+      text("expect_model", "WORDS",
+           "Fail unless each GPU's name has these words, such as H100; with no GPU, the CPU's"),
+      {.name = "expect_memory",
+       .kind = OptionKind::bytes,
+       .help =
+           "Fail unless each GPU has about this much memory, such as 80GB; with no GPU, the host",
+       // A bare 80 is 80 bytes, which every device would pass.
+       .least = 1e6,
+       .most = unbounded},
+      text("waive", "LIST",
+           "Only warn of these before the load: remap, reset, kernel-log, fabric, ports, or a port "
+           "such as mlx5_2:1"),
+      text("baseline", "FILE", "Judge speed against this file, in place of the built-in table"),
+      {.name = "price_per_hour",
+       .kind = OptionKind::real,
+       .help = "What the node costs, to show its score for that",
+       .least = 1e-9,
+       .most = 1e12},
+      duration("time_limit", "Shorten the cases' sampling as far as ending within this takes", 1),
+      duration("total_time",
+               "Fill this time, by scaling the cases that have a duration; where a suite sets it, "
+               "--duration does",
+               1),
+      text("cpu_gpu_map", "MAP",
+           "CPUs for each GPU's worker: 0:0-15,1:16-31 (default: those near it)"),
+      flag("no_cpu_affinity", "Let GPUs' workers run on any CPU"),
+      duration("stagger", "Start each GPU's cases this long after the one before", 0, {"0s"}),
+      duration("telemetry_interval", "Time between readings of the sensors", 0.01, {"100ms"}),
+      celsius("temp_warn",
+              "Warn from this temperature in C, or from the device's own if lower; unless this is "
+              "changed, memory and a junction fail at their own",
+              "90"),
+      celsius("temp_critical", "Fail from this temperature in C, or from the device's own if lower",
+              "95"),
+      {.name = "slow_percent",
+       .kind = OptionKind::real,
+       .help = "How far below its siblings' median a GPU is slow",
+       .defaults = {"15"},
+       .most = 100},
+      {.name = "repeats", .help = "Run all the cases this many times", .defaults = {"1"}},
+      duration("repeat_delay", "Idle time between repeats", 0, {"0s"}),
+      flag("shuffle", "Run the cases in a random order, which a seed fixes"),
+      text("json", "FILE", "Write the results as JSON; - is standard output"),
+      text("csv", "FILE", "Write the results as CSV; - is standard output"),
+      text("prometheus", "FILE", "Write the results for node_exporter's textfile collector"),
+      text("junit", "FILE", "Write the results as JUnit XML; - is standard output"),
+      flag("syslog", "Send the start, each result and the end to the system log"),
+      flag("syslog_dmesg", "With --syslog, copy those lines to the kernel's log"),
+      text("results_dir", "DIR", "Folder for the journal", {"hotsoak-results"}),
+      text("log_file", "FILE", "Append progress and the table to this file too"),
+      flag("verbose", "Log a line for each sample"),
+      flag("dry_run", "Show the cases and run nothing")};
+  return table;
+}
+
+std::span<const Option> entry_settings() {
+  static const std::vector<Option> table{{.name = "only",
+                                          .kind = OptionKind::choice,
+                                          .help = "Run this entry on one kind of device",
+                                          .choices = {"cpu", "gpu"}}};
+  return table;
+}
+
+Fields resolve_settings(std::span<const Option> table,
+                        std::span<const GivenOptions* const> layers) {
+  Fields fields;
+  for (const Option& option : table) {
+    if (!option.defaults.empty())
+      fields.set(option.name, parse_value(option, option.defaults.front()));
+    // From the last, so that a value that is overridden is still checked.
+    for (const GivenOptions* layer : std::views::reverse(layers)) {
+      const auto found = layer->find(option.name);
+      if (found == layer->end()) continue;
+      const Given& given = found->second;
+      if (given.values.size() != 1) throw InputError(given.origin + ": give one value, not a list");
+      fields.set(option.name, parse_given(option, given.values.front(), given.origin));
+    }
+  }
+  return fields;
+}
+
+Fields settings_of(const Request& request) {
+  return resolve_settings(run_settings(), std::array{&request.flags, &request.suite.settings});
+}
+
+bool fills_memory(const Request& request, const Entry& entry) {
+  return resolve_settings(case_settings(),
+                          std::array{&request.flags, &entry.options, &request.suite.settings})
+      .flag("fill_memory");
+}
+
+Request with_time_settled(Request request) {
+  GivenOptions& flags = request.flags;
+  GivenOptions& suite = request.suite.settings;
+  if (suite.contains("total_time") && flags.contains("duration") && !flags.contains("total_time") &&
+      !flags.contains("iterations")) {
+    auto given = flags.extract("duration");
+    given.key() = "total_time";
+    flags.insert(std::move(given));
+  }
+  if (flags.contains("duration") || flags.contains("iterations") || flags.contains("max_time") ||
+      flags.contains("repeats")) {
+    suite.erase("time_limit");
+    if (!flags.contains("total_time")) suite.erase("total_time");
+  }
+  if (flags.contains("time_limit") && !flags.contains("total_time")) suite.erase("total_time");
+  return request;
+}
+
+Case case_template(const Request& request, const Entry& entry) {
+  const std::array layers{&request.flags, &entry.options, &request.suite.settings};
+  const Fields settings = resolve_settings(case_settings(), layers);
+  // The two ways to give a length come from one layer, or a suite's would cut the user's short.
+  const auto* const* nearest = std::ranges::find_if(layers, [](const GivenOptions* layer) {
+    return layer->contains("iterations") || layer->contains("duration");
+  });
+  Fields length =
+      nearest == layers.end() ? Fields() : resolve_settings(case_settings(), {nearest, 1});
+  if (nearest == layers.end() && entry.workload->default_duration > Seconds{})
+    length.set("duration", entry.workload->default_duration.count());
+  return {.seed = settings.count("seed"),
+          .stop = stop_rule_of(settings, length),
+          .timeout = settings.duration("timeout"),
+          .inject = settings.text_or_empty("inject")};
+}
+
+}  // namespace hotsoak

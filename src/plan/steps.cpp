@@ -1,0 +1,237 @@
+#include "plan/steps.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "plan/settings.hpp"
+#include "plan/sweep.hpp"
+#include "workloads/compute/peak_shapes.hpp"
+#include "workloads/workload.hpp"
+
+namespace hotsoak {
+namespace {
+
+/// With the free memory of the poorest of its near equals, so that they all get one size.
+DeviceInfo levelled(DeviceInfo device, std::span<const DeviceInfo> all) {
+  const double least = 0.9 * device.free_memory.real();
+  for (const DeviceInfo& other : all) {
+    if (other.model == device.model && other.free_memory.real() >= least)
+      device.free_memory = std::min(device.free_memory, other.free_memory);
+  }
+  return device;
+}
+
+/// A GPU's worker keeps a core busy, and would hold up a team of threads that shared it.
+void leave_cores_to_gpus(const Plan& plan, Step& step) {
+  const auto cpu = std::ranges::find(step, "cpu", &Case::device);
+  if (cpu == step.end() || step.size() == 1) return;
+  const CpuList& all = plan.device("cpu").cpus;
+  cpu->cpus = all;
+  for (const Case& planned : step) {
+    const CpuList& near = plan.device(planned.device).cpus;
+    const auto spare = std::ranges::find_first_of(std::views::reverse(cpu->cpus), near);
+    if (planned.device != "cpu" && spare != cpu->cpus.rend() &&
+        2 * (cpu->cpus.size() - 1) >= all.size())
+      cpu->cpus.erase(std::prev(spare.base()));
+  }
+}
+
+/// Cases that converge on one GPU share its links, so no rate can be expected of them.
+void excuse_shared_ends(Step& step) {
+  std::map<std::string, int> users;
+  for (const Case& planned : step) {
+    for (const std::string& partner : planned.partners()) ++users[partner];
+  }
+  for (Case& planned : step) {
+    if (!planned.data_path || std::ranges::none_of(planned.partners(), [&](const std::string& gpu) {
+          return users[gpu] > 1;
+        }))
+      continue;
+    planned.data_path->peer_group.clear();
+    planned.data_path->nvlinks = 0;
+  }
+}
+
+/// Empty if the device's own back end runs the case.
+std::string other_backend(const Workload& workload, const Fields& params,
+                          const DeviceInfo& device) {
+  const bool is_host_code =
+      workload.runs_on == RunsOn::host || params.text_or_empty("pattern") == "chase";
+  const std::string_view backend = is_host_code && !device.is_gpu() ? "cpu" : workload.backend;
+  return std::string(backend == device.backend ? "" : backend);
+}
+
+/// A search chooses the sizes that were not given, so their defaults are no part of its case.
+void leave_sizes_to_search(const Entry& entry, const GivenOptions& given, Case& planned) {
+  if (std::ranges::all_of(searched_sizes, [&](auto key) { return given.contains(key); }))
+    throw InputError(entry.origin + "--find-peak has nothing to search; leave out --m, --n or --k");
+  for (const std::string_view key : searched_sizes) {
+    if (!given.contains(key)) planned.params.erase(key);
+  }
+  planned.label = entry.workload->label(planned.params);
+}
+
+class StepMaker {
+ public:
+  StepMaker(const Request& request, const Selection& selection, Plan& plan)
+      : request_(&request), selection_(&selection), plan_(&plan) {}
+
+  std::vector<Step> make() {
+    for (const Round round : {Round::gpus, Round::cpu, Round::together}) {
+      for (const Entry& entry : request_->suite.entries) add_entry(entry, round);
+    }
+    std::erase_if(steps_, [](const Step& step) { return step.empty(); });
+    for (Step& step : steps_) {
+      leave_cores_to_gpus(*plan_, step);
+      excuse_shared_ends(step);
+    }
+    return std::move(steps_);
+  }
+
+ private:
+  enum class Round : std::uint8_t { gpus, cpu, together };
+
+  [[nodiscard]] bool takes(const Entry& entry, Round round, const DeviceInfo& device) const {
+    const RunsOn runs_on = entry.workload->runs_on;
+    const std::string only =
+        resolve_settings(entry_settings(), std::array{&entry.options}).text_or_empty("only");
+    if (only == (device.is_gpu() ? "cpu" : "gpu")) return false;
+    if (runs_on == RunsOn::whole_node) return round == Round::together;
+    if (round != (device.is_gpu() ? Round::gpus : Round::cpu)) return false;
+    // With no CPU to take it, a GPU does, and says why it cannot.
+    if (runs_on == RunsOn::host) return !device.is_gpu() || plan_->find_device("cpu") == nullptr;
+    return device.is_gpu() || !selection_->cpu_only_where_needed;
+  }
+
+  void add_entry(const Entry& entry, Round round) {
+    const Workload& workload = *entry.workload;
+    const Case pattern = scaled(case_template(*request_, entry));
+    GivenOptions given = request_->flags;
+    given.insert(entry.options.begin(), entry.options.end());
+    if (request_->command == Command::check && !drop_foreign_types(workload, given)) return;
+    if (fills_memory(*request_, entry)) ask_for_free_memory(workload, given);
+
+    const bool is_beyond_one_gpu = workload.group == "links" || workload.runs_on == RunsOn::host;
+    const std::size_t first_step = steps_.size();
+    for (const DeviceInfo& device : plan_->devices) {
+      // Its other cases say what is wrong with a GPU that cannot be reached.
+      if (!takes(entry, round, device) ||
+          (device.fault && is_beyond_one_gpu && has_other_cases(device)))
+        continue;
+      const std::vector<Variant> variants = expand(entry, given, levelled(device, plan_->devices));
+      steps_.resize(std::max(steps_.size(), first_step + variants.size()));
+      require_few_enough(static_cast<double>(steps_.size()));
+      for (std::size_t i = 0; i < variants.size(); ++i) {
+        if (is_left_out(workload, variants[i].params, device)) continue;
+        Step& step = steps_[first_step + i];
+        Case& planned = step.emplace_back(pattern);
+        planned.delay = static_cast<double>(step.size() - 1) * plan_->settings.duration("stagger");
+        planned.workload = workload.name;
+        planned.device = device.name;
+        planned.params = variants[i].params;
+        planned.label = variants[i].label;
+        if (planned.params.flag("find_peak")) leave_sizes_to_search(entry, given, planned);
+        planned.backend = other_backend(workload, planned.params, device);
+        if (workload.arrange != nullptr) workload.arrange(device, planned);
+        // Nothing can be a share of a GPU that is not there.
+        if (device.fault && device.memory == Bytes{}) planned.label = variants[i].label;
+      }
+    }
+    separate_lone_cases(first_step);
+  }
+
+  [[nodiscard]] bool has_other_cases(const DeviceInfo& device) const {
+    return std::ranges::any_of(steps_, [&](const Step& step) {
+      return std::ranges::count(step, device.name, &Case::device) > 0;
+    });
+  }
+
+  /// Device by device, so that each keeps its worker.
+  void separate_lone_cases(std::size_t first_step) {
+    std::vector<Case> lone;
+    for (Step& step : std::span(steps_).subspan(first_step)) {
+      const auto moved = std::ranges::stable_partition(step, [](const Case& planned) {
+        return !planned.data_path || !planned.data_path->alone;
+      });
+      lone.insert(lone.end(), moved.begin(), moved.end());
+      step.erase(moved.begin(), moved.end());
+    }
+    std::ranges::stable_sort(
+        lone, {}, [&](const Case& planned) { return plan_->find_device(planned.device); });
+    for (Case& planned : lone) {
+      planned.delay = {};
+      steps_.push_back({std::move(planned)});
+    }
+  }
+
+  /// A suite's durations are in proportion to its own `total_time`.
+  [[nodiscard]] Case scaled(Case pattern) const {
+    const Fields own = resolve_settings(run_settings(), std::array{&request_->suite.settings});
+    if (own.has("total_time") && pattern.stop.has_duration())
+      pattern.stop.min_time = pattern.stop.max_time *=
+          plan_->settings.real("total_time") / own.real("total_time");
+    return pattern;
+  }
+
+  void ask_for_free_memory(const Workload& workload, GivenOptions& given) {
+    const std::string key(workload.fills_memory_by);
+    if (key.empty()) {
+      const std::string note =
+          fmt::format("{} has no size in memory for --fill-memory to raise", workload.name);
+      if (std::ranges::count(plan_->notes, note) == 0) plan_->notes.push_back(note);
+      return;
+    }
+    if (request_->flags.contains(key))
+      throw InputError(
+          fmt::format("--fill-memory and {} both size {}; drop one", flag_of(key), workload.name));
+    given[key] = {.values = {"80%"}, .origin = "--fill-memory"};
+    if (!request_->flags.contains("fit_time")) given.erase("fit_time");
+  }
+
+  /// `check --dtype c64` means the workloads that have it. Returns whether any type remains.
+  bool drop_foreign_types(const Workload& workload, GivenOptions& given) {
+    const Option* option = find_option(workload.options, "dtype");
+    if (option == nullptr || !request_->flags.contains("dtype")) return true;
+    std::erase_if(given.at("dtype").values, [&](const std::string& text) {
+      const std::string_view type = name_of(parse_dtype(text));
+      const bool foreign = std::ranges::count(option->choices, type) == 0;
+      if (foreign)
+        leave_out(fmt::format("{} {}: the workload has no such type", workload.name, type));
+      return foreign;
+    });
+    return !given.at("dtype").values.empty();
+  }
+
+  bool is_left_out(const Workload& workload, const Fields& params, const DeviceInfo& device) {
+    if (request_->command != Command::check) return false;
+    if (const std::string type = params.text_or_empty("dtype");
+        !params.flag("precision_fallback") && std::ranges::count(device.missing_types, type) > 0) {
+      leave_out(fmt::format("{} {}: {} has no such arithmetic", workload.name, type, device.model));
+      return true;
+    }
+    const std::string obstacle = device.fault ? "" : obstacle_to(workload, params, device);
+    if (!obstacle.empty()) leave_out(fmt::format("{}: {}", workload.name, obstacle));
+    return !obstacle.empty();
+  }
+
+  void leave_out(const std::string& what) {
+    if (std::ranges::count(plan_->left_out, what) == 0) plan_->left_out.push_back(what);
+  }
+
+  const Request* request_;
+  const Selection* selection_;
+  Plan* plan_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace
+
+std::vector<Step> make_steps(const Request& request, const Selection& selection, Plan& plan) {
+  return StepMaker(request, selection, plan).make();
+}
+
+}  // namespace hotsoak

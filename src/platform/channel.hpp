@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "model/messages.hpp"
+#include "platform/descriptor.hpp"
+
+namespace hotsoak {
+
+/// One end of the socket between the supervisor and a child.
+class Channel {
+ public:
+  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
+
+  /// A child's end.
+  static Channel inherited();
+
+  /// A peer that has gone is no error here: the next read finds the channel closed.
+  void send(const message::Message& message) const;
+  /// Blocks. Gives nothing once the channel is closed.
+  std::optional<message::Message> receive();
+  /// Gives nothing unless a whole message has arrived.
+  std::optional<message::Message> try_receive();
+
+  [[nodiscard]] bool closed() const { return closed_; }
+  [[nodiscard]] int descriptor() const { return socket_.number(); }
+
+ private:
+  std::optional<message::Message> next(int flags);
+
+  Descriptor socket_;
+  std::string unread_;
+  bool closed_ = false;
+};
+
+/// Returns when one of the descriptors can be read or the time is up.
+void wait_for_input(std::span<const int> descriptors, Seconds longest);
+
+}  // namespace hotsoak

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "base/units.hpp"
+#include "platform/system_files.hpp"
+
+/// What the machine and this process's control groups (v1 or v2) let it use.
+namespace hotsoak {
+
+struct MemoryBudget {
+  Bytes total;
+  /// What can be taken without swapping or being killed.
+  Bytes free;
+};
+
+/// Nothing if the system does not say.
+std::optional<MemoryBudget> memory_budget(const SystemFiles& files);
+
+/// Whether so little is free that a process may stand still, waiting for memory.
+bool is_out_of_memory(const SystemFiles& files);
+
+/// CPU time per second, in cores; nothing if unlimited.
+std::optional<double> cpu_quota(const SystemFiles& files);
+
+/// A counter that rises when the kernel kills a process of ours for memory.
+std::uint64_t memory_kill_count(const SystemFiles& files);
+
+}  // namespace hotsoak

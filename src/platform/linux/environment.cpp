@@ -1,0 +1,45 @@
+#include "platform/environment.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/text.hpp"
+
+namespace hotsoak {
+
+std::filesystem::path find_on_path(const std::string& name) {
+  for (const std::string& folder : split(environment_variable("PATH").value_or(""), ':')) {
+    const auto program = std::filesystem::path(folder) / name;
+    if (!folder.empty() && access(program.c_str(), X_OK) == 0) return program;
+  }
+  return {};
+}
+
+std::optional<std::string> environment_variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): set before any thread
+  return value == nullptr ? std::nullopt : std::optional<std::string>(value);
+}
+
+void set_library_environment(std::size_t threads) {
+  // NOLINTBEGIN(concurrency-mt-unsafe)
+  for (const char* name :
+       {"OMP_THREAD_LIMIT", "OMP_PROC_BIND", "OMP_PLACES", "KMP_AFFINITY", "KMP_HW_SUBSET",
+        "GOMP_CPU_AFFINITY", "OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "NVIDIA_TF32_OVERRIDE",
+        "CUBLAS_EMULATE_SINGLE_PRECISION", "CUBLAS_EMULATE_DOUBLE_PRECISION",
+        "CUDA_LAUNCH_BLOCKING", "MKL_NUM_THREADS", "MIOPEN_FIND_ENFORCE",
+        "TORCH_ALLOW_TF32_CUBLAS_OVERRIDE", "ONEDNN_DEFAULT_FPMATH_MODE",
+        "DNNL_DEFAULT_FPMATH_MODE"}) {
+    unsetenv(name);
+  }
+  // For LibTorch: direct convolutions only, and products that repeat bit for bit.
+  for (const char* name : {"MIOPEN_DEBUG_CONV_WINOGRAD", "MIOPEN_DEBUG_CONV_FFT"})
+    setenv(name, "0", 1);
+  // With channels last, the only kernel of MIOpen's that repeats is its naive one.
+  setenv("PYTORCH_MIOPEN_SUGGEST_NHWC", "0", 0);
+  setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", 0);
+  setenv("OMP_NUM_THREADS", std::to_string(threads).c_str(), 1);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,111 @@
+#include "platform/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <thread>
+#include <tuple>
+
+#include "platform/limits.hpp"
+#include "platform/signals.hpp"
+
+namespace hotsoak {
+namespace {
+
+/// Runs between fork and exec, so it makes only async-signal-safe calls.
+[[noreturn]] void become_child(pid_t parent, int socket, int output, const char* program,
+                               char** arguments) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);
+  // So that a shortage of memory takes neither the results nor someone else's job.
+  if (const int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC); score >= 0) {
+    constexpr std::string_view first_to_go = "1000";
+    std::ignore = write(score, first_to_go.data(), first_to_go.size());
+  }
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  dup2(socket, message::channel_descriptor);
+  fcntl(message::channel_descriptor, F_SETFD, 0);
+  execv(program, arguments);
+  _exit(127);
+}
+
+}  // namespace
+
+std::string ExitStatus::describe() const {
+  if (signal != 0)
+    return "was killed by " + signal_name(signal) + (for_memory ? " for lack of memory" : "");
+  return fmt::format("exited with status {}", code);
+}
+
+bool ExitStatus::was_meant() const {
+  return signal == 0 || for_memory || std::ranges::count(interrupt_signals(), signal) > 0;
+}
+
+ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments,
+                           int output)
+    : earlier_memory_kills_(memory_kill_count(SystemFiles())) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw_errno("cannot make a socket for a child process");
+  }
+  channel_ = Channel(Descriptor(ends[0]));
+  const Descriptor far_end(ends[1]);
+
+  std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+
+  const pid_t parent = getpid();
+  pid_ = fork();
+  if (pid_ < 0) throw_errno("cannot start a child process");
+  if (pid_ == 0) become_child(parent, far_end.number(), output, program.c_str(), pointers.data());
+}
+
+ChildProcess::~ChildProcess() {
+  if (status_) return;
+  kill(pid_, SIGKILL);
+  await_death();
+}
+
+void ChildProcess::ask_to_end(Seconds patience) {
+  shutdown(channel_.descriptor(), SHUT_WR);
+  wait(patience);
+}
+
+std::optional<ExitStatus> ChildProcess::wait(Seconds patience) {
+  for (const Stopwatch waited; !status_; std::this_thread::sleep_for(Seconds(0.0005))) {
+    int status = 0;
+    if (waitpid(pid_, &status, WNOHANG) != 0) {
+      status_ = WIFSIGNALED(status) ? death_by(WTERMSIG(status))
+                                    : ExitStatus{.code = WEXITSTATUS(status)};
+    }
+    if (status_ || waited.elapsed() >= patience) break;
+  }
+  return status_;
+}
+
+ExitStatus ChildProcess::await_death() {
+  // A process stuck inside a driver cannot die, and must not take the run with it.
+  const std::optional<ExitStatus> status = wait(Seconds(5));
+  return status ? *status : death_by(SIGKILL);
+}
+
+ExitStatus ChildProcess::death_by(int signal) const {
+  return {
+      .signal = signal,
+      .for_memory = signal == SIGKILL && memory_kill_count(SystemFiles()) > earlier_memory_kills_};
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,48 @@
+#include "platform/suspensions.hpp"
+
+#include <pthread.h>
+
+#include <array>
+#include <utility>
+
+namespace hotsoak {
+namespace {
+
+/// Seldom enough to cost a CPU case nothing.
+constexpr Seconds between_looks{0.25};
+/// No load keeps a thread that has slept waiting for so long.
+constexpr Seconds shortest_gap{1};
+
+}  // namespace
+
+Suspensions::Suspensions()
+    : resumptions_(std::array{SIGCONT}),
+      watcher_([this](const std::stop_token& stop) { watch(stop); }) {
+  pthread_setname_np(watcher_.native_handle(), "suspensions");
+}
+
+bool Suspensions::take() {
+  const bool was_continued = resumptions_.take().has_value();
+  const std::scoped_lock lock(guard_);
+  // After a thaw, this thread may run before the watcher does.
+  note_awake();
+  return std::exchange(had_gap_, false) || was_continued;
+}
+
+void Suspensions::note_wait(Seconds length) {
+  const std::scoped_lock lock(guard_);
+  had_gap_ |= length > shortest_gap;
+}
+
+void Suspensions::watch(const std::stop_token& stop) {
+  std::unique_lock lock(guard_);
+  while (!wake_.wait_for(lock, stop, between_looks, [&] { return stop.stop_requested(); }))
+    note_awake();
+}
+
+void Suspensions::note_awake() {
+  had_gap_ |= since_awake_.elapsed() > shortest_gap;
+  since_awake_.restart();
+}
+
+}  // namespace hotsoak

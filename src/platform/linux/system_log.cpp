@@ -1,0 +1,86 @@
+#include "platform/system_log.hpp"
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <ctime>
+
+#include "base/errors.hpp"
+#include "platform/descriptor.hpp"
+
+namespace hotsoak {
+namespace {
+
+int priority_of(Severity severity) {
+  constexpr int user_facility = 8;
+  return user_facility + static_cast<int>(severity);
+}
+
+InputError cannot_send(const std::filesystem::path& path, int cause, std::string_view mend) {
+  return InputError{fmt::format("cannot write to {}: {}; {}", path.string(),
+                                std::generic_category().message(cause), mend)};
+}
+
+InputError no_daemon(const SystemFiles& files, int cause) {
+  return cannot_send(files.locate("/dev/log"), cause,
+                     "start a syslog daemon, mount its socket there, or drop --syslog");
+}
+
+/// Anew for each line, so that a daemon may restart during a run. The C library's `syslog` would
+/// hide every failure, and wait without end.
+Descriptor connect_to_daemon(const SystemFiles& files) {
+  const std::string path = files.locate("/dev/log");
+  sockaddr_un address{};
+  address.sun_family = AF_UNIX;
+  if (path.size() >= sizeof address.sun_path) throw no_daemon(files, ENAMETOOLONG);
+  path.copy(std::data(address.sun_path), path.size());
+  for (const int kind : {SOCK_DGRAM, SOCK_STREAM}) {
+    Descriptor daemon(socket(AF_UNIX, kind | SOCK_CLOEXEC, 0));
+    const timeval patience{.tv_sec = 1, .tv_usec = 0};
+    setsockopt(daemon.number(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    if (connect(daemon.number(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0)
+      return daemon;
+    if (errno != EPROTOTYPE) throw no_daemon(files, errno);
+  }
+  throw no_daemon(files, EPROTOTYPE);
+}
+
+}  // namespace
+
+void require_system_log(const SystemFiles& files) { connect_to_daemon(files); }
+
+void send_to_system_log(const SystemFiles& files, std::string_view tag, Severity severity,
+                        std::string_view line) {
+  const Descriptor daemon = connect_to_daemon(files);
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  std::string text =
+      fmt::format("<{}>{:%b %e %T} {}[{}]: {}", priority_of(severity), local, tag, getpid(), line);
+  int kind = 0;
+  socklen_t length = sizeof kind;
+  getsockopt(daemon.number(), SOL_SOCKET, SO_TYPE, &kind, &length);
+  if (kind == SOCK_STREAM) text += '\0';
+  if (send(daemon.number(), text.data(), text.size(), MSG_NOSIGNAL) < 0)
+    throw no_daemon(files, errno);
+}
+
+void send_to_kernel_log(const SystemFiles& files, std::string_view tag, Severity severity,
+                        std::string_view line) {
+  // The kernel refuses a longer record.
+  constexpr std::size_t longest = 900;
+  const std::string text =
+      fmt::format("<{}>{}: {}\n", priority_of(severity), tag, line.substr(0, longest));
+  const std::filesystem::path path = files.locate("/dev/kmsg");
+  // Anew for each line, since the kernel drops all but ten in five seconds from one opening.
+  const Descriptor log(open(path.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC));
+  if (log.number() < 0 || write(log.number(), text.data(), text.size()) < 0)
+    throw cannot_send(path, errno, "--syslog-dmesg needs root");
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platform/channel.hpp"
+
+namespace hotsoak {
+
+/// How a process ended.
+struct ExitStatus {
+  /// 0 if it exited by itself.
+  int signal = 0;
+  int code = 0;
+  /// The kernel has killed for memory since the process started, and it died of SIGKILL.
+  bool for_memory = false;
+
+  /// "was killed by SIGSEGV", "exited with status 1".
+  [[nodiscard]] std::string describe() const;
+  /// Whether a person, a scheduler, a limit or a library that gave up ended it, and not a fault.
+  [[nodiscard]] bool was_meant() const;
+};
+
+/// A child with a channel to it. It dies with this object, and with this process however that ends.
+/// All that it prints goes to `output`: by default standard error, so that a library's chatter
+/// cannot enter the results. When memory runs out, the kernel kills it before any other process.
+class ChildProcess {
+ public:
+  ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments,
+               int output = 2);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ChildProcess(ChildProcess&&) = delete;
+  ChildProcess& operator=(ChildProcess&&) = delete;
+  ~ChildProcess();
+
+  Channel& channel() { return channel_; }
+  [[nodiscard]] pid_t pid() const { return pid_; }
+
+  /// Closes its channel, which tells it to end, and waits for that.
+  void ask_to_end(Seconds patience);
+
+  /// How it ended, if it does so within `patience`.
+  std::optional<ExitStatus> wait(Seconds patience);
+  /// How it ended, once it has been killed or its channel has closed.
+  ExitStatus await_death();
+
+ private:
+  [[nodiscard]] ExitStatus death_by(int signal) const;
+
+  std::uint64_t earlier_memory_kills_;
+  Channel channel_{Descriptor()};
+  pid_t pid_ = -1;
+  std::optional<ExitStatus> status_;
+};
+
+}  // namespace hotsoak

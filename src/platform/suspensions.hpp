@@ -1,0 +1,37 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "base/units.hpp"
+#include "platform/signals.hpp"
+
+namespace hotsoak {
+
+/// Notices when this process was kept from running. A stop ends with SIGCONT, but a frozen control
+/// group or a paused virtual machine gives no sign, so a thread watches for gaps in its own time.
+/// Make it before any other thread.
+class Suspensions {
+ public:
+  Suspensions();
+
+  /// Whether there has been one since the last call.
+  bool take();
+  /// A long wait for a process that is itself suspended counts as one.
+  void note_wait(Seconds length);
+
+ private:
+  void watch(const std::stop_token& stop);
+  /// With `guard_` held.
+  void note_awake();
+
+  SignalQueue resumptions_;
+  std::mutex guard_;
+  std::condition_variable_any wake_;
+  Stopwatch since_awake_;
+  bool had_gap_ = false;
+  std::jthread watcher_;
+};
+
+}  // namespace hotsoak

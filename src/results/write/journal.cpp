@@ -1,0 +1,139 @@
+#include "results/write/journal.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "model/stored/json.hpp"
+
+namespace hotsoak {
+namespace {
+
+std::filesystem::path new_journal_path(const std::filesystem::path& folder, const Plan& plan) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) {
+    throw InputError(
+        fmt::format("cannot create the results folder {}: {}; name another with --results-dir",
+                    folder.string(), error.message()));
+  }
+  std::string time = plan.started;
+  std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
+  std::string host = plan.host;
+  std::ranges::replace(host, '/', '_');
+  return folder / fmt::format("{}-{}-{}.jsonl", host, time, plan.run_id);
+}
+
+std::string line_of(std::string_view type, const Json& content) {
+  Json line{{"type", type}};
+  line.update(content);
+  return dump(line) + '\n';
+}
+
+/// In a new folder that no other user can enter. Empty if none can be made.
+std::filesystem::path temporary_place_for(const std::filesystem::path& name) {
+  std::error_code error;
+  std::string folder = std::filesystem::temp_directory_path(error) / "hotsoak-XXXXXX";
+  return error || mkdtemp(folder.data()) == nullptr ? "" : folder / name;
+}
+
+}  // namespace
+
+Journal::Journal(const std::filesystem::path& folder, const Plan& plan, const Inventory& system)
+    : own_{.path = new_journal_path(folder, plan)}, spare_{}, series_(plan.devices.size()) {
+  Json header{{"schema_version", schema_version}};
+  header.update(plan);
+  text_ = line_of("plan", header) + line_of("system", system);
+  try {
+    own_.file.emplace(own_.path, OutputFile::Mode::create_new).write(text_);
+  } catch (const InputError& error) {
+    std::error_code ignored;
+    if (own_.file) std::filesystem::remove(own_.path, ignored);
+    throw InputError(fmt::format("{} (--results-dir moves the journal)", error.what()));
+  }
+}
+
+void Journal::add_reading(const Reading& reading) {
+  const auto line = series_.add(reading);
+  if (!line) return;
+  text_ += *line;
+  // Too frequent to mend anything. The next line of another kind does.
+  for (Copy* copy : {&own_, &spare_}) {
+    try {
+      if (copy->file) copy->file->write_lazily(*line);
+    } catch (const InputError&) {
+      copy->file.reset();
+    }
+  }
+}
+
+void Journal::add_partial(const Record& record, const TimelinePoint& latest) {
+  const Metric& rate = record.metrics.at("rate");
+  const Summary& found = rate.summary;
+  append(line_of("partial", {{"case", record.case_id},
+                             {"samples", record.samples},
+                             {"seconds", shortened(record.seconds.count())},
+                             {"latest_rate", shortened(latest.values.at("rate"))},
+                             {"metrics",
+                              {{"rate",
+                                {{"unit", rate.unit},
+                                 {"median", shortened(found.median)},
+                                 {"mean", shortened(found.mean)},
+                                 {"min", shortened(found.min)},
+                                 {"max", shortened(found.max)}}}}}}));
+}
+
+void Journal::add(const Record& record) { append(line_of("record", record)); }
+
+void Journal::close(const std::string& interrupted_by) {
+  append(
+      line_of("end", {{"interrupted_by", interrupted_by.empty() ? Json() : Json(interrupted_by)}}));
+}
+
+std::string Journal::problem() const {
+  if (own_.error.empty() || !spare_.file) return own_.error;
+  return fmt::format("{}; the whole journal is {}", own_.error, spare_.path.string());
+}
+
+void Journal::append(const std::string& line) {
+  text_ += line;
+  if (update(own_, line)) {
+    drop_spare();
+    return;
+  }
+  if (spare_.path.empty()) spare_.path = temporary_place_for(own_.path.filename());
+  if (!spare_.path.empty()) update(spare_, line);
+  std::error_code ignored;
+  // One that has fallen behind may still hold more than any other.
+  if (!std::filesystem::exists(spare_.path, ignored)) drop_spare();
+}
+
+bool Journal::update(Copy& copy, const std::string& latest_line) {
+  std::error_code ignored;
+  try {
+    if (copy.file && std::filesystem::exists(copy.path, ignored)) {
+      copy.file->write(latest_line);
+    } else {
+      // Whole, since a failed write may have left part of a line.
+      std::filesystem::create_directories(copy.path.parent_path(), ignored);
+      replace_file(copy.path, text_);
+      copy.file.emplace(copy.path, OutputFile::Mode::append);
+    }
+    copy.error.clear();
+  } catch (const InputError& error) {
+    copy.file.reset();
+    copy.error = error.what();
+  }
+  return copy.file.has_value();
+}
+
+void Journal::drop_spare() {
+  const std::filesystem::path path = std::exchange(spare_, {}).path;
+  std::error_code ignored;
+  if (!path.empty()) std::filesystem::remove_all(path.parent_path(), ignored);
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "model/inventory.hpp"
+#include "model/record.hpp"
+#include "platform/files.hpp"
+#include "results/write/time_series.hpp"
+
+namespace hotsoak {
+
+/// A run's own record, one JSON object to a line, each on disk before the run goes on. It holds
+/// what was measured and no judgement, so that it can be judged again.
+///
+/// A file that fails or is removed is written anew as soon as it can be. Until then the journal is
+/// kept in the temporary folder.
+class Journal {
+ public:
+  /// Creates `folder`/HOST-TIME-RUNID.jsonl with the Plan and the system, or throws InputError.
+  Journal(const std::filesystem::path& folder, const Plan& plan, const Inventory& system);
+
+  void add_reading(const Reading& reading);
+  /// Only what the Plan does not already say, since a long case has thousands.
+  void add_partial(const Record& record, const TimelinePoint& latest);
+  void add(const Record& record);
+  /// A journal without this line is of a run that was killed, or is still going.
+  void close(const std::string& interrupted_by);
+
+  /// Where it is whole, or else where it should be.
+  [[nodiscard]] const std::filesystem::path& path() const {
+    return spare_.file ? spare_.path : own_.path;
+  }
+  /// Why it is not whole where it should be; empty if it is.
+  [[nodiscard]] std::string problem() const;
+
+ private:
+  struct Copy {
+    std::filesystem::path path;
+    /// Open only while it has every line.
+    std::optional<OutputFile> file{};
+    std::string error{};
+  };
+
+  void append(const std::string& line);
+  /// Returns whether the copy is whole.
+  bool update(Copy& copy, const std::string& latest_line);
+  void drop_spare();
+
+  std::string text_;
+  Copy own_;
+  Copy spare_;
+  TimeSeries series_;
+};
+
+}  // namespace hotsoak

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "platform/process.hpp"
+#include "run/supervisor/supervisor.hpp"
+
+namespace hotsoak {
+
+/// The supervisor's side of the process that reads the sensors. Times are an AwakeClock's.
+class Monitor {
+ public:
+  Monitor(const Plan& plan, Listener& listener);
+
+  /// Takes in the readings that have arrived.
+  void advance(Seconds now);
+  [[nodiscard]] int descriptor() const;
+
+  /// Says that the device's samples have begun.
+  void start_load(const std::string& device, Seconds now);
+  /// Says that its case has ended, and asks for a last reading, which shows any errors of its last
+  /// moments.
+  void end_load(const std::string& device, Seconds now);
+  /// Whether a reading that was asked for may still come. The first, which later counts are
+  /// measured from, is asked for at the start. Sensors that have let one wait run out are not
+  /// waited for again until they answer.
+  [[nodiscard]] bool is_awaited(const std::string& device) const;
+  /// Gives the Record what its device's sensors have shown since the device's last one.
+  void annotate(Record& record);
+  /// Gives a stretch of a case what they have shown since its last stretch.
+  void annotate(const std::string& device, TimelinePoint& latest);
+
+ private:
+  struct Watched {
+    TelemetryWindow window;
+    bool under_load = false;
+    Seconds load_start{};
+    Timeline timeline;
+    TelemetryWindow latest;
+    std::optional<Seconds> awaited_until;
+    bool silent = false;
+  };
+
+  /// Adds to the Record what the other GPUs of its case have shown.
+  void hear_partners(Record& record);
+
+  const Plan* plan_;
+  Listener* listener_;
+  Seconds patience_;
+  std::unique_ptr<ChildProcess> process_;
+  std::map<std::string, Watched> watched_;
+};
+
+}  // namespace hotsoak

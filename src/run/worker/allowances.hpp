@@ -1,0 +1,35 @@
+#pragma once
+
+#include "workloads/workload.hpp"
+
+namespace hotsoak {
+
+/// The silence that the size of a case explains at each of its steps, beyond its timeout.
+class Allowances {
+ public:
+  /// `rounds` is how many times a sample's work is done.
+  Allowances(const Workload& workload, const Case& planned, const DeviceInfo& device,
+             std::size_t rounds);
+
+  [[nodiscard]] Seconds preparing() const { return planning_ + paging_ + 4 * slowest_launch_; }
+  [[nodiscard]] Seconds verifying(std::size_t launches) const {
+    return first_launch_ + paging_ + static_cast<double>(launches) * slowest_launch_;
+  }
+  /// `sample` is the wall time of one.
+  [[nodiscard]] Seconds sampling(Seconds sample) const {
+    return 10 * rounds_ * sample + duty_cycle_.burst + duty_cycle_.idle;
+  }
+  [[nodiscard]] Seconds concluding(Seconds sample) const {
+    return planning_ + 4 * sampling(sample);
+  }
+
+ private:
+  Seconds planning_;
+  Seconds first_launch_;
+  Seconds paging_;
+  Seconds slowest_launch_;
+  DutyCycle duty_cycle_;
+  double rounds_;
+};
+
+}  // namespace hotsoak

@@ -1,0 +1,129 @@
+#include "run/worker/follower.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "model/case_error.hpp"
+#include "platform/topology.hpp"
+#include "run/worker/golden_output.hpp"
+#include "run/worker/measure.hpp"
+#include "run/worker/worker.hpp"
+#include "workloads/job.hpp"
+#include "workloads/workload.hpp"
+
+namespace hotsoak {
+namespace {
+
+void perform(const Order& order, Device& device, Job& job, GoldenOutput& golden) {
+  using enum Order::Kind;
+  switch (order.kind) {
+    case check_kernel: job.check_kernel(); break;
+    case measure_aside: job.measure_aside(); break;
+    case restore: job.restore(); break;
+    case launch:
+      for (std::size_t step = 0; step < order.launches; ++step) job.launch(step);
+      device.paths().wait();
+      break;
+    case check_result:
+      job.check_result();
+      golden.adopt();
+      break;
+    case check_sample:
+      job.check_sample();
+      golden.require_repeat([] { return "a sample"; }, [] {});
+      break;
+  }
+}
+
+class Follower {
+ public:
+  Follower(Communicator& team, const Link& link) : team_(&team), pulse_(link) {}
+
+  /// Returns only by an exception: Dismissed, if all goes well.
+  void take_part(const Case& planned, DeviceInfo info) {
+    const Workload& workload = find_workload(planned.workload);
+    pulse_.begin("preparing", planned.timeout);
+    open(info, planned.data_path.value_or(DataPath{}).far_numa_node);
+    const auto job = workload.make_job({.device = device_.get(),
+                                        .info = &info,
+                                        .params = planned.params,
+                                        .seed = planned.seed,
+                                        .progress = [this] { pulse_.beat(); },
+                                        .team = team_});
+    GoldenOutput golden(*device_, job->output());
+    for (Seconds allowance{};;) {
+      team_->answer();
+      const Order order = Order::from(team_->hear_leader());
+      if (order.allowance != std::exchange(allowance, order.allowance))
+        pulse_.begin("following rank 0", allowance);
+      pulse_.beat();
+      perform(order, *device_, *job, golden);
+    }
+  }
+
+ private:
+  void open(DeviceInfo& info, std::optional<int> numa_node) {
+    if (info.fault) throw CaseError(info.fault->outcome, info.fault->reason);
+    const auto node = std::ranges::find(info.numa_nodes, numa_node, &NumaNode::number);
+    if (numa_node && node == info.numa_nodes.end())
+      throw CaseError(Outcome::unsupported,
+                      fmt::format("there is no NUMA node {} for this process", *numa_node));
+    if (numa_node && info.is_gpu() && !node->cpus.empty()) {
+      info.cpus = node->cpus;
+      bind_thread(info.cpus);
+    }
+    if (!device_) {
+      device_ = open_device(info, std::nullopt);
+      name_ = info.name;
+    }
+    if (info.name != name_)
+      throw CaseError(Outcome::unsupported,
+                      "a rank keeps one GPU for a whole run; run again for " + info.name);
+  }
+
+  Communicator* team_;
+  Pulse pulse_;
+  std::unique_ptr<Device> device_;
+  std::string name_;
+};
+
+}  // namespace
+
+std::string Order::text() const {
+  return fmt::format("{} {} {}", static_cast<int>(kind), launches, allowance.count());
+}
+
+Order Order::from(const std::string& text) {
+  const std::vector<std::string> words = split(text, ' ');
+  return {.kind = static_cast<Kind>(parse_count(words.at(0))),
+          .launches = static_cast<std::size_t>(parse_count(words.at(1))),
+          .allowance = Seconds(parse_real(words.at(2)))};
+}
+
+void follow(Communicator& team, const std::function<DeviceInfo(const message::Assign&)>& own_device,
+            const Link& link, const std::function<bool(const message::Message&)>& intercept) {
+  Follower follower(team, link);
+  for (std::string text = team.hear_leader(); text != no_more_cases; text = team.hear_leader()) {
+    const message::Message heard = message::decode(text);
+    if (intercept && intercept(heard)) continue;
+    const auto& assignment = std::get<message::Assign>(heard);
+    try {
+      try {
+        follower.take_part(assignment.planned, own_device(assignment));
+      } catch (const Communicator::Dismissed&) {
+        throw;
+      } catch (const std::exception&) {
+        Record failure;
+        record_current_exception(failure);
+        team.report(failure.outcome, failure.reason);
+        for (;;) team.hear_leader();
+      }
+    } catch (const Communicator::Dismissed&) {
+      team.leave();
+    }
+  }
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,43 @@
+#include "run/worker/injection.hpp"
+
+#include <algorithm>
+#include <thread>
+#include <vector>
+
+#include "platform/signals.hpp"
+
+namespace hotsoak {
+namespace {
+
+View middle_of(View output) { return output.parts().slice(output.parts().count / 2, 1); }
+
+void flip(Device& device, View element, std::size_t bit) {
+  std::vector<std::byte> bytes(element.bytes());
+  device.download(element, bytes);
+  bytes.at(bit / 8) ^= std::byte{1} << (bit % 8);
+  device.upload(bytes, element);
+}
+
+}  // namespace
+
+void Injection::after_first_result(View output, bool is_digested) const {
+  // The top bit of the exponent, since a check with a tolerance cannot see the lowest.
+  if (fault_ == "wrong" && !is_digested)
+    flip(*device_, middle_of(output), (8 * size_of(output.type)) - 2);
+  if (fault_ != "nan") return;
+  const View element = middle_of(output);
+  std::vector<std::byte> bytes(element.bytes());
+  // NaN in every real type, and in an integer as wrong as anything.
+  std::ranges::fill(bytes, std::byte{0xff});
+  device_->upload(bytes, element);
+}
+
+void Injection::after_sample(View output) const {
+  if (fault_ == "crash") crash_without_core();
+  if (fault_ == "hang") {
+    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+  if (fault_ == "wrong") flip(*device_, middle_of(output), 0);
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,341 @@
+#include "run/worker/measure.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "model/case_error.hpp"
+#include "run/worker/allowances.hpp"
+#include "run/worker/figures.hpp"
+#include "run/worker/metronome.hpp"
+#include "run/worker/noise.hpp"
+#include "run/worker/peak_search.hpp"
+#include "run/worker/sampler.hpp"
+#include "run/worker/stopping.hpp"
+
+namespace hotsoak {
+namespace {
+
+constexpr Seconds between_partials{10};
+
+class Measurement {
+ public:
+  Measurement(const message::Assign& assignment, Device& device, const Link& link,
+              Communicator& team, Record& record)
+      : assignment_(&assignment),
+        planned_(&assignment.planned),
+        workload_(&find_workload(planned_->workload)),
+        figures_(workload_->work(planned_->params)),
+        device_(&device),
+        link_(&link),
+        team_(&team),
+        record_(&record),
+        pulse_(link),
+        rounds_(Injection(planned_->inject, device).slowdown()),
+        allowances_(*workload_, *planned_, assignment.device, rounds_),
+        stopping_(planned_->stop, link) {
+    if (planned_->duty_cycle) metronome_.emplace(*planned_->duty_cycle);
+  }
+
+  void run() {
+    set_up();
+    try {
+      verify();
+      sample();
+      conclude();
+    } catch (const CaseError&) {
+      // A job that found errors has noted where.
+      record_->details.merge(job_->details());
+      throw;
+    }
+    measure_peak();
+    record_->outcome = Outcome::passed;
+  }
+
+ private:
+  void sample() {
+    link_->start_together();
+    begin("sampling", allowances_.sampling(sampler_->wall_time()));
+    for (std::size_t i = 0; i < planned_->stop.warmup_samples; ++i) sampler_->take_uncounted();
+    sample_until_done();
+  }
+
+  void conclude() {
+    begin("concluding", allowances_.concluding(sampler_->wall_time()));
+    job_->conclude();
+    record_->details.merge(job_->details());
+  }
+
+  void begin(const char* step, Seconds allowance) {
+    pulse_.begin(step, allowance);
+    if (sampler_) sampler_->set_allowance(allowance);
+    // Before the supervisor's deadline, which would blame this device.
+    team_->set_patience((planned_->timeout / 2) + allowance);
+  }
+
+  void set_up() {
+    begin("preparing", allowances_.preparing());
+    require_memory(workload_->footprint(planned_->params), device_->free_memory());
+    job_ = workload_->make_job({.device = device_,
+                                .info = &assignment_->device,
+                                .params = planned_->params,
+                                .seed = planned_->seed,
+                                .progress = [this] { pulse_.beat(); },
+                                .team = team_,
+                                .partners = assignment_->partners});
+    team_->hear_all();
+    const std::string_view option = workload_->launches_option;
+    sampler_ = std::make_unique<Sampler>(*planned_, *device_, *link_, *team_, *job_,
+                                         option.empty() ? 1 : planned_->params.count(option),
+                                         [this] { pulse_.beat(job_->status()); });
+    record_->implementation = job_->implementation();
+    record_->details = job_->details();
+    record_->warnings = job_->warnings();
+    if (!planned_->cpus.empty()) record_->details.set("cpus", format_cpu_list(planned_->cpus));
+    record_->check.method = fmt::format(
+        "{}{}", workload_->check, sampler_->digests() ? "; then a digest of every sample" : "");
+  }
+
+  void verify() {
+    begin("verifying", allowances_.verifying(sampler_->launches()));
+    sampler_->verify();
+    record_->details.merge(job_->details());
+    if (workload_->launches_option.empty() && !workload_->checks_every_launch) {
+      sampler_->lengthen();
+      if (workload_->limit != nullptr && workload_->limit(planned_->params).name == "memory")
+        sampler_->outweigh_checking();
+    }
+    record_->details.set("launches_per_sample", static_cast<std::int64_t>(own_count(
+                                                    "launches_per_sample", sampler_->launches())));
+    record_->details.merge(sampler_->prepare_to_run_ahead());
+  }
+
+  /// For the sample just taken, whose work was done `rounds` times and counts once.
+  [[nodiscard]] std::vector<double> values_of(Seconds time, std::size_t rounds) const {
+    std::vector<double> values = figures_.values_for(sampler_->launches(), time);
+    const std::vector<double> own = job_->own_figures();
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      if (!std::isnan(own[i])) values[i] = own[i] / (i == 0 ? static_cast<double>(rounds) : 1);
+    }
+    return values;
+  }
+
+  [[nodiscard]] std::string rate_unit() const {
+    return std::string(figures_.work().front().unit.name);
+  }
+
+  /// A job whose one launch is many kernels says so in its details.
+  [[nodiscard]] std::size_t own_count(std::string_view key, std::size_t otherwise) const {
+    return job_->details().has(key) ? job_->details().count(key) : otherwise;
+  }
+
+  void count_sample(Seconds time, NoiseWatch& noise) {
+    if (!(time > Seconds{})) {
+      throw CaseError(Outcome::not_run,
+                      "a sample was too short for the device's timer; choose a larger size");
+    }
+    const std::vector<double> values = values_of(time, rounds_);
+    figures_.add(values, record_->seconds);
+    noise.add(values.front());
+    timed_ += time;
+    enqueueing_ += sampler_->enqueueing_time();
+    job_->sample_counted(time);
+    ++record_->samples;
+    ++record_->check.samples_checked;
+    const std::size_t launches = sampler_->launches();
+    record_->check.launches_run += own_count("launches_per_sample", launches);
+    record_->check.launches_checked +=
+        own_count("launches_checked_per_sample", job_->output_shows_every_launch() ? launches : 1);
+    if (assignment_->report_samples) {
+      link_->send(message::Sample{
+          .number = record_->samples, .time = time, .rate = values.front(), .unit = rate_unit()});
+    }
+  }
+
+  /// A case that loads the whole node shares its cores with the GPUs' workers.
+  [[nodiscard]] std::span<const int> own_cpus() const {
+    if (assignment_->device.is_gpu() || workload_->runs_on == RunsOn::whole_node) return {};
+    return planned_->cpus.empty() ? assignment_->device.cpus : planned_->cpus;
+  }
+
+  /// Begins as many samples as the device can hold and the case is likely to need.
+  void fill_queue() {
+    const Seconds sample = sampler_->wall_time();
+    if (stopping_.is_met(record_->samples, record_->seconds, figures_)) return;
+    if (sampler_->in_flight() == 0) {
+      if (metronome_) metronome_->await_turn(sample);
+      // A planted slowdown is judged against the same case without it, sample by sample.
+      if (rounds_ > 1) control_.add(values_of(sampler_->take_uncounted(), 1).front());
+      sampler_->begin();
+    }
+    if (rounds_ > 1) return;
+    for (std::size_t queued = sampler_->in_flight(); queued < sampler_->most_in_flight();
+         ++queued) {
+      if (stopping_.is_used_up(record_->samples + queued,
+                               record_->seconds + static_cast<double>(queued) * sample) ||
+          (metronome_ && !metronome_->has_room(sample, queued)))
+        return;
+      sampler_->begin();
+    }
+  }
+
+  void sample_until_done() {
+    Seconds last_partial{};
+    link_->was_suspended();
+    NoiseWatch noise(own_cpus());
+    std::size_t suspended = 0;
+    Stopwatch wall;
+    for (fill_queue(); sampler_->in_flight() > 0; fill_queue()) {
+      const Seconds time = sampler_->finish(record_->samples + 1);
+      const Seconds lap = wall.elapsed();
+      // Time spent suspended is neither the device's nor part of a duration, and it may lie within
+      // any sample that had been begun.
+      if (link_->was_suspended()) suspended = 1 + sampler_->in_flight();
+      wall.restart();
+      if (suspended > 0) {
+        --suspended;
+        continue;
+      }
+      count_sample(time, noise);
+      record_->seconds += lap;
+      if (record_->seconds - last_partial >=
+          (planned_->stop.settle ? planned_->stop.settle->bin : between_partials)) {
+        last_partial = record_->seconds;
+        summarise();
+        link_->send(
+            message::Partial{.record = *record_,
+                             .latest = {.time = record_->seconds,
+                                        .values = {{"rate", figures_.take_recent_rate()}}}});
+      }
+    }
+    summarise();
+    noise.note(*record_, record_->seconds);
+    if (metronome_ && sampler_->wall_time() > planned_->duty_cycle.value_or(DutyCycle{}).burst)
+      record_->warnings.emplace_back(
+          "one launch outlasts a burst; choose a smaller size or a longer --burst");
+  }
+
+  void summarise() {
+    record_->metrics = figures_.metrics();
+    record_->details.set("timed_seconds", timed_.count());
+    // A model's pass is hundreds of calls, so a GPU can spend a long one waiting for the host.
+    if (!workload_->backend.empty() && assignment_->device.is_gpu())
+      record_->details.set("paced_by_host", enqueueing_ > 0.8 * timed_);
+    if (metronome_) record_->details.merge(metronome_->details());
+    if (workload_->runs_on == RunsOn::whole_node || record_->seconds >= long_case)
+      record_->timeline = figures_.timeline();
+    if (control_.size() > 0) {
+      const double expected = control_.summary().median;
+      record_->references = {{.kind = "control",
+                              .source = "the same case without the injected fault",
+                              .unit = rate_unit(),
+                              .expected = expected,
+                              .floor = 0.85 * expected}};
+    }
+  }
+
+  /// In the memory that the case has given up, and while the cores are still warm.
+  void measure_peak() {
+    sampler_.reset();
+    job_.reset();
+    if (record_->details.flag("fits_cache")) {
+      record_->peak.reset();
+      return;
+    }
+    if (workload_->limit == nullptr) return;
+    Limit limit = workload_->limit(planned_->params);
+    if (limit.name != "memory" && record_->details.has("computed_in"))
+      limit.name = record_->details.text("computed_in");
+    pulse_.begin("measuring the limit");
+    if (const auto peak = device_->measure_limit(limit.name))
+      record_->peak = {.source = peak->source, .rate = peak->rate / limit.per_rate};
+  }
+
+  const message::Assign* assignment_;
+  const Case* planned_;
+  const Workload* workload_;
+  Figures figures_;
+  Device* device_;
+  const Link* link_;
+  Communicator* team_;
+  Record* record_;
+  Pulse pulse_;
+  /// How many times a sample's work is done while it is counted once.
+  std::size_t rounds_;
+  Allowances allowances_;
+  Stopping stopping_;
+  std::unique_ptr<Job> job_;
+  std::unique_ptr<Sampler> sampler_;
+  Seconds timed_{};
+  /// The host's part of that.
+  Seconds enqueueing_{};
+  std::optional<Metronome> metronome_;
+  Series control_;
+};
+
+Record attempt(const message::Assign& assignment, Device& device, const Link& link,
+               Communicator& team) {
+  Record record = blank_record(assignment.planned, assignment.device, Outcome::not_run, "");
+  try {
+    if (assignment.planned.params.flag("find_peak")) return find_peak(assignment, device, link);
+    Measurement(assignment, device, link, team, record).run();
+  } catch (const std::exception&) {
+    record_current_exception(record);
+  }
+  return record;
+}
+
+}  // namespace
+
+void record_current_exception(Record& record) {
+  record.metrics.clear();
+  record.references.clear();
+  record.timeline.clear();
+  try {
+    throw;
+  } catch (const CaseError& error) {
+    record.outcome = error.outcome();
+    record.reason = error.what();
+  } catch (const std::bad_alloc&) {
+    record.outcome = Outcome::not_run;
+    record.reason =
+        "the host ran out of memory; raise the limit (ulimit -v) or choose a smaller size";
+  } catch (const std::exception& error) {
+    // A library that refuses says nothing about the hardware.
+    record.outcome = Outcome::not_run;
+    record.reason = error.what();
+  }
+}
+
+Record measure(const message::Assign& assignment, Device& device, const Link& link) {
+  Communicator alone;
+  return measure(assignment, device, link, alone);
+}
+
+Record measure(const message::Assign& assignment, Device& device, const Link& link,
+               Communicator& team) {
+  const Case& planned = assignment.planned;
+  const Workload& workload = find_workload(planned.workload);
+  if (auto obstacle = obstacle_to(workload, planned.params, assignment.device); !obstacle.empty())
+    return blank_record(planned, assignment.device, Outcome::unsupported, std::move(obstacle));
+  team.tell_all(message::encode(assignment));
+  Record record = attempt(assignment, device, link, team);
+  // Never after a failure, which a second try would hide.
+  if (workload.retry != nullptr && verdict_of(record.outcome) == Verdict::inconclusive) {
+    if (const auto params = workload.retry(planned.params, record.reason)) {
+      message::Assign again = assignment;
+      again.planned.params = *params;
+      record = attempt(again, device, link, team);
+      record.params = planned.params;
+    }
+  }
+  try {
+    // After the job has let go of the followers' memory.
+    team.dismiss();
+  } catch (const std::exception&) {
+    if (record.outcome == Outcome::passed) record_current_exception(record);
+  }
+  return record;
+}
+
+}  // namespace hotsoak

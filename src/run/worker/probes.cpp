@@ -1,0 +1,151 @@
+#include "run/worker/probes.hpp"
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "base/sweeper.hpp"
+#include "device/backend.hpp"
+#include "device/plugin.hpp"
+#include "model/gpu_name.hpp"
+#include "platform/channel.hpp"
+#include "platform/openmp_files.hpp"
+#include "sensors/amd/amd_sensor.hpp"
+#include "sensors/sensors.hpp"
+
+// Each device has a thread of its own here, so that one that blocks does not silence the others.
+namespace hotsoak {
+namespace {
+
+const SensorModule& nvml() {
+  return *static_cast<const SensorModule*>(load_plugin(plugin_path("nvml")));
+}
+
+const SensorModule& sensors_of(const DeviceInfo& gpu) {
+  static constexpr SensorModule amd{
+      .describe = [](const DeviceInfo& own) { return describe_amd_gpu(SystemFiles(), own); },
+      .find_lost = nullptr,
+      .open = [](const DeviceInfo& own) { return amd_sensor(SystemFiles(), own); }};
+  return is_amd_gpu(gpu.name) ? amd : nvml();
+}
+
+class SharedChannel {
+ public:
+  void send(const message::Message& sent) {
+    const std::scoped_lock lock(sending_);
+    channel_.send(sent);
+  }
+  std::optional<message::Message> receive() { return channel_.receive(); }
+  message::Watch receive_watch() {
+    return std::get<message::Watch>(receive().value_or(message::Watch{}));
+  }
+
+ private:
+  Channel channel_ = Channel::inherited();
+  std::mutex sending_;
+};
+
+class Watcher {
+ public:
+  Watcher(const DeviceInfo& device, Seconds interval, SharedChannel& channel)
+      : thread_([=, this, &channel](const std::stop_token& stop) {
+          watch(device, interval, channel, stop);
+        }) {}
+
+  void poll() {
+    const std::scoped_lock lock(guard_);
+    polled_ = true;
+    wake_.notify_one();
+  }
+
+ private:
+  void watch(const DeviceInfo& device, Seconds interval, SharedChannel& channel,
+             const std::stop_token& stop) {
+    // A device without sensors still answers, so that nothing waits for it.
+    Sensor sensor = [](bool /*thorough*/) { return Reading{}; };
+    try {
+      sensor =
+          device.is_gpu() ? sensors_of(device).open(device) : cpu_sensor(SystemFiles(), device);
+    } catch (const Unavailable&) {
+      interval = std::chrono::hours(1);
+    }
+    const Stopwatch clock;
+    Stopwatch since_thorough;
+    for (bool requested = true; !stop.stop_requested(); requested = wait_for_poll(interval, stop)) {
+      const bool thorough = requested || since_thorough.elapsed() >= Seconds(1);
+      if (thorough) since_thorough.restart();
+      const Seconds time = clock.elapsed();
+      Reading reading = sensor(thorough);
+      reading.device = device.name;
+      reading.time = time;
+      reading.requested = requested;
+      channel.send(reading);
+    }
+  }
+
+  bool wait_for_poll(Seconds longest, const std::stop_token& stop) {
+    std::unique_lock lock(guard_);
+    wake_.wait_for(lock, stop, longest, [&] { return polled_; });
+    return std::exchange(polled_, false);
+  }
+
+  std::mutex guard_;
+  std::condition_variable_any wake_;
+  bool polled_ = false;
+  std::jthread thread_;
+};
+
+}  // namespace
+
+void discover_gpus() {
+  Channel channel = Channel::inherited();
+  const std::string plugin =
+      std::get<message::Note>(channel.receive().value_or(message::Note{})).text;
+  try {
+    const Sweeper sweeper(openmp_files(plugin));
+    const Backend& backend = load_backend(plugin);
+    channel.send(message::Heartbeat{.step = "listing the GPUs"});
+    channel.send(backend.discover());
+  } catch (const Unavailable& error) {
+    const bool built = std::filesystem::exists(plugin_path(plugin));
+    channel.send(DriverReport{
+        .state = built ? DriverState::plugin_does_not_load : DriverState::plugin_not_built,
+        .detail = error.what()});
+  }
+}
+
+void describe_gpus() {
+  SharedChannel channel;
+  const message::Watch watch = channel.receive_watch();
+  std::vector<std::jthread> threads;
+  threads.reserve(watch.devices.size());
+  for (const DeviceInfo& gpu : watch.devices) {
+    threads.emplace_back([&] {
+      try {
+        channel.send(message::GpuFacts{.device = gpu.name, .facts = sensors_of(gpu).describe(gpu)});
+      } catch (const Unavailable& error) {
+        channel.send(
+            message::GpuFacts{.device = gpu.name, .facts = {{"telemetry_error", error.what()}}});
+      }
+    });
+  }
+  try {
+    channel.send(message::LostGpus{nvml().find_lost()});
+  } catch (const Unavailable&) {
+    channel.send(message::LostGpus{});
+  }
+}
+
+void monitor_devices() {
+  SharedChannel channel;
+  const message::Watch watch = channel.receive_watch();
+  std::map<std::string, Watcher> watchers;
+  for (const DeviceInfo& device : watch.devices)
+    watchers.try_emplace(device.name, device, watch.interval, channel);
+  while (const auto received = channel.receive())
+    watchers.at(std::get<message::Poll>(*received).device).poll();
+}
+
+}  // namespace hotsoak

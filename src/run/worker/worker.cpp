@@ -1,0 +1,139 @@
+#include "run/worker/worker.hpp"
+
+#include <algorithm>
+
+#include "base/sweeper.hpp"
+#include "device/backend.hpp"
+#include "model/case_error.hpp"
+#include "platform/channel.hpp"
+#include "platform/environment.hpp"
+#include "platform/openmp_files.hpp"
+#include "platform/suspensions.hpp"
+#include "platform/topology.hpp"
+#include "run/worker/follower.hpp"
+#include "run/worker/measure.hpp"
+#include "run/worker/pair_rounds.hpp"
+#include "run/worker/partners.hpp"
+#include "workloads/workload.hpp"
+
+namespace hotsoak {
+std::unique_ptr<Device> open_device(const DeviceInfo& info, std::optional<int> memory_node) {
+  // Before the libraries load: they size their thread pools and place their memory as they do.
+  bind_thread(info.cpus);
+  // Containers often forbid it. A node's own cores then place its pages by touching them first.
+  if (memory_node && !bind_memory(*memory_node)) {
+    const auto node = std::ranges::find(info.numa_nodes, *memory_node, &NumaNode::number);
+    if (node == info.numa_nodes.end() || node->cpus.empty()) {
+      throw CaseError(Outcome::unsupported,
+                      "this process may not choose a NUMA node for its memory; in a container, add "
+                      "CAP_SYS_NICE");
+    }
+  }
+  set_library_environment(info.cpus.size());
+  const Sweeper sweeper(openmp_files(info.backend));
+  return load_backend(info.backend).open(info);
+}
+
+namespace {
+
+/// Rank 0's place among the ranks, from its first case that spans them to its end.
+class Leadership {
+ public:
+  Communicator& team(const Link& link) {
+    if (!ranks_ && failure_.empty()) {
+      failure_ = "the ranks could not be joined for an earlier case";
+      ranks_ = join_ranks(link);
+      team_ = Communicator(*ranks_);
+      team_.set_ranks(*ranks_);
+      failure_ = "a rank was lost in an earlier case, and ranks can be joined only once";
+    }
+    if (!ranks_ || is_broken()) throw CaseError(Outcome::not_run, failure_);
+    return team_;
+  }
+
+  Record measure_pair(const message::Assign& assignment, const Link& link) {
+    // The rest of a round's Records are still to be had after one of its ranks is lost.
+    if (!pairs_.has_lost_a_rank()) team(link);
+    return pairs_.measure(assignment, *ranks_, team_, link);
+  }
+
+  void end() {
+    if (!ranks_) return;
+    if (!is_broken()) {
+      team_.tell_all(no_more_cases);
+      ranks_->leave();
+    }
+    // NVSHMEM's threads, if it was used, would trip over the libraries' destructors.
+    std::_Exit(exit_code::pass);
+  }
+
+ private:
+  [[nodiscard]] bool is_broken() const { return team_.is_broken() || pairs_.has_lost_a_rank(); }
+
+  std::unique_ptr<World> ranks_;
+  Communicator team_;
+  PairRounds pairs_;
+  std::string failure_;
+};
+
+/// Opens `device` if this is the first case.
+Record measure_here(const message::Assign& assignment, const Link& link, Leadership& leadership,
+                    std::unique_ptr<Device>& device) {
+  // First, so that the other ranks are let go whatever happens here.
+  Communicator* const ranks = assignment.planned.spans_ranks() ? &leadership.team(link) : nullptr;
+  if (!device) {
+    // LibTorch is gigabytes of libraries, perhaps on a slow shared file system.
+    Pulse(link).begin("opening the device",
+                      Seconds(assignment.device.backend == "torch" ? 300 : 0));
+    device = open_device(assignment.device, assignment.planned.memory_node);
+  }
+  const auto partners =
+      assignment.partners.empty() || find_workload(assignment.planned.workload).drives_partners
+          ? nullptr
+          : start_partners(assignment.partners);
+  Communicator team = partners ? Communicator(*partners) : Communicator();
+  Record record = measure(assignment, *device, link, ranks != nullptr ? *ranks : team);
+  // Asking has LibTorch give back what it keeps, which other devices' cases may need.
+  if (record.outcome == Outcome::passed && assignment.device.backend == "torch")
+    static_cast<void>(device->free_memory());
+  return record;
+}
+
+}  // namespace
+
+void serve_cases() {
+  Channel channel = Channel::inherited();
+  Suspensions suspensions;
+  const Link link{.send =
+                      [&](const message::Message& sent) {
+                        const Stopwatch sending;
+                        channel.send(sent);
+                        suspensions.note_wait(sending.elapsed());
+                      },
+                  .start_together =
+                      [&] {
+                        channel.send(message::Ready{});
+                        if (!channel.receive()) throw Unavailable("the supervisor has gone");
+                      },
+                  .was_suspended = [&] { return suspensions.take(); },
+                  .told_to_finish = [&] { return channel.try_receive().has_value(); }};
+  std::unique_ptr<Device> device;
+  Leadership leadership;
+  while (const auto received = channel.receive()) {
+    if (std::holds_alternative<message::Finish>(*received)) continue;
+    auto assignment = std::get<message::Assign>(*received);
+    if (assignment.planned.spans_ranks()) assignment.device = on_own_core(assignment.device);
+    Record record = blank_record(assignment.planned, assignment.device, Outcome::not_run, "");
+    try {
+      record = links::Turn::of(assignment.planned)
+                   ? leadership.measure_pair(assignment, link)
+                   : measure_here(assignment, link, leadership, device);
+    } catch (const std::exception&) {
+      record_current_exception(record);
+    }
+    channel.send(message::Result{std::move(record)});
+  }
+  leadership.end();
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "sensors/sensors.hpp"
+
+namespace hotsoak {
+namespace {
+
+using Path = std::filesystem::path;
+
+class CpuSensor {
+ public:
+  CpuSensor(SystemFiles files, const DeviceInfo& cpu) : files_(std::move(files)) {
+    // Reading a core's clock can interrupt it, so a few stand for all.
+    constexpr std::size_t most_clocks = 8;
+    for (std::size_t i = 0; i < cpu.cpus.size();
+         i += (cpu.cpus.size() + most_clocks - 1) / most_clocks) {
+      clocks_.emplace_back(
+          fmt::format("/sys/devices/system/cpu/cpu{}/cpufreq/scaling_cur_freq", cpu.cpus[i]));
+    }
+    for (const Path& monitor : files_.list("/sys/class/hwmon")) {
+      const auto driver = files_.text(monitor / "name");
+      // The first of each is the whole package's.
+      if (driver == "coretemp" || driver == "k10temp" || driver == "zenpower" ||
+          driver == "cpu_thermal") {
+        // Where AMD offsets that one for fan control, it gives the true one as Tdie.
+        thermometers_.push_back(monitor / (files_.text(monitor / "temp2_label") == "Tdie"
+                                               ? "temp2_input"
+                                               : "temp1_input"));
+      }
+    }
+    for (const Path& zone : files_.list("/sys/class/powercap", "intel-rapl:")) {
+      if (files_.text(zone / "name").value_or("").starts_with("package"))
+        packages_.push_back({.zone = zone});
+    }
+  }
+
+  Reading operator()(bool thorough) {
+    Reading reading;
+    if (const auto khz = values_in(clocks_); !khz.empty()) {
+      reading.gauges["clock_mhz"] = sum_of(khz) / static_cast<double>(khz.size()) / 1000;
+    }
+    if (const auto millidegrees = values_in(thermometers_); !millidegrees.empty()) {
+      reading.gauges["temperature_c"] = std::ranges::max(millidegrees) / 1000;
+    }
+    read_energy(reading);
+    if (thorough) {
+      read_errors(reading, "ecc_corrected", "ce_count");
+      read_errors(reading, "ecc_uncorrected", "ue_count");
+    }
+    return reading;
+  }
+
+ private:
+  struct Package {
+    Path zone;
+    std::optional<double> microjoules{};
+  };
+
+  static double sum_of(const std::vector<double>& values) {
+    return std::accumulate(values.begin(), values.end(), 0.0);
+  }
+
+  [[nodiscard]] std::vector<double> values_in(const std::vector<Path>& paths) const {
+    std::vector<double> values;
+    for (const Path& path : paths) {
+      if (const auto value = files_.number(path)) values.push_back(*value);
+    }
+    return values;
+  }
+
+  void read_energy(Reading& reading) {
+    const Seconds elapsed = since_energy_.elapsed();
+    since_energy_.restart();
+    std::vector<double> used;
+    bool readable = !packages_.empty();
+    for (Package& package : packages_) {
+      const auto now = files_.number(package.zone / "energy_uj");
+      const auto before = std::exchange(package.microjoules, now);
+      readable &= now.has_value();
+      if (!now || !before) continue;
+      // The counter wraps round within minutes.
+      const double wrap =
+          *now < *before ? files_.number(package.zone / "max_energy_range_uj").value_or(*before)
+                         : 0;
+      used.push_back((*now + wrap - *before) / 1e6);
+    }
+    if (!readable) return;
+    joules_ += sum_of(used);
+    reading.counters["energy_j"] = joules_;
+    // The counter moves each millisecond.
+    if (used.size() == packages_.size() && elapsed >= Seconds(0.02))
+      reading.gauges["power_w"] = sum_of(used) / elapsed.count();
+  }
+
+  void read_errors(Reading& reading, const char* counter, const char* file) const {
+    for (const Path& controller : files_.list("/sys/devices/system/edac/mc", "mc")) {
+      if (const auto count = files_.number(controller / file)) reading.counters[counter] += *count;
+    }
+  }
+
+  SystemFiles files_;
+  std::vector<Path> clocks_;
+  std::vector<Path> thermometers_;
+  std::vector<Package> packages_;
+  double joules_ = 0;
+  Stopwatch since_energy_;
+};
+
+}  // namespace
+
+Sensor cpu_sensor(const SystemFiles& files, const DeviceInfo& cpu) { return CpuSensor(files, cpu); }
+
+}  // namespace hotsoak

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.hpp"
+#include "platform/system_files.hpp"
+
+namespace hotsoak {
+
+struct PciGpu {
+  enum class Kind : std::uint8_t { nvidia, amd_accelerator, display };
+
+  /// `0000:17:00.0`.
+  std::string address;
+  Kind kind = Kind::display;
+  /// The kernel driver that holds it; empty if none does.
+  std::string driver{};
+};
+
+/// What the file system shows of GPUs, with no call into any driver.
+struct GpuHardware {
+  std::vector<PciGpu> on_bus;
+  bool has_device_files = false;
+  /// WSL has a GPU of some maker behind /dev/dxg, and none on its bus.
+  bool under_wsl = false;
+  bool kernel_module_loaded = false;
+  bool in_container = false;
+  std::optional<std::string> visible_devices{};
+  /// /dev/kfd, through which ROCm reaches AMD GPUs, and whether this user may open it.
+  bool has_kfd = false;
+  bool may_use_kfd = false;
+  /// A variable that hides AMD GPUs, as `NAME is 'VALUE'`.
+  std::optional<std::string> amd_visibility{};
+  bool has_metal = false;
+
+  [[nodiscard]] std::size_t count(PciGpu::Kind kind) const;
+  [[nodiscard]] bool has_nvidia() const {
+    return has_device_files || count(PciGpu::Kind::nvidia) > 0;
+  }
+  /// Whether there is a GPU that a CPU must not stand in for.
+  [[nodiscard]] bool has_any() const {
+    return has_nvidia() || count(PciGpu::Kind::amd_accelerator) > 0 || has_metal;
+  }
+};
+
+GpuHardware find_gpu_hardware(const SystemFiles& files);
+
+/// Nothing in a virtual machine that does not say.
+std::optional<int> numa_node_of(const SystemFiles& files, const std::string& pci_address);
+
+/// The way between two devices over PCIe, in words.
+std::string pcie_route(const SystemFiles& files, const std::string& from, const std::string& to);
+
+/// Those of `granted` that are near the PCI device, or all of them if none is or nothing says.
+CpuList cpus_near(const SystemFiles& files, const std::string& pci_address, const CpuList& granted);
+
+}  // namespace hotsoak

@@ -1,0 +1,268 @@
+#include "sensors/inventory.hpp"
+
+#include <gnu/libc-version.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <set>
+
+#include "base/text.hpp"
+#include "platform/environment.hpp"
+#include "platform/installation.hpp"
+#include "platform/launcher.hpp"
+#include "platform/limits.hpp"
+#include "platform/scratch_file.hpp"
+#include "sensors/facts.hpp"
+#include "sensors/kernel_log.hpp"
+#include "sensors/network.hpp"
+
+namespace hotsoak {
+namespace {
+
+void put_machine(Fields& facts, const SystemFiles& files) {
+  utsname names{};
+  uname(&names);
+  facts.merge(
+      {{"hotsoak_version", HOTSOAK_VERSION}, {"host", node_name()}, {"hostname", host_name()}});
+  constexpr std::array<std::pair<const char*, const char*>, 7> firmware{
+      {{"vendor", "sys_vendor"},
+       {"product", "product_name"},
+       {"serial", "product_serial"},
+       {"board", "board_name"},
+       {"bios_vendor", "bios_vendor"},
+       {"bios_version", "bios_version"},
+       {"bios_date", "bios_date"}}};
+  for (const auto& [key, file] : firmware)
+    put_text(facts, key, files.text(std::string("/sys/class/dmi/id/") + file));
+  if (auto name = files.field("/etc/os-release", "PRETTY_NAME")) {
+    std::erase(*name, '"');
+    facts.set("os", *name);
+  }
+  facts.merge({{"kernel", std::data(names.release)}, {"architecture", std::data(names.machine)}});
+  put_count(facts, "uptime_seconds", files.number("/proc/uptime"));
+}
+
+void put_job(Fields& facts) {
+  put_text(facts, "scheduler_node", scheduler_node());
+  put_text(facts, "job_id", job_id());
+  const Launch launch = find_launch();
+  if (launch.ranks == 1) return;
+  put_count(facts, "rank", launch.rank);
+  put_count(facts, "ranks", launch.ranks);
+  put_count(facts, "ranks_on_host", launch.local_ranks);
+}
+
+void put_cpu(Fields& facts, const SystemFiles& files, const Topology& topology) {
+  const CpuList permitted = topology.permitted_cpus();
+  put_text(facts, "cpu_model", topology.cpu_model());
+  if (topology.sockets() > 0) put_count(facts, "sockets", topology.sockets());
+  put_count(facts, "cores", topology.one_per_core(permitted).size());
+  put_count(facts, "threads", permitted.size());
+  facts.set("granted_cpus", format_cpu_list(topology.granted_cpus()));
+  if (const auto quota = cpu_quota(files)) facts.set("cpu_quota", *quota);
+  const std::filesystem::path clocks =
+      "/sys/devices/system/cpu/cpu" + std::to_string(permitted.front()) + "/cpufreq";
+  put_count(facts, "clock_mhz", files.number(clocks / "scaling_cur_freq"), 1e-3);
+  if (!facts.has("clock_mhz"))
+    put_count(facts, "clock_mhz", files.numeric_field("/proc/cpuinfo", "cpu MHz"));
+  put_count(facts, "min_clock_mhz", files.number(clocks / "cpuinfo_min_freq"), 1e-3);
+  put_count(facts, "max_clock_mhz", files.number(clocks / "cpuinfo_max_freq"), 1e-3);
+  put_text(facts, "governor", files.text(clocks / "scaling_governor"));
+  put_text(facts, "microcode", files.field("/proc/cpuinfo", "microcode"));
+}
+
+void put_load(Fields& facts, const SystemFiles& files) {
+  const std::vector<std::string> loads = split(files.text("/proc/loadavg").value_or(""), ' ');
+  constexpr std::array keys{"load_1m", "load_5m", "load_15m"};
+  for (std::size_t i = 0; i < keys.size() && loads.size() >= keys.size(); ++i)
+    facts.set(keys.at(i), parse_real(loads[i]));
+  constexpr std::array<std::pair<const char*, const char*>, 6> counters{
+      {{"context_switches", "ctxt"},
+       {"interrupts", "intr"},
+       {"soft_interrupts", "softirq"},
+       {"forks", "processes"},
+       {"tasks_running", "procs_running"},
+       {"tasks_blocked", "procs_blocked"}}};
+  for (const auto& [key, name] : counters)
+    put_count(facts, key, files.numeric_field("/proc/stat", name));
+}
+
+void put_memory(Fields& facts, const SystemFiles& files) {
+  constexpr std::array<std::pair<const char*, const char*>, 4> sizes{
+      {{"memory_bytes", "MemTotal"},
+       {"available_memory_bytes", "MemAvailable"},
+       {"swap_bytes", "SwapTotal"},
+       {"free_swap_bytes", "SwapFree"}}};
+  for (const auto& [key, name] : sizes)
+    put_count(facts, key, files.numeric_field("/proc/meminfo", name), 1024);
+  // always [madvise] never
+  const std::string modes = files.text("/sys/kernel/mm/transparent_hugepage/enabled").value_or("");
+  if (modes.find('[') != std::string::npos)
+    facts.set("huge_pages", split(split(modes, '[').back(), ']').front());
+}
+
+std::vector<Fields> numa_rows(const SystemFiles& files, const Topology& topology) {
+  std::vector<Fields> rows;
+  for (const NumaNode& node : topology.numa_nodes(topology.permitted_cpus())) {
+    Fields& row = rows.emplace_back(Fields{{"node", std::int64_t{node.number}}});
+    put_text(row, "cpus", format_cpu_list(node.cpus));
+    put_count(row, "memory_bytes", node.memory.real());
+    put_text(
+        row, "distances",
+        files.text("/sys/devices/system/node/node" + std::to_string(node.number) + "/distance"));
+  }
+  return rows;
+}
+
+/// Empty for the bridges and the chipset, of which a server has hundreds.
+std::string pci_kind(const std::string& vendor, const std::string& pci_class) {
+  if (vendor == "0x10de" && pci_class.starts_with("0x0680")) return "nvswitch";
+  constexpr std::array<std::pair<const char*, const char*>, 5> kinds{{{"0x01", "storage"},
+                                                                      {"0x02", "network"},
+                                                                      {"0x03", "gpu"},
+                                                                      {"0x0c06", "network"},
+                                                                      {"0x12", "accelerator"}}};
+  for (const auto& [start, kind] : kinds) {
+    if (pci_class.starts_with(start)) return kind;
+  }
+  return "";
+}
+
+std::vector<Fields> pci_rows(const SystemFiles& files) {
+  std::vector<Fields> rows;
+  for (const auto& folder : files.list("/sys/bus/pci/devices")) {
+    const std::string vendor = files.text(folder / "vendor").value_or("");
+    const std::string kind = pci_kind(vendor, files.text(folder / "class").value_or(""));
+    if (kind.empty()) continue;
+    Fields& row = rows.emplace_back(Fields{{"pci_address", folder.filename()}, {"kind", kind}});
+    put_text(row, "id", lower_case(files.field(folder / "uevent", "PCI_ID").value_or("")));
+    put_text(row, "driver", files.field(folder / "uevent", "DRIVER"));
+    put_count(row, "numa_node", files.number(folder / "numa_node"));
+    if (const auto speed = files.number(folder / "current_link_speed"))
+      row.set("link_gt_s", *speed);
+    if (const auto width = files.number(folder / "current_link_width");
+        width > 0.0 && width <= 32.0) {
+      put_count(row, "link_width", width);
+      put_count(row, "max_link_width", files.number(folder / "max_link_width"));
+    }
+    // Devices that share the start of this are behind the same root or switch.
+    const std::string path = files.resolve(folder).parent_path();
+    if (const std::size_t root = path.find("/pci0"); root != std::string::npos)
+      row.set("upstream", path.substr(root + 1));
+  }
+  return rows;
+}
+
+std::vector<Fields> partition_rows(const SystemFiles& files) {
+  std::vector<Fields> rows;
+  std::set<std::string> seen;
+  for (const std::string& line : split(files.text("/proc/self/mounts").value_or(""), '\n')) {
+    std::vector<std::string> words = split(line, ' ');
+    if (words.size() < 3 || words[2] == "squashfs" ||
+        (!words[0].starts_with("/dev/") && words[1] != "/"))
+      continue;
+    if (!seen.insert(words[0]).second) continue;
+    for (std::size_t at = 0; (at = words[1].find("\\040", at)) != std::string::npos;)
+      words[1].replace(at, 4, " ");
+    Fields& row =
+        rows.emplace_back(Fields{{"device", words[0]}, {"mount", words[1]}, {"type", words[2]}});
+    if (const auto space =
+            words[0].starts_with("/dev/") ? file_system_of(files.locate(words[1])) : std::nullopt) {
+      put_count(row, "size_bytes", space->size.real());
+      put_count(row, "free_bytes", space->free.real());
+    }
+  }
+  return rows;
+}
+
+/// Those that this build was made against. A result's `implementation` names the one that ran.
+Fields libraries() {
+  Fields versions{{"glibc", gnu_get_libc_version()}};
+  std::ifstream file(installed_folder("share/hotsoak/libraries.txt"));
+  for (std::string name, version; file >> name >> version;) versions.set(name, version);
+  return versions;
+}
+
+/// By their whole names: the rest of an environment can hold secrets.
+Fields variables_that_matter() {
+  Fields variables;
+  for (const char* name : {"CUDA_VISIBLE_DEVICES",
+                           "CUDA_DEVICE_ORDER",
+                           "CUDA_MODULE_LOADING",
+                           "CUDA_FORCE_PTX_JIT",
+                           "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
+                           "CUBLAS_WORKSPACE_CONFIG",
+                           "NVIDIA_VISIBLE_DEVICES",
+                           "NCCL_P2P_DISABLE",
+                           "NCCL_P2P_LEVEL",
+                           "NCCL_NVLS_ENABLE",
+                           "NCCL_ALGO",
+                           "NCCL_PROTO",
+                           "NCCL_NET",
+                           "NCCL_IB_DISABLE",
+                           "NCCL_IB_HCA",
+                           "NVSHMEM_REMOTE_TRANSPORT",
+                           "NVSHMEM_LIBFABRIC_PROVIDER",
+                           "NVSHMEM_IB_ENABLE_IBGDA",
+                           "NVSHMEM_DISABLE_P2P",
+                           "NVSHMEM_DISABLE_CUDA_VMM",
+                           "OMPI_MCA_pml",
+                           "OMPI_MCA_osc",
+                           "OMPI_MCA_btl",
+                           "OPENBLAS_CORETYPE",
+                           "OPENBLAS_L2_SIZE",
+                           "ONEDNN_MAX_CPU_ISA",
+                           "DNNL_MAX_CPU_ISA",
+                           "ONEDNN_DEFAULT_FPMATH_MODE",
+                           "OMP_WAIT_POLICY",
+                           "GOMP_SPINCOUNT",
+                           "KMP_BLOCKTIME",
+                           "OPENSSL_ia32cap",
+                           "GLIBC_TUNABLES",
+                           "LD_LIBRARY_PATH",
+                           "LD_PRELOAD",
+                           "HWLOC_SYNTHETIC",
+                           "HWLOC_XMLFILE",
+                           "HOTSOAK_SYSTEM_ROOT",
+                           "HOTSOAK_MKL",
+                           "HOTSOAK_REFERENCES",
+                           "HOTSOAK_FIO"}) {
+    if (const auto value = environment_variable(name)) variables.set(name, *value);
+  }
+  return variables;
+}
+
+}  // namespace
+
+Inventory take_inventory(const SystemFiles& files, const Topology& topology,
+                         std::span<const DeviceInfo> devices) {
+  Inventory inventory{.facts = {},
+                      .tables = {{"numa_nodes", numa_rows(files, topology)},
+                                 {"pci_devices", pci_rows(files)},
+                                 {"partitions", partition_rows(files)},
+                                 {"network_links", network_links(files)},
+                                 {"rdma_ports", rdma_ports(files)}},
+                      .libraries = libraries(),
+                      .environment = variables_that_matter()};
+  put_machine(inventory.facts, files);
+  put_job(inventory.facts);
+  put_cpu(inventory.facts, files, topology);
+  put_load(inventory.facts, files);
+  put_memory(inventory.facts, files);
+  std::vector<Fields>& gpus = inventory.tables["gpus"];
+  for (const DeviceInfo& device : devices) {
+    if (!device.is_gpu()) continue;
+    Fields& gpu = gpus.emplace_back(Fields{{"name", device.name}});
+    put_text(gpu, "model", device.model);
+    if (device.memory > Bytes{}) put_count(gpu, "memory_bytes", device.memory.real());
+    gpu.merge(device.identity);
+    if (device.fault) gpu.set("fault", device.fault->reason);
+  }
+  if (auto errors = gpus.empty() ? std::nullopt : logged_gpu_errors(files))
+    inventory.tables["logged_gpu_errors"] = std::move(*errors);
+  return inventory;
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,110 @@
+#include "sensors/nvml/library.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/errors.hpp"
+
+namespace hotsoak::nvml {
+namespace {
+
+Handles handles_by_address(const DeviceInfo& device) {
+  const std::string address = device.identity.text_or_empty("pci_address");
+  nvmlDevice_t gpu = nullptr;
+  const nvmlReturn_t status = NVML(nvmlDeviceGetHandleByPciBusId_v2)(address.c_str(), &gpu);
+  if (status == NVML_ERROR_GPU_IS_LOST) return {.lost = true};
+  if (status != NVML_SUCCESS) throw Unavailable("NVML cannot reach the GPU at " + address);
+  return {.gpu = gpu, .own = gpu};
+}
+
+}  // namespace
+
+const SharedLibrary& library() {
+  static const SharedLibrary loaded = [] {
+    SharedLibrary nvml("libnvidia-ml.so.1");
+    const auto initialise = nvml.find<decltype(nvmlInit_v2)>("nvmlInit_v2");
+    if (initialise == nullptr) throw Unavailable("the driver's libnvidia-ml.so.1 is missing");
+    if (const nvmlReturn_t status = initialise(); status != NVML_SUCCESS) {
+      throw Unavailable(fmt::format("NVML does not start: {}", nvml.find<decltype(nvmlErrorString)>(
+                                                                   "nvmlErrorString")(status)));
+    }
+    return nvml;
+  }();
+  return loaded;
+}
+
+Handles handles_of(const DeviceInfo& device) {
+  const std::string uuid = device.identity.text_or_empty("uuid");
+  if (uuid.empty()) throw Unavailable("the GPU has no UUID");
+  // CUDA gives the digits and does not say which kind of device they name.
+  for (const std::string prefix : {"GPU-", "MIG-"}) {
+    nvmlDevice_t own = nullptr;
+    const nvmlReturn_t status =
+        NVML(nvmlDeviceGetHandleByUUID)((prefix + uuid.substr(prefix.size())).c_str(), &own);
+    if (status == NVML_ERROR_NOT_FOUND || status == NVML_ERROR_INVALID_ARGUMENT) continue;
+    // A search by UUID visits other GPUs, and fails if one of them is lost, faulty or forbidden.
+    if (status != NVML_SUCCESS) return handles_by_address(device);
+    const auto parent =
+        prefix == "MIG-"
+            ? ask<nvmlDevice_t>(NVML(nvmlDeviceGetDeviceHandleFromMigDeviceHandle), own)
+            : own;
+    if (parent) return {.gpu = *parent, .own = own};
+  }
+  throw Unavailable("NVML knows no GPU with the UUID " + uuid);
+}
+
+std::optional<double> read_field(nvmlDevice_t gpu, unsigned id, unsigned scope) {
+  nvmlFieldValue_t field{};
+  field.fieldId = id;
+  field.scopeId = scope;
+  if (NVML(nvmlDeviceGetFieldValues)(gpu, 1, &field) != NVML_SUCCESS ||
+      field.nvmlReturn != NVML_SUCCESS)
+    return std::nullopt;
+  switch (field.valueType) {
+    case NVML_VALUE_TYPE_UNSIGNED_INT: return field.value.uiVal;
+    case NVML_VALUE_TYPE_UNSIGNED_LONG: return static_cast<double>(field.value.ulVal);
+    case NVML_VALUE_TYPE_UNSIGNED_LONG_LONG: return static_cast<double>(field.value.ullVal);
+    default: return std::nullopt;
+  }
+}
+
+std::optional<bool> needs_reset(nvmlDevice_t gpu) {
+  if (nvmlPstates_t state{};
+      NVML(nvmlDeviceGetPerformanceState)(gpu, &state) == NVML_ERROR_RESET_REQUIRED)
+    return true;
+  // By value, since older headers lack them.
+  constexpr unsigned recovery_action = 230;
+  constexpr std::array<double, 3> reset_reboot_or_drain_and_reset{1, 2, 4};
+  const auto action = read_field(gpu, recovery_action);
+  if (!action) return std::nullopt;
+  return std::ranges::count(reset_reboot_or_drain_and_reset, *action) > 0;
+}
+
+std::optional<RemappedRows> remapped_rows(nvmlDevice_t gpu) {
+  RemappedRows rows;
+  const nvmlReturn_t status = NVML(nvmlDeviceGetRemappedRows)(
+      gpu, &rows.corrected, &rows.uncorrected, &rows.pending, &rows.failed);
+  return status == NVML_SUCCESS ? std::optional(rows) : std::nullopt;
+}
+
+LinkStates nvlink_states(nvmlDevice_t gpu) {
+  LinkStates states;
+  const double count = read_field(gpu, NVML_FI_DEV_NVLINK_LINK_COUNT).value_or(0);
+  for (unsigned link = 0; link < NVML_NVLINK_MAX_LINKS; ++link) {
+    const auto plain = ask<nvmlEnableState_t>(NVML(nvmlDeviceGetNvLinkState), gpu, link);
+    // The field has a third state, for a sound link that sleeps, and is what NCCL asks from Hopper
+    // on. Only its 0 is inactive.
+    const auto field =
+        link < count ? read_field(gpu, NVML_FI_DEV_NVLINK_GET_STATE, link) : std::nullopt;
+    if (plain == NVML_FEATURE_ENABLED || field > 0.0) {
+      states.up.push_back(link);
+    } else if (plain || field) {
+      states.down.push_back(link);
+    }
+  }
+  return states;
+}
+
+}  // namespace hotsoak::nvml

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <nvml.h>
+
+#include <optional>
+#include <string>
+
+#include "model/plan.hpp"
+#include "platform/shared_library.hpp"
+
+/// The function of that name from the driver's library, with the header's signature. A driver too
+/// old to have it answers as if the GPU lacked it.
+#define NVML(name) ::hotsoak::nvml::function<decltype(name)>(#name)
+
+namespace hotsoak::nvml {
+
+/// Loads and initialises NVML, once. Throws Unavailable.
+const SharedLibrary& library();
+
+template <class Function>
+auto function(const char* name) {
+  return [found = library().find<Function>(name)](auto... arguments) {
+    return found == nullptr ? NVML_ERROR_FUNCTION_NOT_FOUND : found(arguments...);
+  };
+}
+
+/// What `query(arguments..., &value)` gives, if it succeeds.
+template <class Value>
+std::optional<Value> ask(auto query, auto... arguments) {
+  Value value{};
+  return query(arguments..., &value) == NVML_SUCCESS ? std::optional(value) : std::nullopt;
+}
+
+struct Handles {
+  /// The physical GPU, which has the sensors.
+  nvmlDevice_t gpu = nullptr;
+  /// The MIG instance if the device is one, and otherwise the GPU again.
+  nvmlDevice_t own = nullptr;
+  bool lost = false;
+};
+
+/// By UUID, since NVML numbers GPUs differently from CUDA. Throws Unavailable.
+Handles handles_of(const DeviceInfo& device);
+
+/// One of the NVML_FI_ values. `scope` is the link, for those that are a link's.
+std::optional<double> read_field(nvmlDevice_t gpu, unsigned id, unsigned scope = 0);
+
+/// Whether the driver itself says that the GPU needs a reset or the node a reboot.
+std::optional<bool> needs_reset(nvmlDevice_t gpu);
+
+struct RemappedRows {
+  unsigned corrected = 0, uncorrected = 0, pending = 0, failed = 0;
+};
+
+std::optional<RemappedRows> remapped_rows(nvmlDevice_t gpu);
+
+struct LinkStates {
+  std::vector<unsigned> up, down;
+};
+
+LinkStates nvlink_states(nvmlDevice_t gpu);
+
+}  // namespace hotsoak::nvml

@@ -1,0 +1,169 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "device/plugin.hpp"
+#include "sensors/nvml/gpu_sensor.hpp"
+#include "sensors/nvml/library.hpp"
+
+namespace hotsoak::nvml {
+namespace {
+
+void put_text(Fields& facts, const char* key, auto query, auto... arguments) {
+  std::array<char, 128> text{};
+  if (query(arguments..., text.data(), unsigned{text.size()}) == NVML_SUCCESS &&
+      text.front() != '\0')
+    facts.set(key, text.data());
+}
+
+void put_count(Fields& facts, const char* key, std::optional<unsigned> count) {
+  if (count) facts.set(key, std::int64_t{*count});
+}
+
+void put_limits(Fields& facts, nvmlDevice_t gpu) {
+  constexpr std::array<std::pair<const char*, nvmlTemperatureThresholds_t>, 3> thresholds{
+      {{"slowdown_temperature_c", NVML_TEMPERATURE_THRESHOLD_SLOWDOWN},
+       {"max_operating_temperature_c", NVML_TEMPERATURE_THRESHOLD_GPU_MAX},
+       {"max_memory_temperature_c", NVML_TEMPERATURE_THRESHOLD_MEM_MAX}}};
+  for (const auto& [key, kind] : thresholds) {
+    // From Ada on, NVIDIA also states these as margins near zero, which must not be taken for
+    // limits.
+    const auto celsius = ask<unsigned>(NVML(nvmlDeviceGetTemperatureThreshold), gpu, kind);
+    if (celsius >= 70U && celsius <= 130U) put_count(facts, key, celsius);
+  }
+  if (const auto limit = ask<unsigned>(NVML(nvmlDeviceGetEnforcedPowerLimit), gpu))
+    facts.set("power_limit_w", *limit / 1000.0);
+  if (const auto limit = ask<unsigned>(NVML(nvmlDeviceGetPowerManagementDefaultLimit), gpu))
+    facts.set("default_power_limit_w", *limit / 1000.0);
+  put_count(facts, "max_clock_mhz",
+            ask<unsigned>(NVML(nvmlDeviceGetMaxClockInfo), gpu, NVML_CLOCK_SM));
+}
+
+/// `switch`, a PCI address, or `?`.
+std::string far_end_of(nvmlDevice_t gpu, unsigned link) {
+  if (ask<nvmlIntNvLinkDeviceType_t>(NVML(nvmlDeviceGetNvLinkRemoteDeviceType), gpu, link) ==
+      NVML_NVLINK_DEVICE_TYPE_SWITCH)
+    return "switch";
+  const auto pci = ask<nvmlPciInfo_t>(NVML(nvmlDeviceGetNvLinkRemotePciInfo_v2), gpu, link);
+  return pci ? fmt::format("{:04x}:{:02x}:{:02x}.0", pci->domain, pci->bus, pci->device) : "?";
+}
+
+void put_links(Fields& facts, nvmlDevice_t gpu) {
+  put_count(facts, "pcie_width", ask<unsigned>(NVML(nvmlDeviceGetCurrPcieLinkWidth), gpu));
+  put_count(facts, "pcie_max_width", ask<unsigned>(NVML(nvmlDeviceGetMaxPcieLinkWidth), gpu));
+  put_count(facts, "pcie_max_generation",
+            ask<unsigned>(NVML(nvmlDeviceGetMaxPcieLinkGeneration), gpu));
+  if (const LinkStates links = nvlink_states(gpu); !links.up.empty() || !links.down.empty()) {
+    facts.set("nvlinks", static_cast<std::int64_t>(links.up.size() + links.down.size()));
+    facts.set("nvlinks_active", static_cast<std::int64_t>(links.up.size()));
+    std::vector<std::string> ends;
+    for (const unsigned link : links.up) ends.push_back(far_end_of(gpu, link));
+    facts.set("nvlink_ends", fmt::format("{}", fmt::join(ends, ",")));
+  }
+}
+
+void put_memory_condition(Fields& facts, nvmlDevice_t gpu) {
+  nvmlEnableState_t ecc{};
+  nvmlEnableState_t after_reboot{};
+  if (NVML(nvmlDeviceGetEccMode)(gpu, &ecc, &after_reboot) == NVML_SUCCESS)
+    facts.set("ecc", ecc == NVML_FEATURE_ENABLED);
+  if (const auto rows = remapped_rows(gpu)) {
+    put_count(facts, "rows_remapped_uncorrected", rows->uncorrected);
+    facts.set("row_remap_pending", rows->pending != 0);
+    facts.set("row_remap_failed", rows->failed != 0);
+  }
+  // Before Ampere, pages are retired instead.
+  if (read_field(gpu, NVML_FI_DEV_RETIRED_PENDING_DBE) > 0.0)
+    facts.set("page_retirement_pending", true);
+#ifdef nvmlEccSramErrorStatus_v1
+  // Only root is told.
+  nvmlEccSramErrorStatus_t sram{};
+  sram.version = nvmlEccSramErrorStatus_v1;
+  if (NVML(nvmlDeviceGetSramEccErrorStatus)(gpu, &sram) == NVML_SUCCESS)
+    facts.set("sram_threshold_exceeded", sram.bThresholdExceeded != 0);
+#endif
+}
+
+void put_fabric(Fields& facts, nvmlDevice_t gpu) {
+  // Deprecated, but its successor is missing from drivers before release 550.
+  const auto fabric = ask<nvmlGpuFabricInfo_t>(
+      function<nvmlReturn_t(nvmlDevice_t, nvmlGpuFabricInfo_t*)>("nvmlDeviceGetGpuFabricInfo"),
+      gpu);
+  if (!fabric || fabric->state == NVML_GPU_FABRIC_STATE_NOT_SUPPORTED) return;
+  // The status means something only once registration is complete.
+  const bool complete = fabric->state == NVML_GPU_FABRIC_STATE_COMPLETED;
+  if (complete && fabric->status == NVML_ERROR_NOT_SUPPORTED) return;
+  facts.set("fabric", complete ? "failed" : "waiting");
+  if (!complete || fabric->status != NVML_SUCCESS) return;
+  facts.set("fabric", "up");
+  // A fabric within one node has no cluster.
+  if (std::ranges::any_of(fabric->clusterUuid, [](unsigned char digit) { return digit != 0; }))
+    facts.set("fabric_clique",
+              fmt::format("{:02x}/{}", fmt::join(fabric->clusterUuid, ""), fabric->cliqueId));
+}
+
+/// How much of the physical GPU the device is, and whether processes can share it.
+void put_share(Fields& facts, Handles handles) {
+  if (ask<nvmlGpuVirtualizationMode_t>(NVML(nvmlDeviceGetVirtualizationMode), handles.gpu) ==
+      NVML_GPU_VIRTUALIZATION_MODE_VGPU)
+    facts.set("vgpu", true);
+  if (ask<nvmlComputeMode_t>(NVML(nvmlDeviceGetComputeMode), handles.gpu) ==
+      NVML_COMPUTEMODE_EXCLUSIVE_PROCESS)
+    facts.set("one_process", true);
+  if (handles.own == handles.gpu) return;
+  if (const auto instance =
+          ask<nvmlDeviceAttributes_t>(NVML(nvmlDeviceGetAttributes_v2), handles.own))
+    put_count(facts, "mig_slices", instance->computeInstanceSliceCount);
+}
+
+Fields describe(const DeviceInfo& device) {
+  const Handles handles = handles_of(device);
+  if (handles.lost) return {{"lost", true}};
+  Fields facts;
+  if (handles.own != handles.gpu)
+    facts = {{"uuid", "MIG-" + device.identity.text("uuid").substr(4)}, {"mig", true}};
+  put_text(facts, "driver", NVML(nvmlSystemGetDriverVersion));
+  put_text(facts, "serial", NVML(nvmlDeviceGetSerial), handles.gpu);
+  put_text(facts, "vbios", NVML(nvmlDeviceGetVbiosVersion), handles.gpu);
+  if (const auto pci = ask<nvmlPciInfo_t>(NVML(nvmlDeviceGetPciInfo_v3), handles.gpu)) {
+    facts.set("pci_id", fmt::format("{:04x}", pci->pciDeviceId >> 16U));
+  }
+  if (const auto memory = ask<nvmlMemory_t>(NVML(nvmlDeviceGetMemoryInfo), handles.own)) {
+    facts.set("free_memory_bytes", static_cast<std::int64_t>(memory->free));
+  }
+  put_count(facts, "gpus_on_node", ask<unsigned>(NVML(nvmlDeviceGetCount_v2)));
+  // With no room for the list, the call gives its length. No process of ours has a context yet.
+  unsigned processes = 0;
+  const nvmlReturn_t status = NVML(nvmlDeviceGetComputeRunningProcesses_v3)(
+      handles.own, &processes, static_cast<nvmlProcessInfo_t*>(nullptr));
+  if (status == NVML_ERROR_INSUFFICIENT_SIZE) put_count(facts, "other_processes", processes);
+  put_limits(facts, handles.gpu);
+  put_links(facts, handles.gpu);
+  put_memory_condition(facts, handles.gpu);
+  if (const auto needed = needs_reset(handles.gpu)) facts.set("reset_required", *needed);
+  put_fabric(facts, handles.gpu);
+  put_share(facts, handles);
+  return facts;
+}
+
+std::vector<int> find_lost() {
+  std::vector<int> lost;
+  const unsigned count = ask<unsigned>(NVML(nvmlDeviceGetCount_v2)).value_or(0);
+  for (unsigned index = 0; index < count; ++index) {
+    nvmlDevice_t gpu = nullptr;
+    const nvmlReturn_t status = NVML(nvmlDeviceGetHandleByIndex_v2)(index, &gpu);
+    // Many drivers say only "unknown error" of a GPU that has fallen off the bus.
+    if (status == NVML_ERROR_GPU_IS_LOST || status == NVML_ERROR_UNKNOWN)
+      lost.push_back(static_cast<int>(index));
+  }
+  return lost;
+}
+
+constexpr SensorModule module{.describe = describe, .find_lost = find_lost, .open = open_sensor};
+
+}  // namespace
+}  // namespace hotsoak::nvml
+
+HOTSOAK_PLUGIN(hotsoak::nvml::module)

@@ -1,0 +1,90 @@
+#include "sensors/survey.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/awake_clock.hpp"
+#include "platform/installation.hpp"
+#include "platform/process.hpp"
+
+namespace hotsoak {
+namespace {
+
+/// Up to `expected` messages: fewer if the child dies or the time runs out.
+std::vector<message::Message> collect(ChildProcess& child, std::size_t expected, Seconds timeout) {
+  std::vector<message::Message> messages;
+  for (AwakeClock clock;
+       messages.size() < expected && !child.channel().closed() && clock.now() < timeout;
+       clock.tick()) {
+    if (auto heard = child.channel().try_receive()) {
+      messages.push_back(std::move(*heard));
+    } else {
+      wait_for_input(std::array{child.channel().descriptor()}, AwakeClock::period);
+    }
+  }
+  return messages;
+}
+
+DriverReport ask_driver(const std::string& backend, Seconds timeout) {
+  ChildProcess child(own_executable(), {"hotsoak", "__discover"});
+  child.channel().send(message::Note{backend});
+  auto messages = collect(child, 1, timeout);
+  const bool has_loaded = !messages.empty();
+  if (has_loaded && std::holds_alternative<message::Heartbeat>(messages.front()))
+    messages = collect(child, 1, timeout);
+  if (!messages.empty()) return std::get<DriverReport>(messages.front());
+  // Neither a slow file system nor a memory limit is a fault of the node's.
+  if (child.channel().closed()) {
+    const ExitStatus status = child.await_death();
+    return {.state = has_loaded && !status.for_memory ? DriverState::crashed
+                                                      : DriverState::plugin_does_not_load,
+            .detail = "the process that lists the GPUs " + status.describe()};
+  }
+  if (!has_loaded)
+    return {.state = DriverState::plugin_does_not_load,
+            .detail = std::string(backend == "cuda" ? "CUDA's" : "LibTorch's") +
+                      " libraries did not load within --timeout"};
+  return {.state = DriverState::hung,
+          .detail = "the GPU driver was silent for " + format_duration(timeout) +
+                    " while listing the GPUs"};
+}
+
+void add_facts(DeviceInfo& gpu, const Fields& facts) {
+  for (const auto& [key, value] : facts) {
+    if (key == "free_memory_bytes") {
+      gpu.free_memory = std::min(gpu.memory, Bytes{facts.count(key)});
+    } else if (key == "lost") {
+      gpu.fault = {.outcome = Outcome::unhealthy,
+                   .reason = "the GPU is lost: it has fallen off the bus"};
+    } else {
+      gpu.identity.set(key, value);
+    }
+  }
+}
+
+}  // namespace
+
+Seconds telemetry_patience(Seconds timeout) { return std::min(timeout, Seconds(30)); }
+
+GpuSurvey survey_gpus(const std::string& backend, Seconds timeout) {
+  GpuSurvey survey{.report = ask_driver(backend, timeout)};
+  if (survey.report.state == DriverState::hung) return survey;
+  std::vector<DeviceInfo>& gpus = survey.report.gpus;
+
+  ChildProcess child(own_executable(), {"hotsoak", "__describe"});
+  child.channel().send(message::Watch{.devices = gpus});
+  std::map<std::string, Fields> facts;
+  for (const DeviceInfo& gpu : gpus)
+    facts[gpu.name].set("telemetry_error",
+                        backend == "cuda" ? "NVML does not answer" : "its sensors do not answer");
+  for (const auto& heard : collect(child, gpus.size() + 1, telemetry_patience(timeout))) {
+    if (const auto* described = std::get_if<message::GpuFacts>(&heard))
+      facts[described->device] = described->facts;
+    if (const auto* lost = std::get_if<message::LostGpus>(&heard)) survey.lost = lost->numbers;
+  }
+  for (DeviceInfo& gpu : gpus) add_facts(gpu, facts[gpu.name]);
+  return survey;
+}
+
+}  // namespace hotsoak
