@@ -44,7 +44,7 @@ def product(workload: str, dtype: str, side: int, rate: float) -> Case:
     return Case(workload, params, f"1x{side}x{side}x{side}", rate)
 
 
-def sweep_of_memory(pattern: str, mebibytes: int, rate: float) -> Case:
+def memory_case(pattern: str, mebibytes: int, rate: float) -> Case:
     params = {"dtype": "fp32", "pattern": pattern, "size": mebibytes << 20, "passes": 10}
     return Case("memory", params, f"{pattern} {mebibytes}MiB", rate, "GB/s")
 
@@ -59,9 +59,9 @@ CASES = [
     Case("attention", {"dtype": "bf16", "seq_len": 1024}, "32x16x1024x128", 3e4),
     Case("heat", {"dtype": "fp32", "grid_size": 16384}, "16384x16384", 1e5, "MLUPS"),
     Case("atomics", {"dtype": "fp32", "updates": 10**7}, "1e7 on 1024", 9000, "Mops/s"),
-    *(sweep_of_memory("triad", 8 << 2 * at, rate) for at, rate in enumerate([2500, 1200, 1000])),
-    sweep_of_memory("copy", 128, 950),
-    sweep_of_memory("random", 128, 90),
+    *(memory_case("triad", 8 << 2 * at, rate) for at, rate in enumerate([2500, 1200, 1000])),
+    memory_case("copy", 128, 950),
+    memory_case("random", 128, 90),
     product("burn", "bf16", 8192, 7.5e4),
 ]
 
@@ -194,9 +194,9 @@ class Fleet:
         for number, result in enumerate(results):
             yield record(number, result)
             if result.case.workload == "burn":
-                for moment in timeline(result):
-                    del moment["rate"]
-                    yield {"type": "telemetry", "device": f"cuda:{result.gpu}", **moment}
+                for point in timeline(result):
+                    del point["rate"]
+                    yield {"type": "telemetry", "device": f"cuda:{result.gpu}", **point}
         yield {"type": "end", "interrupted_by": None}
 
 
@@ -238,14 +238,14 @@ def names_of(number: int, result: Result) -> Json:
 
 def planned(number: int, result: Result) -> Json:
     stop = {"warmup_samples": 1, "min_samples": 10, "stable_within": 0.01, "settle": None}
-    crossing = {"partners": [], "spans_ranks": bool(result.case.details), "like": "", "nvlinks": 0}
-    crossing |= {"needs_own_process": False, "alone": True}
+    data_path = {"partners": [], "spans_ranks": bool(result.case.details), "like": "", "nvlinks": 0}
+    data_path |= {"needs_own_process": False, "alone": True}
     return names_of(number, result) | {
         "step": number,
         "stop": stop,
         "cpus": [],
         "rhythm": None,
-        "crossing": crossing if "direction" in result.case.params else None,
+        "crossing": data_path if "direction" in result.case.params else None,
     }
 
 

@@ -36,7 +36,7 @@ double read_at_random(std::span<float> array) {
 
 double measure(std::string_view limit) {
   constexpr std::array<std::string_view, 3> arithmetic{"fp32", "fp64", "bf16"};
-  constexpr std::array<std::string_view, 3> sweeps{"copy", "update", "read"};
+  constexpr std::array<std::string_view, 3> memory_limits{"copy", "update", "read"};
   const DeviceInfo host = describe_cpu(Topology(), SystemFiles(), std::nullopt);
   const Bytes memory{std::max(gibibytes(1).count, 16 * host.cache.count)};
   cpu::start_team(host.cpus);
@@ -48,7 +48,8 @@ double measure(std::string_view limit) {
   };
   if (std::ranges::count(arithmetic, limit) > 0)
     return best_median(cpu::limit_loops(limit), {}, 35);
-  if (std::ranges::count(sweeps, limit) > 0) return best_median(cpu::limit_loops(limit), memory, 3);
+  if (std::ranges::count(memory_limits, limit) > 0)
+    return best_median(cpu::limit_loops(limit), memory, 3);
   if (limit == "random") return best_median({read_at_random}, {memory.count / 4}, 5);
   throw std::invalid_argument("name one of fp32, fp64, bf16, copy, update, read, random");
 }

@@ -11,7 +11,7 @@ namespace hotsoak {
 /// What a compute plugin offers.
 struct Backend {
   std::unique_ptr<Device> (*open)(const DeviceInfo& device);
-  /// For GPUs. It may never return.
+  /// Finds the back end's GPUs. A broken driver can make it hang.
   DriverReport (*discover)() = nullptr;
 };
 

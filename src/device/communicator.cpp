@@ -17,7 +17,7 @@ constexpr char data = 'd';
 constexpr char error = 'e';
 constexpr char dismissal = 'x';
 
-/// Wires carry text.
+/// A Wire carries only text, so bytes are sent as hex.
 std::string to_hex(const std::string& bytes) {
   return fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(bytes)), ""));
 }
@@ -63,7 +63,7 @@ std::vector<std::string> Communicator::hear_all() {
 void Communicator::dismiss() {
   if (broken_) return;
   for (std::size_t to = 1; to < size(); ++to) wire_->send(to, {dismissal});
-  // Past any answers that an error left unread.
+  // Skip any answers that an error left unread.
   for (std::size_t from = 1; from < size(); ++from) {
     while (next_from(from).front() != dismissal) {
     }
@@ -91,13 +91,13 @@ void Communicator::leave() {
 std::string Communicator::next_from(std::size_t from) {
   broken_ = true;
   Seconds waited{};
-  // A follower's parent has its deadline.
-  for (Stopwatch lap; !leads() || waited < patience_; lap.restart()) {
+  // Only the leader times out here. A follower's parent process enforces its deadline.
+  for (Stopwatch lap; !leads() || waited < timeout_; lap.restart()) {
     if (auto text = wire_->try_receive(from)) {
       broken_ = false;
       return std::move(*text);
     }
-    // A longer lap was spent suspended.
+    // A longer lap means that the process was suspended, which does not count as waiting.
     waited += std::min(lap.elapsed(), Seconds(0.3));
   }
   throw CaseError(Outcome::hung, fmt::format("{} was silent for {}", wire_->name_of(from),
@@ -105,8 +105,8 @@ std::string Communicator::next_from(std::size_t from) {
 }
 
 void Communicator::say_farewells() {
-  const std::vector<std::function<void()>> farewells = std::exchange(farewells_, {});
-  for (const auto& farewell : std::views::reverse(farewells)) farewell();
+  const std::vector<std::function<void()>> farewells = std::exchange(dismissal_actions_, {});
+  for (const auto& action : std::views::reverse(farewells)) action();
 }
 
 }  // namespace hotsoak

@@ -9,25 +9,26 @@
 
 namespace hotsoak {
 
-/// What the processes of one case say to each other. Rank 0 leads. Whichever fails, the leader
-/// hears of it as a CaseError and dismisses the rest, so that none is left waiting.
+/// Messages between the processes of one case. Rank 0 is the leader and the others are followers.
+/// If any process fails, the leader gets a CaseError and dismisses the followers, so none waits
+/// forever.
 class Communicator {
  public:
   /// Thrown in a follower that was waiting when the case ended.
   struct Dismissed : std::exception {};
 
-  /// Of a case that has one process.
+  /// For a case that has only one process.
   Communicator() = default;
   explicit Communicator(Wire& wire) : wire_(&wire) {}
 
   [[nodiscard]] std::size_t rank() const { return wire_ == nullptr ? 0 : wire_->rank(); }
   [[nodiscard]] std::size_t size() const { return wire_ == nullptr ? 1 : wire_->size(); }
   [[nodiscard]] bool leads() const { return rank() == 0; }
-  /// Null unless they are the launcher's ranks.
+  /// The MPI ranks behind this team. Null if the processes are not MPI ranks.
   [[nodiscard]] Ranks* ranks() const { return ranks_; }
   void set_ranks(Ranks& ranks) { ranks_ = &ranks; }
 
-  /// Every rank calls these. Each gets the bytes that `root` gave.
+  /// Every rank must call these. Each rank receives the bytes that `root` passed.
   std::string broadcast(std::size_t root, const std::string& bytes);
   template <class Plain>
   Plain broadcast_value(std::size_t root, Plain value) {
@@ -36,18 +37,20 @@ class Communicator {
     return value;
   }
   void barrier() { broadcast(0, ""); }
-  /// For freeing what only all the ranks together can. It is never called if one of them is lost.
-  void at_dismissal(std::function<void()> action) { farewells_.push_back(std::move(action)); }
+  /// Registers a clean-up that all ranks must run together. It is skipped if a rank is lost.
+  void at_dismissal(std::function<void()> action) {
+    dismissal_actions_.push_back(std::move(action));
+  }
 
-  /// The leader's side. It waits for each follower for `patience`.
-  void set_patience(Seconds patience) { patience_ = patience; }
+  /// The leader's calls. The leader waits up to `timeout` for each follower.
+  void set_timeout(Seconds timeout) { timeout_ = timeout; }
   void tell_all(const std::string& text);
   std::vector<std::string> hear_all();
   void dismiss();
-  /// Whether a follower has died or stalled, after which nothing more can be done together.
+  /// Whether a follower has died or stalled. If so, the team cannot be used again.
   [[nodiscard]] bool is_broken() const { return broken_; }
 
-  /// A follower's side. `leave` answers Dismissed.
+  /// A follower's calls. After catching Dismissed, a follower calls `leave`.
   std::string hear_leader();
   void answer(const std::string& text = "");
   void report(Outcome outcome, const std::string& reason);
@@ -59,9 +62,9 @@ class Communicator {
 
   Wire* wire_ = nullptr;
   Ranks* ranks_ = nullptr;
-  Seconds patience_{60};
+  Seconds timeout_{60};
   bool broken_ = false;
-  std::vector<std::function<void()>> farewells_;
+  std::vector<std::function<void()>> dismissal_actions_;
 };
 
 }  // namespace hotsoak

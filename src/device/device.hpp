@@ -15,15 +15,15 @@
 
 namespace hotsoak {
 
-/// Prepared work. Allocation, planning and tuning are over by the time one exists.
+/// Work that is ready to launch. Allocation, planning and tuning are already done.
 struct Kernel {
   /// Enqueues the work once.
   std::function<void()> launch;
-  /// `OpenBLAS 0.3.34 (Zen)`.
+  /// The code that runs, such as `OpenBLAS 0.3.34 (Zen)`.
   std::string implementation{};
   /// Facts for the Record, such as `computed_in` where a half type is widened.
   Fields details{};
-  /// For work that changes a copy of its inputs: writes that copy back.
+  /// Set if launches change a copy of the inputs. It writes that copy back.
   std::function<void()> write_back{};
 };
 
@@ -42,17 +42,17 @@ class Device {
   [[nodiscard]] virtual Buffer allocate(Bytes size) = 0;
   /// Enqueues a write of `value` to every byte.
   virtual void set_bytes(View target, std::byte value) = 0;
-  /// Follows the enqueued work and returns when done.
+  /// Copies after all enqueued work, and returns when the copy is done.
   virtual void upload(std::span<const std::byte> source, View target) = 0;
   /// As upload. Several threads may download at once.
   virtual void download(View source, std::span<std::byte> target) = 0;
-  /// Waits for what `enqueue` enqueues and returns the device's time for that alone.
+  /// Calls `enqueue`, waits for that work, and returns the device's time for it alone.
   virtual Seconds time(const std::function<void()>& enqueue) = 0;
 
   [[nodiscard]] virtual Paths& paths() = 0;
 
-  /// For a device whose peaks are not published: the GFLOP/s of a real type, or for `memory` the
-  /// GB/s, of a loop that does nothing else.
+  /// Measures a peak, for devices that have no published one. `name` is a real type (the result is
+  /// in GFLOP/s) or `memory` (in GB/s).
   [[nodiscard]] virtual std::optional<Peak> measure_limit(const std::string& /*name*/) {
     return std::nullopt;
   }
@@ -64,7 +64,7 @@ class Device {
   [[nodiscard]] Kernel prepare(const problem::Problem& problem);
 
  protected:
-  /// Registers `prepare_one(self, problem)` for the problem that it takes.
+  /// Registers `prepare_one` as the function that prepares this type of Problem.
   template <class Self, class Problem>
   void handle(Self& self, Kernel (*prepare_one)(Self&, const Problem&)) {
     handlers_.at(problem::Problem(Problem{}).index()) = [&self, prepare_one](const auto& problem) {

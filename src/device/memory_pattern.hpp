@@ -27,8 +27,8 @@ struct MemoryPattern {
   }
 };
 
-/// A log of errors is their count, and then for each of the first few the word's index and its
-/// wrong bits.
+/// An error log starts with the number of errors. Then, for at most this many errors, it has the
+/// word's index and its wrong bits.
 inline constexpr std::size_t most_logged_errors = 256;
 inline constexpr std::size_t error_log_words = 1 + (2 * most_logged_errors);
 

@@ -14,7 +14,8 @@
 /// A neural network as data, so that a back end runs layers and knows no model.
 namespace hotsoak {
 
-/// Of one sample: channels, height and width for an image; tokens and width for a sequence.
+/// The shape of one sample: channels, height and width for an image; tokens and width for a
+/// sequence.
 using Extents = std::vector<std::size_t>;
 
 inline std::size_t elements_in(const Extents& extents) {
@@ -23,16 +24,16 @@ inline std::size_t elements_in(const Extents& extents) {
 
 /// One array among a network's weights, in PyTorch's order of axes.
 struct Weight {
-  /// In a Hugging Face file. Several are stacked along the first axis.
+  /// Its names in a Hugging Face file. Several arrays are stacked along the first axis.
   std::vector<std::string> names;
   Extents extents{};
   /// Seeded values are uniform within `spread` of `centre`.
   double centre = 0;
   double spread = 0;
-  /// Otherwise it is a running statistic, and no parameter.
+  /// False for a running statistic, which does not count as a parameter.
   bool is_learnt = true;
   bool is_stored_transposed = false;
-  /// Of its first element, among all the weights.
+  /// The index of its first element in the array of all weights.
   std::size_t offset = 0;
 };
 
@@ -50,7 +51,7 @@ enum class Operation : std::uint8_t {
   layer_norm,
   /// [tokens, positions, segments if any]; every token is of the first segment.
   embedding,
-  /// Of queries, keys and values that lie side by side.
+  /// Attention over queries, keys and values that are stored side by side.
   attention,
   relu,
   gelu,
@@ -62,7 +63,7 @@ enum class Operation : std::uint8_t {
   average_pool,
   first_token,
   add,
-  /// Makes `other` one more token.
+  /// Appends the value `other` as one more token.
   append
 };
 
@@ -105,7 +106,7 @@ struct Network {
 };
 
 struct Training {
-  /// Targets are i64 classes for the first and fp32 for the second. Both take the mean.
+  /// Targets are i64 classes for cross entropy and fp32 for squared error. Both losses are means.
   enum class Loss : std::uint8_t { cross_entropy, squared_error };
   /// AdamW has PyTorch's defaults.
   enum class Optimizer : std::uint8_t { none, sgd, adamw };
@@ -119,7 +120,7 @@ struct Training {
   std::uint64_t seed = 0;
   /// More devices, which each take an equal part of the batch.
   std::span<const DeviceInfo> partners{};
-  /// One fp32, if wanted: 1 after a step whose gradient overflowed, and which changed nothing.
+  /// Optional, one fp32. It is 1 if the step was skipped because its gradient overflowed.
   View skipped{};
 };
 

@@ -15,23 +15,23 @@ class Communicator;
 
 /// How rank 0's GPU reaches memory of rank 1.
 enum class Sharing : std::uint8_t {
-  /// Its GPU's, on the same node, as a pointer.
+  /// Rank 1's GPU memory on the same node, through a pointer.
   peer,
-  /// Its GPU's, anywhere, by put and get.
+  /// Rank 1's GPU memory on any node, through put and get.
   nvshmem,
-  /// Its host's, across an NVLink fabric, as a pointer.
+  /// Rank 1's host memory, through a pointer across an NVLink fabric.
   fabric
 };
 
 struct SharedMemory {
   /// Device memory on rank 0, and the shared memory on rank 1.
   Buffer own;
-  /// On rank 0, what problems name the shared memory by.
+  /// On rank 0, the address that problems use for the shared memory.
   Buffer far;
   std::string path;
 };
 
-/// A device's ways to memory other than its own. Calls throw CaseError.
+/// How a device reaches memory that is not its own. Calls throw CaseError.
 class Paths {
  public:
   Paths() = default;
@@ -41,15 +41,16 @@ class Paths {
   Paths& operator=(Paths&&) = delete;
   virtual ~Paths() = default;
 
-  /// The address that kernels reach the host's pages by, for as long as it is held.
+  /// Pins the host's pages and returns their address for kernels. They stay pinned while the Buffer
+  /// lives.
   [[nodiscard]] virtual Buffer pin(std::span<std::byte> host) = 0;
   /// Both ranks call it. `numa_node` is where rank 1 puts host memory.
   [[nodiscard]] virtual SharedMemory share(Sharing sharing, Bytes size, int numa_node,
                                            Communicator& team) = 0;
 
-  /// Enqueues what the two enqueue, to run side by side.
+  /// Enqueues the work of both lanes so that they run at the same time.
   virtual void overlap(const std::array<std::function<void()>, 2>& lanes) = 0;
-  /// When each lane of the last overlap ran, in seconds, once it is over.
+  /// When each lane of the last overlap ran, in seconds. Call it after the overlap has ended.
   [[nodiscard]] virtual std::array<Interval, 2> overlap_times() = 0;
   /// Returns when all that was enqueued is done.
   virtual void wait() = 0;

@@ -46,7 +46,7 @@ HOTSOAK_PORTABLE float keep_bits(float value, std::uint32_t mask) {
   return value;
 }
 
-/// Through a signed integer, which every vector unit converts in one instruction.
+/// Converts through a signed integer, which every vector unit does in one instruction.
 template <class Real>
 HOTSOAK_PORTABLE Real to_real(std::uint32_t small) {
   return static_cast<Real>(static_cast<std::int32_t>(small));

@@ -15,11 +15,11 @@
 
 namespace hotsoak {
 
-/// Where the plugin of that name is if it was built: relative to the executable, and nowhere else.
+/// The path of the named plugin. It is relative to the executable: no other folder is searched.
 std::filesystem::path plugin_path(std::string_view name);
 
-/// What the plugin offers. It stays loaded, since its libraries start threads that outlive any
-/// owner. Throws Unavailable with the loader's reason.
+/// Loads a plugin and returns what it offers. It is never unloaded, because its libraries start
+/// threads that keep running. Throws Unavailable with the loader's reason.
 const void* load_plugin(const std::filesystem::path& path);
 
 }  // namespace hotsoak

@@ -4,16 +4,16 @@
 
 #include "device/portable.hpp"
 
-/// The places that a problem::Probe visits, for every back end and for its check.
+/// The sequence of words that a problem::Probe visits. Every back end and the check share it.
 namespace hotsoak {
 
 struct ProbeWalk {
   std::uint64_t words;
   std::uint64_t place;
-  /// Depends on every value and on their order.
+  /// A checksum of every value visited, in order.
   std::uint64_t trail = 0;
 
-  /// Goes on from the value that the place holds, so that no read can start before the last ends.
+  /// Computes the next place from the value just read, so that reads cannot overlap.
   HOTSOAK_PORTABLE void step(std::uint64_t value) {
     trail = (trail * 3) + value;
     place = trail % words;

@@ -12,15 +12,16 @@
 /// What lets a device work on later samples while the host checks an earlier one.
 namespace hotsoak {
 
-/// Copies aside the blocks of `output` whose digests are not the golden ones, before the next
-/// sample overwrites them. It only explains a mismatch: the host compares the digests itself.
-struct KeepStrayBlocks {
+/// Saves the blocks of `output` whose digests differ from the golden ones, before the next sample
+/// overwrites them. They only help to describe an error: the host compares the digests itself.
+struct KeepMismatchedBlocks {
   static constexpr std::size_t most_kept = 4;
 
   View output, digests, golden;
-  /// How many have been found since it was zeroed, and then the numbers of the first `most_kept`.
+  /// The number of mismatched blocks since the log was zeroed, then the indices of the first
+  /// `most_kept`.
   View log;
-  /// Those blocks, in the log's order, for as many whole ones as fit.
+  /// Copies of those blocks, in the log's order, as far as whole ones fit.
   View kept;
 };
 
@@ -37,22 +38,23 @@ class QueuedSample {
 
   /// Times what `enqueue` enqueues, without waiting for it.
   virtual void enqueue_timed(const std::function<void()>& enqueue) = 0;
-  /// Enqueues keeping the stray blocks, and sending the digests to the host.
+  /// Enqueues two things: saving the mismatched blocks, and sending the digests to the host.
   virtual void enqueue_report() = 0;
   /// Waits for the report and for nothing after it.
   [[nodiscard]] virtual std::span<const std::uint64_t> await_digests() = 0;
-  /// Known once the digests are.
+  /// Valid once `await_digests` has returned.
   [[nodiscard]] virtual Seconds time() const = 0;
 };
 
-/// Many launches that the host enqueues with one call, or why there is no such call.
+/// Many launches that the host enqueues with one call, or the reason why they could not be
+/// captured.
 struct Graph {
   std::function<void()> launch{};
   std::string refusal{};
 };
 
-/// A second base of a Device whose calls only enqueue. The executable finds it by dynamic_cast.
-/// libstdc++ compares types by name, so that crosses into a plugin just as a CaseError leaves one.
+/// An extra base class for a Device that works asynchronously. The executable finds it by
+/// dynamic_cast, which works across plugins because libstdc++ compares types by name.
 class RunsAhead {
  public:
   RunsAhead() = default;
@@ -63,7 +65,7 @@ class RunsAhead {
   virtual ~RunsAhead() = default;
 
   [[nodiscard]] virtual std::unique_ptr<QueuedSample> make_queued_sample(
-      const KeepStrayBlocks& arrays) = 0;
+      const KeepMismatchedBlocks& arrays) = 0;
   /// Records what `enqueue` enqueues, and runs none of it. Its memory must outlast the graph.
   [[nodiscard]] virtual Graph capture(const std::function<void()>& enqueue) = 0;
 };

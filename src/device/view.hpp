@@ -8,7 +8,7 @@
 
 namespace hotsoak {
 
-/// Elements in a device's memory. Only that device's back end may look behind the address.
+/// An array in a device's memory. Only that device's back end may dereference the address.
 struct View {
   std::byte* address = nullptr;
   std::size_t count = 0;

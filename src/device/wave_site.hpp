@@ -5,8 +5,8 @@
 #include "device/portable.hpp"
 #include "device/problems.hpp"
 
-/// A WaveStep one site at a time, which back ends use where their vector loops do not reach: the
-/// ends of the ring. The workload's check does not use it.
+/// Computes a WaveStep one site at a time. Back ends use it at the ends of the ring, which their
+/// vector loops skip. The workload's check does not use it.
 namespace hotsoak {
 
 template <class Real>

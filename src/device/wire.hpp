@@ -19,15 +19,15 @@ class Window {
   Window& operator=(Window&&) = delete;
   virtual ~Window() = default;
 
-  /// Returns when the bytes have arrived. They go in operations of `piece` each.
+  /// Copies in operations of `piece` bytes each, and returns when all have arrived.
   virtual void move(std::span<std::byte> own, Bytes offset, Bytes piece, bool writes) = 0;
-  /// Orders the owner's own loads and stores with the other's operations.
+  /// Orders the owner's loads and stores against the other rank's operations.
   virtual void synchronise() = 0;
   /// Every rank calls it.
   virtual void close() = 0;
 };
 
-/// Lines between the processes of one case: from rank 0, the leader, to each of the others.
+/// Carries messages between the leader of a case (rank 0) and each of its other processes.
 class Wire {
  public:
   Wire() = default;
@@ -39,10 +39,10 @@ class Wire {
 
   [[nodiscard]] virtual std::size_t rank() const = 0;
   [[nodiscard]] virtual std::size_t size() const = 0;
-  /// `cuda:1`, `rank 1 on node02`.
+  /// A name for messages, such as `cuda:1` or `rank 1 on node02`.
   [[nodiscard]] virtual std::string name_of(std::size_t rank) const = 0;
   virtual void send(std::size_t to, const std::string& text) = 0;
-  /// Waits for a moment at most. Throws CaseError if the other has gone.
+  /// Returns a message if one arrives within a short wait. Throws CaseError if the sender has gone.
   virtual std::optional<std::string> try_receive(std::size_t from) = 0;
 };
 

@@ -7,13 +7,14 @@ namespace hotsoak {
 /// All the ranks of the launcher's job.
 class World : public Ranks {
  public:
-  /// As its results name it.
+  /// The name of a rank's node, as that rank's results give it.
   [[nodiscard]] virtual std::string node_of(std::size_t rank) const = 0;
-  /// Two of them as ranks 0 and 1. Only those two call this, and then the result's `leave`.
+  /// Makes a group in which `near` is rank 0 and `far` is rank 1. Only those two call this. Both
+  /// must later call the group's `leave`.
   virtual std::unique_ptr<Ranks> pair(std::size_t near, std::size_t far) = 0;
 };
 
-/// What the MPI plugin offers. `join` returns when every rank has called it, which may be never.
+/// What the MPI plugin offers. `join` waits until every rank has called it, so it can hang.
 struct WorldModule {
   std::unique_ptr<World> (*join)();
 };

@@ -10,12 +10,12 @@
 namespace hotsoak {
 namespace {
 
-/// `cuda:0` or `lost:1`, as opposed to a stand-in for GPUs that are missing, or for a driver that
-/// hangs.
+/// True for `cuda:0` or `lost:1`. False for a placeholder that stands for missing GPUs or a hung
+/// driver.
 bool is_one_gpu(const DeviceInfo& device) { return device.name.find(':') != std::string::npos; }
 
-/// Neighbours stay together, since they share switches and caches. The first ranks get what is
-/// left over, so that rank 0 always has something.
+/// Neighbouring devices go to the same rank, because they share switches and caches. The first
+/// ranks get the remainder, so rank 0 always has a device.
 template <class Item>
 std::vector<Item> part_of(const std::vector<Item>& all, const Launch& launch) {
   const auto start_of = [&](std::size_t rank) {
@@ -60,7 +60,7 @@ void divide_cpu(const Launch& launch, bool divides_cores, Selection& selection) 
     cpu->numa_nodes = host_numa_nodes(topology, SystemFiles(), own);
   }
   cpu->free_memory.count /= launch.local_ranks;
-  // They use the same memory channels and disks, so no rate can be expected of one.
+  // The ranks share memory channels and disks, so no rank can be held to an expected rate.
   cpu->identity.set("other_processes", static_cast<std::int64_t>(launch.local_ranks - 1));
   selection.notes.push_back(
       fmt::format("{} ranks share this host's memory, and this one has CPUs {}", launch.local_ranks,
@@ -69,7 +69,7 @@ void divide_cpu(const Launch& launch, bool divides_cores, Selection& selection) 
 
 }  // namespace
 
-InCommon find_in_common(const Selection& selection, const Fields& settings) {
+SharedGrants find_shared_grants(const Selection& selection, const Fields& settings) {
   const auto gpus = static_cast<std::size_t>(std::ranges::count_if(selection.devices, is_one_gpu));
   // Each process sees one MIG instance, however many there are.
   const bool are_whole = std::ranges::none_of(
@@ -83,16 +83,16 @@ InCommon find_in_common(const Selection& selection, const Fields& settings) {
       .cpus = !settings.has("cpu_list") && topology.granted_cpus() == topology.permitted_cpus()};
 }
 
-Selection share_of(const Selection& whole, const Launch& launch, InCommon in_common) {
+Selection share_of(const Selection& whole, const Launch& launch, SharedGrants shared) {
   Selection share = whole;
-  if (in_common.gpus) {
+  if (shared.gpus) {
     divide_gpus(launch, share);
   } else if (std::ranges::any_of(whole.devices, is_one_gpu)) {
     share.notes.push_back(
         fmt::format("{} ranks share this host, and each tests all the GPUs that it was given",
                     launch.local_ranks));
   }
-  divide_cpu(launch, in_common.cpus, share);
+  divide_cpu(launch, shared.cpus, share);
   return share;
 }
 

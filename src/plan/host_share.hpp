@@ -5,16 +5,17 @@
 
 namespace hotsoak {
 
-/// What the ranks of a host are known to have been granted alike. Only that can be divided: to
-/// divide again what a launcher has divided would leave devices untested.
-struct InCommon {
+/// Which devices all ranks on a host are known to share. Only those can be divided among the ranks.
+/// Dividing devices that the launcher has already divided would leave some untested.
+struct SharedGrants {
   bool gpus = false;
   bool cpus = false;
 };
 
-InCommon find_in_common(const Selection& selection, const Fields& settings);
+SharedGrants find_shared_grants(const Selection& selection, const Fields& settings);
 
-/// This rank's part of the devices, so that its host's ranks test each once. It may be none.
-Selection share_of(const Selection& whole, const Launch& launch, InCommon in_common);
+/// This rank's share of the devices, so that the host's ranks together test each device once. The
+/// share may be empty.
+Selection share_of(const Selection& whole, const Launch& launch, SharedGrants shared);
 
 }  // namespace hotsoak

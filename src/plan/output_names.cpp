@@ -34,7 +34,7 @@ void name_outputs(const Launch& launch, Plan& plan) {
     fill_in(name, "{rank}", std::to_string(launch.rank));
     fill_in(name, "{job}", job_id().value_or(plan.run_id));
     plan.settings.set(key, name);
-    // Many can add to a log or a folder.
+    // Several ranks can safely share a log or a folder.
     if (is_own || launch.ranks == 1 || key == "log_file" || key == "results_dir") continue;
     if (plan.serves_rank_zero) {
       plan.settings.erase(key);

@@ -87,7 +87,7 @@ std::vector<Step> make_own_steps(const Request& request, const Selection& whole,
     plan = std::move(undivided);
     return common;
   }
-  const Selection share = share_of(whole, launch, find_in_common(whole, plan.settings));
+  const Selection share = share_of(whole, launch, find_shared_grants(whole, plan.settings));
   plan.devices = share.devices;
   plan.notes = share.notes;
   std::vector<Step> steps = make_steps(request, share, plan);

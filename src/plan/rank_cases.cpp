@@ -11,7 +11,7 @@
 namespace hotsoak {
 namespace {
 
-/// A ring of ten thousand nodes with eight GPUs, both ways, fits.
+/// Enough for a ring of 10,000 nodes with eight GPUs each, in both directions.
 constexpr std::size_t most_pair_cases = 200000;
 
 bool is_for_pairs(const Case& planned) { return planned.params.has("pairs"); }
@@ -43,18 +43,18 @@ void require_few_pairs(std::span<const Case> spanning, std::size_t ranks) {
 
 void add_turns(const Case& pattern, std::size_t ranks, Plan& plan) {
   const bool on_gpu = plan.device(pattern.device).is_gpu();
-  links::Turn turn{.pair = {}, .devices = 0};
+  links::PairSlot slot{.pair = {}, .devices = 0};
   for (const DeviceInfo& device : plan.devices) {
-    if (device.name == pattern.device) turn.place = turn.devices;
-    if (device.is_gpu() == on_gpu && !device.identity.flag("other_rank")) ++turn.devices;
+    if (device.name == pattern.device) slot.place = slot.devices;
+    if (device.is_gpu() == on_gpu && !device.identity.flag("other_rank")) ++slot.devices;
   }
   const std::string& pairs = pattern.params.text("pairs");
   Seconds delay = pattern.delay;
-  for (; turn.round < links::count_rounds(pairs, ranks); ++turn.round) {
-    for (const links::RankPair pair : links::pairs_of_round(pairs, ranks, turn.round)) {
+  for (; slot.round < links::count_rounds(pairs, ranks); ++slot.round) {
+    for (const links::RankPair pair : links::pairs_of_round(pairs, ranks, slot.round)) {
       Case& planned = plan.cases.emplace_back(pattern);
-      turn.pair = pair;
-      turn.put_in(planned.params);
+      slot.pair = pair;
+      slot.put_in(planned.params);
       planned.label = fmt::format("{} (rank {} to {})", pattern.label, pair.near, pair.far);
       planned.delay = std::exchange(delay, {});
     }

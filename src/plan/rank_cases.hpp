@@ -5,8 +5,9 @@
 
 namespace hotsoak {
 
-/// A rank can join the others only once, so the cases that span ranks go last, in one worker. Only
-/// rank 0 keeps them in its Plan, where one with `pairs` becomes a case for each pair.
+/// Moves the cases that span ranks to the end, in one worker, because a rank can join the others
+/// only once. Only rank 0 keeps them in its Plan. There, a case with `pairs` becomes one case for
+/// each pair.
 void set_ranks_cases_apart(const Launch& launch, Plan& plan);
 
 }  // namespace hotsoak

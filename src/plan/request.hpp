@@ -12,20 +12,20 @@ struct Workload;
 
 /// An option's text as it was given, not yet parsed.
 struct Given {
-  /// More than one is a sweep.
+  /// Several values make a parameter sweep.
   std::vector<std::string> values;
   /// For messages: `--m`, or `suite.yaml:12: m`.
   std::string origin;
 };
 
-/// By the option's own name, never its alias.
+/// Keyed by the option's own name, never by an alias.
 using GivenOptions = std::map<std::string, Given, std::less<>>;
 
 struct Entry {
   const Workload* workload = nullptr;
   /// The workload's options, and settings for this entry alone.
   GivenOptions options{};
-  /// Where it stands, with a closing `: `; empty on the command line.
+  /// The entry's file and line, ending in `: `, for messages. Empty on the command line.
   std::string origin{};
 };
 
@@ -40,10 +40,10 @@ enum class Command : std::uint8_t { check, run };
 /// What was asked for, before anything is known of the machine.
 struct Request {
   Command command = Command::check;
-  /// For the record.
+  /// Stored with the results.
   std::string command_line{};
   Suite suite{};
-  /// Settings and workloads' options from the command line. They outrank the suite's.
+  /// Settings and workloads' options from the command line. They override the suite's.
   GivenOptions flags{};
 };
 

@@ -15,8 +15,9 @@
 namespace hotsoak {
 namespace {
 
-/// With the free memory of the poorest of its near equals, so that they all get one size.
-DeviceInfo levelled(DeviceInfo device, std::span<const DeviceInfo> all) {
+/// Lowers the device's free memory to the least among devices of its model that have at least 90%
+/// as much. Their cases then get the same sizes.
+DeviceInfo with_common_free_memory(DeviceInfo device, std::span<const DeviceInfo> all) {
   const double least = 0.9 * device.free_memory.real();
   for (const DeviceInfo& other : all) {
     if (other.model == device.model && other.free_memory.real() >= least)
@@ -25,7 +26,8 @@ DeviceInfo levelled(DeviceInfo device, std::span<const DeviceInfo> all) {
   return device;
 }
 
-/// A GPU's worker keeps a core busy, and would hold up a team of threads that shared it.
+/// Takes one core from the CPU's case for each GPU in the step, up to half of them. A GPU's worker
+/// keeps a core busy, which would delay all of the CPU case's threads.
 void leave_cores_to_gpus(const Plan& plan, Step& step) {
   const auto cpu = std::ranges::find(step, "cpu", &Case::device);
   if (cpu == step.end() || step.size() == 1) return;
@@ -40,7 +42,7 @@ void leave_cores_to_gpus(const Plan& plan, Step& step) {
   }
 }
 
-/// Cases that converge on one GPU share its links, so no rate can be expected of them.
+/// Cases that use the same partner GPU share its links, so they are not held to an expected rate.
 void excuse_shared_ends(Step& step) {
   std::map<std::string, int> users;
   for (const Case& planned : step) {
@@ -56,7 +58,7 @@ void excuse_shared_ends(Step& step) {
   }
 }
 
-/// Empty if the device's own back end runs the case.
+/// The back end that runs the case. Empty if it is the device's own.
 std::string other_backend(const Workload& workload, const Fields& params,
                           const DeviceInfo& device) {
   const bool is_host_code =
@@ -65,7 +67,8 @@ std::string other_backend(const Workload& workload, const Fields& params,
   return std::string(backend == device.backend ? "" : backend);
 }
 
-/// A search chooses the sizes that were not given, so their defaults are no part of its case.
+/// `--find-peak` chooses the sizes that were not given, so their defaults are removed from the
+/// case.
 void leave_sizes_to_search(const Entry& entry, const GivenOptions& given, Case& planned) {
   if (std::ranges::all_of(searched_sizes, [&](auto key) { return given.contains(key); }))
     throw InputError(entry.origin + "--find-peak has nothing to search; leave out --m, --n or --k");
@@ -102,7 +105,7 @@ class StepMaker {
     if (only == (device.is_gpu() ? "cpu" : "gpu")) return false;
     if (runs_on == RunsOn::whole_node) return round == Round::together;
     if (round != (device.is_gpu() ? Round::gpus : Round::cpu)) return false;
-    // With no CPU to take it, a GPU does, and says why it cannot.
+    // If the run has no CPU device, a GPU gets the case and reports why it cannot run it.
     if (runs_on == RunsOn::host) return !device.is_gpu() || plan_->find_device("cpu") == nullptr;
     return device.is_gpu() || !selection_->cpu_only_where_needed;
   }
@@ -118,11 +121,12 @@ class StepMaker {
     const bool is_beyond_one_gpu = workload.group == "links" || workload.runs_on == RunsOn::host;
     const std::size_t first_step = steps_.size();
     for (const DeviceInfo& device : plan_->devices) {
-      // Its other cases say what is wrong with a GPU that cannot be reached.
+      // A faulty GPU skips link and host cases if it has other cases, which report the fault.
       if (!takes(entry, round, device) ||
           (device.fault && is_beyond_one_gpu && has_other_cases(device)))
         continue;
-      const std::vector<Variant> variants = expand(entry, given, levelled(device, plan_->devices));
+      const std::vector<Variant> variants =
+          expand(entry, given, with_common_free_memory(device, plan_->devices));
       steps_.resize(std::max(steps_.size(), first_step + variants.size()));
       require_few_enough(static_cast<double>(steps_.size()));
       for (std::size_t i = 0; i < variants.size(); ++i) {
@@ -137,7 +141,7 @@ class StepMaker {
         if (planned.params.flag("find_peak")) leave_sizes_to_search(entry, given, planned);
         planned.backend = other_backend(workload, planned.params, device);
         if (workload.arrange != nullptr) workload.arrange(device, planned);
-        // Nothing can be a share of a GPU that is not there.
+        // A missing GPU has no memory, so its label must not show a share of memory.
         if (device.fault && device.memory == Bytes{}) planned.label = variants[i].label;
       }
     }
@@ -150,7 +154,8 @@ class StepMaker {
     });
   }
 
-  /// Device by device, so that each keeps its worker.
+  /// Gives each case that must run alone a step of its own. They are sorted by device, so that each
+  /// device's worker is reused.
   void separate_lone_cases(std::size_t first_step) {
     std::vector<Case> lone;
     for (Step& step : std::span(steps_).subspan(first_step)) {
@@ -168,7 +173,7 @@ class StepMaker {
     }
   }
 
-  /// A suite's durations are in proportion to its own `total_time`.
+  /// Scales a suite's durations by the run's `total_time` divided by the suite's own.
   [[nodiscard]] Case scaled(Case pattern) const {
     const Fields own = resolve_settings(run_settings(), std::array{&request_->suite.settings});
     if (own.has("total_time") && pattern.stop.has_duration())
@@ -192,7 +197,8 @@ class StepMaker {
     if (!request_->flags.contains("fit_time")) given.erase("fit_time");
   }
 
-  /// `check --dtype c64` means the workloads that have it. Returns whether any type remains.
+  /// Removes the types that this workload lacks, so `check --dtype c64` runs only the workloads
+  /// that have c64. Returns whether any type remains.
   bool drop_foreign_types(const Workload& workload, GivenOptions& given) {
     const Option* option = find_option(workload.options, "dtype");
     if (option == nullptr || !request_->flags.contains("dtype")) return true;

@@ -11,8 +11,9 @@ namespace hotsoak {
 /// Cases that start together.
 using Step = std::vector<Case>;
 
-/// The GPUs' steps, then the CPU's, since driving a GPU takes a core from it, and last those that
-/// load the whole node. What cannot apply goes to the Plan's `left_out`.
+/// Orders the cases: first the GPUs' steps, then the CPU's, and last those that load the whole
+/// node. The CPU runs apart because driving a GPU takes one of its cores. Cases that do not apply
+/// go to the Plan's `left_out`.
 std::vector<Step> make_steps(const Request& request, const Selection& selection, Plan& plan);
 
 }  // namespace hotsoak

@@ -53,7 +53,8 @@ std::vector<Axis> axes_of(const Workload& workload, const GivenOptions& given, s
   return axes;
 }
 
-/// What a problem's own arrays may take of that share of the free memory.
+/// The bytes that a problem's arrays may take, if the whole case is to use `share` of the free
+/// memory.
 Bytes budget_for(const Workload& workload, const Fields& params, const DeviceInfo& device,
                  double share) {
   const double free = device.free_memory.real();
@@ -92,7 +93,7 @@ std::vector<Fields> resolved(const Entry& entry, const Fields& params, const Dev
   }
 }
 
-/// In the order of the option table, which resolving does not keep.
+/// Sorts the parameters back into the option table's order, which resolving does not keep.
 Fields in_order(const Workload& workload, const Fields& params) {
   Fields ordered;
   for (const Option& option : workload.options) {
@@ -114,7 +115,7 @@ std::string label_of(const Workload& workload, std::span<const Axis> axes, const
       other.set(name, choice.value);
       return workload.label(other) != own;
     };
-    // Enough to tell by, where all of a long sweep's would take quadratic time.
+    // A few values are enough to tell. Trying all values of a long sweep would take quadratic time.
     const auto tried =
         std::span(axis.choices).first(std::min<std::size_t>(axis.choices.size(), 16));
     if (tried.size() > 1 && name != "dtype" && std::ranges::none_of(tried, shows)) {
@@ -132,7 +133,8 @@ void validate(const Entry& entry, const Variant& variant, const DeviceInfo& devi
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}{}: {}", entry.origin, workload.name, error.what()));
   }
-  // A default that does not fit is the doing of the node's other jobs: the case will say so.
+  // If a default size does not fit, other jobs are using the memory. The case reports that when it
+  // runs.
   const Bytes needed = workload.footprint(variant.params);
   if (size_was_given && !device.fault && needed > device.free_memory) {
     throw InputError(fmt::format(
@@ -186,7 +188,7 @@ std::vector<Variant> expand(const Entry& entry, const GivenOptions& given,
       const Variant variant{.params = in_order(workload, params),
                             .label = label_of(workload, axes, params)};
       validate(entry, variant, device, size_was_given);
-      // Different words can come to the same case: on one core, all threads are one thread.
+      // Drop duplicates: on one core, for example, `all` threads and 1 thread are the same case.
       if (seen.insert(to_text(variant.params)).second || params == chosen)
         variants.push_back(variant);
       require_few_enough(static_cast<double>(variants.size()));

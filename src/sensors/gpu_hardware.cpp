@@ -13,7 +13,8 @@ constexpr const char* pci_devices = "/sys/bus/pci/devices";
 
 std::optional<PciGpu::Kind> kind_of(const std::string& vendor, const std::string& pci_class) {
   const bool is_graphics = pci_class.starts_with("0x03");
-  // NVIDIA's workstation cards compute under the plain VGA class. AMD's own are desktop graphics.
+  // NVIDIA's workstation cards compute under the plain VGA class. AMD cards of that class are
+  // desktop graphics.
   if (vendor == "0x10de" && is_graphics) return PciGpu::Kind::nvidia;
   if (vendor == "0x1002" &&
       (pci_class.starts_with("0x12") || (is_graphics && !pci_class.starts_with("0x0300")))) {
@@ -72,7 +73,7 @@ std::string pcie_route(const SystemFiles& files, const std::string& from, const 
   const auto is_bridge = [](const std::filesystem::path& part) {
     return std::ranges::count(part.native(), ':') == 2;
   };
-  // Below their last common bridge, each has a port of the switch and then itself.
+  // Behind a single switch, each path has only two more parts: a port and the device.
   if (std::count_if(first.begin(), first_rest, is_bridge) >= 2) {
     const bool one_switch = std::distance(first_rest, first.end()) <= 2 &&
                             std::distance(second_rest, second.end()) <= 2;

@@ -39,7 +39,7 @@ struct GpuHardware {
   [[nodiscard]] bool has_nvidia() const {
     return has_device_files || count(PciGpu::Kind::nvidia) > 0;
   }
-  /// Whether there is a GPU that a CPU must not stand in for.
+  /// Whether the node has a GPU. If so, testing only its CPU must not count as a pass.
   [[nodiscard]] bool has_any() const {
     return has_nvidia() || count(PciGpu::Kind::amd_accelerator) > 0 || has_metal;
   }
@@ -47,13 +47,14 @@ struct GpuHardware {
 
 GpuHardware find_gpu_hardware(const SystemFiles& files);
 
-/// Nothing in a virtual machine that does not say.
+/// The NUMA node of a PCI device. Virtual machines often do not report it.
 std::optional<int> numa_node_of(const SystemFiles& files, const std::string& pci_address);
 
-/// The way between two devices over PCIe, in words.
+/// Describes the PCIe route between two devices, for people.
 std::string pcie_route(const SystemFiles& files, const std::string& from, const std::string& to);
 
-/// Those of `granted` that are near the PCI device, or all of them if none is or nothing says.
+/// The `granted` CPUs that are near the PCI device. All of them if none is near, or if that is
+/// unknown.
 CpuList cpus_near(const SystemFiles& files, const std::string& pci_address, const CpuList& granted);
 
 }  // namespace hotsoak

@@ -177,7 +177,8 @@ std::vector<Fields> partition_rows(const SystemFiles& files) {
   return rows;
 }
 
-/// Those that this build was made against. A result's `implementation` names the one that ran.
+/// The library versions that this build was made with. A result's `implementation` names the one
+/// that ran.
 Fields libraries() {
   Fields versions{{"glibc", gnu_get_libc_version()}};
   std::ifstream file(installed_folder("share/hotsoak/libraries.txt"));
@@ -185,7 +186,7 @@ Fields libraries() {
   return versions;
 }
 
-/// By their whole names: the rest of an environment can hold secrets.
+/// Records only variables on a fixed list, because others may hold secrets.
 Fields variables_that_matter() {
   Fields variables;
   for (const char* name : {"CUDA_VISIBLE_DEVICES",

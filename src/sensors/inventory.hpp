@@ -9,8 +9,8 @@
 
 namespace hotsoak {
 
-/// The machine, with the GPUs among `devices`. It calls no GPU driver and no shared file system, so
-/// it cannot hang on one.
+/// Describes the machine and the GPUs in `devices`. It uses no GPU driver and no shared file
+/// system, so neither can make it hang.
 Inventory take_inventory(const SystemFiles& files, const Topology& topology,
                          std::span<const DeviceInfo> devices);
 

@@ -14,7 +14,7 @@
 namespace hotsoak {
 namespace {
 
-/// The device gives one record to a read, and never ends.
+/// The kernel's log device returns one record for each read, and never reports an end of file.
 std::optional<std::string> read_log(const std::filesystem::path& path) {
   const Descriptor log(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (log.number() < 0) return std::nullopt;

@@ -15,7 +15,7 @@
 namespace hotsoak {
 namespace {
 
-/// Only the driver can say. The socket is just a handle to ask it through.
+/// Asks the driver for the firmware version. The socket is only a handle for that request.
 std::optional<std::string> firmware_of(const std::string& interface) {
   const Descriptor handle(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   ethtool_drvinfo driver{};

@@ -8,10 +8,11 @@
 
 namespace hotsoak {
 
-/// Reads one device's sensors; the slow ones too if its argument is true. It may never return.
+/// Reads one device's sensors, and the slow ones too if its argument is true. A broken driver can
+/// make it hang.
 using Sensor = std::function<Reading(bool)>;
 
-/// What a GPU vendor's telemetry plugin offers. Each call may throw Unavailable, or never return.
+/// What a GPU vendor's telemetry plugin offers. Each call may throw Unavailable, or hang.
 struct SensorModule {
   /// Facts for DeviceInfo::identity, and `free_memory_bytes`.
   Fields (*describe)(const DeviceInfo& gpu);

@@ -34,7 +34,7 @@ DriverReport ask_driver(const std::string& backend, Seconds timeout) {
   if (has_loaded && std::holds_alternative<message::Heartbeat>(messages.front()))
     messages = collect(child, 1, timeout);
   if (!messages.empty()) return std::get<DriverReport>(messages.front());
-  // Neither a slow file system nor a memory limit is a fault of the node's.
+  // A slow file system or a memory limit is not a hardware fault.
   if (child.channel().closed()) {
     const ExitStatus status = child.await_death();
     return {.state = has_loaded && !status.for_memory ? DriverState::crashed

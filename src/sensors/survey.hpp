@@ -5,7 +5,7 @@
 namespace hotsoak {
 
 struct GpuSurvey {
-  /// Its GPUs carry what NVML knows of them too.
+  /// The driver's report, with NVML's facts added to each GPU.
   DriverReport report;
   /// NVML's numbers for GPUs that have fallen off the bus.
   std::vector<int> lost{};

@@ -9,14 +9,14 @@
 #include "base/units.hpp"
 #include "device/pattern.hpp"
 
-/// The tools for checking against an independent answer: plain fp64 on the host, a piece at a time,
-/// so that no array is ever held twice.
+/// Tools for checking a result against an independent answer. They compute in plain fp64 on the
+/// host, one piece at a time, so that no whole array is copied.
 namespace hotsoak {
 
 using Complex = std::complex<double>;
 
-/// Fills its second argument with an array's real parts from the given one on. Called from several
-/// threads at once.
+/// Reads an array: fills the span with real values, starting at the given index. Several threads
+/// call it at once.
 using Source = std::function<void(std::size_t, std::span<double>)>;
 
 /// A pattern's values, made afresh on the host.
@@ -29,7 +29,7 @@ struct Tolerance {
   double absolute = 0;
   double relative = 0;
 
-  /// Never for NaN.
+  /// NaN is never accepted.
   [[nodiscard]] bool accepts(double got, double expected) const {
     return std::abs(got - expected) <= absolute + (relative * std::abs(expected));
   }
@@ -41,7 +41,7 @@ void require_close(std::string_view what, Complex got, Complex expected, Toleran
 
 class Checker {
  public:
-  /// Real parts that a thread handles at a time.
+  /// How many real values a thread handles at a time.
   static constexpr std::size_t piece = 1U << 16U;
 
   Checker(CpuList cpus, std::function<void()> progress)
@@ -51,7 +51,7 @@ class Checker {
   void in_pieces(std::size_t items, std::size_t item_size,
                  const std::function<void(std::size_t, std::size_t)>& work) const;
 
-  /// Compares every one of `count` real parts. `what` names one in the reason.
+  /// Compares all `count` real values. `what` is the word for one value in the error message.
   void compare(std::string_view what, std::size_t count, const Source& got, const Source& expected,
                Tolerance tolerance) const;
 

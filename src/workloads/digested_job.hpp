@@ -4,9 +4,8 @@
 
 namespace hotsoak {
 
-/// A job whose samples all enqueue the same work, and need nothing of the host but a look at their
-/// digests. So a GPU may be given the next ones before that look, and launches may be replayed
-/// from a graph.
+/// A job whose samples all enqueue the same work, and are checked only by their digests. So a GPU
+/// can start later samples before earlier ones are checked, and can replay launches from a graph.
 class DigestedJob : public Job {
  public:
   using Job::Job;
@@ -14,7 +13,7 @@ class DigestedJob : public Job {
   void check_sample() final {}
   void sample_counted(Seconds /*time*/) final {}
   [[nodiscard]] bool repeats_exactly() const final { return true; }
-  void measure_aside() final {}
+  void measure_untimed() final {}
   [[nodiscard]] std::vector<double> own_figures() const final { return {}; }
 };
 

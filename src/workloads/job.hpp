@@ -17,7 +17,7 @@ struct JobContext {
   const DeviceInfo* info;
   Fields params;
   std::uint64_t seed;
-  /// Called, from any thread, while a long check is getting somewhere.
+  /// A long check calls this, from any thread, to show that it is making progress.
   std::function<void()> progress;
   Communicator* team;
   /// The other GPUs, for a workload that drives its partners.
@@ -39,29 +39,31 @@ class Job {
   /// Restores any state that launches change, and poisons what they only write.
   virtual void restore() { poison(output_); }
   virtual void launch(std::size_t /*step*/) { kernels_.front().launch(); }
-  /// Checks that take runs of their own, before the first sample.
+  /// Runs extra checks of the kernel itself, once, before the first sample.
   virtual void check_kernel() {}
   /// Checks a sample's output against an independent answer.
   virtual void check_result() = 0;
 
-  /// Checks that every sample gets before its digest, which can say more than the digest would.
+  /// Checks each sample before its digest is compared. It can give a clearer error than a digest
+  /// can.
   virtual void check_sample() {}
-  /// Checks what only all the samples together show, and notes it.
+  /// Runs after the last sample. Checks and records what only the whole run shows.
   virtual void conclude() {}
-  /// Is told the time of each sample that counts.
+  /// Called with the time of each counted sample.
   virtual void sample_counted(Seconds /*time*/) {}
-  /// How the work stands, for people.
+  /// A short progress text for people.
   [[nodiscard]] virtual std::string status() const { return {}; }
-  /// Whether every sample must give the first one's bits. If not, check_sample is all that it gets.
+  /// Whether every sample must match the first bit for bit. If not, only check_sample checks it.
   [[nodiscard]] virtual bool repeats_exactly() const { return true; }
-  /// Measures, before a sample, what is not part of its time.
-  virtual void measure_aside() {}
-  /// The last sample's value for each Work, where the job knows better than the timer; else NaN.
+  /// Takes extra measurements before a sample, outside the sample's timer.
+  virtual void measure_untimed() {}
+  /// The job's own measurement of each Work in the last sample. NaN means: use the timer.
   [[nodiscard]] virtual std::vector<double> own_figures() const { return {}; }
-  /// Whether each launch builds on the one before. Otherwise only a sample's last is checked.
+  /// Whether each launch builds on the one before, so that the output checks them all. Otherwise
+  /// only a sample's last launch is checked.
   [[nodiscard]] virtual bool output_shows_every_launch() const { return false; }
 
-  /// What a sample leaves behind.
+  /// The array that holds a sample's result.
   [[nodiscard]] View output() const { return output_; }
   [[nodiscard]] const std::string& implementation() const {
     return kernels_.front().implementation;
@@ -89,7 +91,7 @@ class Job {
   void run_once(const problem::Problem& problem) const;
   void fill(View target, const Pattern& pattern) const;
   void zero(View target) const;
-  /// All bits set, which is NaN in every type.
+  /// Sets all bits, which is NaN in every type, so that unwritten output fails its check.
   void poison(View target) const;
   /// Uploads real parts.
   void store(View target, std::span<const double> values) const;
@@ -107,13 +109,14 @@ class Job {
   void report_progress() const { context_.progress(); }
   void warn(std::string text) { warnings_.push_back(std::move(text)); }
   void note(std::string_view key, Value value) { details_.set(key, std::move(value)); }
-  /// For a workload whose figure is meant to be that of main memory.
+  /// Warns if the arrays are under four times the size of the cache. For workloads that are meant
+  /// to measure main memory.
   void warn_if_cached();
 
  private:
   JobContext context_;
   Checker checker_;
-  // Declared before the kernels, which must go first.
+  // Declared before the kernels, so that the kernels are destroyed first.
   std::vector<Buffer> buffers_;
   std::vector<Kernel> kernels_;
   Bytes allocated_;

@@ -92,12 +92,13 @@ Tolerance Projection::rounding_tolerance(DType output, std::size_t depth) const 
   const DType written = output == DType::tf32 ? DType::fp32 : output;
   const double relative = unit_roundoff(written) + (growth * unit_roundoff(accumulator_of(type_))) +
                           ((std::sqrt(terms) + std::sqrt(columns)) * unit_roundoff(DType::fp64));
-  // An element is about √terms / 3, so this covers one that is nine deviations out.
+  // An element's standard deviation is about √terms / 3, so this covers nine standard deviations.
   return {.absolute = 3 * relative * std::sqrt(terms * columns)};
 }
 
 Pattern exact_pattern(std::uint64_t seed, std::size_t depth) {
-  // 64 products on average are not zero (128 if complex): bf16's limit of 256 is 22 deviations out.
+  // On average 64 products are not zero (128 if complex). bf16's exact limit, 256, is 22 standard
+  // deviations away.
   return Pattern::integers(seed, 1, std::min(0.75, 8 / std::sqrt(static_cast<double>(depth))));
 }
 

@@ -24,7 +24,7 @@ class SteppingJob : public DigestedJob {
 
   /// The state one step after `before`, computed on the host.
   [[nodiscard]] virtual Source stepped(Source before) const = 0;
-  /// For one step.
+  /// The error allowed in one step.
   [[nodiscard]] virtual Tolerance tolerance() const = 0;
 
   [[nodiscard]] Source initial_state() const { return seeded(initial_); }
@@ -34,7 +34,7 @@ class SteppingJob : public DigestedJob {
   Pattern initial_;
 };
 
-/// The row of the option that sets the steps in a sample.
+/// The option that sets the number of steps in a sample.
 Option time_steps_option();
 
 }  // namespace hotsoak

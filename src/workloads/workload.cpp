@@ -17,7 +17,8 @@ std::size_t steps_reached(T value, const std::array<T, Count>& steps) {
 }  // namespace
 
 std::size_t rung_of(const DeviceInfo& device, SizedBy sized_by) {
-  // Each step lies clear of the common sizes, so that reserved memory cannot split like devices.
+  // The thresholds are far from common memory sizes, so that reserved memory cannot put identical
+  // devices on different sides of one.
   const std::size_t by_memory = steps_reached(
       device.memory, std::array{mebibytes(640), mebibytes(3200), gibibytes(10), gibibytes(28)});
   if (device.is_gpu()) return by_memory;

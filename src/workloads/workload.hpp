@@ -16,20 +16,24 @@ struct JobContext;
 
 struct RateUnit {
   std::string_view name;
-  /// Operations, bytes or updates in one of this unit's numerator.
+  /// How many operations, bytes or updates one unit counts: 1e9 for GB/s.
   double scale;
-  /// A rate for each core that no working device falls to; it sets deadlines. 0 sets none.
-  double crawl;
-  /// Whether it is no rate, but the time of one operation in `scale` seconds, or a ratio.
+  /// A rate per core, in this unit, that every working device exceeds. Deadlines are based on it.
+  /// With 0, the unit sets no deadline.
+  double slowest_rate;
+  /// True if the value is not a rate. It is then a ratio, or the time of one operation in units of
+  /// `scale` seconds.
   bool is_time = false;
 };
 
-inline constexpr RateUnit gigaflops{.name = "GFLOP/s", .scale = 1e9, .crawl = 0.1};
-inline constexpr RateUnit gigabytes{.name = "GB/s", .scale = 1e9, .crawl = 0.005};
-inline constexpr RateUnit megabytes{.name = "MB/s", .scale = 1e6, .crawl = 0.1};
-inline constexpr RateUnit microseconds{.name = "us", .scale = 1e-6, .crawl = 0, .is_time = true};
-inline constexpr RateUnit milliseconds{.name = "ms", .scale = 1e-3, .crawl = 0, .is_time = true};
-inline constexpr RateUnit megaupdates{.name = "MLUPS", .scale = 1e6, .crawl = 1};
+inline constexpr RateUnit gigaflops{.name = "GFLOP/s", .scale = 1e9, .slowest_rate = 0.1};
+inline constexpr RateUnit gigabytes{.name = "GB/s", .scale = 1e9, .slowest_rate = 0.005};
+inline constexpr RateUnit megabytes{.name = "MB/s", .scale = 1e6, .slowest_rate = 0.1};
+inline constexpr RateUnit microseconds{
+    .name = "us", .scale = 1e-6, .slowest_rate = 0, .is_time = true};
+inline constexpr RateUnit milliseconds{
+    .name = "ms", .scale = 1e-3, .slowest_rate = 0, .is_time = true};
+inline constexpr RateUnit megaupdates{.name = "MLUPS", .scale = 1e6, .slowest_rate = 1};
 
 /// What one launch does, for one metric.
 struct Work {
@@ -38,14 +42,15 @@ struct Work {
   double count;
 };
 
-/// Which side of a device chooses the rung of the default sizes.
+/// Which property of a CPU chooses a workload's default sizes.
 enum class SizedBy : std::uint8_t { cores, cache };
 
 /// The part of the hardware that bounds a case.
 struct Limit {
-  /// A real type, for its multiply-adds in GFLOP/s, or `memory`, in GB/s. Empty if neither does.
+  /// A real type (the limit is its arithmetic, in GFLOP/s), `memory` (in GB/s), or empty if neither
+  /// limits the case.
   std::string name;
-  /// How much of it a rate of one takes.
+  /// How many GFLOP/s or GB/s one unit of the workload's rate uses.
   double per_rate = 1;
 };
 
@@ -67,37 +72,40 @@ struct Workload {
   std::string_view check;
   SizedBy sized_by = SizedBy::cores;
   std::vector<Option> options;
-  /// The option that fixes the launches in a sample. Without one they are as many as timing needs.
+  /// The option that sets the number of launches in a sample. Without one, hotsoak uses as many as
+  /// accurate timing needs.
   std::string_view launches_option{};
   RunsOn runs_on = RunsOn::each_device;
   /// Whether a sample is one launch, so that every launch is checked.
   bool checks_every_launch = false;
-  /// For a workload that is meant to go on, if no length is given.
+  /// For a long-running workload: its duration if the user gives none.
   Seconds default_duration{};
   /// The option that `--fill-memory` raises.
   std::string_view fills_memory_by{};
   /// What libraries may take besides the footprint, as a multiple of it.
   double workspace = 0;
-  /// The one back end that runs it, on any device. Such a workload needs a GPU by default.
+  /// If set, only this back end runs the workload, on any device. Such a workload needs a GPU by
+  /// default.
   std::string_view backend{};
   /// Whether the case's own process drives its partners.
   bool drives_partners = false;
 
-  /// Turns what depends on the device (`all`, a default) into values: one case for each result.
+  /// Replaces values that depend on the device, such as `all`. Each returned set of parameters is
+  /// one case.
   std::vector<Fields> (*resolve)(Fields, const DeviceInfo&) = nullptr;
-  /// Why the case cannot apply here, if it cannot.
+  /// Says why the case cannot run on this device. Returns an empty string if it can.
   std::string (*obstacle)(const Fields&, const DeviceInfo&) = nullptr;
-  /// Sets what the parameters say of where and when the case runs.
+  /// Sets where and when the case runs, from its parameters.
   void (*arrange)(const DeviceInfo&, Case&) = nullptr;
   Limit (*limit)(const Fields&) = nullptr;
-  /// The parameters to try once more with, if any, after a library gave up for that reason.
+  /// Given a library's error, returns other parameters for one more try, if there are any.
   std::optional<Fields> (*retry)(const Fields&, const std::string&) = nullptr;
   /// Throws InputError for values that do not go together.
   void (*validate)(const Fields&) = nullptr;
   std::string (*label)(const Fields&) = nullptr;
   /// The device memory of the problem's arrays.
   Bytes (*footprint)(const Fields&) = nullptr;
-  /// The first is `rate`.
+  /// What one launch does, for each metric. The first metric is `rate`.
   std::vector<Work> (*work)(const Fields&) = nullptr;
   /// Null if this build lacks its library.
   std::unique_ptr<Job> (*make_job)(const JobContext&) = nullptr;
@@ -105,20 +113,21 @@ struct Workload {
 
 std::span<const Workload> catalogue();
 
-/// Throws InputError, naming the nearest.
+/// Throws InputError for an unknown name, and suggests the closest one.
 const Workload& find_workload(std::string_view name);
 
 /// Why a case cannot apply to the device; empty if it can.
 std::string obstacle_to(const Workload& workload, const Fields& params, const DeviceInfo& device);
 
-/// For work that matrix units can do in the case's type, and for work that they cannot.
+/// The Limit of work that matrix units can do in the case's type, and of work that they cannot.
 Limit matrix_limit(const Fields& params);
 Limit vector_limit(const Fields& params);
 
-/// The rung of default sizes, from what the device is and never from how fast it runs.
+/// Which of an option's default sizes the device gets. This depends on its memory, cores or cache,
+/// never on its measured speed.
 std::size_t rung_of(const DeviceInfo& device, SizedBy sized_by);
 
-/// The `dtype` row for the four real types and `more`.
+/// The `dtype` option, with the four real types and `more`.
 Option dtype_option(std::span<const std::string_view> more = {});
 
 inline constexpr std::array<std::string_view, 2> complex_types{"c64", "c128"};

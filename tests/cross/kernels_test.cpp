@@ -82,8 +82,8 @@ class KernelTests {
     ++(complaint.empty() ? passed_ : failed_);
   }
 
-  /// A case that sweeps through memory is run in each of the `sweeps`.
-  void run_suite(const std::filesystem::path& file, std::initializer_list<cpu::Sweep> sweeps) {
+  /// A case that streams through memory is run in each of the access `modes`.
+  void run_suite(const std::filesystem::path& file, std::initializer_list<cpu::AccessMode> modes) {
     const Request request{.command = Command::run, .suite = read_suite(file)};
     for (Case planned : make_plan(request, {.devices = {small_cpu()}}).cases) {
       planned.duty_cycle.reset();
@@ -91,8 +91,8 @@ class KernelTests {
         ++skipped_;
         continue;
       }
-      for (const cpu::Sweep sweep : sweeps) {
-        sweeps_->insist_on(sweep);
+      for (const cpu::AccessMode access : modes) {
+        access_tuner_->force(access);
         if (!test(planned).details.has("sweep")) break;
       }
       if (planned.params.has("dtype") &&
@@ -121,7 +121,7 @@ class KernelTests {
   std::unique_ptr<Device> open(const std::string& plugin) {
     std::unique_ptr<Device> device = static_cast<const Backend*>(load_plugin(plugin))->open(cpu_);
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): the plugin hides its types.
-    sweeps_ = &static_cast<cpu::CpuDevice&>(*device).sweeps();
+    access_tuner_ = &static_cast<cpu::CpuDevice&>(*device).access_tuner();
     return device;
   }
 
@@ -146,7 +146,7 @@ class KernelTests {
 
   Record run(const Case& planned) {
     return measure({.planned = planned, .device = part_used_by(planned, cpu_)}, device_,
-                   silent_link());
+                   silent_supervisor());
   }
 
   Record test(const Case& planned) {
@@ -174,7 +174,7 @@ class KernelTests {
   std::int64_t target_;
   bool has_libraries_;
   DeviceInfo cpu_;
-  cpu::Sweeps* sweeps_ = nullptr;
+  cpu::AccessModeTuner* access_tuner_ = nullptr;
   FaultyDevice device_;
   std::set<std::string> implementations_;
   std::set<std::string> spoiled_;
@@ -191,10 +191,10 @@ bool passes(const std::vector<std::string>& arguments) {
                     arguments.back() != "--no-libraries");
   const std::string bits = std::to_string(8 * hwy::VectorBytes());
   tests.count("the vectors' width", bits == arguments.at(2) ? "" : bits + " bits");
-  tests.run_suite(HOTSOAK_SOURCE_DIR "/profiles/conformance.yaml", {cpu::Sweep{}});
+  tests.run_suite(HOTSOAK_SOURCE_DIR "/profiles/conformance.yaml", {cpu::AccessMode{}});
   tests.run_suite(
       HOTSOAK_SOURCE_DIR "/tests/cross/cases.yaml",
-      {{}, {.past_cache = true}, {.is_eager = true}, {.past_cache = true, .is_eager = true}});
+      {{}, {.past_cache = true}, {.prefetches = true}, {.past_cache = true, .prefetches = true}});
   tests.plant_a_fallback();
   return tests.report();
 }

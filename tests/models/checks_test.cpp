@@ -147,7 +147,7 @@ TEST_F(Models, ABatchThatIsSplitTrainsAsAWholeOneDoes) {
   assignment.planned.params.set("gpus", std::int64_t{3});
   assignment.partners = {assignment.device, assignment.device};
   assignment.device.peers = {{.name = "cpu"}, {.name = "cpu"}};
-  const Record split = measure(assignment, device, silent_link());
+  const Record split = measure(assignment, device, silent_supervisor());
   ASSERT_EQ(name_of(split.outcome), "passed") << split.reason;
   EXPECT_EQ(split.details.text("batch_per_gpu"), "3,2,2");
   EXPECT_NEAR(split.details.real("last_loss"), whole.details.real("last_loss"), 1e-5);
@@ -164,7 +164,7 @@ TEST_F(Models, TryOnceMoreInFp32AfterAnErrorOfCublasOnlyIfAsked) {
   });
   const auto run = [&](const std::string& more) {
     return measure(assignment_of(std::string(small_mlp) + " dtype=fp16" + more, gpu), device,
-                   silent_link());
+                   silent_supervisor());
   };
   EXPECT_EQ(name_of(run("").outcome), "not_run");
   const Record record = run(" precision_fallback=true");

@@ -52,7 +52,7 @@ TEST(Table, AppliesOnlyToSizesThatCanReachIt) {
     EXPECT_EQ(table_floor(words), -1) << words;
 }
 
-TEST(Table, JudgesAnH100sSweepsAndProductsInEveryRealType) {
+TEST(Table, JudgesAnH100sMemoryAndProductsInEveryRealType) {
   for (const char* words : {"fill", "heat", "heat dtype=fp64", "schrodinger", "gemm dtype=fp64",
                             "gemm dtype=fp32", "gemm dtype=tf32", "gemm dtype=fp16"})
     EXPECT_GT(table_floor(words), 0) << words;

@@ -43,7 +43,7 @@ message::Assign assignment_of(const std::string& words, const DeviceInfo& device
   return {.planned = planned, .device = part_used_by(planned, device)};
 }
 
-Link silent_link() {
+SupervisorConnection silent_supervisor() {
   return {.send = [](const message::Message&) {},
           .start_together = [] {},
           .was_suspended = [] { return false; }};
@@ -52,7 +52,7 @@ Link silent_link() {
 std::unique_ptr<Device> open_cpu() { return load_backend("cpu").open(small_cpu()); }
 
 Record measure_on(Device& device, const std::string& words) {
-  return measure(assignment_of(words), device, silent_link());
+  return measure(assignment_of(words), device, silent_supervisor());
 }
 
 const std::vector<std::string>& every_kind_of_case() {

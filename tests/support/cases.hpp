@@ -5,7 +5,7 @@
 
 #include "device/device.hpp"
 #include "plan/request.hpp"
-#include "run/worker/link.hpp"
+#include "run/worker/supervisor_connection.hpp"
 
 /// Measuring a case inside the test's own process.
 namespace hotsoak::test {
@@ -20,7 +20,7 @@ DeviceInfo small_cpu();
 message::Assign assignment_of(const std::string& words, const DeviceInfo& device = small_cpu());
 
 /// A supervisor that lets everything go ahead and hears nothing.
-Link silent_link();
+SupervisorConnection silent_supervisor();
 
 std::unique_ptr<Device> open_cpu();
 

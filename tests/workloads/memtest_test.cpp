@@ -15,7 +15,7 @@ using Words = std::span<std::uint64_t>;
 
 constexpr std::size_t words_tested = 32768;
 
-/// `spoil` follows each sweep of the tested memory.
+/// `spoil` follows each pass over the tested memory.
 Record memtest_with(const std::string& options,
                     const std::function<void(Words, const FaultyDevice&)>& spoil) {
   FaultyDevice device;
@@ -26,7 +26,7 @@ Record memtest_with(const std::string& options,
   };
   DeviceInfo cpu = small_cpu();
   cpu.cache = {4096};
-  return measure(assignment_of("memtest size=256KiB " + options, cpu), device, silent_link());
+  return measure(assignment_of("memtest size=256KiB " + options, cpu), device, silent_supervisor());
 }
 
 TEST(Memtest, EachTestLocatesABitStuckAtEitherValue) {
@@ -89,7 +89,8 @@ TEST(Memtest, TooLittleFreeMemoryIsNoPass) {
   DeviceInfo crowded = small_cpu();
   crowded.memory = gibibytes(8);
   crowded.free_memory = mebibytes(100);
-  const Record record = measure(assignment_of("memtest", crowded), *open_cpu(), silent_link());
+  const Record record =
+      measure(assignment_of("memtest", crowded), *open_cpu(), silent_supervisor());
   EXPECT_EQ(record.outcome, Outcome::not_run);
   EXPECT_THAT(record.reason, HasSubstr("only 1.0% of the memory"));
 }

@@ -5,7 +5,8 @@
 namespace hotsoak::cpu {
 namespace {
 
-/// Fewer images, or fewer lines of one, if the problem is worth a trial.
+/// A smaller problem for trials, with fewer images or fewer lines. Nothing if the problem is too
+/// small for a trial.
 std::optional<problem::Conv> sample_of(problem::Conv conv, std::size_t threads) {
   const auto multiply_adds = [&] {
     const Product product = product_of(conv);

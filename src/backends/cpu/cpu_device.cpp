@@ -16,7 +16,7 @@
 namespace hotsoak::cpu {
 
 CpuDevice::CpuDevice(const DeviceInfo& info)
-    : threads_(info.cpus.size()), cache_(info.cache), sweeps_(info.cache), paths_(info.cpus) {
+    : threads_(info.cpus.size()), cache_(info.cache), access_tuner_(info.cache), paths_(info.cpus) {
   start_team(info.cpus);
   handle(*this, prepare_fill);
   handle(*this, prepare_permutation);
@@ -48,7 +48,7 @@ Bytes CpuDevice::core_cache() {
   if (const long size = sysconf(_SC_LEVEL2_CACHE_SIZE); size > 0)
     return {std::min(static_cast<std::size_t>(size), mebibytes(2).count)};
 #endif
-  // Arm's servers do not say, and have at least this.
+  // Arm servers do not report the size, and have at least this much.
   return mebibytes(1);
 }
 
@@ -102,7 +102,7 @@ std::optional<Peak> CpuDevice::measure_limit(const std::string& name) {
     if (limit == 0) limit = std::max(best_of("update", memory, 3), best_of("copy", memory, 2));
     return Peak{.source = "the measured bandwidth limit", .rate = limit};
   }
-  // Matrix units go far beyond what vectors can do.
+  // AMX is far faster than our vector loop, so that loop would not measure the real limit.
   if (name == "bf16" &&
       SystemFiles().field("/proc/cpuinfo", "flags").value_or("").find("amx_bf16") !=
           std::string::npos)

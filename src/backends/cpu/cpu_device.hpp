@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "backends/cpu/access_mode.hpp"
 #include "backends/cpu/cpu_paths.hpp"
-#include "backends/cpu/sweeps.hpp"
 #include "device/device.hpp"
 #include "model/plan.hpp"
 
@@ -28,16 +28,18 @@ class CpuDevice : public Device {
   [[nodiscard]] static Bytes core_cache();
   /// Whether an output of this size would leave the caches before it is read again, and so is best
   /// written past them.
-  [[nodiscard]] bool outgrows_cache(View output) const { return sweeps_.outgrows_cache(output); }
-  [[nodiscard]] Sweeps& sweeps() { return sweeps_; }
+  [[nodiscard]] bool outgrows_cache(View output) const {
+    return access_tuner_.outgrows_cache(output);
+  }
+  [[nodiscard]] AccessModeTuner& access_tuner() { return access_tuner_; }
 
  private:
   std::size_t threads_;
   Bytes cache_;
-  Sweeps sweeps_;
+  AccessModeTuner access_tuner_;
   CpuPaths paths_;
   std::size_t allocations_ = 0;
-  /// The best that each has ever measured.
+  /// The best rate measured so far for each limit.
   std::map<std::string, double> limits_;
 };
 

@@ -23,7 +23,8 @@ namespace {
 void on_each(const CpuList& cpus, const std::function<void(std::size_t)>& work) {
   std::vector<std::jthread> threads;
   for (std::size_t i = 1; i < cpus.size(); ++i) {
-    // A thread starts on its maker's CPUs, where it would wait for the maker's own work.
+    // A new thread starts on its creator's CPU, so let it move before the creator starts working
+    // there.
     std::atomic_flag moved;
     threads.emplace_back([&, i] {
       bind_thread(std::span(cpus).subspan(i, 1));
@@ -42,7 +43,7 @@ std::uint64_t nanoseconds_now() {
 
 void run_probe(const problem::Probe& probe) {
   const std::uint64_t began = nanoseconds_now();
-  // Reading the clock takes a good part of what reading memory does.
+  // Measure the cost of reading the clock, which is significant next to one memory access.
   std::uint64_t clock_cost = UINT64_MAX;
   for (int trial = 0; trial < 16; ++trial) {
     const std::uint64_t before = nanoseconds_now();

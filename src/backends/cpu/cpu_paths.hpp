@@ -4,7 +4,7 @@
 
 namespace hotsoak::cpu {
 
-/// A CPU reaches the host's memory as it is, and no other.
+/// A CPU uses host memory directly, and can reach no other memory.
 class CpuPaths : public Paths {
  public:
   explicit CpuPaths(CpuList cpus) : cpus_(std::move(cpus)) {}

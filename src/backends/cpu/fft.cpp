@@ -1,6 +1,6 @@
-// A 3-D transform as two sweeps of plans that fit in a core's cache: each plane, and then the
-// slowest axis a few columns at a time. Such plans take a moment to measure, where a plan for the
-// whole array takes many seconds.
+// A 3-D transform in two passes, whose plans fit in a core's cache: first each plane, then the
+// slowest axis a few columns at a time. Such plans are quick to tune, while a plan for the whole
+// array takes many seconds.
 
 #include <algorithm>
 #include <array>
@@ -125,7 +125,7 @@ class Transform {
     // Unused columns would otherwise be transformed again and again, up to infinity.
     if (columns < tile_columns) std::memset(tile, 0, tile_room_[thread].view.bytes());
     for (std::size_t row = 0; row < length_; ++row) {
-      // Rows are a plane apart, where no core fetches ahead by itself.
+      // Rows are a whole plane apart, too far for the hardware prefetcher.
       const Complex* later = corner + (std::min(row + 8, length_ - 1) * plane_out_);
       for (std::size_t i = 0; i < columns + in_line - 1; i += in_line)
         __builtin_prefetch(later + std::min(i, columns - 1), 0, 2);
@@ -153,7 +153,8 @@ class Transform {
   Plan column_plan_;
 };
 
-/// The same arrays as fewer points, if there are enough to be worth a trial.
+/// A smaller problem for trials, on the same arrays. Nothing if the problem is too small for a
+/// trial.
 std::optional<problem::Fft> sample_of(problem::Fft fft, std::size_t threads) {
   const auto points = [&] { return fft.batch * fft.nx * fft.ny * fft.nz; };
   if (points() < 1U << 16U) return std::nullopt;

@@ -33,8 +33,8 @@ FftLibrary<float> fftw_library() {
           .name = static_cast<const char*>(fftwf_version)};
 }
 
-/// Not linked, since its symbols would stand in for FFTW's and OpenBLAS's. Nor is it sought: it can
-/// be twice as fast, so a node that happened to lack it would look slow beside one that had it.
+/// oneMKL is not linked, because its symbols would replace FFTW's and OpenBLAS's. It is loaded only
+/// on request: it can be twice as fast, so a node without it would look slow.
 template <class Real>
 std::optional<FftLibrary<Real>> mkl_library() {
   const std::string path = environment_variable("HOTSOAK_MKL").value_or("");

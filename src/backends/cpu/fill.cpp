@@ -14,7 +14,7 @@ namespace {
 /// Makes a granule at a time, which never crosses a multiple of 2^32, in a loop that the compiler
 /// vectorises for this instruction set.
 template <Shape Kind, class Element>
-void fill_share(const problem::Fill& fill, Share share, Sweep sweep) {
+void fill_share(const problem::Fill& fill, Share share, AccessMode access) {
   using Real = RealFor<Element>;
   const Pattern pattern = fill.pattern;
   std::array<Real, vector_granule> granule{};
@@ -29,8 +29,8 @@ void fill_share(const problem::Fill& fill, Share share, Sweep sweep) {
     Element* out = fill.out.as<Element>() + first;
     if (first + vector_granule <= share.last) {
       for (std::size_t i = 0; i < vector_granule; i += hn::Lanes(full)) {
-        if (sweep.is_eager && !sweep.past_cache) fetch_ahead(out + i);
-        store(full, load(full, values + i), out + i, sweep.past_cache);
+        if (access.prefetches && !access.past_cache) fetch_ahead(out + i);
+        store(full, load(full, values + i), out + i, access.past_cache);
       }
     } else {
       for (std::size_t i = 0; first + i < share.last; ++i)
@@ -41,12 +41,12 @@ void fill_share(const problem::Fill& fill, Share share, Sweep sweep) {
 }
 
 Kernel prepare_fill(CpuDevice& device, const problem::Fill& fill) {
-  return sweeping_kernel(device, {.kernel = "fill", .out = fill.out, .count = fill.out.count},
-                         [=]<class Element>(Element, Share share, Sweep sweep) {
-                           with_shape(fill.pattern.shape, [&](auto shape) {
-                             fill_share<shape(), Element>(fill, share, sweep);
-                           });
-                         });
+  return streaming_kernel(device, {.kernel = "fill", .out = fill.out, .count = fill.out.count},
+                          [=]<class Element>(Element, Share share, AccessMode access) {
+                            with_shape(fill.pattern.shape, [&](auto shape) {
+                              fill_share<shape(), Element>(fill, share, access);
+                            });
+                          });
 }
 
 }  // namespace

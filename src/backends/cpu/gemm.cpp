@@ -7,7 +7,8 @@
 namespace hotsoak::cpu {
 namespace {
 
-/// The same arrays as a smaller problem of like proportions, if this one is worth a trial.
+/// A smaller problem of similar shape for trials, on the same arrays. Nothing if the problem is too
+/// small for a trial.
 std::optional<problem::Gemm> sample_of(problem::Gemm gemm, std::size_t threads) {
   const auto multiply_adds = [&] {
     return static_cast<double>(gemm.batch * gemm.m * gemm.n) * static_cast<double>(gemm.k) *

@@ -56,7 +56,7 @@ double dot_bf16() {
   return 2 * steps * static_cast<double>(hn::Lanes(halves));
 }
 
-double limit_pass(std::string_view limit, Sweep sweep, std::span<float> array) {
+double limit_pass(std::string_view limit, AccessMode access, std::span<float> array) {
   if (limit == "fp32") return multiply_add<float>();
   if (limit == "fp64") return multiply_add<double>();
   if (limit == "bf16") return dot_bf16();
@@ -66,19 +66,19 @@ double limit_pass(std::string_view limit, Sweep sweep, std::span<float> array) {
   if (limit == "copy") {
     // Off a page boundary, or each store would seem to the core to alias the next load.
     const std::size_t half = (array.size() / 2) - 1152;
-    write_each({.thread = 0, .first = 0, .last = half}, data + array.size() - half, sweep, same,
+    write_each({.thread = 0, .first = 0, .last = half}, data + array.size() - half, access, same,
                data);
     return 2.0 * sizeof(float) * static_cast<double>(half);
   }
   if (limit == "update") {
-    write_each({.thread = 0, .first = 0, .last = array.size()}, data, sweep,
+    write_each({.thread = 0, .first = 0, .last = array.size()}, data, access,
                [=](auto tag, std::size_t i) HWY_ATTR { return hn::Neg(same(tag, i)); });
     return 2 * bytes;
   }
   const hn::ScalableTag<float> tag;
   auto any = hn::Zero(tag);
   for (std::size_t i = 0; i < array.size(); i += hn::Lanes(tag)) {
-    if (sweep.is_eager) fetch_ahead(data + i);
+    if (access.prefetches) fetch_ahead(data + i);
     any = hn::Or(any, same(tag, i));
   }
   hwy::PreventElision(hn::ReduceSum(tag, any));
@@ -95,11 +95,12 @@ namespace hotsoak::cpu {
 HWY_EXPORT(limit_pass);
 
 std::vector<LimitLoop> limit_loops(std::string_view name) {
-  const bool sweeps = name == "copy" || name == "update" || name == "read";
+  const bool uses_memory = name == "copy" || name == "update" || name == "read";
   std::vector<LimitLoop> loops;
-  for (const Sweep sweep : sweeps ? every_sweep(name != "copy") : std::vector<Sweep>(1)) {
-    loops.emplace_back([limit = std::string(name), sweep](std::span<float> array) {
-      return HWY_DYNAMIC_DISPATCH(limit_pass)(limit, sweep, array);
+  for (const AccessMode access :
+       uses_memory ? access_modes(name != "copy") : std::vector<AccessMode>(1)) {
+    loops.emplace_back([limit = std::string(name), access](std::span<float> array) {
+      return HWY_DYNAMIC_DISPATCH(limit_pass)(limit, access, array);
     });
   }
   return loops;

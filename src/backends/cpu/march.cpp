@@ -45,7 +45,7 @@ void log_errors(View log, std::size_t first, std::span<const Word> wrong_bits) {
 
 void march_share(const problem::March& march, Share share) {
   const std::size_t runs = (share.last - share.first + run_length - 1) / run_length;
-  // Kept, since a second read might not show the error again.
+  // Save the wrong bits, because a second read might not show the error again.
   std::array<Word, run_length> wrong_bits{};
   for (std::size_t run = 0; run < runs; ++run) {
     const std::size_t first =

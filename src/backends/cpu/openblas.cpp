@@ -42,7 +42,7 @@ std::string implementation() {
 
 std::optional<Kernel> openblas_gemm(CpuDevice& device, const problem::Gemm& gemm) {
   if (is_half(gemm.a.type)) return std::nullopt;
-  // Any other build would crowd its threads onto the core that this one is pinned to.
+  // Without OpenMP, all of OpenBLAS's threads would inherit this thread's single core.
   if (openblas_get_parallel() != OPENBLAS_OPENMP) return std::nullopt;
   // Whole matrices for each thread need no synchronisation. All threads share those left over.
   const std::size_t whole = gemm.batch / device.threads() * device.threads();

@@ -22,7 +22,7 @@ void pack_strip(View a, RowWalk& rows, std::size_t count, RealFor<Element>* stri
     auto* to = strip;
     rows.take_row([&](std::size_t first, std::size_t length) HWY_ATTR {
       const Element* from = a.as<Element>() + first;
-      // What a last vector brings too much is overwritten or never read.
+      // The last vector may copy too much. The excess is overwritten or never read.
       if (HWY_LIKELY(first + length + lanes <= a.count)) {
         for (std::size_t i = 0; i < length; i += lanes)
           hn::StoreU(load(tag, from + i), tag, to + i);
@@ -66,7 +66,8 @@ HWY_INLINE void transpose_four(const Element* from, std::size_t pitch, float* to
   }
 }
 
-/// Rows of a whole panel, from `row` on, by vectors. Returns how many: none if it has no such way.
+/// Packs rows of a full panel with vector instructions, starting at `row`. Returns how many it
+/// packed, which is 0 if there is no vector code for this layout.
 template <class Element>
 HWY_INLINE std::size_t pack_rows_quickly(const Product& product, const Element* b, std::size_t row,
                                          std::size_t rows, std::size_t column,

@@ -19,7 +19,7 @@ namespace hotsoak::cpu::HWY_NAMESPACE {
 namespace {
 
 /// Cache lines that will be needed, in order.
-class Wanted {
+class PrefetchList {
  public:
   template <class Element>
   HWY_INLINE void add(const Element* first, std::size_t count) {
@@ -30,7 +30,7 @@ class Wanted {
   }
 
   void clear() { size_ = taken_ = 0; }
-  /// Has `take` give them out in so many equal parts.
+  /// Makes `take` return the lines in this many equal parts.
   void divide(std::size_t parts) {
     // 64-bit division takes as long as a small tile on some cores.
     in_part_ = hwy::DivCeil(static_cast<std::uint32_t>(size_), static_cast<std::uint32_t>(parts));
@@ -41,15 +41,15 @@ class Wanted {
   }
 
  private:
-  /// More than a small matrix would push the present block out of the cache.
+  /// Limited to a small matrix. More would push the current block out of the cache.
   std::array<const std::byte*, 1024> lines_{};
   std::size_t size_ = 0;
   std::size_t taken_ = 0;
   std::size_t in_part_ = 0;
 };
 
-/// One thread's memory, in elements of the type that it computes in.
-struct Room {
+/// The sizes of one thread's scratch arrays, in elements of the type that it computes in.
+struct ScratchSizes {
   std::size_t strip, panels, bias, sums;
   [[nodiscard]] std::size_t size() const { return strip + panels + bias + sums; }
 };
@@ -59,7 +59,7 @@ class BlockMultiplier {
  public:
   using Real = RealFor<Element>;
 
-  BlockMultiplier(const Product& product, bool past_cache, const Room& room, Real* memory)
+  BlockMultiplier(const Product& product, bool past_cache, const ScratchSizes& room, Real* memory)
       : product_(product),
         past_cache_(past_cache && product.n % hn::Lanes(FullTag<Real>()) == 0),
         strip_(memory),
@@ -96,7 +96,7 @@ class BlockMultiplier {
 
  private:
   void want_strip(RowWalk rows) {
-    // Windows overlap, and the core foresees their one new stream.
+    // Overlapping windows read one sequential stream, which the hardware prefetches.
     if (product_.rows.step < product_.k) return;
     for (std::size_t row = 0; row < tile_rows; ++row) {
       rows.take_row([&](std::size_t first, std::size_t length) {
@@ -106,7 +106,7 @@ class BlockMultiplier {
     }
   }
 
-  /// Only a whole matrix, which is small if it is one block.
+  /// Prefetches the next block's B, but only if that block is a whole (and so small) matrix.
   void want_b_of(const Block* next) {
     next_b_.clear();
     if (next == nullptr || next->columns.size() * next->depth.size() < product_.n * product_.k)
@@ -158,7 +158,7 @@ class BlockMultiplier {
   Real* panels_;
   Real* bias_;
   Real* sums_;
-  Wanted next_a_, next_b_;
+  PrefetchList next_a_, next_b_;
 };
 
 template <class Element>
@@ -171,7 +171,7 @@ Kernel product_kernel(CpuDevice& device, const Product& product, bool past_cache
   const auto aligned = [](std::size_t count) { return hwy::RoundUpTo(count, vector_granule); };
   const std::size_t columns = blocking.most_columns();
   const bool is_one_deep = blocking.most_depth() >= product.k;
-  const Room room{
+  const ScratchSizes room{
       .strip = aligned(tile_rows * strip_pitch<Real>),
       .panels = aligned(blocking.most_depth() * columns),
       .bias = aligned(columns),

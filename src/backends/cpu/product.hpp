@@ -32,7 +32,7 @@ Product product_of(const problem::Conv& conv);
 /// past the cache where that is aligned.
 Kernel own_product(CpuDevice& device, const Product& product, bool past_cache);
 
-/// Nothing unless they are many, small, fp32 and with B transposed.
+/// A faster kernel for many small fp32 products with B transposed. Nothing for any other problem.
 std::optional<Kernel> small_products(CpuDevice& device, const problem::Gemm& gemm, bool past_cache);
 
 }  // namespace hotsoak::cpu

@@ -10,7 +10,8 @@ using hwy::DivCeil;
 /// Enough that packing B is a fiftieth of a block's time, and few enough that its sums take 3 MB.
 constexpr std::size_t most_strips = 176;
 
-/// Equal blocks, of a multiple of four so that none parts a complex number.
+/// Splits k into equal blocks. Their depth is a multiple of four, so that no complex number is
+/// split.
 std::size_t even_depth(std::size_t k, std::size_t most) {
   return hwy::RoundUpTo(DivCeil(k, DivCeil(k, most)), 4);
 }

@@ -54,7 +54,7 @@ class Blocking {
   std::size_t batch_, m_, n_, k_;
   BlockLimits limits_;
   std::size_t strips_, panels_, depth_;
-  /// Of panels, as equal as can be.
+  /// How many groups the panels are split into. The groups are as equal as possible.
   std::size_t groups_;
 };
 

@@ -20,7 +20,7 @@ namespace hn = hwy::HWY_NAMESPACE;  // NOLINT(misc-unused-alias-decls)
 
 template <class Element>
 using FullTag = hn::ScalableTag<RealFor<Element>>;
-/// One lane, for the ends of a loop: the same code then gives the same bits.
+/// A vector of one lane, for the ends of a loop. Using the same code there gives the same bits.
 template <class Element>
 using SingleTag = hn::CappedTag<RealFor<Element>, 1>;
 
@@ -28,7 +28,7 @@ inline constexpr std::size_t cache_line = 64;
 template <class Element>
 inline constexpr std::size_t per_line = cache_line / sizeof(Element);
 
-/// `ahead` elements on, which may be beyond the array.
+/// The address `ahead` elements after `from`. It may be beyond the array.
 template <class Element>
 HWY_INLINE const void* address_of(const Element* from, std::size_t ahead) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its array.
@@ -41,7 +41,7 @@ HWY_INLINE void fetch_to_second_level(const Element* from, std::size_t ahead = 0
   __builtin_prefetch(address_of(from, ahead), 0, 2);
 }
 
-/// For a sweep that has come to `at`: far enough on to cover the latency of main memory.
+/// Prefetches far enough beyond `at` to cover the latency of main memory.
 template <class Element>
 HWY_INLINE void fetch_ahead(const Element* at) {
   __builtin_prefetch(address_of(at, 2048 / sizeof(Element)));
@@ -80,13 +80,13 @@ HWY_INLINE void store(Tag /*tag*/, hn::Vec<Tag> values, Element* to, bool past_c
 
 /// out[i] = value(tag, i) over a share that starts aligned. `value` reads the `inputs` at i.
 template <class Element, class Value, class... Inputs>
-HWY_INLINE void write_each(Share share, Element* out, Sweep sweep, Value value,
+HWY_INLINE void write_each(Share share, Element* out, AccessMode access, Value value,
                            const Inputs*... inputs) {
   const FullTag<Element> full;
   const SingleTag<Element> single;
   const std::size_t lanes = hn::Lanes(full);
   std::size_t i = share.first;
-  if (sweep.is_eager) {
+  if (access.prefetches) {
     // Two streams, since a core's own prefetcher keeps only so much of one in flight. They are an
     // odd number of granules apart, and so in different cache sets.
     const std::size_t granules = (share.last - i) / vector_granule / 2;
@@ -94,16 +94,16 @@ HWY_INLINE void write_each(Share share, Element* out, Sweep sweep, Value value,
     for (const std::size_t end = i + half; i < end; i += lanes) {
       for (const std::size_t at : {i, i + half}) {
         (fetch_ahead(inputs + at), ...);
-        if (!sweep.past_cache) fetch_ahead(out + at);
-        store(full, value(full, at), out + at, sweep.past_cache);
+        if (!access.past_cache) fetch_ahead(out + at);
+        store(full, value(full, at), out + at, access.past_cache);
       }
     }
     i += half;
   }
   for (; i + lanes <= share.last; i += lanes)
-    store(full, value(full, i), out + i, sweep.past_cache);
+    store(full, value(full, i), out + i, access.past_cache);
   for (; i < share.last; ++i) store(single, value(single, i), out + i);
-  if (sweep.past_cache) hwy::FlushStream();
+  if (access.past_cache) hwy::FlushStream();
 }
 
 /// A Kernel that runs `work(Element{}, share)` over the shares of `count`.
@@ -116,16 +116,16 @@ Kernel shared_kernel(DType type, std::size_t count, std::size_t granule, Work wo
   });
 }
 
-/// As shared_kernel, for `work(Element{}, share, sweep)` in the Sweep that this CPU does fastest.
+/// As shared_kernel, for `work(Element{}, share, access)` in this CPU's fastest AccessMode.
 template <class Work>
-Kernel sweeping_kernel(CpuDevice& device, const SweepShape& shape, Work work) {
-  const Sweep sweep = with_element(shape.out.type, [&](auto element) {
-    return device.sweeps().fastest(shape,
-                                   [&](Share share, Sweep tried) { work(element, share, tried); });
+Kernel streaming_kernel(CpuDevice& device, const StreamShape& shape, Work work) {
+  const AccessMode access = with_element(shape.out.type, [&](auto element) {
+    return device.access_tuner().fastest(
+        shape, [&](Share share, AccessMode tried) { work(element, share, tried); });
   });
   Kernel kernel = shared_kernel(shape.out.type, shape.count, shape.granule,
-                                [=](auto element, Share share) { work(element, share, sweep); });
-  kernel.details.set("sweep", name_of(sweep));
+                                [=](auto element, Share share) { work(element, share, access); });
+  kernel.details.set("sweep", name_of(access));
   return kernel;
 }
 

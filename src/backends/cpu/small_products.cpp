@@ -1,5 +1,5 @@
-// Many small fp32 products A·Bᵀ of whole tiles, as in attention. Their time goes as much to memory
-// as to arithmetic, so beside the general product this saves the packing of A and all bookkeeping.
+// Many small fp32 products A·Bᵀ of whole tiles, as in attention. They spend as much time on memory
+// as on arithmetic. So, unlike the general product, this code does not pack A or track blocks.
 
 #include "backends/cpu/product.hpp"
 

@@ -20,7 +20,7 @@ std::size_t panel_width() {
   return panel_vectors * hn::Lanes(FullTag<Element>());
 }
 
-/// A panel's rows are a page or more apart, where no core fetches ahead by itself.
+/// A panel's rows are a page or more apart, too far for the hardware prefetcher.
 constexpr std::size_t rows_ahead = 8;
 
 template <class Element>

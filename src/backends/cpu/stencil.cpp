@@ -20,7 +20,7 @@ HWY_INLINE hn::Vec<Tag> relaxed(Tag tag, const Element* at, std::size_t n, RealF
 
 /// Rows are counted through all planes.
 template <class Element>
-void stencil_rows(const problem::Stencil& stencil, Share rows, Sweep sweep) {
+void stencil_rows(const problem::Stencil& stencil, Share rows, AccessMode access) {
   const FullTag<Element> full;
   const SingleTag<Element> single;
   const std::size_t lanes = hn::Lanes(full);
@@ -42,8 +42,8 @@ void stencil_rows(const problem::Stencil& stencil, Share rows, Sweep sweep) {
     for (; i + lanes <= right; i += lanes) {
       // Only the row below comes from memory.
       fetch_ahead(in + i + n);
-      if (sweep.is_eager && !sweep.past_cache) fetch_ahead(out + i);
-      store(full, relaxed(full, in + i, n, rate), out + i, sweep.past_cache);
+      if (access.prefetches && !access.past_cache) fetch_ahead(out + i);
+      store(full, relaxed(full, in + i, n, rate), out + i, access.past_cache);
     }
     for (; i < right; ++i) store(single, relaxed(single, in + i, n, rate), out + i);
     out[right] = in[right];
@@ -52,11 +52,11 @@ void stencil_rows(const problem::Stencil& stencil, Share rows, Sweep sweep) {
 }
 
 Kernel prepare_stencil(CpuDevice& device, const problem::Stencil& stencil) {
-  return sweeping_kernel(
+  return streaming_kernel(
       device,
       {.kernel = "stencil", .out = stencil.out, .count = stencil.planes * stencil.n, .granule = 1},
-      [=]<class Element>(Element, Share rows, Sweep sweep) {
-        stencil_rows<Element>(stencil, rows, sweep);
+      [=]<class Element>(Element, Share rows, AccessMode access) {
+        stencil_rows<Element>(stencil, rows, access);
       });
 }
 

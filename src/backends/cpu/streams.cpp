@@ -1,4 +1,4 @@
-// Sweeps through arrays in order.
+// Kernels that stream through arrays in order.
 
 #include <algorithm>
 
@@ -13,84 +13,84 @@ namespace hotsoak::cpu::HWY_NAMESPACE {
 namespace {
 
 template <class Element>
-void update_share(const problem::Update& update, Share share, Sweep sweep) {
+void update_share(const problem::Update& update, Share share, AccessMode access) {
   auto* data = update.data.as<Element>();
   const auto factor = static_cast<RealFor<Element>>(update.factor);
   const auto addend = static_cast<RealFor<Element>>(update.addend);
-  write_each(share, data, sweep, [=](auto tag, std::size_t i) HWY_ATTR {
+  write_each(share, data, access, [=](auto tag, std::size_t i) HWY_ATTR {
     return hn::MulAdd(hn::Set(tag, factor), load(tag, data + i), hn::Set(tag, addend));
   });
 }
 
 template <class Element>
-void triad_share(const problem::Triad& triad, Share share, Sweep sweep) {
+void triad_share(const problem::Triad& triad, Share share, AccessMode access) {
   const auto* first = triad.first.as<Element>();
   const auto* second = triad.second.as<Element>();
   const auto factor = static_cast<RealFor<Element>>(triad.factor);
   const auto sum = [=](auto tag, std::size_t i) HWY_ATTR {
     return hn::MulAdd(hn::Set(tag, factor), load(tag, second + i), load(tag, first + i));
   };
-  write_each(share, triad.out.as<Element>(), sweep, sum, first, second);
+  write_each(share, triad.out.as<Element>(), access, sum, first, second);
 }
 
 /// Loads and stores keep every bit, so any type can be moved as floats.
-SweepShape sweep_of_bytes(std::string_view kernel, View out) {
+StreamShape stream_of_bytes(std::string_view kernel, View out) {
   return {.kernel = kernel,
           .out = {.address = out.address, .count = out.bytes() / 4, .type = DType::fp32},
           .count = out.bytes(),
           .granule = 4 * vector_granule};
 }
 
-void copy_share(const problem::Copy& copy, Share bytes, Sweep sweep) {
+void copy_share(const problem::Copy& copy, Share bytes, AccessMode access) {
   const Share words{.thread = bytes.thread, .first = bytes.first / 4, .last = bytes.last / 4};
   const auto* in = copy.in.as<float>();
   const auto word = [=](auto tag, std::size_t i) HWY_ATTR { return load(tag, in + i); };
-  write_each(words, copy.out.as<float>(), sweep, word, in);
+  write_each(words, copy.out.as<float>(), access, word, in);
   for (std::size_t i = words.last * 4; i < bytes.last; ++i)
     copy.out.address[i] = copy.in.address[i];
 }
 
-void set_share(std::byte* target, std::byte value, Share bytes, Sweep sweep) {
+void set_share(std::byte* target, std::byte value, Share bytes, AccessMode access) {
   // Only an aligned array can be written past the cache.
   const bool is_aligned = reinterpret_cast<std::uintptr_t>(target) % vector_granule == 0;
   const Share words{.thread = bytes.thread,
                     .first = bytes.first / 4,
                     .last = (is_aligned ? bytes.last : bytes.first) / 4};
   const std::uint32_t word = static_cast<std::uint32_t>(value) * 0x01010101U;
-  write_each(words, reinterpret_cast<float*>(target), sweep, [=](auto tag, std::size_t) HWY_ATTR {
+  write_each(words, reinterpret_cast<float*>(target), access, [=](auto tag, std::size_t) HWY_ATTR {
     return hn::BitCast(tag, hn::Set(hn::RebindToUnsigned<decltype(tag)>(), word));
   });
   std::fill(target + (words.last * 4), target + bytes.last, value);
 }
 
 void write_bytes(CpuDevice& device, View target, std::byte value) {
-  sweeping_kernel(device, sweep_of_bytes("set", target),
-                  [=](auto /*element*/, Share share, Sweep sweep) {
-                    set_share(target.address, value, share, sweep);
-                  })
+  streaming_kernel(device, stream_of_bytes("set", target),
+                   [=](auto /*element*/, Share share, AccessMode access) {
+                     set_share(target.address, value, share, access);
+                   })
       .launch();
 }
 
 Kernel prepare_update(CpuDevice& device, const problem::Update& update) {
-  return sweeping_kernel(
+  return streaming_kernel(
       device,
       {.kernel = "update", .out = update.data, .count = update.data.count, .in_place = true},
-      [=]<class Element>(Element, Share share, Sweep sweep) {
-        update_share<Element>(update, share, sweep);
+      [=]<class Element>(Element, Share share, AccessMode access) {
+        update_share<Element>(update, share, access);
       });
 }
 
 Kernel prepare_triad(CpuDevice& device, const problem::Triad& triad) {
-  return sweeping_kernel(device, {.kernel = "triad", .out = triad.out, .count = triad.out.count},
-                         [=]<class Element>(Element, Share share, Sweep sweep) {
-                           triad_share<Element>(triad, share, sweep);
-                         });
+  return streaming_kernel(device, {.kernel = "triad", .out = triad.out, .count = triad.out.count},
+                          [=]<class Element>(Element, Share share, AccessMode access) {
+                            triad_share<Element>(triad, share, access);
+                          });
 }
 
 Kernel prepare_copy(CpuDevice& device, const problem::Copy& copy) {
-  return sweeping_kernel(
-      device, sweep_of_bytes("copy", copy.out),
-      [=](auto /*element*/, Share share, Sweep sweep) { copy_share(copy, share, sweep); });
+  return streaming_kernel(
+      device, stream_of_bytes("copy", copy.out),
+      [=](auto /*element*/, Share share, AccessMode access) { copy_share(copy, share, access); });
 }
 
 }  // namespace

@@ -48,9 +48,9 @@ struct Tile {
 /// Cache lines that later tiles will need.
 using Lines = std::span<const std::byte* const>;
 
-/// Meanwhile it fetches what it will add and overwrite, and those lines, a few at a time: in a
-/// burst they would fill the core's miss buffers and stall it. Scalable vectors cannot be held in
-/// an array, so the sums are a pack.
+/// Computes one tile. Meanwhile it prefetches the addend, the output and the given lines, a few at
+/// a time: all at once would fill the core's miss buffers and stall it. The sums are a parameter
+/// pack because an array cannot hold scalable vectors.
 template <class Real, class... Sums>
 HWY_INLINE void sum_tile(const Tile<Real>& tile, Lines of_a, Lines of_b, Sums... sum) {
   const FullTag<Real> tag;

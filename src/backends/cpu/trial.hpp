@@ -9,21 +9,21 @@
 
 namespace hotsoak::cpu {
 
-/// Multiply-adds. Below the first, a launch is over before any way has got going; the second is for
-/// each thread, and takes it a hundredth of a second or so.
+/// The size of a trial problem, in multiply-adds. Below the minimum, a launch is too short to
+/// compare. The maximum is for each thread, and takes about 10 ms.
 inline constexpr double fewest_to_try = 4e6;
 inline constexpr double most_to_try = 6e8;
 
-/// The place of the kernel that is fastest in a few launches of each, taken in turn. A later one
-/// must be clearly faster, so that like nodes seldom choose unlike code.
+/// Times a few launches of each kernel and returns the index of the fastest. A later kernel wins
+/// only if it is clearly faster, so that identical nodes usually choose the same code.
 std::size_t fastest_of(std::span<const Kernel> kernels);
 
 /// One way to compute a problem. It gives nothing if it has no optimised code for it.
 template <class Problem>
 using Way = std::function<std::optional<Kernel>(const Problem&)>;
 
-/// Prepares `problem` in the way that is fastest on `sample`, a like problem that is quick to try.
-/// With no sample, in the first way that has code for it.
+/// Times each way on `sample`, a smaller problem of the same kind, and prepares `problem` in the
+/// fastest. Without a sample, it uses the first way that supports the problem.
 template <class Problem>
 Kernel in_fastest_way(const std::vector<Way<Problem>>& ways, const Problem& problem,
                       const std::optional<Problem>& sample) {

@@ -28,7 +28,7 @@ void step_sites(const problem::WaveStep& step, std::size_t first, std::size_t la
   }
 }
 
-/// How far vectors can go from site `j`: to where the ring closes or the potential steps.
+/// Where the vector loop from site `j` must stop: at the ring's end, or where the potential jumps.
 template <class Real>
 std::size_t next_edge(const WaveRing<Real>& ring, std::size_t j) {
   std::size_t end = j == 0 ? 0 : ring.sites - 2;
@@ -40,7 +40,7 @@ std::size_t next_edge(const WaveRing<Real>& ring, std::size_t j) {
 
 /// All four stages in one pass. Lanes go re, im, re, im; a vector starts at an even site.
 template <class Element>
-void step_share(const problem::WaveStep& step, Share share, Sweep sweep) {
+void step_share(const problem::WaveStep& step, Share share, AccessMode access) {
   using Real = RealFor<Element>;
   const FullTag<Element> tag;
   std::size_t j = share.first;
@@ -51,7 +51,7 @@ void step_share(const problem::WaveStep& step, Share share, Sweep sweep) {
     const auto site_in_vector = hn::Floor(hn::Mul(hn::Iota(tag, 0), hn::Set(tag, 0.5)));
     const auto pair_start = hn::Floor(hn::Mul(site_in_vector, hn::Set(tag, 0.5)));
     const auto even_site = hn::Eq(site_in_vector, hn::Add(pair_start, pair_start));
-    // Times this, lanes swapped in pairs are multiplied by i.
+    // To multiply by i, swap each pair of lanes and multiply by this.
     const auto times_i = hn::OddEven(one, hn::Neg(one));
     const auto cos = hn::Set(tag, ring.cos);
     const auto sin = hn::Mul(hn::Set(tag, ring.sin), times_i);
@@ -69,8 +69,8 @@ void step_share(const problem::WaveStep& step, Share share, Sweep sweep) {
       const auto wall = hn::Set(tag, ring.half_wall_at(j));
       for (; j + width <= end; j += width) {
         const Element* at = in + (2 * j);
-        if (sweep.is_eager) fetch_ahead(at);
-        if (sweep.is_eager && !sweep.past_cache) fetch_ahead(out + (2 * j));
+        if (access.prefetches) fetch_ahead(at);
+        if (access.prefetches && !access.past_cache) fetch_ahead(out + (2 * j));
         const auto partner = hn::IfThenElse(even_site, load(tag, at - 2), load(tag, at + 2));
         const auto odd_done =
             hn::MulAdd(sin, hn::Reverse2(tag, partner), hn::Mul(cos, load(tag, at)));
@@ -83,7 +83,7 @@ void step_share(const problem::WaveStep& step, Share share, Sweep sweep) {
         const auto turned =
             hn::NegMulAdd(hn::Mul(hn::Mul(half, times_i), scale), hn::Reverse2(tag, even_done),
                           hn::Mul(hn::Sub(scale, one), even_done));
-        store(tag, turned, out + (2 * j), sweep.past_cache);
+        store(tag, turned, out + (2 * j), access.past_cache);
       }
     }
     hwy::FlushStream();
@@ -92,10 +92,10 @@ void step_share(const problem::WaveStep& step, Share share, Sweep sweep) {
 }
 
 Kernel prepare_wave_step(CpuDevice& device, const problem::WaveStep& step) {
-  return sweeping_kernel(device, {.kernel = "wave", .out = step.out, .count = step.out.count / 2},
-                         [=]<class Element>(Element, Share share, Sweep sweep) {
-                           step_share<Element>(step, share, sweep);
-                         });
+  return streaming_kernel(device, {.kernel = "wave", .out = step.out, .count = step.out.count / 2},
+                          [=]<class Element>(Element, Share share, AccessMode access) {
+                            step_share<Element>(step, share, access);
+                          });
 }
 
 }  // namespace

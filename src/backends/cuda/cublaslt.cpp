@@ -74,7 +74,7 @@ Owned<cublasLtMatmulPreference_t> preference_for(const problem::Gemm& gemm, Byte
           "cublasLtMatmulPreferenceSetAttribute");
   };
   set(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace.count);
-  // The other ways to sum a split k round the parts to the output's type.
+  // The other split-k schemes round their partial sums to the output's type.
   set(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
       std::uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
   // Gauss's trick does three multiplications where four are counted.
@@ -159,7 +159,7 @@ Kernel prepare_gemm(CudaDevice& device, const problem::Gemm& gemm) {
       .out = layout_of(gemm.c, gemm.m, gemm.n),
       .workspace = allocate_array(device, workspace.count, DType::fp8)};
 
-  // The later guesses stand in for any that have a defect.
+  // Ask for several candidates, so that some remain after those with known defects are dropped.
   constexpr std::size_t most_candidates = 8;
   std::array<cublasLtMatmulHeuristicResult_t, 4 * most_candidates> guesses{};
   int count = 0;

@@ -74,7 +74,7 @@ Owned<cudaEvent_t> make_untimed_event() {
 
 class CudaSample : public QueuedSample {
  public:
-  CudaSample(Queue queue, const KeepStrayBlocks& arrays)
+  CudaSample(Queue queue, const KeepMismatchedBlocks& arrays)
       : queue_(queue), arrays_(arrays), pinned_(pinned_words(arrays.digests.count, queue.stream)) {}
 
   void enqueue_timed(const std::function<void()>& launches) override {
@@ -84,7 +84,8 @@ class CudaSample : public QueuedSample {
   }
 
   void enqueue_report() override {
-    // Or a copy that did nothing would leave an earlier sample's digests, which were right.
+    // Poison the digests. Otherwise a copy that did nothing would leave an earlier sample's correct
+    // ones.
     std::ranges::fill(digests(), ~std::uint64_t{0});
     check(enqueue(queue_, arrays_), "launching a kernel");
     check(cudaMemcpyAsync(pinned_.get(), arrays_.digests.address, arrays_.digests.bytes(),
@@ -110,7 +111,7 @@ class CudaSample : public QueuedSample {
   }
 
   Queue queue_;
-  KeepStrayBlocks arrays_;
+  KeepMismatchedBlocks arrays_;
   Owned<cudaEvent_t> start_ = make_event();
   Owned<cudaEvent_t> stop_ = make_event();
   Owned<cudaEvent_t> reported_ = make_untimed_event();
@@ -118,7 +119,7 @@ class CudaSample : public QueuedSample {
 };
 
 Owned<cudaGraph_t> capture_on(cudaStream_t stream, const std::function<void()>& launches) {
-  // Other threads' calls then neither fail nor spoil it.
+  // In this mode, other threads' CUDA calls neither fail nor break the capture.
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "cudaStreamBeginCapture");
   std::exception_ptr refusal;
   try {
@@ -209,7 +210,7 @@ Seconds CudaDevice::time(const std::function<void()>& enqueue) {
   return time_between(start_.get(), stop_.get());
 }
 
-std::unique_ptr<QueuedSample> CudaDevice::make_queued_sample(const KeepStrayBlocks& arrays) {
+std::unique_ptr<QueuedSample> CudaDevice::make_queued_sample(const KeepMismatchedBlocks& arrays) {
   return std::make_unique<CudaSample>(queue(), arrays);
 }
 
@@ -225,7 +226,8 @@ Graph CudaDevice::capture(const std::function<void()>& enqueue) {
       check(cudaGraphLaunch(executable.get(), target), "cudaGraphLaunch");
     }};
   } catch (const CaseError& error) {
-    // The same launches have just worked, so this is about capture, unless the GPU now says not.
+    // The same launches have just worked. So only the capture failed, unless the GPU now reports an
+    // error.
     static_cast<void>(cudaGetLastError());
     check(cudaStreamSynchronize(stream()), "waiting for the GPU");
     return {.refusal = error.what()};

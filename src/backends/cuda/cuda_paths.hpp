@@ -17,7 +17,7 @@ class CudaPaths : public Paths {
   std::array<Interval, 2> overlap_times() override;
   void wait() override;
 
-  /// Where work goes now: the device's own stream, or inside an overlap the lane's.
+  /// The stream for new work: the device's own, or the current lane's during an overlap.
   [[nodiscard]] cudaStream_t stream() const { return current_; }
   /// The case's NCCL communicator, which lasts while a Kernel holds it.
   std::shared_ptr<void> nccl(Communicator& team);

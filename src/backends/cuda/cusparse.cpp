@@ -64,7 +64,7 @@ std::vector<Panel> panels_of(const problem::Spmm& spmm, std::size_t columns) {
 
 struct Method {
   cusparseSpMMAlg_t algorithm;
-  /// Of a panel.
+  /// The width of a panel.
   std::size_t columns;
 };
 
@@ -134,7 +134,8 @@ Kernel prepare_spmm(CudaDevice& device, const problem::Spmm& spmm) {
     try {
       candidates.push_back(kernel_for(device, library, spmm, method));
     } catch (const CaseError& error) {
-      // The first will do if a release refuses another, or it does not fit.
+      // Only the first method is required. Skip a later one that cuSPARSE refuses, or that does not
+      // fit.
       if (candidates.empty() || verdict_of(error.outcome()) == Verdict::fail) throw;
     }
   }

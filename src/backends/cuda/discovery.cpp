@@ -16,7 +16,8 @@
 namespace hotsoak::cuda {
 namespace {
 
-/// From the driver, whose second version of this call is documented to give a MIG instance's own.
+/// Asks the driver, because version 2 of its call is documented to return a MIG instance's own
+/// UUID.
 std::string uuid_of(int ordinal, const cudaDeviceProp& properties) {
   CUuuid uuid = properties.uuid;
   const SharedLibrary driver("libcuda.so.1");
@@ -113,9 +114,9 @@ DriverReport discover() {
 int ordinal_of(const DeviceInfo& device) {
   int count = 0;
   check(cudaGetDeviceCount(&count), "initialising CUDA");
-  // Without the GPU- or MIG- before them.
+  // The UUID without its `GPU-` or `MIG-` prefix.
   const std::string digits = device.identity.text("uuid").substr(4);
-  // Its own number first, so that a healthy GPU's worker does not ask about a sick one.
+  // Try the expected number first, so that a healthy GPU's worker does not query a faulty GPU.
   const auto expected = static_cast<int>(parse_count(split(device.name, ':').back()));
   for (int offset = 0; offset < count; ++offset) {
     const int ordinal = (expected + offset) % count;

@@ -14,7 +14,8 @@ void HostCopies::download(View source, std::span<std::byte> target, cudaStream_t
   for (std::size_t first = 0; first < target.size(); first += stage_size.count) {
     const std::span part =
         target.subspan(first, std::min<std::size_t>(stage_size.count, target.size() - first));
-    // Or a copy that did nothing would hand on an earlier piece, which may have been right.
+    // Poison the buffer. Otherwise a copy that did nothing would return an earlier, possibly
+    // correct, piece.
     std::memset(stage.get(), 0xff, part.size());
     copy(stage.get(), source.address + first, part.size(), cudaMemcpyDeviceToHost, stream);
     std::memcpy(part.data(), stage.get(), part.size());

@@ -16,8 +16,8 @@ class HostCopies {
   explicit HostCopies(int ordinal) : ordinal_(ordinal) {}
 
   void upload(std::span<const std::byte> source, View target, cudaStream_t stream);
-  /// The checking threads read gigabytes in small pieces. They take turns only for the short copy
-  /// to pinned memory, and empty that side by side.
+  /// The checking threads read gigabytes in small pieces. Only the short copy to pinned memory is
+  /// serialised: the threads copy out of it in parallel.
   void download(View source, std::span<std::byte> target, cudaStream_t stream);
 
  private:

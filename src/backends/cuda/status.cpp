@@ -38,7 +38,7 @@ Outcome outcome_of(cudaError_t status) {
 
 void check(cudaError_t status, std::string_view call) {
   if (status == cudaSuccess) return;
-  // Or a library that looks at the last error would find this one in the next case.
+  // Clear the error. Otherwise a library could find it during the next case.
   static_cast<void>(cudaGetLastError());
   throw CaseError(outcome_of(status),
                   fmt::format("{} failed: {} ({})", call, cudaGetErrorString(status),

@@ -9,7 +9,7 @@
 #include "base/dtype.hpp"
 #include "model/outcome.hpp"
 
-/// What every user of a CUDA library needs: statuses as outcomes, and owned handles.
+/// Helpers for CUDA libraries: turning statuses into outcomes, and owning handles.
 namespace hotsoak::cuda {
 
 /// Unless the status is success, ends the case with the outcome that it stands for.
@@ -29,7 +29,7 @@ template <class Handle, class Create, class Destroy>
 Owned<Handle> make_owned(Create create, Destroy destroy) {
   Handle handle = nullptr;
   create(&handle);
-  // A failure to destroy repeats an earlier one, which has been reported.
+  // Ignore a failure to destroy: it only repeats an earlier error, which was reported.
   return Owned<Handle>(handle, [destroy](Handle owned) { static_cast<void>(destroy(owned)); });
 }
 

@@ -6,8 +6,8 @@
 
 namespace hotsoak::cuda {
 
-/// The fastest of a library's candidates, by timing them in turn. One that the library refuses to
-/// launch is passed over; if it refuses all, so is the case.
+/// Times a library's candidates and returns the fastest. It skips any that the library refuses to
+/// launch. If the library refuses all, the case ends with that error.
 Kernel fastest_of(Device& device, std::span<const Kernel> candidates);
 
 }  // namespace hotsoak::cuda

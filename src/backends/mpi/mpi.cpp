@@ -65,7 +65,7 @@ class MpiWindow : public Window {
 struct Member {
   using Name = std::array<char, MPI_MAX_PROCESSOR_NAME>;
 
-  /// Among all the launcher's.
+  /// Its number among all the launcher's ranks.
   int rank = 0;
   Name node{};
   /// A scheduler may make several nodes of one machine.

@@ -71,7 +71,7 @@ int ordinal_of(const DeviceInfo& gpu) {
   const Runtime runtime(is_amd_gpu(gpu.name) ? "hip" : "cuda");
   int count = 0;
   runtime.call("GetDeviceCount", &count);
-  // Its own number first, since the parts of one GPU can share an address.
+  // Try the expected number first, because the partitions of one GPU can share a PCI address.
   const auto expected = static_cast<int>(parse_count(split(gpu.name, ':').back()));
   for (int offset = 0; offset < count; ++offset) {
     const int ordinal = (expected + offset) % count;

@@ -4,7 +4,7 @@
 
 namespace hotsoak::aten {
 
-/// Those that the HIP runtime offers. NVIDIA's are the CUDA back end's to find.
+/// Finds AMD GPUs through the HIP runtime. The CUDA back end finds NVIDIA's.
 DriverReport discover_amd_gpus();
 
 /// The runtime's number for a GPU, by its PCI address. Throws CaseError if it has gone.

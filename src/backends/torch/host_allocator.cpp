@@ -11,12 +11,12 @@
 namespace hotsoak::aten::host_allocator {
 namespace {
 
-class Keeper final : public c10::Allocator {
+class CachingAllocator final : public c10::Allocator {
  public:
   /// Never destroyed, since LibTorch's own statics free arrays as the process ends.
-  static Keeper& instance() {
-    static Keeper& keeper = *new Keeper;
-    return keeper;
+  static CachingAllocator& instance() {
+    static CachingAllocator& allocator = *new CachingAllocator;
+    return allocator;
   }
 
   c10::DataPtr allocate(std::size_t size) override {
@@ -43,7 +43,7 @@ class Keeper final : public c10::Allocator {
   }
 
  private:
-  /// malloc keeps what is smaller.
+  /// Smaller blocks are left to malloc, which caches them itself.
   static constexpr std::size_t smallest_kept = std::size_t{64} << 10U;
 
   struct Block {
@@ -71,7 +71,7 @@ class Keeper final : public c10::Allocator {
       kept_bytes_ -= fit->first;
       pages = std::move(kept_.extract(fit).mapped());
     } else {
-      // Blocks of sizes that never return must not pile up.
+      // Limit the cache, so that blocks whose size is never requested again do not pile up.
       while (kept_bytes_ > most_ever_) kept_bytes_ -= kept_.extract(kept_.begin()).key();
       pages = std::make_unique<Pages>(Bytes{size});
     }
@@ -80,7 +80,7 @@ class Keeper final : public c10::Allocator {
     return address;
   }
 
-  /// Returns whether it is kept.
+  /// Takes back a freed block. Returns whether it went into the cache.
   bool take_back(void* address) {
     const std::scoped_lock lock(guard_);
     auto lent = lent_.extract(address);
@@ -89,7 +89,8 @@ class Keeper final : public c10::Allocator {
     if (!lent.mapped().pages) return false;
     const std::size_t size = lent.mapped().pages->bytes().size();
     kept_bytes_ += size;
-    // The latest of its size comes first, while the caches still hold it.
+    // The most recently freed block of a size is reused first, while the CPU's caches still hold
+    // it.
     kept_.emplace_hint(kept_.lower_bound(size), size, std::move(lent.mapped().pages));
     return true;
   }
@@ -105,10 +106,10 @@ class Keeper final : public c10::Allocator {
 
 }  // namespace
 
-void install() { c10::SetAllocator(c10::kCPU, &Keeper::instance(), 1); }
+void install() { c10::SetAllocator(c10::kCPU, &CachingAllocator::instance(), 1); }
 
-void trim() { Keeper::instance().trim(); }
+void trim() { CachingAllocator::instance().trim(); }
 
-Bytes take_peak() { return Keeper::instance().take_peak(); }
+Bytes take_peak() { return CachingAllocator::instance().take_peak(); }
 
 }  // namespace hotsoak::aten::host_allocator

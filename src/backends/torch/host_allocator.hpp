@@ -2,12 +2,13 @@
 
 #include "base/units.hpp"
 
-/// LibTorch frees each of a pass's arrays on the CPU to the kernel, and takes a fault for every
-/// page of the next. This allocator keeps the large ones, on huge pages, and counts.
+/// A caching allocator for LibTorch on the CPU. LibTorch returns each freed array to the kernel, so
+/// every pass would take a page fault for every page. This allocator keeps large arrays for reuse,
+/// on huge pages, and counts the bytes in use.
 namespace hotsoak::aten::host_allocator {
 
 void install();
-/// Gives back what is kept.
+/// Frees the cached arrays.
 void trim();
 /// The most that was in use since the last call.
 Bytes take_peak();

@@ -19,7 +19,7 @@ Tensor call(const std::optional<c10::OperatorHandle>& operation, std::vector<c10
   return stack.front().toTensor();
 }
 
-/// A convolution with what follows it taken in.
+/// A convolution, fused with the layers that follow it.
 struct Convolution {
   Tensor filters, bias;
   std::vector<std::int64_t> padding, stride;
@@ -74,8 +74,8 @@ class Fuser {
     return part_for(network_->weights[layer.weights.at(which)], weights_);
   }
 
-  /// Takes the next layer into the stage if it does that, to the stage's output, which nothing else
-  /// needs.
+  /// Fuses the next layer into the stage, if that layer applies `operation` to the stage's output
+  /// and nothing else uses that output.
   const Layer* take_next(Stage& stage, Operation operation) const {
     const auto uses_it = [&](const Layer& layer) {
       return layer.input == stage.output || (layer.takes_two() && layer.other == stage.output);
@@ -134,7 +134,7 @@ Kernel prepare_inference(TorchDevice& device, const problem::Infer& infer) {
   const Tensor batch = as_batch(network, device.tensor(infer.in));
   const at::ScalarType type = infer.autocast ? at::kFloat : scalar_type_of(infer.precision);
   std::vector<Stage> stages = stages_of(network, copy_weights(network, all, type), {});
-  // fp64 is what the others are checked against, so it stays as it was described.
+  // fp64 is the reference for the other types, so it runs without fusion.
   if (infer.precision != DType::fp64 && !infer.autocast)
     stages = Fuser(network, all, batch).fuse(stages);
   return {.launch = [=, out = device.tensor(infer.out)] {

@@ -135,7 +135,7 @@ Autocast::Autocast(at::DeviceType device, DType type) {
 Autocast::~Autocast() {
   if (!device_) return;
   at::autocast::set_autocast_enabled(*device_, false);
-  // The casts that it keeps are of weights that are about to change.
+  // Autocast caches cast copies of the weights, which are about to change.
   at::autocast::clear_cache();
 }
 

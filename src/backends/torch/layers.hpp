@@ -11,11 +11,11 @@ namespace hotsoak::aten {
 
 /// A layer, or several that run as one.
 struct Stage {
-  /// Values, as a Layer numbers them.
+  /// Indices of values, numbered as in Layer.
   std::size_t input = 0;
   std::optional<std::size_t> other{};
   std::size_t output = 0;
-  /// Its last argument says that nothing else needs its first, so that it may overwrite it.
+  /// If the last argument is true, nothing else needs the first tensor, and `run` may overwrite it.
   std::function<Tensor(const Tensor&, const Tensor&, bool)> run{};
 };
 
@@ -25,19 +25,19 @@ struct Mode {
   bool drops_out = false;
 };
 
-/// The place of one weight in an array of them all.
+/// The slice of `all` that holds one weight.
 Tensor part_for(const Weight& weight, const Tensor& all);
 
-/// A copy of each in that type, with a convolution's channels last.
+/// Copies each weight in that type. A convolution's weights get their channels last.
 std::vector<Tensor> copy_weights(const Network& network, const Tensor& all, at::ScalarType type);
 
-/// The samples of a flat array.
+/// Reshapes a flat array into a batch of samples.
 Tensor as_batch(const Network& network, const Tensor& in);
 
 /// A stage for each layer.
 std::vector<Stage> stages_of(const Network& network, const std::vector<Tensor>& weights, Mode mode);
 
-/// Lets each value go after its last use.
+/// Runs the stages in order, and frees each value after its last use.
 Tensor run_stages(std::span<const Stage> stages, const Tensor& input);
 
 /// While it lives, the operations that are safe in a half type are cast to it. Any other type

@@ -21,20 +21,20 @@ Tensor shaped(const TorchDevice& device, View view, std::initializer_list<std::s
   return device.tensor(view).view(std::vector<std::int64_t>(sides.begin(), sides.end()));
 }
 
-/// Itself, unless it is of a half type.
+/// Converts a half type to fp32. Other tensors are returned unchanged.
 Tensor widened(const Tensor& values) {
   return values.element_size() == 2 ? values.to(at::kFloat) : values;
 }
 
 /// For LibTorch's notice that its sparse arrays are in beta.
-class Silence : public c10::WarningHandler {
+class IgnoreWarnings : public c10::WarningHandler {
   void process(const c10::Warning& /*warning*/) override {}
 };
 
 Tensor channels_second(const Tensor& images) { return images.permute({0, 3, 1, 2}); }
 
-/// The library picks its own method, and nothing asks it for a direct one. But only that gives
-/// whole numbers from whole numbers.
+/// Whether the library convolves directly, which ATen cannot request. Only a direct method gives
+/// whole numbers from whole numbers, so that is the test.
 bool library_is_direct(const Tensor& in, const Tensor& weights) {
   const auto whole_like = [](const Tensor& array) {
     return channels_second(at::randint(-1, 2, array.sizes(), array.options()));
@@ -141,7 +141,7 @@ Kernel prepare_spmm(TorchDevice& device, const problem::Spmm& spmm) {
   const Tensor c = shaped(device, spmm.c, {spmm.m, spmm.n});
   const auto launch = [=, rows = device.tensor(spmm.row_starts),
                        columns = device.tensor(spmm.columns)] {
-    Silence silence;
+    IgnoreWarnings silence;
     const c10::WarningUtils::WarningHandlerGuard quiet(&silence);
     const Tensor wide = widened(values);
     const Tensor a = at::_sparse_csr_tensor_unsafe(rows, columns, wide, {c.size(0), b.size(0)},

@@ -19,7 +19,7 @@ std::string Runtime::describe(int status) const {
 }
 
 void Runtime::fail(const char* name, int status) const {
-  // Or LibTorch would find this error after its next launch.
+  // Clear the error. Otherwise LibTorch would find it after its next launch.
   if (find("GetLastError") != nullptr) static_cast<void>(attempt("GetLastError"));
   throw error_from(fmt::format("{}{} failed: {}", prefix_, name, describe(status)));
 }
@@ -31,7 +31,7 @@ std::string Runtime::pci_address(int ordinal) const {
 }
 
 CaseError error_from(const std::string& message) {
-  // LibTorch passes on only the runtimes' words, which CUDA and HIP mostly share.
+  // LibTorch passes on only the runtime's error text, which is mostly the same in CUDA and HIP.
   constexpr std::array<std::pair<std::string_view, Outcome>, 16> signs{
       {{"uncorrectable", Outcome::unhealthy},
        {"unknown error", Outcome::unhealthy},

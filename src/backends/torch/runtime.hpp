@@ -7,8 +7,8 @@
 
 namespace hotsoak::aten {
 
-/// The few calls of the CUDA or HIP runtime that ATen has no word for. Both have them under one
-/// name and signature, so they are looked up in whichever LibTorch has loaded, with no header.
+/// The few CUDA or HIP runtime calls that ATen does not wrap. Both runtimes have the same names and
+/// signatures, so the calls are looked up in the one that LibTorch has loaded. No header is needed.
 class Runtime {
  public:
   /// `cuda` or `hip`.
@@ -16,7 +16,8 @@ class Runtime {
 
   [[nodiscard]] bool is_loaded() const { return find("GetDeviceCount") != nullptr; }
 
-  /// Returns its status, of which 0 is success. The arguments must be of the exact types.
+  /// Calls the named function and returns its status; 0 is success. The arguments must have exactly
+  /// the function's types.
   template <class... Arguments>
   [[nodiscard]] int attempt(const char* name, Arguments... arguments) const {
     void* function = find(name);

@@ -47,7 +47,8 @@ void require_same_release() {
                                   TORCH_VERSION, loaded));
 }
 
-/// A library that gives up may only be passing on a fault of the GPU's, which waiting for it names.
+/// Runs `work`. A library's error may be caused by a GPU fault, so after an error this waits for
+/// the GPU, which reports the real cause.
 template <class Work>
 auto diagnosed(const TorchDevice& device, const Work& work) {
   try {
@@ -178,7 +179,7 @@ Bytes TorchDevice::free_memory() {
 }
 
 Buffer TorchDevice::allocate(Bytes size) {
-  // The host would promise it, and kill this process on the first touch.
+  // Check first: Linux would grant the allocation, and kill this process when it touches the pages.
   if (shares_host_memory_ && size >= mebibytes(64)) require_memory(size, free_memory());
   return adopt(translated([&] {
     return at::empty({extent(size.count)}, at::TensorOptions(place_).dtype(at::kByte)).zero_();

@@ -48,7 +48,7 @@ class TorchDevice : public Device {
   Paths& paths() override { return *paths_; }
   std::optional<Bytes> take_peak_memory() override;
 
-  /// The view's elements in a row. An address that is no buffer's is the host's.
+  /// The view as a one-dimensional tensor. An address outside every buffer is taken as host memory.
   [[nodiscard]] Tensor tensor(View view) const;
   [[nodiscard]] Tensor bytes_of(View view) const;
   /// Makes a buffer of an array of bytes.
@@ -56,7 +56,7 @@ class TorchDevice : public Device {
 
   [[nodiscard]] at::Device place() const { return place_; }
   [[nodiscard]] const Runtime& runtime() const { return runtime_; }
-  /// How many elements to take at a time where ATen makes several arrays of that many on the way.
+  /// How many elements to process at a time when ATen makes temporary arrays of that size.
   [[nodiscard]] std::int64_t piece() const { return place_.is_cpu() ? 1 << 17 : 1 << 23; }
   void wait() const;
 
@@ -65,7 +65,7 @@ class TorchDevice : public Device {
   Runtime runtime_;
   bool shares_host_memory_;
   std::unique_ptr<Paths> paths_;
-  /// By the address that stands for each. Those are made up, since Metal's memory has none.
+  /// The buffers, by address. The addresses are made up, because Metal's memory has none.
   std::shared_ptr<std::map<std::uintptr_t, Tensor>> buffers_;
   std::uintptr_t next_address_;
 };

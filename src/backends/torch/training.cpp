@@ -25,7 +25,7 @@ class LossScale {
 
   [[nodiscard]] Tensor scaled(const Tensor& loss) const { return loss * scale_[0]; }
 
-  /// Undoes it in the gradients. Gives 1 if any overflowed, and 0 otherwise.
+  /// Divides the gradients by the scale. Returns 1 if any overflowed, and 0 otherwise.
   const Tensor& unscale(at::TensorList gradients) {
     at::_amp_foreach_non_finite_check_and_unscale_(gradients, overflowed_.zero_(),
                                                    scale_.reciprocal());
@@ -87,8 +87,8 @@ class Trainer {
   }
 
  private:
-  /// The mean loss of some of the batch, on one device. Autograd follows the copies to it, and so
-  /// brings its gradients home.
+  /// The mean loss of part of the batch, on one device. Autograd tracks the copies to that device,
+  /// so the gradients flow back to the first.
   [[nodiscard]] Tensor loss_on(at::Device place, std::int64_t first, std::int64_t count) const {
     const auto own = [&](const Tensor& all) {
       return all.narrow(0, first, count)

@@ -134,7 +134,7 @@ Kernel prepare_digest(TorchDevice& device, const problem::Digest& digest) {
   const Tensor out = device.tensor(digest.out);
   const Tensor offsets = at::arange(1, (block / 8) + 1, out.options())
                              .mul_(as_signed(std::uint64_t{0x9e3779b97f4a7c15}));
-  // Of a row of words for each block.
+  // Sums each row of words. A row is one block.
   const auto sums_of = [offsets](const Tensor& words) {
     const Tensor terms = words + offsets.narrow(0, 0, words.size(1));
     return folded(folded(terms, 32).mul_(as_signed(std::uint64_t{0xd6e8feb86659fd93})), 32).sum(1);

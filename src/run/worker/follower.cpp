@@ -8,6 +8,7 @@
 #include "model/case_error.hpp"
 #include "platform/topology.hpp"
 #include "run/worker/golden_output.hpp"
+#include "run/worker/heartbeat_sender.hpp"
 #include "run/worker/measure.hpp"
 #include "run/worker/worker.hpp"
 #include "workloads/job.hpp"
@@ -16,14 +17,14 @@
 namespace hotsoak {
 namespace {
 
-void perform(const Order& order, Device& device, Job& job, GoldenOutput& golden) {
-  using enum Order::Kind;
-  switch (order.kind) {
+void perform(const LeaderCommand& command, Device& device, Job& job, GoldenOutput& golden) {
+  using enum LeaderCommand::Kind;
+  switch (command.kind) {
     case check_kernel: job.check_kernel(); break;
-    case measure_aside: job.measure_aside(); break;
+    case measure_untimed: job.measure_untimed(); break;
     case restore: job.restore(); break;
     case launch:
-      for (std::size_t step = 0; step < order.launches; ++step) job.launch(step);
+      for (std::size_t step = 0; step < command.launches; ++step) job.launch(step);
       device.paths().wait();
       break;
     case check_result:
@@ -39,27 +40,28 @@ void perform(const Order& order, Device& device, Job& job, GoldenOutput& golden)
 
 class Follower {
  public:
-  Follower(Communicator& team, const Link& link) : team_(&team), pulse_(link) {}
+  Follower(Communicator& team, const SupervisorConnection& supervisor)
+      : team_(&team), heartbeats_(supervisor) {}
 
-  /// Returns only by an exception: Dismissed, if all goes well.
+  /// Always ends by throwing. Dismissed is the normal end.
   void take_part(const Case& planned, DeviceInfo info) {
     const Workload& workload = find_workload(planned.workload);
-    pulse_.begin("preparing", planned.timeout);
+    heartbeats_.begin("preparing", planned.timeout);
     open(info, planned.data_path.value_or(DataPath{}).far_numa_node);
     const auto job = workload.make_job({.device = device_.get(),
                                         .info = &info,
                                         .params = planned.params,
                                         .seed = planned.seed,
-                                        .progress = [this] { pulse_.beat(); },
+                                        .progress = [this] { heartbeats_.beat(); },
                                         .team = team_});
     GoldenOutput golden(*device_, job->output());
     for (Seconds allowance{};;) {
       team_->answer();
-      const Order order = Order::from(team_->hear_leader());
-      if (order.allowance != std::exchange(allowance, order.allowance))
-        pulse_.begin("following rank 0", allowance);
-      pulse_.beat();
-      perform(order, *device_, *job, golden);
+      const LeaderCommand command = LeaderCommand::from(team_->hear_leader());
+      if (command.allowance != std::exchange(allowance, command.allowance))
+        heartbeats_.begin("following rank 0", allowance);
+      heartbeats_.beat();
+      perform(command, *device_, *job, golden);
     }
   }
 
@@ -84,18 +86,18 @@ class Follower {
   }
 
   Communicator* team_;
-  Pulse pulse_;
+  HeartbeatSender heartbeats_;
   std::unique_ptr<Device> device_;
   std::string name_;
 };
 
 }  // namespace
 
-std::string Order::text() const {
+std::string LeaderCommand::text() const {
   return fmt::format("{} {} {}", static_cast<int>(kind), launches, allowance.count());
 }
 
-Order Order::from(const std::string& text) {
+LeaderCommand LeaderCommand::from(const std::string& text) {
   const std::vector<std::string> words = split(text, ' ');
   return {.kind = static_cast<Kind>(parse_count(words.at(0))),
           .launches = static_cast<std::size_t>(parse_count(words.at(1))),
@@ -103,8 +105,9 @@ Order Order::from(const std::string& text) {
 }
 
 void follow(Communicator& team, const std::function<DeviceInfo(const message::Assign&)>& own_device,
-            const Link& link, const std::function<bool(const message::Message&)>& intercept) {
-  Follower follower(team, link);
+            const SupervisorConnection& supervisor,
+            const std::function<bool(const message::Message&)>& intercept) {
+  Follower follower(team, supervisor);
   for (std::string text = team.hear_leader(); text != no_more_cases; text = team.hear_leader()) {
     const message::Message heard = message::decode(text);
     if (intercept && intercept(heard)) continue;

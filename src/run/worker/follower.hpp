@@ -3,15 +3,15 @@
 #include <cstdint>
 
 #include "device/communicator.hpp"
-#include "run/worker/link.hpp"
+#include "run/worker/supervisor_connection.hpp"
 
-/// The other processes of a case, which make the same calls on their jobs as the leader does.
+/// The followers of a case. They make the same calls on their jobs as the leader does on its job.
 namespace hotsoak {
 
-struct Order {
+struct LeaderCommand {
   enum class Kind : std::uint8_t {
     check_kernel,
-    measure_aside,
+    measure_untimed,
     restore,
     launch,
     check_result,
@@ -20,19 +20,21 @@ struct Order {
 
   Kind kind = Kind::restore;
   std::size_t launches = 0;
-  /// The longest that the leader may now be silent, beyond the timeout.
+  /// How long the leader may now be silent, in addition to the timeout.
   Seconds allowance{};
 
   [[nodiscard]] std::string text() const;
-  static Order from(const std::string& text);
+  static LeaderCommand from(const std::string& text);
 };
 
-/// What the leader says in place of a case when there are no more.
+/// The leader sends this instead of a case when there are no more.
 inline constexpr const char* no_more_cases = "";
 
-/// Takes part in the leader's cases until there are no more. `own_device` says which device a case
-/// means here. `intercept` sees each message between cases first, and says if it has dealt with it.
+/// Takes part in the leader's cases until there are no more. `own_device` picks this process's
+/// device for a case. `intercept` sees each message between cases first, and returns true if it
+/// handled it.
 void follow(Communicator& team, const std::function<DeviceInfo(const message::Assign&)>& own_device,
-            const Link& link, const std::function<bool(const message::Message&)>& intercept = {});
+            const SupervisorConnection& supervisor,
+            const std::function<bool(const message::Message&)>& intercept = {});
 
 }  // namespace hotsoak

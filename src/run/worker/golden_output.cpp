@@ -41,7 +41,7 @@ GoldenOutput::GoldenOutput(Device& device, View output)
 
 void GoldenOutput::adopt() {
   golden_ = digest();
-  // A digest that did nothing would find every sample equal.
+  // Check the digest kernel on two blocks. If it did nothing, every sample would look correct.
   for (const std::size_t block : {std::size_t{0}, golden_.size() - 1}) {
     if (golden_[block] != digest_on_host(download_block(block))) {
       throw CaseError(
@@ -75,7 +75,7 @@ void GoldenOutput::require_adopted(std::span<const std::uint64_t> found,
   try {
     where = locate(fetch_bad(listed), recompute);
   } catch (const std::exception& error) {
-    // Whatever the device does next, it has given a wrong answer.
+    // The first answer was wrong, so the outcome stays `wrong` even if recomputing fails.
     where = fmt::format("recomputing failed: {}", error.what());
   }
   throw CaseError(

@@ -17,12 +17,13 @@ class GoldenOutput {
  public:
   /// The bytes of some blocks of an output, by their numbers.
   using Blocks = std::map<std::size_t, std::vector<std::byte>>;
-  /// Is given the first few blocks that differ, and may return others that do.
+  /// Fetches the bytes of wrong blocks. It is given the first few that differ, but may return
+  /// others that differ.
   using FetchBlocks = std::function<Blocks(std::span<const std::size_t>)>;
 
   GoldenOutput(Device& device, View output);
 
-  /// Takes the output as it now stands as the one to repeat.
+  /// Makes the current output the one that later samples must repeat.
   void adopt();
 
   /// Ends the case as `wrong` if the output differs. `recompute` runs the sample again, which
@@ -30,14 +31,15 @@ class GoldenOutput {
   void require_repeat(const std::function<std::string()>& sample_name,
                       const std::function<void()>& recompute);
 
-  /// The two halves of that, for a sample whose output may be gone when its digests arrive.
+  /// require_repeat in two steps, for a sample whose output may be overwritten before its digests
+  /// arrive.
   void enqueue_digest();
   void require_adopted(std::span<const std::uint64_t> found,
                        const std::function<std::string()>& sample_name,
                        const FetchBlocks& fetch_bad, const std::function<void()>& recompute);
 
   [[nodiscard]] View output() const { return output_; }
-  /// Where the device puts them.
+  /// The device memory that the digests are written to.
   [[nodiscard]] View digests() const { return digests_.view; }
   [[nodiscard]] std::span<const std::uint64_t> adopted() const { return golden_; }
 

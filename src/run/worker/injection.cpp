@@ -21,13 +21,13 @@ void flip(Device& device, View element, std::size_t bit) {
 }  // namespace
 
 void Injection::after_first_result(View output, bool is_digested) const {
-  // The top bit of the exponent, since a check with a tolerance cannot see the lowest.
+  // Flip the exponent's top bit. A check with a tolerance would miss a low bit.
   if (fault_ == "wrong" && !is_digested)
     flip(*device_, middle_of(output), (8 * size_of(output.type)) - 2);
   if (fault_ != "nan") return;
   const View element = middle_of(output);
   std::vector<std::byte> bytes(element.bytes());
-  // NaN in every real type, and in an integer as wrong as anything.
+  // All bits set is NaN in every real type, and a wrong value in an integer.
   std::ranges::fill(bytes, std::byte{0xff});
   device_->upload(bytes, element);
 }

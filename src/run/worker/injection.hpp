@@ -11,9 +11,10 @@ class Injection {
  public:
   Injection(std::string fault, Device& device) : fault_(std::move(fault)), device_(&device) {}
 
-  /// `nan`, and `wrong` where no digest follows: before the check against an independent answer.
+  /// Plants `nan` before the check against an independent answer. Also plants `wrong` there if the
+  /// job has no digests.
   void after_first_result(View output, bool is_digested) const;
-  /// `wrong`, `hang` and `crash`: between a sample and its digest.
+  /// Plants `wrong`, `hang` or `crash` between a sample and its digest.
   void after_sample(View output) const;
   /// `slow`: how many times a sample's work is done while it is counted once.
   [[nodiscard]] std::size_t slowdown() const { return fault_ == "slow" ? 4 : 1; }

@@ -5,13 +5,14 @@
 #include <cmath>
 
 #include "model/case_error.hpp"
-#include "run/worker/allowances.hpp"
-#include "run/worker/figures.hpp"
-#include "run/worker/metronome.hpp"
+#include "run/worker/burst_scheduler.hpp"
+#include "run/worker/heartbeat_sender.hpp"
 #include "run/worker/noise.hpp"
 #include "run/worker/peak_search.hpp"
+#include "run/worker/sample_metrics.hpp"
 #include "run/worker/sampler.hpp"
-#include "run/worker/stopping.hpp"
+#include "run/worker/step_deadlines.hpp"
+#include "run/worker/stop_condition.hpp"
 
 namespace hotsoak {
 namespace {
@@ -20,21 +21,21 @@ constexpr Seconds between_partials{10};
 
 class Measurement {
  public:
-  Measurement(const message::Assign& assignment, Device& device, const Link& link,
-              Communicator& team, Record& record)
+  Measurement(const message::Assign& assignment, Device& device,
+              const SupervisorConnection& supervisor, Communicator& team, Record& record)
       : assignment_(&assignment),
         planned_(&assignment.planned),
         workload_(&find_workload(planned_->workload)),
-        figures_(workload_->work(planned_->params)),
+        metrics_(workload_->work(planned_->params)),
         device_(&device),
-        link_(&link),
+        supervisor_(&supervisor),
         team_(&team),
         record_(&record),
-        pulse_(link),
+        heartbeats_(supervisor),
         rounds_(Injection(planned_->inject, device).slowdown()),
-        allowances_(*workload_, *planned_, assignment.device, rounds_),
-        stopping_(planned_->stop, link) {
-    if (planned_->duty_cycle) metronome_.emplace(*planned_->duty_cycle);
+        deadlines_(*workload_, *planned_, assignment.device, rounds_),
+        stop_condition_(planned_->stop, supervisor) {
+    if (planned_->duty_cycle) burst_scheduler_.emplace(*planned_->duty_cycle);
   }
 
   void run() {
@@ -44,7 +45,7 @@ class Measurement {
       sample();
       conclude();
     } catch (const CaseError&) {
-      // A job that found errors has noted where.
+      // Keep the job's details, which may say where it found errors.
       record_->details.merge(job_->details());
       throw;
     }
@@ -54,40 +55,40 @@ class Measurement {
 
  private:
   void sample() {
-    link_->start_together();
-    begin("sampling", allowances_.sampling(sampler_->wall_time()));
+    supervisor_->start_together();
+    begin("sampling", deadlines_.sampling(sampler_->wall_time()));
     for (std::size_t i = 0; i < planned_->stop.warmup_samples; ++i) sampler_->take_uncounted();
     sample_until_done();
   }
 
   void conclude() {
-    begin("concluding", allowances_.concluding(sampler_->wall_time()));
+    begin("concluding", deadlines_.concluding(sampler_->wall_time()));
     job_->conclude();
     record_->details.merge(job_->details());
   }
 
   void begin(const char* step, Seconds allowance) {
-    pulse_.begin(step, allowance);
+    heartbeats_.begin(step, allowance);
     if (sampler_) sampler_->set_allowance(allowance);
-    // Before the supervisor's deadline, which would blame this device.
-    team_->set_patience((planned_->timeout / 2) + allowance);
+    // Time out before the supervisor does, because the supervisor would blame this device.
+    team_->set_timeout((planned_->timeout / 2) + allowance);
   }
 
   void set_up() {
-    begin("preparing", allowances_.preparing());
+    begin("preparing", deadlines_.preparing());
     require_memory(workload_->footprint(planned_->params), device_->free_memory());
     job_ = workload_->make_job({.device = device_,
                                 .info = &assignment_->device,
                                 .params = planned_->params,
                                 .seed = planned_->seed,
-                                .progress = [this] { pulse_.beat(); },
+                                .progress = [this] { heartbeats_.beat(); },
                                 .team = team_,
                                 .partners = assignment_->partners});
     team_->hear_all();
     const std::string_view option = workload_->launches_option;
-    sampler_ = std::make_unique<Sampler>(*planned_, *device_, *link_, *team_, *job_,
+    sampler_ = std::make_unique<Sampler>(*planned_, *device_, *supervisor_, *team_, *job_,
                                          option.empty() ? 1 : planned_->params.count(option),
-                                         [this] { pulse_.beat(job_->status()); });
+                                         [this] { heartbeats_.beat(job_->status()); });
     record_->implementation = job_->implementation();
     record_->details = job_->details();
     record_->warnings = job_->warnings();
@@ -97,22 +98,22 @@ class Measurement {
   }
 
   void verify() {
-    begin("verifying", allowances_.verifying(sampler_->launches()));
+    begin("verifying", deadlines_.verifying(sampler_->launches()));
     sampler_->verify();
     record_->details.merge(job_->details());
     if (workload_->launches_option.empty() && !workload_->checks_every_launch) {
       sampler_->lengthen();
       if (workload_->limit != nullptr && workload_->limit(planned_->params).name == "memory")
-        sampler_->outweigh_checking();
+        sampler_->amortise_checks();
     }
     record_->details.set("launches_per_sample", static_cast<std::int64_t>(own_count(
                                                     "launches_per_sample", sampler_->launches())));
     record_->details.merge(sampler_->prepare_to_run_ahead());
   }
 
-  /// For the sample just taken, whose work was done `rounds` times and counts once.
+  /// The metrics of the sample just taken. Its work was done `rounds` times but counts once.
   [[nodiscard]] std::vector<double> values_of(Seconds time, std::size_t rounds) const {
-    std::vector<double> values = figures_.values_for(sampler_->launches(), time);
+    std::vector<double> values = metrics_.values_for(sampler_->launches(), time);
     const std::vector<double> own = job_->own_figures();
     for (std::size_t i = 0; i < own.size(); ++i) {
       if (!std::isnan(own[i])) values[i] = own[i] / (i == 0 ? static_cast<double>(rounds) : 1);
@@ -121,21 +122,22 @@ class Measurement {
   }
 
   [[nodiscard]] std::string rate_unit() const {
-    return std::string(figures_.work().front().unit.name);
+    return std::string(metrics_.work().front().unit.name);
   }
 
-  /// A job whose one launch is many kernels says so in its details.
+  /// A count from the job's details, or `otherwise`. A job sets these if one launch runs many
+  /// kernels.
   [[nodiscard]] std::size_t own_count(std::string_view key, std::size_t otherwise) const {
     return job_->details().has(key) ? job_->details().count(key) : otherwise;
   }
 
-  void count_sample(Seconds time, NoiseWatch& noise) {
+  void count_sample(Seconds time, NoiseDetector& noise) {
     if (!(time > Seconds{})) {
       throw CaseError(Outcome::not_run,
                       "a sample was too short for the device's timer; choose a larger size");
     }
     const std::vector<double> values = values_of(time, rounds_);
-    figures_.add(values, record_->seconds);
+    metrics_.add(values, record_->seconds);
     noise.add(values.front());
     timed_ += time;
     enqueueing_ += sampler_->enqueueing_time();
@@ -147,12 +149,13 @@ class Measurement {
     record_->check.launches_checked +=
         own_count("launches_checked_per_sample", job_->output_shows_every_launch() ? launches : 1);
     if (assignment_->report_samples) {
-      link_->send(message::Sample{
+      supervisor_->send(message::Sample{
           .number = record_->samples, .time = time, .rate = values.front(), .unit = rate_unit()});
     }
   }
 
-  /// A case that loads the whole node shares its cores with the GPUs' workers.
+  /// The CPUs that the case should have to itself. None for a whole-node case, which shares cores
+  /// with the GPUs' workers.
   [[nodiscard]] std::span<const int> own_cpus() const {
     if (assignment_->device.is_gpu() || workload_->runs_on == RunsOn::whole_node) return {};
     return planned_->cpus.empty() ? assignment_->device.cpus : planned_->cpus;
@@ -161,19 +164,19 @@ class Measurement {
   /// Begins as many samples as the device can hold and the case is likely to need.
   void fill_queue() {
     const Seconds sample = sampler_->wall_time();
-    if (stopping_.is_met(record_->samples, record_->seconds, figures_)) return;
+    if (stop_condition_.is_met(record_->samples, record_->seconds, metrics_)) return;
     if (sampler_->in_flight() == 0) {
-      if (metronome_) metronome_->await_turn(sample);
-      // A planted slowdown is judged against the same case without it, sample by sample.
+      if (burst_scheduler_) burst_scheduler_->await_turn(sample);
+      // `--inject slow` also takes a normal sample each time, as the reference for the slowed one.
       if (rounds_ > 1) control_.add(values_of(sampler_->take_uncounted(), 1).front());
       sampler_->begin();
     }
     if (rounds_ > 1) return;
     for (std::size_t queued = sampler_->in_flight(); queued < sampler_->most_in_flight();
          ++queued) {
-      if (stopping_.is_used_up(record_->samples + queued,
-                               record_->seconds + static_cast<double>(queued) * sample) ||
-          (metronome_ && !metronome_->has_room(sample, queued)))
+      if (stop_condition_.is_used_up(record_->samples + queued,
+                                     record_->seconds + static_cast<double>(queued) * sample) ||
+          (burst_scheduler_ && !burst_scheduler_->has_room(sample, queued)))
         return;
       sampler_->begin();
     }
@@ -181,16 +184,16 @@ class Measurement {
 
   void sample_until_done() {
     Seconds last_partial{};
-    link_->was_suspended();
-    NoiseWatch noise(own_cpus());
+    supervisor_->was_suspended();
+    NoiseDetector noise(own_cpus());
     std::size_t suspended = 0;
     Stopwatch wall;
     for (fill_queue(); sampler_->in_flight() > 0; fill_queue()) {
       const Seconds time = sampler_->finish(record_->samples + 1);
       const Seconds lap = wall.elapsed();
-      // Time spent suspended is neither the device's nor part of a duration, and it may lie within
-      // any sample that had been begun.
-      if (link_->was_suspended()) suspended = 1 + sampler_->in_flight();
+      // Time spent suspended counts neither as device time nor towards the duration. It may have
+      // affected every sample that was in flight.
+      if (supervisor_->was_suspended()) suspended = 1 + sampler_->in_flight();
       wall.restart();
       if (suspended > 0) {
         --suspended;
@@ -202,28 +205,29 @@ class Measurement {
           (planned_->stop.settle ? planned_->stop.settle->bin : between_partials)) {
         last_partial = record_->seconds;
         summarise();
-        link_->send(
+        supervisor_->send(
             message::Partial{.record = *record_,
                              .latest = {.time = record_->seconds,
-                                        .values = {{"rate", figures_.take_recent_rate()}}}});
+                                        .values = {{"rate", metrics_.take_recent_rate()}}}});
       }
     }
     summarise();
     noise.note(*record_, record_->seconds);
-    if (metronome_ && sampler_->wall_time() > planned_->duty_cycle.value_or(DutyCycle{}).burst)
+    if (burst_scheduler_ &&
+        sampler_->wall_time() > planned_->duty_cycle.value_or(DutyCycle{}).burst)
       record_->warnings.emplace_back(
           "one launch outlasts a burst; choose a smaller size or a longer --burst");
   }
 
   void summarise() {
-    record_->metrics = figures_.metrics();
+    record_->metrics = metrics_.metrics();
     record_->details.set("timed_seconds", timed_.count());
     // A model's pass is hundreds of calls, so a GPU can spend a long one waiting for the host.
     if (!workload_->backend.empty() && assignment_->device.is_gpu())
       record_->details.set("paced_by_host", enqueueing_ > 0.8 * timed_);
-    if (metronome_) record_->details.merge(metronome_->details());
+    if (burst_scheduler_) record_->details.merge(burst_scheduler_->details());
     if (workload_->runs_on == RunsOn::whole_node || record_->seconds >= long_case)
-      record_->timeline = figures_.timeline();
+      record_->timeline = metrics_.timeline();
     if (control_.size() > 0) {
       const double expected = control_.summary().median;
       record_->references = {{.kind = "control",
@@ -234,7 +238,8 @@ class Measurement {
     }
   }
 
-  /// In the memory that the case has given up, and while the cores are still warm.
+  /// Measures the device's peak. It reuses the memory that the case frees, while the cores are
+  /// still warm.
   void measure_peak() {
     sampler_.reset();
     job_.reset();
@@ -246,7 +251,7 @@ class Measurement {
     Limit limit = workload_->limit(planned_->params);
     if (limit.name != "memory" && record_->details.has("computed_in"))
       limit.name = record_->details.text("computed_in");
-    pulse_.begin("measuring the limit");
+    heartbeats_.begin("measuring the limit");
     if (const auto peak = device_->measure_limit(limit.name))
       record_->peak = {.source = peak->source, .rate = peak->rate / limit.per_rate};
   }
@@ -254,31 +259,32 @@ class Measurement {
   const message::Assign* assignment_;
   const Case* planned_;
   const Workload* workload_;
-  Figures figures_;
+  SampleMetrics metrics_;
   Device* device_;
-  const Link* link_;
+  const SupervisorConnection* supervisor_;
   Communicator* team_;
   Record* record_;
-  Pulse pulse_;
+  HeartbeatSender heartbeats_;
   /// How many times a sample's work is done while it is counted once.
   std::size_t rounds_;
-  Allowances allowances_;
-  Stopping stopping_;
+  StepDeadlines deadlines_;
+  StopCondition stop_condition_;
   std::unique_ptr<Job> job_;
   std::unique_ptr<Sampler> sampler_;
   Seconds timed_{};
-  /// The host's part of that.
+  /// How much of that time the host spent enqueueing.
   Seconds enqueueing_{};
-  std::optional<Metronome> metronome_;
+  std::optional<BurstScheduler> burst_scheduler_;
   Series control_;
 };
 
-Record attempt(const message::Assign& assignment, Device& device, const Link& link,
-               Communicator& team) {
+Record attempt(const message::Assign& assignment, Device& device,
+               const SupervisorConnection& supervisor, Communicator& team) {
   Record record = blank_record(assignment.planned, assignment.device, Outcome::not_run, "");
   try {
-    if (assignment.planned.params.flag("find_peak")) return find_peak(assignment, device, link);
-    Measurement(assignment, device, link, team, record).run();
+    if (assignment.planned.params.flag("find_peak"))
+      return find_peak(assignment, device, supervisor);
+    Measurement(assignment, device, supervisor, team, record).run();
   } catch (const std::exception&) {
     record_current_exception(record);
   }
@@ -301,36 +307,37 @@ void record_current_exception(Record& record) {
     record.reason =
         "the host ran out of memory; raise the limit (ulimit -v) or choose a smaller size";
   } catch (const std::exception& error) {
-    // A library that refuses says nothing about the hardware.
+    // A library's error is not evidence of a hardware fault.
     record.outcome = Outcome::not_run;
     record.reason = error.what();
   }
 }
 
-Record measure(const message::Assign& assignment, Device& device, const Link& link) {
+Record measure(const message::Assign& assignment, Device& device,
+               const SupervisorConnection& supervisor) {
   Communicator alone;
-  return measure(assignment, device, link, alone);
+  return measure(assignment, device, supervisor, alone);
 }
 
-Record measure(const message::Assign& assignment, Device& device, const Link& link,
-               Communicator& team) {
+Record measure(const message::Assign& assignment, Device& device,
+               const SupervisorConnection& supervisor, Communicator& team) {
   const Case& planned = assignment.planned;
   const Workload& workload = find_workload(planned.workload);
   if (auto obstacle = obstacle_to(workload, planned.params, assignment.device); !obstacle.empty())
     return blank_record(planned, assignment.device, Outcome::unsupported, std::move(obstacle));
   team.tell_all(message::encode(assignment));
-  Record record = attempt(assignment, device, link, team);
-  // Never after a failure, which a second try would hide.
+  Record record = attempt(assignment, device, supervisor, team);
+  // Never retry after a failure: a second try could hide it.
   if (workload.retry != nullptr && verdict_of(record.outcome) == Verdict::inconclusive) {
     if (const auto params = workload.retry(planned.params, record.reason)) {
       message::Assign again = assignment;
       again.planned.params = *params;
-      record = attempt(again, device, link, team);
+      record = attempt(again, device, supervisor, team);
       record.params = planned.params;
     }
   }
   try {
-    // After the job has let go of the followers' memory.
+    // Dismiss the followers only now, when the job no longer uses their memory.
     team.dismiss();
   } catch (const std::exception&) {
     if (record.outcome == Outcome::passed) record_current_exception(record);

@@ -2,18 +2,19 @@
 
 #include "device/communicator.hpp"
 #include "device/device.hpp"
-#include "run/worker/link.hpp"
+#include "run/worker/supervisor_connection.hpp"
 
 namespace hotsoak {
 
 /// The one measuring loop: sets a case up, verifies it, and samples it until its stop rule is met.
-/// Whatever goes wrong short of death is in the Record, and then there is no rate.
-Record measure(const message::Assign& assignment, Device& device, const Link& link);
-/// The same as the leader of a team.
-Record measure(const message::Assign& assignment, Device& device, const Link& link,
-               Communicator& team);
+/// Any error that the process survives goes into the Record, which then has no rate.
+Record measure(const message::Assign& assignment, Device& device,
+               const SupervisorConnection& supervisor);
+/// The same, as the leader of a team of processes.
+Record measure(const message::Assign& assignment, Device& device,
+               const SupervisorConnection& supervisor, Communicator& team);
 
-/// Gives the Record the outcome that the exception being handled stands for.
+/// Call it in a catch block. Sets the Record's outcome from the current exception.
 void record_current_exception(Record& record);
 
 }  // namespace hotsoak

@@ -6,34 +6,34 @@
 namespace hotsoak {
 namespace {
 
-/// Three times what the stop rule aims for.
+/// Three times the interval width that the stop rule aims for.
 constexpr double widest_quiet_interval = 0.03;
 constexpr double most_quiet_drift = 0.03;
-/// Above the kernel's tick of 10 ms in the shortest case, and our own telemetry.
+/// More than the kernel's 10 ms tick and our own telemetry can take from the shortest case.
 constexpr double most_quiet_loss = 0.05;
 constexpr Seconds shortest_watch{0.5};
 constexpr std::size_t most_in_half = 512;
 
 }  // namespace
 
-NoiseWatch::NoiseWatch(std::span<const int> cpus, SystemFiles files)
+NoiseDetector::NoiseDetector(std::span<const int> cpus, SystemFiles files)
     : cpus_(cpus.begin(), cpus.end()),
       files_(std::move(files)),
       at_start_(cpus.empty() ? CpuLosses{} : cpu_losses(files_, cpus)) {}
 
-void NoiseWatch::add(double rate) {
+void NoiseDetector::add(double rate) {
   if (rates_.size() == 2 * most_in_half) rates_.erase(rates_.begin() + most_in_half);
   rates_.push_back(rate);
 }
 
-std::optional<double> NoiseWatch::drift() const {
+std::optional<double> NoiseDetector::drift() const {
   if (rates_.size() < 6) return std::nullopt;
   const auto middle = rates_.begin() + std::ssize(rates_) / 2;
   return std::abs(median_of({middle, rates_.end()}) - median_of({rates_.begin(), middle})) /
          median_of(rates_);
 }
 
-void NoiseWatch::note(Record& record, Seconds elapsed) const {
+void NoiseDetector::note(Record& record, Seconds elapsed) const {
   const auto moved = drift();
   const bool scattered = record.rate()->summary.uncertainty().value_or(0) > widest_quiet_interval ||
                          moved.value_or(0) > most_quiet_drift;
@@ -43,13 +43,13 @@ void NoiseWatch::note(Record& record, Seconds elapsed) const {
   const bool watched = !cpus_.empty() && elapsed >= shortest_watch;
   if (watched) {
     const CpuLosses now = cpu_losses(files_, cpus_);
-    // A thread that has ended takes its count with it.
+    // The total can fall, because the kernel drops the count of a thread that has ended.
     waited = std::max((now.waited - at_start_.waited) / elapsed, 0.0);
     stolen = (now.stolen - at_start_.stolen) / elapsed;
     record.details.set("cpu_waited", waited);
     record.details.set("cpu_stolen", stolen);
   }
-  // With neither, nothing is known.
+  // Without a drift or CPU counts, there is nothing to judge noise by.
   if (!moved && !watched) return;
 
   const bool crowded =

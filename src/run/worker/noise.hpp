@@ -7,17 +7,17 @@
 
 namespace hotsoak {
 
-/// Watches a case's sampling for signs that another run would not repeat its figure. The interval
-/// alone does not show them: it takes the samples for independent, and a steady rival for the cores
-/// slows them all alike.
-class NoiseWatch {
+/// Looks for signs that another run of a case would give a different rate. The confidence interval
+/// alone misses them: it assumes independent samples, but a process that competes for the cores
+/// slows them all equally.
+class NoiseDetector {
  public:
   /// `cpus` are those that the case should have to itself, if any.
-  explicit NoiseWatch(std::span<const int> cpus, SystemFiles files = {});
+  explicit NoiseDetector(std::span<const int> cpus, SystemFiles files = {});
 
   void add(double rate);
-  /// Sets `details.noisy`, its figures, and any cause as `details.noise`. The Record must have a
-  /// rate.
+  /// Sets `details.noisy`, the numbers behind it, and any cause as `details.noise`. The Record must
+  /// have a rate.
   void note(Record& record, Seconds elapsed) const;
 
  private:
@@ -27,7 +27,7 @@ class NoiseWatch {
   std::vector<int> cpus_;
   SystemFiles files_;
   CpuLosses at_start_;
-  /// Of a long case, only the first and the latest.
+  /// A long case keeps only its first and its latest rates.
   std::vector<double> rates_;
 };
 

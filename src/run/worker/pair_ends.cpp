@@ -11,6 +11,7 @@
 #include "platform/process.hpp"
 #include "platform/suspensions.hpp"
 #include "run/worker/follower.hpp"
+#include "run/worker/heartbeat_sender.hpp"
 #include "run/worker/measure.hpp"
 #include "run/worker/partners.hpp"
 #include "run/worker/worker.hpp"
@@ -19,10 +20,10 @@
 namespace hotsoak {
 namespace {
 
-/// The pair as a GPU's end sees it, through its own rank.
-class CarriedRanks : public Ranks {
+/// The pair as a GPU's child process sees it. Its parent rank relays every message.
+class RelayedRanks : public Ranks {
  public:
-  CarriedRanks(Channel& channel, Fields place) : channel_(&channel), place_(std::move(place)) {}
+  RelayedRanks(Channel& channel, Fields place) : channel_(&channel), place_(std::move(place)) {}
 
   [[nodiscard]] std::size_t rank() const override { return place_.count("rank"); }
   [[nodiscard]] std::size_t size() const override { return 2; }
@@ -52,7 +53,7 @@ class CarriedRanks : public Ranks {
   Fields place_;
 };
 
-/// A GPU's end, as its rank sees it.
+/// The child process that runs a GPU's end, as seen from its parent rank.
 class EndProcess {
  public:
   EndProcess(const Ranks& pair, const message::Assign& own)
@@ -70,7 +71,8 @@ class EndProcess {
   Channel& channel() { return process_.channel(); }
   [[nodiscard]] const std::string& who() const { return who_; }
 
-  /// Briefly, since MPI has no descriptor to wait on. Spinning would slow the network's threads.
+  /// Waits only 1 ms, because MPI has no descriptor to wait on and must be polled. Spinning would
+  /// slow the network's threads.
   void wait() { wait_for_input(std::array{channel().descriptor()}, Seconds(0.001)); }
 
   CaseError death() {
@@ -84,7 +86,7 @@ class EndProcess {
   ChildProcess process_;
 };
 
-/// It waits for as long as it must: rank 0 has the deadline for a rank that is lost.
+/// Waits with no timeout. Rank 0 enforces the deadline for a lost rank.
 message::Message next_from_other(Ranks& pair) {
   for (;;) {
     if (const auto text = pair.try_receive(1 - pair.rank())) return message::decode(*text);
@@ -97,23 +99,25 @@ Record failure_of(const message::Assign& own) {
   return record;
 }
 
-Record measure_here(Ranks& pair, Communicator& team, const message::Assign& own, const Link& link) {
+Record measure_here(Ranks& pair, Communicator& team, const message::Assign& own,
+                    const SupervisorConnection& supervisor) {
   try {
     if (own.device.fault)
       throw CaseError(own.device.fault->outcome,
                       fmt::format("on {}: {}", pair.name_of(0), own.device.fault->reason));
-    Pulse(link).begin("opening the device");
-    return measure(own, *open_device(own.device, std::nullopt), link, team);
+    HeartbeatSender(supervisor).begin("opening the device");
+    return measure(own, *open_device(own.device, std::nullopt), supervisor, team);
   } catch (const std::exception&) {
     return failure_of(own);
   }
 }
 
 /// Throws CaseError if either end dies, or this one stalls.
-Record await_record(Ranks& pair, const message::Assign& own, const Link& link) {
+Record await_record(Ranks& pair, const message::Assign& own,
+                    const SupervisorConnection& supervisor) {
   EndProcess end(pair, own);
-  BeatRelay to_far(own.planned.timeout, [&](const std::string& text) { pair.send(1, text); });
-  Silence silence;
+  HeartbeatRelay to_far(own.planned.timeout, [&](const std::string& text) { pair.send(1, text); });
+  SilenceTimer silence;
   for (; !silence.outlasts(own.planned.timeout); end.wait()) {
     while (auto heard = end.channel().try_receive()) {
       if (auto* result = std::get_if<message::Result>(&*heard)) return std::move(result->record);
@@ -123,7 +127,7 @@ Record await_record(Ranks& pair, const message::Assign& own, const Link& link) {
       }
       if (const auto* doing = std::get_if<message::Heartbeat>(&*heard)) silence.hear(*doing);
       to_far.pass_on(*heard);
-      link.send(*heard);
+      supervisor.send(*heard);
     }
     if (end.channel().closed()) throw end.death();
     while (const auto text = pair.try_receive(1)) {
@@ -136,22 +140,23 @@ Record await_record(Ranks& pair, const message::Assign& own, const Link& link) {
   throw CaseError(Outcome::hung, end.who() + ' ' + silence.text());
 }
 
-Record lead_gpus(Ranks& pair, const message::Assign& own, const Link& link) {
+Record lead_gpus(Ranks& pair, const message::Assign& own, const SupervisorConnection& supervisor) {
   Record record;
   try {
-    record = await_record(pair, own, link);
+    record = await_record(pair, own, supervisor);
   } catch (const std::exception&) {
     record = failure_of(own);
   }
-  Pulse(link).wait_for_others("waiting for " + pair.name_of(1));
+  HeartbeatSender(supervisor).wait_for_others("waiting for " + pair.name_of(1));
   pair.send(1, message::encode(message::Finish{}));
   while (!std::holds_alternative<message::Finish>(next_from_other(pair))) {
   }
   return record;
 }
 
-/// Until the near end says Finish. Throws CaseError if this end dies first.
-void carry_messages(Ranks& pair, const message::Assign& own, const Link& link) {
+/// Relays messages until the near end sends Finish. Throws CaseError if this end dies first.
+void relay_messages(Ranks& pair, const message::Assign& own,
+                    const SupervisorConnection& supervisor) {
   for (EndProcess end(pair, own);; end.wait()) {
     while (const auto text = pair.try_receive(0)) {
       const message::Message heard = message::decode(*text);
@@ -159,7 +164,7 @@ void carry_messages(Ranks& pair, const message::Assign& own, const Link& link) {
       if (std::holds_alternative<message::Note>(heard)) {
         end.channel().send(heard);
       } else {
-        link.send(heard);
+        supervisor.send(heard);
       }
     }
     while (const auto heard = end.channel().try_receive()) pair.send(0, message::encode(*heard));
@@ -167,9 +172,9 @@ void carry_messages(Ranks& pair, const message::Assign& own, const Link& link) {
   }
 }
 
-void follow_gpus(Ranks& pair, const message::Assign& own, const Link& link) {
+void follow_gpus(Ranks& pair, const message::Assign& own, const SupervisorConnection& supervisor) {
   try {
-    carry_messages(pair, own, link);
+    relay_messages(pair, own, supervisor);
   } catch (const std::exception&) {
     pair.send(0, message::encode(message::Result{failure_of(own)}));
     while (!std::holds_alternative<message::Finish>(next_from_other(pair))) {
@@ -178,38 +183,38 @@ void follow_gpus(Ranks& pair, const message::Assign& own, const Link& link) {
   pair.send(0, message::encode(message::Finish{}));
 }
 
-Record lead_here(Ranks& pair, const message::Assign& own, const Link& link) {
+Record lead_here(Ranks& pair, const message::Assign& own, const SupervisorConnection& supervisor) {
   Communicator team(pair);
   team.set_ranks(pair);
-  Record record = measure_here(pair, team, own, link);
+  Record record = measure_here(pair, team, own, supervisor);
   if (!team.is_broken()) team.tell_all(no_more_cases);
   return record;
 }
 
-void follow_here(Ranks& pair, const message::Assign& own, const Link& link) {
+void follow_here(Ranks& pair, const message::Assign& own, const SupervisorConnection& supervisor) {
   Communicator team(pair);
   team.set_ranks(pair);
-  follow(team, [&](const message::Assign&) { return own.device; }, link);
+  follow(team, [&](const message::Assign&) { return own.device; }, supervisor);
 }
 
 }  // namespace
 
-void Silence::hear(message::Heartbeat doing) {
+void SilenceTimer::hear(message::Heartbeat doing) {
   doing_ = std::move(doing);
   length_ = {};
 }
 
-bool Silence::outlasts(Seconds patience) {
+bool SilenceTimer::outlasts(Seconds timeout) {
   length_ += std::min(lap_.elapsed(), Seconds(0.3));
   lap_.restart();
-  return length_ > patience + doing_.allowance;
+  return length_ > timeout + doing_.allowance;
 }
 
-std::string Silence::text() const {
+std::string SilenceTimer::text() const {
   return fmt::format("was silent for {} while {}", format_duration(length_), doing_.step);
 }
 
-void BeatRelay::pass_on(const message::Message& sent) {
+void HeartbeatRelay::pass_on(const message::Message& sent) {
   const auto* doing = std::get_if<message::Heartbeat>(&sent);
   if (doing == nullptr || std::this_thread::get_id() != thread_ ||
       (doing->allowance == allowance_ && since_sent_.elapsed() < period_))
@@ -220,12 +225,13 @@ void BeatRelay::pass_on(const message::Message& sent) {
 }
 
 Record measure_near_end(Ranks& pair, const message::Assign& own, std::size_t devices,
-                        const Link& link) {
-  Pulse(link).wait_for_others("waiting for " + pair.name_of(1));
+                        const SupervisorConnection& supervisor) {
+  HeartbeatSender(supervisor).wait_for_others("waiting for " + pair.name_of(1));
   const auto far = std::get<message::GpuFacts>(next_from_other(pair));
-  Record record = own.device.is_gpu() ? lead_gpus(pair, own, link) : lead_here(pair, own, link);
+  Record record =
+      own.device.is_gpu() ? lead_gpus(pair, own, supervisor) : lead_here(pair, own, supervisor);
   record.details.merge({{"near_device", own.device.name}, {"far_device", far.device}});
-  const std::size_t planned = links::Turn::of(own.planned).value_or(links::Turn{}).devices;
+  const std::size_t planned = links::PairSlot::of(own.planned).value_or(links::PairSlot{}).devices;
   for (const auto& [end, count] : {std::pair{0U, devices}, {1U, far.facts.count("devices")}}) {
     if (count > planned)
       record.warnings.push_back(fmt::format("{} has {} and rank 0 has {}, so the rest are untested",
@@ -235,11 +241,12 @@ Record measure_near_end(Ranks& pair, const message::Assign& own, std::size_t dev
   return record;
 }
 
-void serve_far_end(Ranks& pair, const message::Assign& own, std::size_t devices, const Link& link) {
+void serve_far_end(Ranks& pair, const message::Assign& own, std::size_t devices,
+                   const SupervisorConnection& supervisor) {
   pair.send(0, message::encode(
                    message::GpuFacts{.device = own.device.name,
                                      .facts = {{"devices", static_cast<std::int64_t>(devices)}}}));
-  (own.device.is_gpu() ? follow_gpus : follow_here)(pair, own, link);
+  (own.device.is_gpu() ? follow_gpus : follow_here)(pair, own, supervisor);
   pair.leave();
 }
 
@@ -249,19 +256,20 @@ bool leaves_ranks_usable(const Record& record) {
 
 void serve_as_pair_end(Channel& channel, const Fields& place) {
   const auto own = std::get<message::Assign>(channel.receive().value_or(message::Finish{}));
-  CarriedRanks pair(channel, place);
-  Link link{.send = [](const message::Message&) {}, .start_together = [] {}, .was_suspended = {}};
+  RelayedRanks pair(channel, place);
+  SupervisorConnection supervisor{
+      .send = [](const message::Message&) {}, .start_together = [] {}, .was_suspended = {}};
   if (pair.rank() > 0) {
-    follow_here(pair, own, link);
+    follow_here(pair, own, supervisor);
   } else {
     Suspensions suspensions;
-    link.send = [&](const message::Message& sent) { channel.send(sent); };
-    link.was_suspended = [&] { return suspensions.take(); };
+    supervisor.send = [&](const message::Message& sent) { channel.send(sent); };
+    supervisor.was_suspended = [&] { return suspensions.take(); };
     Communicator team(pair);
     team.set_ranks(pair);
-    channel.send(message::Result{measure_here(pair, team, own, link)});
+    channel.send(message::Result{measure_here(pair, team, own, supervisor)});
   }
-  // NVSHMEM's threads would trip over the libraries' destructors.
+  // Skip destructors: NVSHMEM's threads may still be using the libraries.
   std::_Exit(exit_code::pass);
 }
 

@@ -4,20 +4,21 @@
 
 #include "device/world.hpp"
 #include "platform/channel.hpp"
-#include "run/worker/link.hpp"
+#include "run/worker/supervisor_connection.hpp"
 
-/// The two ends of one case of `--pairs`. NVSHMEM joins a process to one peer for life, so a GPU's
-/// end is a process of its own, whose messages its rank carries. A CPU's needs MPI, and is the
-/// rank.
+/// The two ends of one case of `--pairs`. NVSHMEM ties a process to one peer until it exits. So a
+/// GPU's end runs in a child process, and its rank relays its messages. A CPU's end needs MPI, so
+/// it runs in the rank itself.
 namespace hotsoak {
 
-/// How long another process has said nothing, leaving out time spent suspended.
-class Silence {
+/// Measures how long another process has been silent. Time spent suspended does not count.
+class SilenceTimer {
  public:
   void hear(message::Heartbeat doing);
-  /// Beyond what its last heartbeat allowed. Call it several times a second.
-  bool outlasts(Seconds patience);
-  /// `was silent for 1m while sampling`.
+  /// Whether the silence is longer than `timeout` plus its last heartbeat's allowance. Call it
+  /// several times a second.
+  bool outlasts(Seconds timeout);
+  /// For a reason, such as `was silent for 1m while sampling`.
   [[nodiscard]] std::string text() const;
 
  private:
@@ -27,9 +28,9 @@ class Silence {
 };
 
 /// Passes heartbeats on to other ranks, but only as many as their deadlines need.
-class BeatRelay {
+class HeartbeatRelay {
  public:
-  BeatRelay(Seconds timeout, std::function<void(const std::string&)> send)
+  HeartbeatRelay(Seconds timeout, std::function<void(const std::string&)> send)
       : period_(timeout / 4), send_(std::move(send)) {}
 
   /// Any thread may call this.
@@ -38,22 +39,24 @@ class BeatRelay {
  private:
   Seconds period_;
   std::function<void(const std::string&)> send_;
-  /// The one that may call MPI.
+  /// The only thread that may call MPI.
   std::thread::id thread_ = std::this_thread::get_id();
   std::optional<Seconds> allowance_;
   Stopwatch since_sent_;
 };
 
-/// `own` has this end's device, of the `devices` that its rank has. The near end returns the
-/// Record, with the names of both devices in its details.
+/// Each runs one end. `own` names this end's device, and `devices` is how many its rank has. The
+/// near end returns the Record, with both devices' names in its details.
 Record measure_near_end(Ranks& pair, const message::Assign& own, std::size_t devices,
-                        const Link& link);
-void serve_far_end(Ranks& pair, const message::Assign& own, std::size_t devices, const Link& link);
+                        const SupervisorConnection& supervisor);
+void serve_far_end(Ranks& pair, const message::Assign& own, std::size_t devices,
+                   const SupervisorConnection& supervisor);
 
-/// Whether the pair's ranks can be relied on after this Record. MPI cannot give up on a call.
+/// Whether the pair's ranks can be used again after this Record. A stuck MPI call cannot be
+/// cancelled.
 bool leaves_ranks_usable(const Record& record);
 
-/// The life of a GPU's end, whose first message was `place`.
+/// The main function of the child process that runs a GPU's end. `place` is its first message.
 [[noreturn]] void serve_as_pair_end(Channel& channel, const Fields& place);
 
 }  // namespace hotsoak

@@ -6,52 +6,53 @@
 
 #include "base/text.hpp"
 #include "model/case_error.hpp"
+#include "run/worker/heartbeat_sender.hpp"
 #include "run/worker/pair_ends.hpp"
 #include "run/worker/partners.hpp"
 
 namespace hotsoak {
 namespace {
 
+using links::PairSlot;
 using links::RankPair;
-using links::Turn;
 
-Turn turn_of(const message::Assign& assignment) {
-  return Turn::of(assignment.planned).value_or(Turn{});
+PairSlot slot_of(const message::Assign& assignment) {
+  return PairSlot::of(assignment.planned).value_or(PairSlot{});
 }
 
 std::vector<RankPair> pairs_in(const message::Assign& announced, std::size_t ranks) {
   const Fields& params = announced.planned.params;
-  if (params.flag("alone")) return {turn_of(announced).pair};
-  return links::pairs_of_round(params.text("pairs"), ranks, turn_of(announced).round);
+  if (params.flag("alone")) return {slot_of(announced).pair};
+  return links::pairs_of_round(params.text("pairs"), ranks, slot_of(announced).round);
 }
 
-/// The Record of any pair of the round, as that of its own case.
+/// Turns a pair's Record from this round into the Record of the assigned case.
 Record as_result_of(const message::Assign& assignment, const World& world, Record record) {
   const Case& planned = assignment.planned;
-  const Turn turn = turn_of(assignment);
-  const std::string near = world.node_of(turn.pair.near);
-  const std::string far = world.node_of(turn.pair.far);
+  const PairSlot slot = slot_of(assignment);
+  const std::string near = world.node_of(slot.pair.near);
+  const std::string far = world.node_of(slot.pair.far);
   record.case_id = planned.id;
   record.device = planned.device;
   record.params = planned.params;
-  Turn::erase_from(record.params);
+  PairSlot::erase_from(record.params);
   record.label = planned.label;
   if (near != far)
     record.label =
         fmt::format("{} ({} to {})", planned.label.substr(0, planned.label.rfind(" (")), near, far);
   record.details.merge({{"near_host", near},
                         {"far_host", far},
-                        {"near_rank", static_cast<std::int64_t>(turn.pair.near)},
-                        {"far_rank", static_cast<std::int64_t>(turn.pair.far)},
-                        {"round", static_cast<std::int64_t>(turn.round + 1)}});
+                        {"near_rank", static_cast<std::int64_t>(slot.pair.near)},
+                        {"far_rank", static_cast<std::int64_t>(slot.pair.far)},
+                        {"round", static_cast<std::int64_t>(slot.round + 1)}});
   for (const char* key : {"near_device", "far_device"}) {
     if (!record.details.has(key)) record.details.set(key, planned.device);
   }
   return record;
 }
 
-/// Takes all that a near rank has said, and returns its Record if that has come.
-std::optional<Record> hear_from(std::size_t near, World& world, Silence& silence) {
+/// Reads all waiting messages from a near rank. Returns its Record if that has arrived.
+std::optional<Record> hear_from(std::size_t near, World& world, SilenceTimer& silence) {
   while (const auto text = world.try_receive(near)) {
     message::Message heard = message::decode(*text);
     if (auto* result = std::get_if<message::Result>(&heard)) return std::move(result->record);
@@ -61,11 +62,11 @@ std::optional<Record> hear_from(std::size_t near, World& world, Silence& silence
 }
 
 DeviceInfo device_in_place(std::span<const DeviceInfo> own, const message::Assign& announced) {
-  const Turn turn = turn_of(announced);
-  if (turn.place < own.size()) return on_own_core(own[turn.place]);
+  const PairSlot slot = slot_of(announced);
+  if (slot.place < own.size()) return on_own_core(own[slot.place]);
   const std::string reason =
       announced.device.is_gpu()
-          ? fmt::format("it has {} and rank 0 has {}", counted(own.size(), "GPU"), turn.devices)
+          ? fmt::format("it has {} and rank 0 has {}", counted(own.size(), "GPU"), slot.devices)
           : "its CPU is not among its devices; add --device cpu";
   return {.name = announced.device.name,
           .backend = announced.device.backend,
@@ -75,8 +76,8 @@ DeviceInfo device_in_place(std::span<const DeviceInfo> own, const message::Assig
 }  // namespace
 
 Record PairRounds::measure(const message::Assign& assignment, World& world, Communicator& team,
-                           const Link& link) {
-  const RankPair pair = turn_of(assignment).pair;
+                           const SupervisorConnection& supervisor) {
+  const RankPair pair = slot_of(assignment).pair;
   if (!waiting_.contains(pair)) {
     if (has_lost_a_rank_)
       throw CaseError(Outcome::not_run,
@@ -84,7 +85,7 @@ Record PairRounds::measure(const message::Assign& assignment, World& world, Comm
     message::Assign announced = assignment;
     announced.planned.params.set("alone", assignment.planned.id <= latest_case_);
     try {
-      run_round(announced, world, team, link);
+      run_round(announced, world, team, supervisor);
     } catch (const std::exception&) {
       has_lost_a_rank_ = true;
       throw;
@@ -95,42 +96,43 @@ Record PairRounds::measure(const message::Assign& assignment, World& world, Comm
 }
 
 void PairRounds::run_round(const message::Assign& announced, World& world, Communicator& team,
-                           const Link& link) {
+                           const SupervisorConnection& supervisor) {
   const Seconds timeout = announced.planned.timeout;
-  // The ranks that are done, or that rest, must not give up on the others.
-  BeatRelay to_all(timeout, [&](const std::string& text) { team.tell_all(text); });
-  Link relayed = link;
+  // Send heartbeats to finished and idle ranks too, so that they do not time out.
+  HeartbeatRelay to_all(timeout, [&](const std::string& text) { team.tell_all(text); });
+  SupervisorConnection relayed = supervisor;
   relayed.start_together = [] {};
   relayed.send = [&](const message::Message& sent) {
     to_all.pass_on(sent);
-    if (!std::holds_alternative<message::Partial>(sent)) link.send(sent);
+    if (!std::holds_alternative<message::Partial>(sent)) supervisor.send(sent);
   };
   const auto keep = [&](RankPair pair, Record record) {
     has_lost_a_rank_ |= !leaves_ranks_usable(record);
     waiting_[pair] = std::move(record);
   };
 
-  std::map<RankPair, Silence> running;
+  std::map<RankPair, SilenceTimer> running;
   team.tell_all(message::encode(announced));
   for (const RankPair pair : pairs_in(announced, world.size())) {
     if (pair.near > 0) {
       running[pair] = {};
       continue;
     }
-    // From which the sensors count this node as under load.
-    link.start_together();
-    Pulse(relayed).wait_for_others("waiting for " + world.name_of(pair.far));
-    keep(pair, measure_near_end(*world.pair(0, pair.far), announced, turn_of(announced).devices,
+    // From here on, the sensors treat this node as under load.
+    supervisor.start_together();
+    HeartbeatSender(relayed).wait_for_others("waiting for " + world.name_of(pair.far));
+    keep(pair, measure_near_end(*world.pair(0, pair.far), announced, slot_of(announced).devices,
                                 relayed));
   }
 
-  Pulse pulse(relayed);
-  pulse.wait_for_others("waiting for the other pairs");
-  for (; !running.empty(); pulse.beat()) {
+  HeartbeatSender heartbeats(relayed);
+  heartbeats.wait_for_others("waiting for the other pairs");
+  for (; !running.empty(); heartbeats.beat()) {
     for (auto next = running.begin(); next != running.end();) {
       auto& [pair, silence] = *next;
       std::optional<Record> record = hear_from(pair.near, world, silence);
-      // Longer than a rank waits for its GPU, and shorter than a rank's supervisor waits for it.
+      // This timeout is longer than a rank's wait for its GPU, and shorter than the supervisor's
+      // wait for a rank.
       if (!record && silence.outlasts(1.5 * timeout)) {
         has_lost_a_rank_ = true;
         record = blank_record(announced.planned, announced.device, Outcome::hung,
@@ -143,7 +145,8 @@ void PairRounds::run_round(const message::Assign& announced, World& world, Commu
 }
 
 void take_part_in_round(const message::Assign& announced, World& world,
-                        std::span<const DeviceInfo> devices, const Link& link) {
+                        std::span<const DeviceInfo> devices,
+                        const SupervisorConnection& supervisor) {
   const std::vector<RankPair> pairs = pairs_in(announced, world.size());
   const auto pair = std::ranges::find_if(
       pairs, [&](RankPair any) { return any.near == world.rank() || any.far == world.rank(); });
@@ -153,14 +156,15 @@ void take_part_in_round(const message::Assign& announced, World& world,
                             .device = device_in_place(own_devices, announced)};
   const std::unique_ptr<Ranks> two = world.pair(pair->near, pair->far);
   if (two->rank() == 1) {
-    serve_far_end(*two, own, own_devices.size(), link);
+    serve_far_end(*two, own, own_devices.size(), supervisor);
     return;
   }
-  BeatRelay to_first(own.planned.timeout, [&](const std::string& text) { world.send(0, text); });
-  Link relayed = link;
+  HeartbeatRelay to_first(own.planned.timeout,
+                          [&](const std::string& text) { world.send(0, text); });
+  SupervisorConnection relayed = supervisor;
   relayed.send = [&](const message::Message& sent) {
     to_first.pass_on(sent);
-    if (std::holds_alternative<message::Heartbeat>(sent)) link.send(sent);
+    if (std::holds_alternative<message::Heartbeat>(sent)) supervisor.send(sent);
   };
   world.send(0, message::encode(
                     message::Result{measure_near_end(*two, own, own_devices.size(), relayed)}));

@@ -4,35 +4,37 @@
 
 #include "device/communicator.hpp"
 #include "device/world.hpp"
-#include "run/worker/link.hpp"
+#include "run/worker/supervisor_connection.hpp"
 #include "workloads/links/pairs.hpp"
 
 /// The rounds of `--pairs`. Rank 0 announces each, and every rank works out its own part in it.
 namespace hotsoak {
 
-/// Rank 0's side. Its supervisor asks for one case at a time, so the first of a round has the whole
-/// round measured and the others are answered from that. A case that is asked for again looked
-/// slow, and is measured alone, so that other pairs' traffic cannot fail it.
+/// Rank 0's side. The supervisor asks for one case at a time. The first case of a round measures
+/// the whole round, and the others return its saved Records. A case is asked for again only if it
+/// looked slow. It then runs alone, so that other pairs' traffic cannot fail it.
 class PairRounds {
  public:
   Record measure(const message::Assign& assignment, World& world, Communicator& team,
-                 const Link& link);
+                 const SupervisorConnection& supervisor);
 
-  /// After which nothing more can be done together.
+  /// If so, the ranks cannot run any more cases together.
   [[nodiscard]] bool has_lost_a_rank() const { return has_lost_a_rank_; }
 
  private:
   void run_round(const message::Assign& announced, World& world, Communicator& team,
-                 const Link& link);
+                 const SupervisorConnection& supervisor);
 
-  /// Measured and not yet asked for.
+  /// Records that were measured, and that the supervisor has not asked for yet.
   std::map<links::RankPair, Record> waiting_;
   std::optional<std::size_t> latest_case_;
   bool has_lost_a_rank_ = false;
 };
 
-/// Any other rank's side: takes its part, if it has one, with one of its `devices`.
+/// The other ranks' side. Runs this rank's end of a pair on one of its `devices`, unless it is idle
+/// in this round.
 void take_part_in_round(const message::Assign& announced, World& world,
-                        std::span<const DeviceInfo> devices, const Link& link);
+                        std::span<const DeviceInfo> devices,
+                        const SupervisorConnection& supervisor);
 
 }  // namespace hotsoak

@@ -13,6 +13,7 @@
 #include "platform/process.hpp"
 #include "platform/suspensions.hpp"
 #include "run/worker/follower.hpp"
+#include "run/worker/heartbeat_sender.hpp"
 #include "run/worker/pair_ends.hpp"
 #include "run/worker/pair_rounds.hpp"
 
@@ -107,8 +108,8 @@ std::unique_ptr<Wire> start_partners(std::span<const DeviceInfo> gpus) {
   return std::make_unique<LeadersWire>(gpus);
 }
 
-std::unique_ptr<World> join_ranks(const Link& link) {
-  Pulse(link).wait_for_others("waiting for the other ranks to connect");
+std::unique_ptr<World> join_ranks(const SupervisorConnection& supervisor) {
+  HeartbeatSender(supervisor).wait_for_others("waiting for the other ranks to connect");
   std::unique_ptr<World> ranks =
       static_cast<const WorldModule*>(load_plugin(plugin_path("mpi")))->join();
   if (const std::size_t started = find_launch().ranks; ranks->size() != started) {
@@ -152,7 +153,7 @@ void serve_as_partner() {
     serve_as_pair_end(channel, end->facts);
   PartnersWire wire(channel, std::get<message::Note>(place).text);
   Communicator team(wire);
-  const Link unwatched{
+  const SupervisorConnection unwatched{
       .send = [](const message::Message&) {}, .start_together = {}, .was_suspended = {}};
   follow(
       team,
@@ -164,10 +165,11 @@ void serve_as_rank() {
   Channel channel = Channel::inherited();
   const auto watch = std::get<message::Watch>(channel.receive().value_or(message::Watch{}));
   Suspensions suspensions;
-  const Link link{.send = [&](const message::Message& sent) { channel.send(sent); },
-                  .start_together = [] {},
-                  .was_suspended = [&] { return suspensions.take(); }};
-  const std::unique_ptr<World> ranks = join_ranks(link);
+  const SupervisorConnection supervisor{
+      .send = [&](const message::Message& sent) { channel.send(sent); },
+      .start_together = [] {},
+      .was_suspended = [&] { return suspensions.take(); }};
+  const std::unique_ptr<World> ranks = join_ranks(supervisor);
   Communicator team(*ranks);
   team.set_ranks(*ranks);
   follow(
@@ -175,20 +177,20 @@ void serve_as_rank() {
       [&](const message::Assign& assignment) {
         return on_own_core(device_of_rank(watch.devices, assignment));
       },
-      link,
+      supervisor,
       [&](const message::Message& heard) {
         const auto* assignment = std::get_if<message::Assign>(&heard);
         if (assignment == nullptr) {
-          link.send(heard);
-        } else if (links::Turn::of(assignment->planned)) {
-          take_part_in_round(*assignment, *ranks, watch.devices, link);
+          supervisor.send(heard);
+        } else if (links::PairSlot::of(assignment->planned)) {
+          take_part_in_round(*assignment, *ranks, watch.devices, supervisor);
         } else {
           return false;
         }
         return true;
       });
   ranks->leave();
-  // NVSHMEM's threads, if it was used, would trip over the libraries' destructors.
+  // Skip destructors: NVSHMEM's threads may still be using the libraries.
   std::_Exit(exit_code::pass);
 }
 

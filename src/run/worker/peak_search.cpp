@@ -46,14 +46,16 @@ std::vector<Trial> best_of(std::vector<Trial> trials, std::size_t count) {
 
 class PeakSearch {
  public:
-  PeakSearch(const message::Assign& assignment, Device& device, const Link& link)
+  PeakSearch(const message::Assign& assignment, Device& device,
+             const SupervisorConnection& supervisor)
       : assignment_(&assignment),
         planned_(&assignment.planned),
         device_(&device),
-        link_(&link),
-        setback_(blank_record(*planned_, assignment.device, Outcome::not_run,
-                              "no shape fits in a quarter of the free memory; end other jobs on "
-                              "the device or give smaller sizes")) {}
+        supervisor_(&supervisor),
+        last_failure_(
+            blank_record(*planned_, assignment.device, Outcome::not_run,
+                         "no shape fits in a quarter of the free memory; end other jobs on "
+                         "the device or give smaller sizes")) {}
 
   Record run() {
     const PeakShapes shapes(planned_->params, assignment_->device, device_->free_memory());
@@ -65,12 +67,14 @@ class PeakSearch {
     std::vector<Trial> sustained;
     for (const Trial& good : best_of(trials_, finalists))
       try_shape(good.shape, halved(planned_->stop), "finalist", sustained);
-    if (has_failed() || sustained.empty()) return setback_;
+    if (has_failed() || sustained.empty()) return last_failure_;
     return measure_winner(best_of(sustained, finalists));
   }
 
  private:
-  [[nodiscard]] bool has_failed() const { return verdict_of(setback_.outcome) == Verdict::fail; }
+  [[nodiscard]] bool has_failed() const {
+    return verdict_of(last_failure_.outcome) == Verdict::fail;
+  }
 
   void try_briefly(const std::vector<Fields>& shapes, Seconds deadline) {
     for (const Fields& shape : shapes) {
@@ -91,33 +95,34 @@ class PeakSearch {
     trial.planned.stop = stop;
     trial.planned.inject.clear();
     const std::string status = fmt::format("{} {}", stage, trial.planned.label);
-    // To the supervisor, and to other devices, all this is the case's preparation.
-    const Link aside{
-        .send =
-            [&](const message::Message& sent) {
-              const auto* beat = std::get_if<message::Heartbeat>(&sent);
-              if (beat == nullptr) return;
-              link_->send(message::Heartbeat{.step = fmt::format("{} ({})", beat->step, status),
-                                             .allowance = beat->allowance});
-            },
-        .start_together = [] {},
-        .was_suspended = link_->was_suspended};
+    // The supervisor and the other devices see the whole search as the case's preparation.
+    const SupervisorConnection aside{.send =
+                                         [&](const message::Message& sent) {
+                                           const auto* beat =
+                                               std::get_if<message::Heartbeat>(&sent);
+                                           if (beat == nullptr) return;
+                                           supervisor_->send(message::Heartbeat{
+                                               .step = fmt::format("{} ({})", beat->step, status),
+                                               .allowance = beat->allowance});
+                                         },
+                                     .start_together = [] {},
+                                     .was_suspended = supervisor_->was_suspended};
     const Record record = measure(trial, *device_, aside);
     if (record.outcome == Outcome::passed) {
       passed.push_back({shape, record.label, record.rate()->summary.median});
     } else {
-      setback_ = as_found(record);
+      last_failure_ = as_found(record);
     }
   }
 
   Record measure_winner(const std::vector<Trial>& ranked) {
-    Link link = *link_;
-    link.send = [&](message::Message sent) {
+    SupervisorConnection supervisor = *supervisor_;
+    supervisor.send = [&](message::Message sent) {
       if (auto* partial = std::get_if<message::Partial>(&sent))
         partial->record = as_found(partial->record);
-      link_->send(sent);
+      supervisor_->send(sent);
     };
-    Record record = as_found(measure(assignment_of(ranked.front().shape), *device_, link));
+    Record record = as_found(measure(assignment_of(ranked.front().shape), *device_, supervisor));
     std::vector<std::string> rates;
     for (const Trial& trial : ranked)
       rates.push_back(fmt::format("{} at {}", trial.label, format_figure(trial.rate)));
@@ -141,7 +146,7 @@ class PeakSearch {
     return fixed;
   }
 
-  /// A fixed shape's Record, marked as the search's.
+  /// Marks the Record of one shape as the result of the search.
   [[nodiscard]] Record as_found(Record record) const {
     std::string command = "hotsoak run " + record.workload;
     for (const auto& [key, value] : record.params)
@@ -159,19 +164,20 @@ class PeakSearch {
   const message::Assign* assignment_;
   const Case* planned_;
   Device* device_;
-  const Link* link_;
+  const SupervisorConnection* supervisor_;
   Stopwatch clock_;
   std::vector<Fields> seen_;
   std::vector<Trial> trials_;
   std::size_t out_of_time_ = 0;
-  /// The latest shape that did not pass.
-  Record setback_;
+  /// The Record of the latest shape that did not pass.
+  Record last_failure_;
 };
 
 }  // namespace
 
-Record find_peak(const message::Assign& assignment, Device& device, const Link& link) {
-  return PeakSearch(assignment, device, link).run();
+Record find_peak(const message::Assign& assignment, Device& device,
+                 const SupervisorConnection& supervisor) {
+  return PeakSearch(assignment, device, supervisor).run();
 }
 
 }  // namespace hotsoak

@@ -47,9 +47,9 @@ class SharedChannel {
   std::mutex sending_;
 };
 
-class Watcher {
+class SensorThread {
  public:
-  Watcher(const DeviceInfo& device, Seconds interval, SharedChannel& channel)
+  SensorThread(const DeviceInfo& device, Seconds interval, SharedChannel& channel)
       : thread_([=, this, &channel](const std::stop_token& stop) {
           watch(device, interval, channel, stop);
         }) {}
@@ -141,7 +141,7 @@ void describe_gpus() {
 void monitor_devices() {
   SharedChannel channel;
   const message::Watch watch = channel.receive_watch();
-  std::map<std::string, Watcher> watchers;
+  std::map<std::string, SensorThread> watchers;
   for (const DeviceInfo& device : watch.devices)
     watchers.try_emplace(device.name, device, watch.interval, channel);
   while (const auto received = channel.receive())

@@ -8,7 +8,7 @@
 namespace hotsoak {
 namespace {
 
-constexpr std::size_t most_kept = KeepStrayBlocks::most_kept;
+constexpr std::size_t most_kept = KeepMismatchedBlocks::most_kept;
 
 std::size_t bytes_to_keep(View output) {
   return std::min(digest_blocks(output.bytes()), most_kept) *
@@ -62,7 +62,7 @@ GoldenOutput::Blocks SampleQueue::kept_blocks(std::span<const std::uint64_t> fou
     std::vector<std::byte> bytes(
         std::min(digest_block_bytes, golden_->output().bytes() - (block * digest_block_bytes)));
     device_->download(kept_.view.slice(place * digest_block_bytes, bytes.size()), bytes);
-    // Otherwise it is a later sample's.
+    // If the digest differs, the saved block is from a later sample.
     if (digest_on_host(bytes) == found[block]) blocks.emplace(block, std::move(bytes));
   }
   return blocks;

@@ -7,10 +7,11 @@
 
 namespace hotsoak {
 
-/// Samples that a device has been given, and whose digests the host has yet to compare.
+/// Samples that are enqueued on a device, and whose digests the host has not compared yet.
 class SampleQueue {
  public:
-  /// With samples of 5 ms or more, the host can be away for 15 ms before the device runs dry.
+  /// With samples of 5 ms or more, the host can be busy for 15 ms before the device runs out of
+  /// work.
   static constexpr std::size_t capacity = 4;
 
   /// `ahead` is the same device, and `golden` has adopted its result.
@@ -18,8 +19,8 @@ class SampleQueue {
 
   /// Enqueues `launches` inside the timer, then `before_digest`, and the digest.
   void push(const std::function<void()>& launches, const std::function<void()>& before_digest);
-  /// Waits for the oldest alone, checks it as GoldenOutput::require_repeat does, and returns its
-  /// time.
+  /// Waits for the oldest sample only, checks it as GoldenOutput::require_repeat does, and returns
+  /// its time.
   Seconds pop(const std::function<std::string()>& sample_name,
               const std::function<void()>& recompute);
 

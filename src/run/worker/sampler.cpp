@@ -11,20 +11,20 @@
 namespace hotsoak {
 namespace {
 
-/// Long enough for the costs of the timer and of the first launch to vanish.
+/// Long enough to make the overheads of the timer and the first launch negligible.
 constexpr Seconds shortest_sample{0.01};
-/// Above this, the few microseconds that a launch costs are about 1% of it.
+/// For longer launches, the few microseconds of launch overhead are about 1% or less.
 constexpr Seconds longest_short_launch{200e-6};
 /// A graph takes device memory for each launch.
 constexpr std::size_t most_launches_in_graph = 8192;
 
 }  // namespace
 
-Sampler::Sampler(const Case& planned, Device& device, const Link& link, Communicator& team,
-                 Job& job, std::size_t launches, std::function<void()> progress)
+Sampler::Sampler(const Case& planned, Device& device, const SupervisorConnection& supervisor,
+                 Communicator& team, Job& job, std::size_t launches, std::function<void()> progress)
     : planned_(&planned),
       device_(&device),
-      link_(&link),
+      supervisor_(&supervisor),
       team_(&team),
       job_(&job),
       progress_(std::move(progress)),
@@ -34,22 +34,22 @@ Sampler::Sampler(const Case& planned, Device& device, const Link& link, Communic
       launches_(launches) {}
 
 void Sampler::verify() {
-  together(Order::Kind::check_kernel, [&] { job_->check_kernel(); });
+  together(LeaderCommand::Kind::check_kernel, [&] { job_->check_kernel(); });
   wall_.restart();
   device_time_ = run_unchecked(1);
   job_->check_sample();
   wall_time_ = wall_.elapsed();
   injection_.after_first_result(job_->output(), job_->repeats_exactly());
-  together(Order::Kind::check_result, [&] {
+  together(LeaderCommand::Kind::check_result, [&] {
     job_->check_result();
     if (golden_) golden_->adopt();
   });
 }
 
 void Sampler::lengthen() {
-  // A first launch pays for cold caches and lazy loading, so a short one is not believed.
+  // Cold caches and lazy loading distort the first launch, so a short one is timed again.
   if (device_time_ < 50 * shortest_sample) take_uncounted();
-  // The wall time ends this too, where a device's clock runs slower than ours.
+  // The wall time is also a limit, in case the device's clock runs slow.
   while (device_time_ < shortest_sample / 2 && wall_time_ < 5 * shortest_sample) {
     const double growth =
         std::min(shortest_sample / device_time_, 10 * shortest_sample / wall_time_);
@@ -59,7 +59,7 @@ void Sampler::lengthen() {
   }
 }
 
-void Sampler::outweigh_checking() {
+void Sampler::amortise_checks() {
   const Seconds checking = wall_time_ - launching_time_;
   const Seconds longest = std::min(planned_->stop.max_time, StopRule{}.max_time) / 10;
   const double growth = std::min(9 * checking, longest) / launching_time_;
@@ -76,11 +76,11 @@ Fields Sampler::prepare_to_run_ahead() {
     try {
       queue_ = std::make_unique<SampleQueue>(*device_, *ahead, *golden_);
     } catch (const CaseError& error) {
-      // With no memory left for it, samples can still be taken one at a time.
+      // If there is no memory for the queue, take samples one at a time.
       if (verdict_of(error.outcome()) == Verdict::fail) throw;
     }
     if (wants_graph()) graph_ = ahead->capture([&] { launch(1); });
-    // It is slower than the rest, since it takes the graph to the device.
+    // The graph's first launch is slow, because it uploads the graph to the device.
     if (graph_.launch) take_uncounted("the graph's first sample");
   }
   Fields details{{"samples_in_flight", static_cast<std::int64_t>(most_in_flight())},
@@ -92,7 +92,7 @@ Fields Sampler::prepare_to_run_ahead() {
 bool Sampler::wants_graph() {
   if (launches_ == 1 || launches_ > most_launches_in_graph) return false;
   const Seconds limit = static_cast<double>(launches_) * longest_short_launch;
-  // The only sample so far may be the first, and have paid for loading its kernels.
+  // Time it again: the first sample may have included loading the kernels.
   if (device_time_ >= limit && device_time_ < limit + 10 * shortest_sample) take_uncounted();
   return device_time_ < limit;
 }
@@ -133,18 +133,18 @@ Seconds Sampler::run_checked(bool counts, const Name& name) {
   if (counts) injection_.after_sample(job_->output());
   job_->check_sample();
   if (golden_) golden_->require_repeat(name, [&] { run_unchecked(1); });
-  together(Order::Kind::check_sample, [] {});
+  together(LeaderCommand::Kind::check_sample, [] {});
   return time;
 }
 
 Seconds Sampler::run_unchecked(std::size_t rounds, bool in_lockstep) {
-  together(Order::Kind::measure_aside, [&] { job_->measure_aside(); });
-  together(Order::Kind::restore, [&] { job_->restore(); });
-  if (in_lockstep) link_->start_together();
+  together(LeaderCommand::Kind::measure_untimed, [&] { job_->measure_untimed(); });
+  together(LeaderCommand::Kind::restore, [&] { job_->restore(); });
+  if (in_lockstep) supervisor_->start_together();
   Seconds time{};
   const Stopwatch wall;
   together(
-      Order::Kind::launch, [&] { time = device_->time([&] { launch(rounds); }); },
+      LeaderCommand::Kind::launch, [&] { time = device_->time([&] { launch(rounds); }); },
       rounds * launches_);
   launching_time_ = wall.elapsed();
   return time;
@@ -163,8 +163,10 @@ void Sampler::launch(std::size_t rounds) {
   enqueueing_time_ = host.elapsed();
 }
 
-void Sampler::together(Order::Kind kind, const std::function<void()>& own, std::size_t launches) {
-  team_->tell_all(Order{.kind = kind, .launches = launches, .allowance = allowance_}.text());
+void Sampler::together(LeaderCommand::Kind kind, const std::function<void()>& own,
+                       std::size_t launches) {
+  team_->tell_all(
+      LeaderCommand{.kind = kind, .launches = launches, .allowance = allowance_}.text());
   own();
   team_->hear_all();
 }

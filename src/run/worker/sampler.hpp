@@ -2,8 +2,8 @@
 
 #include "run/worker/follower.hpp"
 #include "run/worker/injection.hpp"
-#include "run/worker/link.hpp"
 #include "run/worker/sample_queue.hpp"
+#include "run/worker/supervisor_connection.hpp"
 #include "workloads/job.hpp"
 
 namespace hotsoak {
@@ -12,36 +12,37 @@ namespace hotsoak {
 class Sampler {
  public:
   /// `progress` is called after each checked sample.
-  Sampler(const Case& planned, Device& device, const Link& link, Communicator& team, Job& job,
-          std::size_t launches, std::function<void()> progress);
+  Sampler(const Case& planned, Device& device, const SupervisorConnection& supervisor,
+          Communicator& team, Job& job, std::size_t launches, std::function<void()> progress);
 
-  /// What the followers are told of the silence that their work explains.
+  /// Sets the extra silence, beyond the timeout, that the followers are told to expect.
   void set_allowance(Seconds allowance) { allowance_ = allowance; }
 
   /// Checks the first sample against an independent answer.
   void verify();
-  /// Only for jobs whose launches all give the same output, so that the verified one stands.
+  /// Adds launches until a sample is long enough to time. Only for jobs whose launches all give the
+  /// same output, so that the verified output stays valid.
   void lengthen();
-  /// Where memory sets the pace, poisoning and digesting the output take as long as two launches.
-  /// A sample grows until they are a tenth of it, as far as the case's time allows.
-  void outweigh_checking();
+  /// In memory-bound work, poisoning and digesting the output take as long as two launches. This
+  /// adds launches until those checks are a tenth of a sample, as far as the case's time allows.
+  void amortise_checks();
   /// Sets up a queue, and a graph for short launches, where the device and the job allow. Returns
   /// the details that say so. A sample's length is fixed from here on.
   Fields prepare_to_run_ahead();
 
-  /// The device's time for a sample that does not count. None may be in flight.
+  /// Takes a sample that does not count, and returns its device time. No other may be in flight.
   Seconds take_uncounted(const char* name = "a warm-up sample");
 
-  /// A device that cannot run ahead does a sample's work only when it is finished.
+  /// Starts a sample. A device that cannot run ahead does the work later, in `finish`.
   void begin();
-  /// The device's time for the oldest sample, which is returned only if that is right.
+  /// Waits for the oldest sample, checks it, and returns its device time.
   Seconds finish(std::size_t number);
   [[nodiscard]] std::size_t in_flight() const { return in_flight_; }
   [[nodiscard]] std::size_t most_in_flight() const { return queue_ ? SampleQueue::capacity : 1; }
 
   [[nodiscard]] bool digests() const { return golden_ != nullptr; }
   [[nodiscard]] std::size_t launches() const { return launches_; }
-  /// Of the latest sample, with its checks.
+  /// The wall time of the latest sample, including its checks.
   [[nodiscard]] Seconds wall_time() const { return wall_time_; }
   /// How long the host took to make that sample's launches.
   [[nodiscard]] Seconds enqueueing_time() const { return enqueueing_time_; }
@@ -49,8 +50,9 @@ class Sampler {
  private:
   using Name = std::function<std::string()>;
 
-  /// Has the followers do what `own` does here.
-  void together(Order::Kind kind, const std::function<void()>& own, std::size_t launches = 0);
+  /// Runs `own` here while the followers do the same.
+  void together(LeaderCommand::Kind kind, const std::function<void()>& own,
+                std::size_t launches = 0);
   /// The sample's work is done `rounds` times.
   void launch(std::size_t rounds);
   Seconds run_unchecked(std::size_t rounds, bool in_lockstep = false);
@@ -61,7 +63,7 @@ class Sampler {
 
   const Case* planned_;
   Device* device_;
-  const Link* link_;
+  const SupervisorConnection* supervisor_;
   Communicator* team_;
   Job* job_;
   std::function<void()> progress_;
@@ -75,7 +77,7 @@ class Sampler {
   Seconds allowance_{};
   Stopwatch wall_;
   Seconds wall_time_{};
-  /// The part of that which was spent in the launches, and the device's own time for them.
+  /// How much of `wall_time_` the launches took, and the device's own time for them.
   Seconds launching_time_{};
   Seconds device_time_{};
   Seconds enqueueing_time_{};

@@ -11,6 +11,7 @@
 #include "platform/suspensions.hpp"
 #include "platform/topology.hpp"
 #include "run/worker/follower.hpp"
+#include "run/worker/heartbeat_sender.hpp"
 #include "run/worker/measure.hpp"
 #include "run/worker/pair_rounds.hpp"
 #include "run/worker/partners.hpp"
@@ -18,9 +19,11 @@
 
 namespace hotsoak {
 std::unique_ptr<Device> open_device(const DeviceInfo& info, std::optional<int> memory_node) {
-  // Before the libraries load: they size their thread pools and place their memory as they do.
+  // Bind before the libraries load, because they size their thread pools and place their memory
+  // then.
   bind_thread(info.cpus);
-  // Containers often forbid it. A node's own cores then place its pages by touching them first.
+  // Containers often forbid binding memory. Then run on the node's cores, so that first touch
+  // places the pages there.
   if (memory_node && !bind_memory(*memory_node)) {
     const auto node = std::ranges::find(info.numa_nodes, *memory_node, &NumaNode::number);
     if (node == info.numa_nodes.end() || node->cpus.empty()) {
@@ -36,13 +39,14 @@ std::unique_ptr<Device> open_device(const DeviceInfo& info, std::optional<int> m
 
 namespace {
 
-/// Rank 0's place among the ranks, from its first case that spans them to its end.
-class Leadership {
+/// Rank 0's connection to the other ranks. It lasts from the first case that spans ranks until the
+/// worker ends.
+class RankLeader {
  public:
-  Communicator& team(const Link& link) {
+  Communicator& team(const SupervisorConnection& supervisor) {
     if (!ranks_ && failure_.empty()) {
       failure_ = "the ranks could not be joined for an earlier case";
-      ranks_ = join_ranks(link);
+      ranks_ = join_ranks(supervisor);
       team_ = Communicator(*ranks_);
       team_.set_ranks(*ranks_);
       failure_ = "a rank was lost in an earlier case, and ranks can be joined only once";
@@ -51,10 +55,10 @@ class Leadership {
     return team_;
   }
 
-  Record measure_pair(const message::Assign& assignment, const Link& link) {
-    // The rest of a round's Records are still to be had after one of its ranks is lost.
-    if (!pairs_.has_lost_a_rank()) team(link);
-    return pairs_.measure(assignment, *ranks_, team_, link);
+  Record measure_pair(const message::Assign& assignment, const SupervisorConnection& supervisor) {
+    // After a rank is lost, the round's other Records can still be returned.
+    if (!pairs_.has_lost_a_rank()) team(supervisor);
+    return pairs_.measure(assignment, *ranks_, team_, supervisor);
   }
 
   void end() {
@@ -63,7 +67,7 @@ class Leadership {
       team_.tell_all(no_more_cases);
       ranks_->leave();
     }
-    // NVSHMEM's threads, if it was used, would trip over the libraries' destructors.
+    // Skip destructors: NVSHMEM's threads may still be using the libraries.
     std::_Exit(exit_code::pass);
   }
 
@@ -77,14 +81,14 @@ class Leadership {
 };
 
 /// Opens `device` if this is the first case.
-Record measure_here(const message::Assign& assignment, const Link& link, Leadership& leadership,
-                    std::unique_ptr<Device>& device) {
-  // First, so that the other ranks are let go whatever happens here.
-  Communicator* const ranks = assignment.planned.spans_ranks() ? &leadership.team(link) : nullptr;
+Record measure_here(const message::Assign& assignment, const SupervisorConnection& supervisor,
+                    RankLeader& leader, std::unique_ptr<Device>& device) {
+  // Join the ranks first, so that they are dismissed even if opening the device fails.
+  Communicator* const ranks = assignment.planned.spans_ranks() ? &leader.team(supervisor) : nullptr;
   if (!device) {
     // LibTorch is gigabytes of libraries, perhaps on a slow shared file system.
-    Pulse(link).begin("opening the device",
-                      Seconds(assignment.device.backend == "torch" ? 300 : 0));
+    HeartbeatSender(supervisor)
+        .begin("opening the device", Seconds(assignment.device.backend == "torch" ? 300 : 0));
     device = open_device(assignment.device, assignment.planned.memory_node);
   }
   const auto partners =
@@ -92,8 +96,8 @@ Record measure_here(const message::Assign& assignment, const Link& link, Leaders
           ? nullptr
           : start_partners(assignment.partners);
   Communicator team = partners ? Communicator(*partners) : Communicator();
-  Record record = measure(assignment, *device, link, ranks != nullptr ? *ranks : team);
-  // Asking has LibTorch give back what it keeps, which other devices' cases may need.
+  Record record = measure(assignment, *device, supervisor, ranks != nullptr ? *ranks : team);
+  // `free_memory` makes LibTorch release its cache, which other devices' cases may need.
   if (record.outcome == Outcome::passed && assignment.device.backend == "torch")
     static_cast<void>(device->free_memory());
   return record;
@@ -104,36 +108,37 @@ Record measure_here(const message::Assign& assignment, const Link& link, Leaders
 void serve_cases() {
   Channel channel = Channel::inherited();
   Suspensions suspensions;
-  const Link link{.send =
-                      [&](const message::Message& sent) {
-                        const Stopwatch sending;
-                        channel.send(sent);
-                        suspensions.note_wait(sending.elapsed());
-                      },
-                  .start_together =
-                      [&] {
-                        channel.send(message::Ready{});
-                        if (!channel.receive()) throw Unavailable("the supervisor has gone");
-                      },
-                  .was_suspended = [&] { return suspensions.take(); },
-                  .told_to_finish = [&] { return channel.try_receive().has_value(); }};
+  const SupervisorConnection supervisor{
+      .send =
+          [&](const message::Message& sent) {
+            const Stopwatch sending;
+            channel.send(sent);
+            suspensions.note_wait(sending.elapsed());
+          },
+      .start_together =
+          [&] {
+            channel.send(message::Ready{});
+            if (!channel.receive()) throw Unavailable("the supervisor has gone");
+          },
+      .was_suspended = [&] { return suspensions.take(); },
+      .told_to_finish = [&] { return channel.try_receive().has_value(); }};
   std::unique_ptr<Device> device;
-  Leadership leadership;
+  RankLeader leader;
   while (const auto received = channel.receive()) {
     if (std::holds_alternative<message::Finish>(*received)) continue;
     auto assignment = std::get<message::Assign>(*received);
     if (assignment.planned.spans_ranks()) assignment.device = on_own_core(assignment.device);
     Record record = blank_record(assignment.planned, assignment.device, Outcome::not_run, "");
     try {
-      record = links::Turn::of(assignment.planned)
-                   ? leadership.measure_pair(assignment, link)
-                   : measure_here(assignment, link, leadership, device);
+      record = links::PairSlot::of(assignment.planned)
+                   ? leader.measure_pair(assignment, supervisor)
+                   : measure_here(assignment, supervisor, leader, device);
     } catch (const std::exception&) {
       record_current_exception(record);
     }
     channel.send(message::Result{std::move(record)});
   }
-  leadership.end();
+  leader.end();
 }
 
 }  // namespace hotsoak

@@ -17,7 +17,7 @@ class AmdGpu {
  public:
   AmdGpu(SystemFiles files, const DeviceInfo& gpu) : files_(std::move(files)) {
     std::string address = gpu.identity.text_or_empty("pci_address");
-    // The parts of a partitioned GPU are given the numbers of functions that do not exist.
+    // The partitions of a GPU get PCI function numbers that do not exist, so use function 0.
     if (!address.empty()) address.back() = '0';
     device_ = Path("/sys/bus/pci/devices") / address;
     const std::vector<Path> monitors = files_.list(device_ / "hwmon", "hwmon");
@@ -31,7 +31,7 @@ class AmdGpu {
       if (files_.exists(monitor_ / (std::string(channel) + "_input")))
         channels_.emplace(label, channel);
     }
-    // The GPU sits behind a switch of its own, whose far side is the link that can be narrow.
+    // The GPU has its own PCIe switch. The link that can lose lanes is on the host's side of it.
     link_ = device_;
     while (is_on_the_card(link_ / "..")) link_ /= "..";
   }
@@ -57,7 +57,7 @@ class AmdGpu {
     put_text(facts, "partition", partition);
     const auto total = files_.number(device_ / "mem_info_vram_total");
     const auto used = files_.number(device_ / "mem_info_vram_used");
-    // An APU's is only a small part that the firmware sets aside, or nothing.
+    // Skip an APU: its VRAM is only a small part that the firmware reserves, or none.
     if (total && used && partition.value_or("SPX") == "SPX" && *total > gibibytes(4).real()) {
       put_count(facts, "free_memory_bytes", *total - *used);
       // An idle GPU holds a few hundred megabytes.
@@ -126,7 +126,7 @@ class AmdGpu {
     });
   }
 
-  /// Over all of the blocks that RAS watches: memory, shaders, links.
+  /// Sums the error counts of all blocks that RAS watches: memory, shaders and links.
   void read_errors(Reading& reading) {
     std::vector<Path> blocks = files_.list(device_ / "ras");
     std::erase_if(blocks, [](const Path& file) { return !file.native().ends_with("_err_count"); });
@@ -135,7 +135,8 @@ class AmdGpu {
       for (const auto& [counter, key] :
            {std::pair{"ecc_uncorrected", "ue"}, {"ecc_corrected", "ce"}}) {
         const auto count = files_.numeric_field(block, key);
-        // A block that does not answer would lower the total, and raise it again when it did.
+        // Keep a block's last count if it does not answer. Otherwise the total would fall and then
+        // rise, like new errors.
         if (count) counts_[counter][block] = *count;
       }
     }
@@ -148,7 +149,7 @@ class AmdGpu {
 
   SystemFiles files_;
   Path device_, monitor_, link_;
-  /// `temp2` by its label, `junction`.
+  /// Maps a label such as `junction` to its channel, such as `temp2`.
   std::map<std::string, std::string> channels_;
   AmdThrottling throttling_;
   std::map<std::string, std::map<Path, double>> counts_;

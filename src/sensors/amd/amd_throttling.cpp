@@ -42,8 +42,8 @@ std::optional<std::set<std::string>> AmdThrottling::read(const std::filesystem::
   if (version == 3) return from_bits(word_at<std::uint64_t>(bytes, 112));
   if (version < 6 || version > 8) return std::nullopt;
 
-  // The MI300's tables count the time spent under each limit. The first's place moves with the
-  // version, by a field of eight bytes.
+  // The MI300's tables count the time spent under each limit. The first counter's offset differs by
+  // eight bytes between versions.
   constexpr std::array limits{"hw_slowdown", "power_cap", "sw_thermal", "sw_thermal", "sw_thermal"};
   const std::size_t first = version == 6 ? 36 : 44;
   std::vector<std::uint32_t> now;

@@ -12,7 +12,8 @@ namespace hotsoak {
 /// Reads why clocks are held down from amdgpu's binary `gpu_metrics` table, in NVML's terms.
 class AmdThrottling {
  public:
-  /// Nothing for a version of the table that does not say, and for a first look at one that counts.
+  /// Returns nothing if this version of the table has no throttle reasons. A version that has
+  /// counters also returns nothing on the first read.
   std::optional<std::set<std::string>> read(const std::filesystem::path& table);
 
  private:

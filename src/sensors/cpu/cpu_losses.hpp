@@ -7,10 +7,10 @@
 
 namespace hotsoak {
 
-/// Time in which this process was ready to run and did not, from an arbitrary start. Each is zero
-/// where the kernel keeps no count.
+/// Time in which this process was ready to run but had no CPU. Only differences between two
+/// readings mean anything. A value is zero if the kernel does not count it.
 struct CpuLosses {
-  /// Behind other processes or a CPU quota, summed over its threads.
+  /// Time spent waiting for other processes or for a CPU quota, summed over all threads.
   Seconds waited{};
   /// What a hypervisor gave to other guests, as a mean over the CPUs.
   Seconds stolen{};

@@ -14,7 +14,7 @@ using Path = std::filesystem::path;
 class CpuSensor {
  public:
   CpuSensor(SystemFiles files, const DeviceInfo& cpu) : files_(std::move(files)) {
-    // Reading a core's clock can interrupt it, so a few stand for all.
+    // Reading a core's clock can interrupt that core, so only a few are read.
     constexpr std::size_t most_clocks = 8;
     for (std::size_t i = 0; i < cpu.cpus.size();
          i += (cpu.cpus.size() + most_clocks - 1) / most_clocks) {
@@ -23,10 +23,11 @@ class CpuSensor {
     }
     for (const Path& monitor : files_.list("/sys/class/hwmon")) {
       const auto driver = files_.text(monitor / "name");
-      // The first of each is the whole package's.
+      // In these drivers, the first sensor is the whole package's.
       if (driver == "coretemp" || driver == "k10temp" || driver == "zenpower" ||
           driver == "cpu_thermal") {
-        // Where AMD offsets that one for fan control, it gives the true one as Tdie.
+        // Some AMD CPUs add an offset to that sensor for fan control. Their true temperature is
+        // Tdie.
         thermometers_.push_back(monitor / (files_.text(monitor / "temp2_label") == "Tdie"
                                                ? "temp2_input"
                                                : "temp1_input"));
@@ -91,7 +92,7 @@ class CpuSensor {
     if (!readable) return;
     joules_ += sum_of(used);
     reading.counters["energy_j"] = joules_;
-    // The counter moves each millisecond.
+    // The counter changes only once a millisecond, so a shorter interval is too imprecise.
     if (used.size() == packages_.size() && elapsed >= Seconds(0.02))
       reading.gauges["power_w"] = sum_of(used) / elapsed.count();
   }

@@ -28,7 +28,8 @@ CpuList default_cpus(const Topology& topology, const SystemFiles& files) {
   return cpus;
 }
 
-/// Those outside the cpuset too, which hwloc does not show. Nothing if the kernel does not say.
+/// Counts all online cores, including those outside the cpuset, which hwloc hides. Nothing if the
+/// kernel does not say.
 std::optional<std::size_t> online_cores(const SystemFiles& files) {
   std::set<std::string> cores;
   for (const auto& cpu : files.list("/sys/devices/system/cpu", "cpu")) {

@@ -40,7 +40,7 @@ std::optional<double> errors_of_link(nvmlDevice_t gpu, unsigned link) {
 }
 
 std::set<std::string> throttle_reasons(Count mask) {
-  // By value, since NVIDIA renames the macros. Idleness (0x1) is no throttle.
+  // Plain numbers, because NVIDIA renames the macros. Being idle (0x1) is not throttling.
   constexpr std::array<std::pair<Count, const char*>, 8> reasons{{{0x2, "application_clocks"},
                                                                   {0x4, "power_cap"},
                                                                   {0x8, "hw_slowdown"},
@@ -89,7 +89,7 @@ class GpuSensor {
   void read_xids(Reading& reading) const {
     if (!events_) return;
     std::set<int>& xids = reading.xids.emplace();
-    // Bounded, since a broken GPU can raise them without end.
+    // Take a limited number of events, because a broken GPU can raise them endlessly.
     for (int taken = 0; taken < 64; ++taken) {
       nvmlEventData_t event{};
       if (NVML(nvmlEventSetWait_v2)(events_.get(), &event, 0U) != NVML_SUCCESS) return;

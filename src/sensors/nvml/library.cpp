@@ -38,7 +38,7 @@ const SharedLibrary& library() {
 Handles handles_of(const DeviceInfo& device) {
   const std::string uuid = device.identity.text_or_empty("uuid");
   if (uuid.empty()) throw Unavailable("the GPU has no UUID");
-  // CUDA gives the digits and does not say which kind of device they name.
+  // CUDA gives the UUID without its prefix, so try both kinds of device.
   for (const std::string prefix : {"GPU-", "MIG-"}) {
     nvmlDevice_t own = nullptr;
     const nvmlReturn_t status =
@@ -74,7 +74,7 @@ std::optional<bool> needs_reset(nvmlDevice_t gpu) {
   if (nvmlPstates_t state{};
       NVML(nvmlDeviceGetPerformanceState)(gpu, &state) == NVML_ERROR_RESET_REQUIRED)
     return true;
-  // By value, since older headers lack them.
+  // Plain numbers, because older headers lack these names.
   constexpr unsigned recovery_action = 230;
   constexpr std::array<double, 3> reset_reboot_or_drain_and_reset{1, 2, 4};
   const auto action = read_field(gpu, recovery_action);
@@ -94,8 +94,8 @@ LinkStates nvlink_states(nvmlDevice_t gpu) {
   const double count = read_field(gpu, NVML_FI_DEV_NVLINK_LINK_COUNT).value_or(0);
   for (unsigned link = 0; link < NVML_NVLINK_MAX_LINKS; ++link) {
     const auto plain = ask<nvmlEnableState_t>(NVML(nvmlDeviceGetNvLinkState), gpu, link);
-    // The field has a third state, for a sound link that sleeps, and is what NCCL asks from Hopper
-    // on. Only its 0 is inactive.
+    // From Hopper on, NCCL uses this field. It has a third state, for a healthy link that is
+    // asleep. Only 0 means inactive.
     const auto field =
         link < count ? read_field(gpu, NVML_FI_DEV_NVLINK_GET_STATE, link) : std::nullopt;
     if (plain == NVML_FEATURE_ENABLED || field > 0.0) {

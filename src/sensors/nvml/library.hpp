@@ -8,8 +8,8 @@
 #include "model/plan.hpp"
 #include "platform/shared_library.hpp"
 
-/// The function of that name from the driver's library, with the header's signature. A driver too
-/// old to have it answers as if the GPU lacked it.
+/// Looks up that function in the driver's library, with the header's signature. If the driver is
+/// too old to have it, the call returns NVML_ERROR_FUNCTION_NOT_FOUND.
 #define NVML(name) ::hotsoak::nvml::function<decltype(name)>(#name)
 
 namespace hotsoak::nvml {
@@ -42,7 +42,7 @@ struct Handles {
 /// By UUID, since NVML numbers GPUs differently from CUDA. Throws Unavailable.
 Handles handles_of(const DeviceInfo& device);
 
-/// One of the NVML_FI_ values. `scope` is the link, for those that are a link's.
+/// Reads an NVML_FI_ field. For a field of an NVLink, `scope` is the link's number.
 std::optional<double> read_field(nvmlDevice_t gpu, unsigned id, unsigned scope = 0);
 
 /// Whether the driver itself says that the GPU needs a reset or the node a reboot.

@@ -78,7 +78,7 @@ void put_memory_condition(Fields& facts, nvmlDevice_t gpu) {
   if (read_field(gpu, NVML_FI_DEV_RETIRED_PENDING_DBE) > 0.0)
     facts.set("page_retirement_pending", true);
 #ifdef nvmlEccSramErrorStatus_v1
-  // Only root is told.
+  // Only root can read this.
   nvmlEccSramErrorStatus_t sram{};
   sram.version = nvmlEccSramErrorStatus_v1;
   if (NVML(nvmlDeviceGetSramEccErrorStatus)(gpu, &sram) == NVML_SUCCESS)
@@ -104,7 +104,7 @@ void put_fabric(Fields& facts, nvmlDevice_t gpu) {
               fmt::format("{:02x}/{}", fmt::join(fabric->clusterUuid, ""), fabric->cliqueId));
 }
 
-/// How much of the physical GPU the device is, and whether processes can share it.
+/// Records whether the device is a whole GPU or a part of one, and whether processes can share it.
 void put_share(Fields& facts, Handles handles) {
   if (ask<nvmlGpuVirtualizationMode_t>(NVML(nvmlDeviceGetVirtualizationMode), handles.gpu) ==
       NVML_GPU_VIRTUALIZATION_MODE_VGPU)
@@ -134,7 +134,8 @@ Fields describe(const DeviceInfo& device) {
     facts.set("free_memory_bytes", static_cast<std::int64_t>(memory->free));
   }
   put_count(facts, "gpus_on_node", ask<unsigned>(NVML(nvmlDeviceGetCount_v2)));
-  // With no room for the list, the call gives its length. No process of ours has a context yet.
+  // With an empty buffer, the call returns the number of processes. None is ours: we have no
+  // context yet.
   unsigned processes = 0;
   const nvmlReturn_t status = NVML(nvmlDeviceGetComputeRunningProcesses_v3)(
       handles.own, &processes, static_cast<nvmlProcessInfo_t*>(nullptr));

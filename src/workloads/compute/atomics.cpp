@@ -14,8 +14,8 @@ double range_of(const Fields& params) {
   return std::min(params.real("target_size"), params.real("contention_range"));
 }
 
-/// A count stops growing at the type's limit (256 in bf16). So once the bins are half full on
-/// average, which leaves 11 deviations to spare, the updates move on to a fresh set.
+/// A count stops growing at the type's limit (256 in bf16). So the updates move to a fresh set of
+/// bins when the bins are half full on average. That leaves a margin of 11 standard deviations.
 double updates_per_round(const Fields& params) {
   return std::min(params.real("updates"),
                   range_of(params) * exact_integer_limit(params.dtype()) / 2);
@@ -77,7 +77,7 @@ Bytes atomics_footprint(const Fields& params) {
 }
 
 std::vector<Work> atomics_work(const Fields& params) {
-  constexpr RateUnit megaoperations{.name = "Mops/s", .scale = 1e6, .crawl = 0.005};
+  constexpr RateUnit megaoperations{.name = "Mops/s", .scale = 1e6, .slowest_rate = 0.005};
   return {{.metric = "rate", .unit = megaoperations, .count = params.real("updates")}};
 }
 

@@ -151,7 +151,7 @@ Bytes conv_footprint(const Fields& params) {
 }
 
 std::vector<Work> conv_work(const Fields& params) {
-  constexpr RateUnit images{.name = "images/s", .scale = 1, .crawl = 0};
+  constexpr RateUnit images{.name = "images/s", .scale = 1, .slowest_rate = 0};
   return {{.metric = "rate",
            .unit = gigaflops,
            .count = output_pixels(params) * weight_count(params) * flops_per_multiply_add(params)},

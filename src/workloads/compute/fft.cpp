@@ -52,7 +52,8 @@ class FftJob : public DigestedJob {
     set_output(fft_.out);
   }
 
-  /// The transform of two impulses is known at every frequency, and nothing hides a single error.
+  /// Transforms two impulses. The answer is known at every frequency, so even one wrong output
+  /// shows.
   void check_kernel() override {
     const std::array<std::size_t, 2> at{seed(1) % points_, seed(2) % points_};
     const std::array<double, 2> height{1, at[0] == at[1] ? 0 : -0.5};
@@ -79,14 +80,15 @@ class FftJob : public DigestedJob {
         }
       }
     };
-    // The worst of up to 10^9 errors counts here, where the other check sees only their mean.
+    // A wider tolerance, because this check sees the worst of up to 10^9 errors. The other check
+    // sees only their mean.
     constexpr double impulse_margin = 8;
     checker().compare("for two impulses, output value", fft_.out.count, stored(fft_.out), expected,
                       {.absolute = impulse_margin * relative_error()});
     fill(fft_.in, input_);
   }
 
-  /// Transforms back at a few points, each of which weighs every output alike.
+  /// Computes the inverse transform at a few points. Each depends equally on every output.
   void check_result() override {
     const auto points = static_cast<double>(points_);
     const Tolerance tolerance{

@@ -7,7 +7,7 @@
 namespace hotsoak {
 namespace {
 
-/// With `stand_in` for the sizes that a search has yet to choose.
+/// Returns the parameters with `stand_in` for each size that the search has not chosen yet.
 Fields filled(Fields params, const Value& stand_in) {
   for (const std::string_view key : searched_sizes) {
     if (!params.has(key)) params.set(key, stand_in);
@@ -36,7 +36,8 @@ std::vector<Fields> resolve_gemm(Fields params, const DeviceInfo& /*device*/) {
   return {std::move(params)};
 }
 
-/// A GPU holds its boost clock for a second or two, which is all that a plain case takes.
+/// A peak search samples for longer. A plain case takes only the second or two for which a GPU
+/// holds its boost clock.
 void arrange_gemm(const DeviceInfo& /*device*/, Case& planned) {
   StopRule& stop = planned.stop;
   const bool has_length =

@@ -11,7 +11,8 @@ namespace {
 
 /// A GPU's fastest kernels give each multiprocessor a tile of 128 x 256.
 constexpr std::size_t gpu_cell = 256;
-/// A multiple of the usual blocks of registers, and no power of two, whose rows share cache sets.
+/// A multiple of the usual register blocks. It is not a power of two, because such rows compete for
+/// cache sets.
 constexpr std::size_t cpu_cell = 192;
 /// fp8 takes only multiples of this.
 constexpr std::size_t alignment = 16;
@@ -68,7 +69,8 @@ PeakShapes::Grid PeakShapes::grid_of(std::size_t cells) const {
   double best_score = -HUGE_VAL;
   for (std::size_t rows = 1; rows * rows <= cells; ++rows) {
     const std::size_t columns = cells / rows;
-    // A narrow output reads more for each operation: twice as long is taken to cost 2%.
+    // A narrow output reads more data for each operation. Doubling the aspect ratio is assumed to
+    // cost 2%.
     const double score =
         (static_cast<double>(rows * columns) / static_cast<double>(cells)) -
         (0.02 * std::log2(static_cast<double>(columns) / static_cast<double>(rows)));

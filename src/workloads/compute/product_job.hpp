@@ -41,10 +41,10 @@ class ProductJob : public DigestedJob {
   Inputs inputs_;
 };
 
-/// Sizes are reals here because they may not fit in anything else yet.
+/// Takes doubles, because the sizes are not yet validated and could overflow an integer.
 Bytes product_footprint(DType type, double batch, double m, double n, double k);
 
-/// Of the product that gemm_shape describes.
+/// The footprint of the product that gemm_shape describes.
 Bytes gemm_footprint(const Fields& params);
 double gemm_operations(const Fields& params);
 

@@ -158,7 +158,7 @@ Limit schrodinger_limit(const Fields& params) {
 }
 
 std::vector<Work> schrodinger_work(const Fields& params) {
-  constexpr RateUnit steps{.name = "steps/s", .scale = 1, .crawl = 0};
+  constexpr RateUnit steps{.name = "steps/s", .scale = 1, .slowest_rate = 0};
   return {{.metric = "rate", .unit = steps, .count = 1},
           {.metric = "updates", .unit = megaupdates, .count = params.real("grid_size")}};
 }

@@ -57,7 +57,8 @@ class SpmmJob : public DigestedJob {
   }
 
  private:
-  /// In a half type, at most 512 terms of a sum are ±1 on average: 256 is 11 deviations out.
+  /// In a half type, at most 512 terms of a sum are ±1 on average. The exact limit, 256, is 11
+  /// standard deviations away.
   [[nodiscard]] Pattern dense_pattern() const {
     if (!is_half(type_)) return Pattern::integers(seed(1), 8);
     return Pattern::integers(seed(1), 1,

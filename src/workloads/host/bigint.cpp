@@ -71,8 +71,8 @@ Bytes bigint_footprint(const Fields& params) {
 }
 
 std::vector<Work> bigint_work(const Fields& params) {
-  // A step takes longer the more there are, so this is the crawl of the most that are allowed.
-  constexpr RateUnit steps{.name = "steps/s", .scale = 1, .crawl = 5000};
+  // Steps get slower as the numbers grow, so the slowest rate is that of the largest allowed case.
+  constexpr RateUnit steps{.name = "steps/s", .scale = 1, .slowest_rate = 5000};
   return {
       {.metric = "rate", .unit = steps, .count = params.real("steps") * params.real("threads")}};
 }

@@ -49,7 +49,7 @@ std::size_t gunzip(std::span<const std::byte> in, std::span<std::byte> out) {
   return finish(stream, inflateInit2(&stream, gzip_format), inflate, inflateEnd, in, out);
 }
 
-/// Made-up words, the commoner the shorter, which compress about as prose does.
+/// Made-up words, with short ones more common. They compress about as well as prose.
 std::vector<std::byte> random_text(std::size_t size, std::uint64_t seed) {
   std::vector<std::byte> text;
   text.reserve(size + 16);
@@ -85,7 +85,7 @@ class CompressJob : public ThreadedJob {
           });
   }
 
-  /// A round trip alone would pass a format of the library's own invention.
+  /// Also unpack known gzip data. A round trip alone would pass even if the format were wrong.
   void check_kernel() override {
     constexpr std::string_view text = "hotsoak hotsoak hotsoak";
     // That text as GNU gzip packs it.

@@ -25,7 +25,8 @@ std::vector<Fields> resolve_disk(Fields params, const DeviceInfo& /*device*/) {
     params.set("block_size", static_cast<std::int64_t>(block.count));
   }
   if (params.text("path") != any_local_disk) return {std::move(params)};
-  // The usual ones first, so that like nodes choose alike wherever they were started.
+  // Try the usual folders first, so that similar nodes choose the same one wherever hotsoak was
+  // started.
   for (const std::string& folder :
        {std::string("/var/tmp"), std::string("/tmp"), environment_variable("TMPDIR").value_or("."),
         std::string(".")}) {
@@ -91,11 +92,12 @@ Bytes disk_footprint(const Fields& params) {
 }
 
 std::vector<Work> disk_work(const Fields& params) {
-  // Slower than this, even laying the file out would outlast the deadline.
-  constexpr RateUnit bandwidth{.name = megabytes.name, .scale = megabytes.scale, .crawl = 10};
+  // On a slower disk, even creating the file would miss the deadline.
+  constexpr RateUnit bandwidth{
+      .name = megabytes.name, .scale = megabytes.scale, .slowest_rate = 10};
   const double bytes = disk_file_size(params).real();
   if (!uses_fio(params)) return {{.metric = "rate", .unit = bandwidth, .count = bytes}};
-  constexpr RateUnit operations{.name = "IOPS", .scale = 1, .crawl = 0};
+  constexpr RateUnit operations{.name = "IOPS", .scale = 1, .slowest_rate = 0};
   const double blocks = bytes / params.real("block_size");
   return {{.metric = "rate", .unit = bandwidth, .count = bytes},
           {.metric = "iops", .unit = operations, .count = blocks},
@@ -106,7 +108,7 @@ std::vector<Work> disk_work(const Fields& params) {
 
 void arrange_disk(const DeviceInfo& /*device*/, Case& planned) {
   planned.timeout += 2 * planned.params.duration("sample_time");
-  // Each of fio's samples is itself thousands of operations, and six give an interval.
+  // Each fio sample is thousands of operations, so six are enough for a confidence interval.
   if (!planned.stop.max_samples)
     planned.stop.min_samples = std::min<std::size_t>(planned.stop.min_samples, 6);
   planned.stop.warmup_samples = 0;

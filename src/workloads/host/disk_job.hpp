@@ -8,9 +8,9 @@ namespace hotsoak {
 /// The size of the scratch file: a whole number of blocks for each job.
 Bytes disk_file_size(const Fields& params);
 
-/// The data is on the disk, so the output is only a word that says that a launch got to its end.
-/// It stands for the file: a bit that `--inject wrong` flips in it is moved there, where only the
-/// job's own verification can find it.
+/// A job whose data is in a file. Its output is one word, which says that a launch finished. If
+/// `--inject wrong` flips a bit of that word, the job corrupts the file instead, so that the file's
+/// own verification must find the fault.
 class DiskJob : public Job {
  public:
   void check_result() override;
@@ -21,7 +21,7 @@ class DiskJob : public Job {
 
   /// Damages the file in a place that the last sample used.
   virtual void corrupt_sample() { flip_bits(Bytes{params().count("block_size")}); }
-  /// `was_corrupted` is for a job that verifies as it goes, and so must go again.
+  /// Verifies the file. A job that verifies while it runs must run again if `was_corrupted`.
   virtual void verify_sample(bool was_corrupted) = 0;
 
   /// Makes `transfer` the launch.

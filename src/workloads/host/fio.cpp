@@ -24,7 +24,7 @@ constexpr int remote_io_error = EIO;
 
 std::string first_line(const std::string& text) { return split(trim(text), '\n').front(); }
 
-/// The cause, and the offset that follows it. What comes before names only a descriptor.
+/// Takes the cause and the offset from fio's message. The text before them only names a descriptor.
 std::string cause_in(const std::string& complaint, int error) {
   const std::string cause = std::generic_category().message(error);
   if (const std::size_t start = complaint.find(cause); start != std::string::npos)
@@ -53,7 +53,7 @@ std::filesystem::path Fio::find() {
   if (const auto named = environment_variable("HOTSOAK_FIO"))
     return std::filesystem::exists(*named, ignored) ? *named : "";
   if (std::filesystem::exists(HOTSOAK_FIO, ignored)) return HOTSOAK_FIO;
-  // A conda environment need not be activated.
+  // Look beside hotsoak too, since its conda environment may not be on PATH.
   const std::filesystem::path beside = installed_folder("bin") / "fio";
   return std::filesystem::exists(beside, ignored) ? beside : find_on_path("fio");
 }
@@ -76,7 +76,7 @@ bool Fio::is_at_least(int major, int minor) const {
 
 FioFigures Fio::run(const std::vector<std::string>& options, const std::string& direction) const {
   const ScratchFile report;
-  // As threads, its jobs die with it. It must leave no file of its own.
+  // fio's jobs run as threads, so that they die with it. fio must leave no files behind.
   std::vector<std::string> arguments{"--output-format=json",
                                      "--output=" + report.path().string(),
                                      "--name=hotsoak",
@@ -88,7 +88,7 @@ FioFigures Fio::run(const std::vector<std::string>& options, const std::string& 
                                      "--percentile_list=50:99:99.9"};
   arguments.insert(arguments.end(), options.begin(), options.end());
   const EndedProgram ended = run_to_end(program_, std::move(arguments));
-  // Its notes come before the report.
+  // fio prints notes before the JSON report.
   const std::string text = report.text();
   const std::size_t start = std::min(text.find("{\n"), text.size());
   const auto json = nlohmann::json::parse(text.substr(start), nullptr, false);

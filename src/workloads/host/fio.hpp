@@ -13,11 +13,12 @@ struct FioFigures {
   Bytes bytes;
   double bytes_per_second = 0;
   double operations_per_second = 0;
-  /// From submission to completion.
+  /// Latencies, from submission to completion.
   Seconds median{}, percentile_99{}, percentile_99_9{};
 };
 
-/// The program fio: `HOTSOAK_FIO`, or else the build's, this installation's or the one on PATH.
+/// Runs the fio program. It is looked for in `HOTSOAK_FIO`, the build, this installation and PATH,
+/// in that order.
 class Fio {
  public:
   /// Empty if there is none.

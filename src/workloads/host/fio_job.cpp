@@ -25,7 +25,7 @@ class FioJob : public DiskJob {
     start("fio " + fio_.version(), [this] { transfer(); });
   }
 
-  /// A verification that did nothing would find no errors.
+  /// Plant an error and require fio to find it, to prove that verification works.
   void check_kernel() override {
     const auto flip_a_bit = [&] { flip_bits(block_); };
     explaining_errors(flip_a_bit);
@@ -71,7 +71,7 @@ class FioJob : public DiskJob {
                                      fmt::format("--size={}", region_.count),
                                      fmt::format("--offset_increment={}", region_.count)};
     options.insert(options.end(), more.begin(), more.end());
-    // It would inherit this thread's one core.
+    // Otherwise fio would inherit this thread's binding to one core.
     bind_thread(device_info().cpus);
     const std::shared_ptr<void> back_to_own_core(
         nullptr, [&](void*) { bind_thread(std::span(device_info().cpus).first(1)); });
@@ -80,7 +80,8 @@ class FioJob : public DiskJob {
     return figures;
   }
 
-  /// Reads of holes, and first writes to a new file, are not the disk's own speed.
+  /// Writes the whole file first. Reading holes, or writing to a new file, would not measure the
+  /// disk's real speed.
   void lay_out() {
     file().resize(size());
     std::size_t stride = block_.count;
@@ -100,7 +101,7 @@ class FioJob : public DiskJob {
     return false;
   }
 
-  /// Reading back must know which blocks were written, so a sample has a number of writes.
+  /// A sample does a fixed number of writes, so that the read-back knows which blocks were written.
   void choose_write_count() {
     const double rate =
         run({"--rw=" + params().text("access"), "--do_verify=0", sample_time_}, "write")

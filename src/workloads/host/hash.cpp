@@ -35,7 +35,7 @@ class HashJob : public ThreadedJob {
         expected_(plain_sha256(message_)) {
     start(expected_.size(), fmt::format("OpenSSL {}", OpenSSL_version(OPENSSL_VERSION_STRING)),
           [this](std::size_t, std::span<std::byte> out) {
-            // A wrong hash is left standing, so that a later launch cannot hide it.
+            // Never overwrite a wrong hash, so that a later launch cannot hide it.
             if (is_poison(out) || is_right(out)) hash_into(message_, out);
           });
   }

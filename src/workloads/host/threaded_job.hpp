@@ -23,7 +23,7 @@ class ThreadedJob : public Job {
 };
 
 Option threads_option();
-/// Turns `all` into the device's threads.
+/// Replaces `threads: all` with the device's number of threads.
 std::vector<Fields> with_threads(Fields params, const DeviceInfo& device);
 /// `what`, and the number of threads.
 std::string threads_label(const Fields& params, const std::string& what);

@@ -31,7 +31,7 @@ class AllReduceJob : public Job {
     small_out_ = allocate(held_ * small_count, DType::fp32);
     for (std::size_t i = 0; i < held_; ++i)
       fill(in_.slice(i * count_, count_), input_of(team().rank() + i));
-    // Any failure so far must be known before a call that waits for all.
+    // Find any earlier failure now. The next call waits for all ranks, and would hang.
     team().barrier();
     add_kernel(sum_into(output()));
     add_kernel(sum_into(small_out_));
@@ -52,10 +52,10 @@ class AllReduceJob : public Job {
     device().paths().wait();
   }
 
-  void measure_aside() override {
+  void measure_untimed() override {
     poison(small_out_);
     std::vector<Seconds> times;
-    // The first waits for the slowest to arrive.
+    // One extra operation, because the first includes waiting for the slowest member.
     for (std::size_t i = 0; i <= probe_operations; ++i) {
       const Stopwatch stopwatch;
       launch_kernel(1);
@@ -74,7 +74,8 @@ class AllReduceJob : public Job {
 
  private:
   static constexpr std::size_t small_count = 4;
-  /// Members take turns at this many inputs, so that a check does not grow with a cluster.
+  /// Members reuse this many distinct inputs, so that checking does not get slower as the cluster
+  /// grows.
   static constexpr std::size_t inputs = 8;
 
   [[nodiscard]] Pattern input_of(std::size_t member) const {
@@ -122,7 +123,7 @@ class AllReduceJob : public Job {
 
   std::size_t members_;
   std::size_t count_;
-  /// The members in this process: one, or on a lone CPU all.
+  /// How many members this process holds: one, or all of them on a CPU without other ranks.
   std::size_t held_;
   View in_;
   View small_out_;

@@ -10,7 +10,8 @@
 namespace hotsoak::links {
 namespace {
 
-/// Few warps with small shares go at the link's latency, far below any device's crawl.
+/// Extends the timeout. With few warps and small shares, latency limits the copy, which can then be
+/// far below the unit's `slowest_rate`.
 void allow_for_geometry(Case& planned) {
   const Fields& params = planned.params;
   if (!params.has("bytes_per_warp")) return;
@@ -27,8 +28,8 @@ void place_worker(const DeviceInfo& device, Case& planned) {
   planned.memory_node = node->number;
 }
 
-/// What links must have in common to be equally fast; empty if that is not known.
-std::string likeness(const Fields& params, const DeviceInfo& device) {
+/// A key that is equal for links that should be equally fast. Empty if that is not known.
+std::string peer_group_of(const Fields& params, const DeviceInfo& device) {
   if (!device.is_gpu() || params.has("src_numa") || params.has("dst_numa")) return "";
   const Peer* peer = chosen_peer(params, device);
   const bool uses_host = params.has("numa_node");
@@ -52,7 +53,8 @@ std::string likeness(const Fields& params, const DeviceInfo& device) {
 }  // namespace
 
 void arrange_in_node(const DeviceInfo& device, Case& planned) {
-  // A label is made from the parameters alone, which do not say who made the GPUs.
+  // Labels are made from the parameters alone and always say `cuda:`. Put in the real vendor's
+  // prefix.
   if (const std::size_t maker = planned.label.find("cuda:"); maker != std::string::npos)
     planned.label.replace(maker, 5, gpu_beside(device.name, ""));
   const Fields& params = planned.params;
@@ -61,13 +63,14 @@ void arrange_in_node(const DeviceInfo& device, Case& planned) {
   DataPath& data_path = planned.data_path.emplace(
       DataPath{.needs_own_process = params.text_or_empty("transport") == "nvshmem",
                .alone = params.text("mode") == "alone" || !device.is_gpu(),
-               .peer_group = likeness(params, device),
+               .peer_group = peer_group_of(params, device),
                .far_numa_node = number_in(params, "dst_numa")});
   if (const Peer* peer = chosen_peer(params, device); peer != nullptr && peer->accessible) {
     data_path.partners = {peer->name};
     data_path.nvlinks = peer->nvlinks;
   }
-  // One that stopped early would leave the links to the others.
+  // Cases that run together take the same number of samples. If one stopped early, the others would
+  // get its bandwidth.
   if (!data_path.alone && !planned.stop.has_duration() && !planned.stop.max_samples)
     planned.stop.max_samples = planned.stop.min_samples;
 }

@@ -2,7 +2,8 @@
 
 #include "workloads/workload.hpp"
 
-/// Who takes part in a link's case, where its worker runs, and what may run beside it.
+/// Plans a link's case: which devices take part, where its worker runs, and what may run at the
+/// same time.
 namespace hotsoak::links {
 
 /// For the cases within a node, and for those of two ranks.

@@ -13,7 +13,8 @@ namespace {
 
 using namespace links;
 
-/// A sample runs both legs at once. The faster makes more passes, so that they last as long.
+/// A sample runs both legs at once. The faster leg makes more passes, so that both take the same
+/// time.
 class ContendedJob : public CopyJob {
  public:
   explicit ContendedJob(const JobContext& context)
@@ -34,12 +35,12 @@ class ContendedJob : public CopyJob {
     note("peer_alone_gb_s", alone_[1]);
     note("pinned_passes", static_cast<std::int64_t>(passes_[0]));
     note("peer_passes", static_cast<std::int64_t>(passes_[1]));
-    // Each pass overwrites the one before, so a sample shows the last of each leg.
+    // Each pass overwrites the one before, so only each leg's last pass is checked.
     note("launches_per_sample", static_cast<std::int64_t>(passes_[0] + passes_[1]));
     note("launches_checked_per_sample", std::int64_t{2});
   }
 
-  void measure_aside() override {
+  void measure_untimed() override {
     if (team().leads()) latencies_ = {probe(0), probe(1)};
   }
 
@@ -75,7 +76,8 @@ class ContendedJob : public CopyJob {
     return static_cast<double>(passes_.at(leg)) * moved_bytes(params()).real() / 1e9;
   }
 
-  /// In its own lane, as it will be beside the other. Each timing is checked as a sample is.
+  /// Times one leg alone, in the lane that it will use beside the other. Each timing is checked
+  /// like a sample.
   void measure_alone(std::size_t leg) {
     constexpr int timings = 7;
     std::vector<double> rates;
@@ -117,9 +119,9 @@ void validate_contended_copy(const Fields& params) {
 Bytes contended_copy_footprint(const Fields& params) { return {2 * moved_bytes(params).count}; }
 
 std::vector<Work> contended_copy_work(const Fields& params) {
-  constexpr RateUnit part{.name = gigabytes.name, .scale = gigabytes.scale, .crawl = 0};
-  constexpr RateUnit times{.name = "x", .scale = 1, .crawl = 0, .is_time = true};
-  constexpr RateUnit percent{.name = "%", .scale = 1, .crawl = 0, .is_time = true};
+  constexpr RateUnit part{.name = gigabytes.name, .scale = gigabytes.scale, .slowest_rate = 0};
+  constexpr RateUnit times{.name = "x", .scale = 1, .slowest_rate = 0, .is_time = true};
+  constexpr RateUnit percent{.name = "%", .scale = 1, .slowest_rate = 0, .is_time = true};
   std::vector<Work> figures =
       bandwidth_and_latency(params.real("passes") * contended_copy_footprint(params).real());
   for (const auto& [metric, unit] : {std::pair{"peer_latency", microseconds},

@@ -14,7 +14,7 @@ bool CopyJob::is_probed_in_kernel(const Way& way) const {
   return params().has("blocks") && !way.window;
 }
 
-/// New places each time, which no cache can hold yet.
+/// Each probe starts at a new place, so that its words are not already cached.
 Word CopyJob::probe_start() const { return derive_seed(seed(2), probes_) % words_; }
 
 Word CopyJob::walk(const Way& way, const std::function<void(std::size_t)>& visit) const {
@@ -51,7 +51,8 @@ Latency CopyJob::probe(std::size_t leg) {
     poison(ticks_);
     return device().time(kernel.launch);
   };
-  // A GPU's events take in the launch, which its ticks do not. A probe of no words shows that part.
+  // A GPU's events include the launch overhead, but its ticks do not. An empty probe measures that
+  // overhead.
   const Seconds launching = device_info().is_gpu() ? time_of(ticks_.slice(0, 2)) : Seconds{};
   const Seconds timed = time_of(ticks_);
   const Seconds whole = timed - std::min(launching, timed / 4);
@@ -59,14 +60,14 @@ Latency CopyJob::probe(std::size_t leg) {
   if (ticks.back() != walk(way, [](std::size_t) {}))
     throw CaseError(Outcome::wrong,
                     "a single word that was read to measure latency is not what the far end holds");
-  // A GPU's clock changes its speed, so ticks are held against the kernel's own time.
+  // A GPU's clock speed varies, so ticks are converted with the kernel's own measured time.
   for (const Word count : std::span(ticks).first(probe_operations))
     times.push_back(whole * static_cast<double>(count) /
                     static_cast<double>(ticks[probe_operations]));
   return Latency::of(times);
 }
 
-/// A probe that moved nothing would be quick.
+/// Checks that the latency probe really moves data. One that did not would look fast.
 void CopyJob::check_kernel() {
   for (std::size_t leg = 0; leg < ways_.size(); ++leg) {
     const Way& way = ways_[leg];
@@ -76,7 +77,7 @@ void CopyJob::check_kernel() {
     probes_ = team().broadcast_value(0, probes_);
     if (way.window) way.window->synchronise();
     for (const End& end : way.ends) {
-      // A kernel's reads are checked by their trail.
+      // A kernel's reads are checked by their checksum instead.
       if (end.receives && (way.leg.writes || !is_probed_in_kernel(way)))
         walk(way, [&](std::size_t place) { check_words(way, end, place, place + 1); });
     }
@@ -90,7 +91,7 @@ void CopyJob::check_result() {
   }
 }
 
-/// The ends on a device have their digest.
+/// Ends in device memory are checked by their digest instead.
 void CopyJob::check_sample() {
   for (const Way& way : ways_) {
     for (const End& end : way.ends) {

@@ -147,7 +147,7 @@ std::string CopyJob::connect_window(Way& way) {
     way.far = staging.for_device;
     way.staged = staging.on_host;
   }
-  // Any failure so far must be known before a call that waits for both.
+  // Find any earlier failure now. The next call waits for both ranks, and would hang.
   team().barrier();
   way.window = team().ranks()->expose({memory.on_host.address, memory.on_host.bytes()});
   team().at_dismissal([window = way.window, pages = memory.owner] { window->close(); });
@@ -177,8 +177,7 @@ Kernel CopyJob::mover(std::size_t leg, std::size_t first_word, std::size_t words
                      .lanes = ways_.size()});
   }
   if (!way.window) return copy;
-  // A GPU's warps have done their part by staging it, and a CPU has only MPI's operations for
-  // warps.
+  // A GPU's warps have already staged the data. On a CPU, MPI's operations take the place of warps.
   const bool is_staged = way.staged.address != nullptr;
   const View host = is_staged ? way.staged.slice(first_word, words) : near;
   const Bytes piece{is_staged ? host.bytes() : params().count("bytes_per_warp")};
@@ -211,7 +210,7 @@ void CopyJob::launch(std::size_t /*step*/) {
     device().paths().overlap({[this] { launch_kernel(0); }, [this] { launch_kernel(1); }});
 }
 
-void CopyJob::measure_aside() {
+void CopyJob::measure_untimed() {
   if (team().leads()) latency_ = probe(0);
 }
 

@@ -11,7 +11,7 @@ enum class Far : std::uint8_t {
   /// This host's memory.
   pinned,
   pageable,
-  /// Rank 1's, by the Sharing of that name.
+  /// Rank 1's memory, reached by the Sharing of the same name.
   peer,
   nvshmem,
   fabric,
@@ -23,7 +23,7 @@ enum class Far : std::uint8_t {
 struct Leg {
   Far far;
   bool writes;
-  /// Of host memory. Without it, the one near the device that holds that memory.
+  /// The NUMA node of the host memory. The default is the node nearest to the device that holds it.
   std::optional<int> numa_node{};
 };
 
@@ -42,7 +42,7 @@ class CopyJob : public Job {
 
   void restore() override;
   void launch(std::size_t step) override;
-  void measure_aside() override;
+  void measure_untimed() override;
   void check_kernel() override;
   void check_result() override;
   void check_sample() override;
@@ -51,7 +51,7 @@ class CopyJob : public Job {
  protected:
   /// Checks, on the host, every word of one leg's destination.
   void check_copies(std::size_t leg) const;
-  /// Rank 0's.
+  /// Measures one leg's latency. Only rank 0 does this.
   [[nodiscard]] Latency probe(std::size_t leg);
 
  private:
@@ -66,13 +66,14 @@ class CopyJob : public Job {
     Leg leg;
     MemoryPattern pattern;
     std::vector<End> ends{};
-    /// As rank 0's device addresses them. For a window, `far` is where the data is staged.
+    /// The two ends at the addresses that rank 0's device uses. For a window, `far` is the staging
+    /// buffer.
     View near{}, far{};
     std::shared_ptr<Window> window{};
     View staged{};
   };
 
-  /// The part of its array that a follower's ends are in.
+  /// The part of a follower's array that holds its ends.
   View followers_output(View own);
   void describe(std::string path);
   HostMemory host_memory(std::optional<int> node, bool pinned);
@@ -82,7 +83,7 @@ class CopyJob : public Job {
   [[nodiscard]] Kernel mover(std::size_t leg, std::size_t first_word, std::size_t words) const;
   [[nodiscard]] bool is_probed_in_kernel(const Way& way) const;
   [[nodiscard]] std::uint64_t probe_start() const;
-  /// The places of the latest probe, and its trail.
+  /// Calls `visit` with each place that the latest probe visited, and returns the probe's checksum.
   std::uint64_t walk(const Way& way, const std::function<void(std::size_t)>& visit) const;
   void fill_end(const End& end, MemoryPattern pattern) const;
   void check_words(const Way& way, const End& end, std::size_t first, std::size_t last) const;

@@ -9,7 +9,7 @@
 namespace hotsoak::links {
 namespace {
 
-/// -1 for what is no `cuda:N` or `rocm:N`.
+/// The N of `cuda:N` or `rocm:N`, or -1 for any other name.
 std::int64_t number_of(const std::string& gpu) {
   return is_numbered_gpu(gpu) ? parse_count(split(gpu, ':').back()) : -1;
 }
@@ -24,7 +24,8 @@ bool has_peer(const DeviceInfo& device, const std::string& number) {
   return std::ranges::count(device.peers, gpu_beside(device.name, number), &Peer::name) > 0;
 }
 
-/// Whether the case is this device's. One whose source is nowhere falls to the first, to say so.
+/// Whether this device runs the case. If the source GPU does not exist, the first device takes the
+/// case and reports that.
 bool claims(Fields& params, const DeviceInfo& device) {
   const std::string source = params.text_or_empty("src_gpu");
   if (!source.empty() && device.name != gpu_beside(device.name, source))
@@ -64,7 +65,7 @@ Cases on_nodes(const Cases& cases, std::string_view key, const DeviceInfo& devic
     const std::string word = params.text_or_empty(key);
     const std::size_t before = resolved.size();
     for (const NumaNode& node : device.numa_nodes) {
-      // Its threads need the node's cores, and memory needs only to be the host's.
+      // A source node must have some of our CPUs. Any other node only needs to be host memory.
       const bool usable =
           node.memory > Bytes{} && (key == "src_numa" ? !node.cpus.empty() : node.has_cpus);
       if (word == "all" && usable)
@@ -103,7 +104,7 @@ Cases to_peers(Fields params, const DeviceInfo& device) {
 }
 
 Cases on_one_device(Fields params, const DeviceInfo& device) {
-  // The source is rank 0's, and another rank may not have it.
+  // `src_gpu` names a GPU of rank 0, which other ranks may not have.
   if (find_launch().rank > 0) params.erase("src_gpu");
   const bool named = params.has("src_gpu");
   if (!claims(params, device) || (!named && !is_first(device))) return {};

@@ -9,7 +9,7 @@ using Cases = std::vector<Fields>;
 
 /// Nothing if the key is absent, or holds a word.
 std::optional<int> number_in(const Fields& params, std::string_view key);
-/// Two, or with `pairs` any more.
+/// Whether there are exactly two ranks, or at least two for a case with `pairs`.
 bool has_enough_ranks(const Fields& params);
 
 /// The NUMA node that is nearest the device.
@@ -17,10 +17,10 @@ int near_node(const DeviceInfo& device);
 
 /// Resolves `all` and `near` in the option `key` of each case.
 Cases on_nodes(const Cases& cases, std::string_view key, const DeviceInfo& device);
-/// One case for each other GPU, in the order of a rotation so that the cases of a step never share
-/// an end; on a CPU, one for each pair of NUMA nodes. None for a GPU that is not `src_gpu`.
+/// Makes one case for each other GPU, in a rotating order so that cases that run together never
+/// share an end. A GPU other than `src_gpu` gets none. A CPU gets one for each pair of NUMA nodes.
 Cases to_peers(Fields params, const DeviceInfo& device);
-/// The one case of the device that `src_gpu` names, or of the first; none for any other.
+/// Makes one case, on the device that `src_gpu` names or else on the first. Other devices get none.
 Cases on_one_device(Fields params, const DeviceInfo& device);
 
 /// The GPU that `dst_gpu` names, if it is one of the device's peers.

@@ -23,14 +23,15 @@ HostMemory place_on_host(Device& device, const DeviceInfo& info, Bytes size, int
   struct Owner {
     explicit Owner(Bytes bytes) : pages(bytes) {}
     Pages pages;
-    // After the pages, so that it is undone first.
+    // Declared after the pages, so that they are unpinned before they are freed.
     Buffer pin;
   };
   const auto owner = std::make_shared<Owner>(size);
   const std::span<std::byte> bytes = owner->pages.bytes();
   const bool is_bound = owner->pages.bind_to(node);
   std::jthread([&] {
-    // Failing that, a page lands on the node of the CPU that first touches it.
+    // If memory cannot be bound, bind the thread: a page lands on the node of the CPU that first
+    // touches it.
     if (!is_bound) bind_thread(place->cpus);
     std::ranges::fill(bytes, std::byte{0});
   }).join();

@@ -10,15 +10,15 @@ namespace hotsoak::links {
 /// Words of the host's memory on one NUMA node.
 struct HostMemory {
   View on_host;
-  /// As the device addresses them. The same if they are not pinned.
+  /// The same words at the device's address for them. Equal to `on_host` if they are not pinned.
   View for_device;
   /// Whether the kernel has said that every page is on that node.
   bool confirmed = false;
   std::shared_ptr<void> owner{};
 };
 
-/// Binds, touches, pins if asked to, and then looks where the pages are. Ends the case as `not_run`
-/// if any is elsewhere.
+/// Allocates memory on a NUMA node, and pins it if asked. Ends the case as `not_run` if any page
+/// lands on another node.
 HostMemory place_on_host(Device& device, const DeviceInfo& info, Bytes size, int node, bool pinned);
 
 }  // namespace hotsoak::links

@@ -7,7 +7,7 @@
 
 namespace hotsoak::links {
 
-/// Enough for a 99th percentile, in each sample.
+/// Operations timed in each sample: enough for a 99th percentile.
 inline constexpr std::size_t probe_operations = 200;
 
 /// In microseconds.

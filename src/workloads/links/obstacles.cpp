@@ -68,7 +68,7 @@ std::string two_ranks_obstacle(const Fields& params, const DeviceInfo& device) {
     return fmt::format(
         "it needs two ranks and has {}; start it with 'srun -N 2 -n 2' or 'mpirun -n 2'",
         launch.ranks);
-  // The rest is for rank 0 to find and to report.
+  // Only rank 0 checks and reports the remaining conditions.
   if (launch.rank > 0) return "";
   if (params.has("src_gpu") || (params.has("dst_gpu") && !device.is_gpu()))
     return absent_gpu(params.text_or_empty("src_gpu"), device);

@@ -137,7 +137,8 @@ std::string link_label(const Fields& params) {
 
 std::vector<Work> bandwidth_and_latency(double bytes) {
   // A link does not speed up with the device's cores, and one warp may be all that uses it.
-  constexpr RateUnit bandwidth{.name = gigabytes.name, .scale = gigabytes.scale, .crawl = 0.0005};
+  constexpr RateUnit bandwidth{
+      .name = gigabytes.name, .scale = gigabytes.scale, .slowest_rate = 0.0005};
   return {{.metric = "rate", .unit = bandwidth, .count = bytes},
           {.metric = "latency", .unit = microseconds, .count = 1},
           {.metric = "latency_p99", .unit = microseconds, .count = 1}};

@@ -2,7 +2,7 @@
 
 #include "workloads/workload.hpp"
 
-/// The rows, labels and figures that the workloads which move data share.
+/// The options, labels and metrics that the data-movement workloads share.
 namespace hotsoak::links {
 
 Option direction_option(std::vector<std::string_view> choices = {"read", "write"});
@@ -11,20 +11,20 @@ Option passes_option();
 Option mode_option();
 Option transport_option(std::string_view help, std::vector<std::string_view> choices);
 Option peer_transport_option();
-/// A number, or one of `words`. The first of `defaults`, if there is one.
+/// An option that takes a number or one of `words`. Its default is the first of `defaults`, if any.
 Option place_option(std::string_view name, std::string_view help,
                     std::vector<std::string_view> words = {},
                     std::vector<std::string_view> defaults = {});
 Option host_node_option(std::string_view by_default);
 
-/// `own`, then the rows of a copy from inside a kernel.
+/// The options in `own`, then those of a copy from inside a kernel.
 std::vector<Option> kernel_copy_options(std::vector<Option> own);
-/// Those that choose the two GPUs of one node, or on a CPU its two NUMA nodes.
+/// The options that choose two GPUs of one node, or on a CPU two NUMA nodes.
 std::vector<Option> peer_options();
-/// The same across two ranks.
+/// The options that choose the two ends on different ranks.
 std::vector<Option> rank_options();
 
-/// Whole 16-byte words of `size`.
+/// `size`, rounded down to whole 16-byte words.
 Bytes moved_bytes(const Fields& params);
 void validate_geometry(const Fields& params);
 /// `write to cuda:1 p2p 256MiB 64x512x64KiB`, from whichever parameters the case has.

@@ -13,8 +13,9 @@ bool has_every_pair(std::string_view pattern, std::size_t ranks) {
   return pattern == "all" || ranks <= 3;
 }
 
-/// A tournament: an odd number of ranks sit in a circle, and those on either side of one meet.
-/// That one meets the rank that is left over, or rests.
+/// One round of a round-robin tournament. An odd number of ranks sit in a circle, and are paired
+/// symmetrically around one of them. That one is paired with the rank outside the circle, or is
+/// idle if there is none.
 std::vector<RankPair> tournament_round(std::size_t ranks, std::size_t round) {
   const std::size_t circle = ranks % 2 == 1 ? ranks : ranks - 1;
   std::vector<RankPair> pairs;
@@ -27,7 +28,8 @@ std::vector<RankPair> tournament_round(std::size_t ranks, std::size_t round) {
   return pairs;
 }
 
-/// Every other link, then the rest. In an odd ring, the link that closes it fits in neither.
+/// The first round has every second link, and the next has the others. In an odd ring, the closing
+/// link needs a third round.
 std::vector<RankPair> ring_round(std::size_t ranks, std::size_t round) {
   std::vector<RankPair> pairs;
   for (std::size_t near = round; round < 2 && near + 1 < ranks; near += 2)
@@ -54,23 +56,23 @@ std::vector<RankPair> pairs_of_round(std::string_view pattern, std::size_t ranks
   return pairs;
 }
 
-void Turn::put_in(Fields& params) const {
+void PairSlot::put_in(Fields& params) const {
   const std::array values{pair.near, pair.far, round, place, devices};
   for (std::size_t i = 0; i < values.size(); ++i)
     params.set(turn_keys.at(i), static_cast<std::int64_t>(values.at(i)));
 }
 
-void Turn::erase_from(Fields& params) {
+void PairSlot::erase_from(Fields& params) {
   for (const char* key : turn_keys) params.erase(key);
 }
 
-std::optional<Turn> Turn::of(const Case& planned) {
+std::optional<PairSlot> PairSlot::of(const Case& planned) {
   if (!planned.spans_ranks() || !planned.params.has(turn_keys.front())) return std::nullopt;
   const auto value = [&](std::size_t i) { return planned.params.count(turn_keys.at(i)); };
-  return Turn{.pair = {.near = value(0), .far = value(1)},
-              .round = value(2),
-              .place = value(3),
-              .devices = value(4)};
+  return PairSlot{.pair = {.near = value(0), .far = value(1)},
+                  .round = value(2),
+                  .place = value(3),
+                  .devices = value(4)};
 }
 
 }  // namespace hotsoak::links

@@ -25,10 +25,12 @@ Cases resolve_remote_copy(Fields params, const DeviceInfo& device) {
 void arrange_remote_copy(const DeviceInfo& device, Case& planned) {
   const Launch launch = find_launch();
   const bool is_for_pairs = planned.params.has("pairs");
-  // Its case says what is wrong with it. Among the pairs' it would end the worker that they share.
+  // A faulty GPU's case only reports the fault. Run with the pairs, it would end their shared
+  // worker.
   if (is_for_pairs && device.fault && launch.rank == 0) return;
   arrange_across_ranks(device, planned);
-  // A node's GPUs need not be equally near a NIC, and the ranks of one host compete for its NICs.
+  // Compare only the same GPU of each node, because GPUs differ in their distance to a NIC. Do not
+  // compare at all if several ranks on a host compete for its NICs.
   if (is_for_pairs && planned.data_path && launch.local_ranks == 1)
     planned.data_path->peer_group =
         "between nodes from " + device.name + ", " + to_text(planned.params);

@@ -22,7 +22,7 @@ Cases resolve_transfer(Fields params, const DeviceInfo& device) {
   to_host.set("to", "host");
   to_host.erase("dst_gpu");
   to_host.erase("dst_numa");
-  // On a CPU, the pairs of NUMA nodes hold all that there is.
+  // On a CPU, the pairs of NUMA nodes already cover host memory.
   if (to == "host" || (to == "all" && device.is_gpu())) {
     for (Fields& own : params.has("src_gpu") ? on_one_device(to_host, device) : Cases{to_host})
       std::ranges::copy(on_nodes({std::move(own)}, "numa_node", device), std::back_inserter(cases));

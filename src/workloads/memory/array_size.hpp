@@ -2,11 +2,11 @@
 
 #include "workloads/workload.hpp"
 
-/// The `size` option of the workloads that sweep an array.
+/// The `size` option of the workloads that stream through an array.
 namespace hotsoak {
 
 inline Option array_size_option() {
-  // The least holds one element of any type.
+  // The smallest size holds one element of any type.
   return {.name = "size",
           .kind = OptionKind::bytes,
           .help = "Bytes in each array, or the share of free memory for them all",

@@ -25,7 +25,7 @@ std::size_t loads_in_pass(const Fields& params) {
 
 struct Trail {
   Word place = 0;
-  /// Depends on every stop and on their order.
+  /// A checksum of every place visited, in order.
   Word history = 0;
 
   void step_to(Word next) {
@@ -39,7 +39,7 @@ class ChaseJob : public Job {
  public:
   explicit ChaseJob(const JobContext& context)
       : Job(context), stops_(stops_in(params())), order_(stops_, seed(0)) {
-    // The host's own memory, since this runs nowhere else.
+    // A plain pointer is safe, because this pattern runs only on the CPU.
     Word* words = allocate(stops_ * stop_words, DType::i64).as<Word>();
     checker().in_pieces(stops_, 1, [&](std::size_t first, std::size_t last) {
       for (std::size_t i = first; i < last; ++i) words[place_of(i)] = place_of(i + 1);
@@ -89,8 +89,8 @@ class ChaseJob : public Job {
 }  // namespace
 
 std::vector<Work> chase_work(const Fields& params) {
-  constexpr RateUnit loads{.name = "Mloads/s", .scale = 1e6, .crawl = 0.01};
-  constexpr RateUnit nanoseconds{.name = "ns", .scale = 1e-9, .crawl = 0, .is_time = true};
+  constexpr RateUnit loads{.name = "Mloads/s", .scale = 1e6, .slowest_rate = 0.01};
+  constexpr RateUnit nanoseconds{.name = "ns", .scale = 1e-9, .slowest_rate = 0, .is_time = true};
   const auto count = static_cast<double>(loads_in_pass(params));
   return {{.metric = "rate", .unit = loads, .count = count},
           {.metric = "latency", .unit = nanoseconds, .count = count}};

@@ -6,7 +6,7 @@
 /// each load waits for the one before.
 namespace hotsoak {
 
-/// A sample goes once round the cycle, each pass taking its share, so no line is read twice.
+/// A sample goes round the cycle once, split among its passes, so no cache line is read twice.
 std::vector<Work> chase_work(const Fields& params);
 std::unique_ptr<Job> make_chase_job(const JobContext& context);
 

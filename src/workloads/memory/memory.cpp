@@ -8,10 +8,9 @@
 namespace hotsoak {
 namespace {
 
-/// The three patterns that update an array in place. After each pass an element is its first value
+/// The three patterns that update an array in place. After each pass, an element is its first value
 /// (negated on odd passes of `unit`) plus an offset that cycles through 1, 2 and 4 small steps. So
-/// nothing rounds or grows, no pass changes nothing, and no number of passes comes back to the
-/// start.
+/// values never round or grow, every pass changes them, and they never return to the start.
 class InPlaceJob : public DigestedJob {
  public:
   explicit InPlaceJob(const JobContext& context)

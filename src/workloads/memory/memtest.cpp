@@ -31,7 +31,7 @@ std::vector<Kind> chosen_kinds(const Fields& params) {
 Bytes tested_bytes(const Fields& params) { return {params.count("size") / 16 * 16}; }
 
 /// Each pattern and its inverse are written and read, and a last pattern is written for the digest.
-double sweeps_in_launch(const Fields& params) {
+double passes_in_launch(const Fields& params) {
   return (4 * static_cast<double>(chosen_kinds(params).size())) + 1;
 }
 
@@ -56,7 +56,7 @@ class MemtestJob : public Job {
                       100 * share));
     }
     set_output(allocate(size.count / sizeof(Word), DType::i64));
-    // A far larger block flushes the cache itself.
+    // A block far larger than the cache evicts its own data, and needs no help.
     if (size.count < 16 * info.cache.count)
       evictor_ =
           allocate(std::max<std::size_t>(info.cache.count / sizeof(Word), 1) * 2, DType::i64);
@@ -88,7 +88,7 @@ class MemtestJob : public Job {
     ++round_;
   }
 
-  /// A comparison that did nothing would find no errors.
+  /// Plant an error and require the comparison to find it, to prove that it works.
   void check_kernel() override {
     restore();
     march({}, last_pattern());
@@ -112,7 +112,7 @@ class MemtestJob : public Job {
   void check_result() override {
     launch_kernel(0);
     check_sample();
-    // The device has now compared every word. The host sees for itself at places all along.
+    // The device has compared every word. The host also checks places spread across the array.
     constexpr std::size_t places = 64;
     const std::size_t length = std::min<std::size_t>(output().count, 4096);
     for (std::size_t place = 0; place <= places; ++place) {
@@ -132,11 +132,11 @@ class MemtestJob : public Job {
   }
 
   void march(MemoryPattern expect, MemoryPattern write) {
-    // Twice the cache of other data, so that the sweep reads the memory itself.
+    // Write twice the cache's size of other data, so that the next pass reads from memory.
     if (evictor_.count > 0)
       run_once(problem::March{
           .data = evictor_, .log = log_, .expect = {}, .write = write, .descending = false});
-    // Moving inversions come back down the way that they went up.
+    // A moving-inversions test goes through the addresses upwards and then downwards.
     run_once(problem::March{.data = output(),
                             .log = log_,
                             .expect = expect,
@@ -174,13 +174,13 @@ class MemtestJob : public Job {
 
 void arrange_memtest(const DeviceInfo& device, Case& planned) {
   if (planned.params.flag("fit_time")) {
-    // Bytes a second of a slow device of this kind, so that like devices test alike. A few dozen
-    // cores use all of a socket's bandwidth.
+    // The bandwidth of a slow device of this kind, in bytes a second. A fixed figure makes similar
+    // devices test the same size. A few dozen cores use all of a socket's bandwidth.
     const double slowest =
         device.is_gpu() ? 200e9 : 4e9 * std::min(static_cast<double>(device.cores), 32.0);
     // One launch is verified before any is counted.
     const Bytes most =
-        Bytes::from(slowest * planned.stop.max_time.count() / 2 / sweeps_in_launch(planned.params));
+        Bytes::from(slowest * planned.stop.max_time.count() / 2 / passes_in_launch(planned.params));
     const std::size_t whole =
         std::max(most.count / mebibytes(1).count, std::size_t{1}) * mebibytes(1).count;
     planned.params.set("size",
@@ -199,7 +199,7 @@ std::string memtest_label(const Fields& params) {
 std::vector<Work> memtest_work(const Fields& params) {
   return {{.metric = "rate",
            .unit = gigabytes,
-           .count = sweeps_in_launch(params) * tested_bytes(params).real()}};
+           .count = passes_in_launch(params) * tested_bytes(params).real()}};
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include "workloads/workload.hpp"
 
-/// The `numa_node` option, which holds a CPU's case to one node's cores and memory.
+/// The `numa_node` option, which restricts a CPU's case to one NUMA node's cores and memory.
 namespace hotsoak {
 
 Option numa_node_option();

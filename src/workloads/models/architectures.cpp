@@ -14,8 +14,8 @@ namespace {
 using enum NetworkBuilder::Use;
 
 /// Keeps the signal's size through a ReLU, so that the output depends on every layer.
-constexpr Start before_relu{.gain = std::numbers::sqrt2};
-constexpr Start in_transformer{.deviation = 0.02};
+constexpr WeightInit before_relu{.gain = std::numbers::sqrt2};
+constexpr WeightInit in_transformer{.deviation = 0.02};
 
 void normed_conv(NetworkBuilder& net, const std::string& name, ConvShape shape, double scale = 1) {
   shape.has_bias = false;
@@ -34,7 +34,7 @@ void bottleneck(NetworkBuilder& net, const std::string& name, std::size_t width,
   net.apply(Operation::relu);
   normed_conv(net, name + ".layer.1", {.channels = width, .stride = stride});
   net.apply(Operation::relu);
-  // At full scale, sixteen sums of random branches would come near the top of fp16.
+  // Scale the branch down. Otherwise sixteen residual sums would come near fp16's largest value.
   normed_conv(net, name + ".layer.2", {.channels = 4 * width, .window = 1}, 0.5);
   net.apply(Operation::add, shortcut);
   net.apply(Operation::relu);
@@ -44,7 +44,7 @@ struct GptBlock {
   std::size_t heads;
   Operation activation;
   double dropout;
-  Start projections, others;
+  WeightInit projections, others;
 };
 
 void gpt_block(NetworkBuilder& net, const std::string& name, const GptBlock& block) {
@@ -107,7 +107,7 @@ Network digit_cnn(std::size_t channels) {
 Network mini_gpt(const GptShape& shape) {
   constexpr double dropout = 0.1;
   // Xavier's, for a layer with three times as many outputs as inputs.
-  const Start xavier{.deviation = 1 / std::sqrt(2 * static_cast<double>(shape.width))};
+  const WeightInit xavier{.deviation = 1 / std::sqrt(2 * static_cast<double>(shape.width))};
   NetworkBuilder net({shape.length}, training);
   net.embedding({{"wte", shape.vocabulary}, {"wpe", shape.length}}, shape.width);
   net.dropout(dropout);
@@ -176,7 +176,7 @@ Network bert(std::size_t length) {
 }
 
 Network gpt2(std::size_t length) {
-  constexpr Start start{.deviation = in_transformer.deviation, .is_stored_transposed = true};
+  constexpr WeightInit start{.deviation = in_transformer.deviation, .is_stored_transposed = true};
   NetworkBuilder net({length}, inference);
   net.embedding({{"wte", 50257}, {"wpe", gpt2_positions}}, 768);
   for (int i = 0; i < 12; ++i)

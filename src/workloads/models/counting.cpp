@@ -71,8 +71,8 @@ Bytes training_footprint(const Network& network, double batch, DType precision) 
 
 std::vector<Work> pass_work(const Network& network, double batch, double operations,
                             std::string_view time_metric) {
-  constexpr RateUnit samples{.name = "samples/s", .scale = 1, .crawl = 0};
-  constexpr RateUnit tokens{.name = "tokens/s", .scale = 1, .crawl = 0};
+  constexpr RateUnit samples{.name = "samples/s", .scale = 1, .slowest_rate = 0};
+  constexpr RateUnit tokens{.name = "tokens/s", .scale = 1, .slowest_rate = 0};
   std::vector<Work> work{{.metric = "rate", .unit = samples, .count = batch},
                          {.metric = time_metric, .unit = milliseconds, .count = 1},
                          {.metric = "flops", .unit = gigaflops, .count = batch * operations}};

@@ -3,17 +3,18 @@
 #include "device/network.hpp"
 #include "workloads/workload.hpp"
 
-/// How much a network holds and does.
+/// Counts a network's parameters, operations and memory.
 namespace hotsoak {
 
-/// The weights that are learnt.
+/// The number of weights that are learnt.
 std::size_t parameters_of(const Network& network);
 
-/// For one sample, two for each multiply-add of a convolution, a linear layer or attention. Causal
-/// attention counts only the pairs of tokens that it needs.
+/// Operations for one sample: two for each multiply-add of a convolution, a linear layer or
+/// attention. Causal attention counts only the pairs of tokens that it needs.
 double forward_operations(const Network& network);
 
-/// The forward pass and both gradients of each product, but for that of the network's input.
+/// Operations of the forward pass and of both gradients of each product. The gradient of the
+/// network's input is not counted.
 double training_operations(const Network& network);
 
 /// Estimates of a case's memory, in bytes.

@@ -16,7 +16,7 @@ Network infer_network(const Fields& params) {
   return model == "bert" ? bert(size) : gpt2(size);
 }
 
-/// Sizes that a model does not have would only make like cases look unlike.
+/// Removes the sizes that the model does not use, so that equal cases have equal parameters.
 std::vector<Fields> resolve_infer(Fields params, const DeviceInfo& /*device*/) {
   if (params.text("model") != "convnet") {
     params.erase("stages");

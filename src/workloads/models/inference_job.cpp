@@ -96,7 +96,7 @@ void InferenceJob::check_result() {
                  output_limit(precision()));
   }
   if (params().has("save_outputs")) save_outputs();
-  // On a CPU, the reference took its memory from the same count.
+  // Reset the peak. On a CPU, it includes the memory that the reference run used.
   static_cast<void>(device().take_peak_memory());
 }
 

@@ -26,7 +26,7 @@ class InferenceJob : public ModelJob {
   void save_outputs() const;
 
   std::vector<float> inputs_;
-  /// Every `stride_`th sample's.
+  /// The latency of one sample in every `stride_`.
   std::vector<Seconds> latencies_;
   std::size_t stride_ = 1;
   std::size_t passes_ = 0;

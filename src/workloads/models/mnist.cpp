@@ -19,7 +19,7 @@ namespace {
 
 using Path = std::filesystem::path;
 
-/// Twenty times MNIST, and no more than a node can hold.
+/// Twenty times the size of MNIST, which any node can still hold.
 constexpr std::size_t most_items = 1'200'000;
 
 [[noreturn]] void refuse(const Path& path, std::string_view problem) {
@@ -55,7 +55,7 @@ Reader open(const Path& path) {
 }
 #endif
 
-/// An IDX file of bytes, whose items have those sides.
+/// Reads an IDX file of bytes. Its items must have the dimensions `sides`.
 std::vector<std::uint8_t> read_idx(const Path& path, const std::vector<std::size_t>& sides) {
   const Reader next = open(path);
   const auto word = [&] {
@@ -76,7 +76,7 @@ std::vector<std::uint8_t> read_idx(const Path& path, const std::vector<std::size
       refuse(path, fmt::format("has images with a side of {}, not {}", found, expected));
     size *= expected;
   }
-  // Memory is taken as the file bears out its header.
+  // Memory grows as data arrives, so that a false header cannot cause a huge allocation.
   std::vector<std::uint8_t> bytes;
   while (bytes.size() < size) {
     const std::size_t had = bytes.size();
@@ -85,7 +85,7 @@ std::vector<std::uint8_t> read_idx(const Path& path, const std::vector<std::size
     if (had + next(std::span(bytes).subspan(had)) < bytes.size())
       refuse(path, "is cut short; fetch it again");
   }
-  // Reading past the end is also what has zlib compare the checksum.
+  // Reading past the end also makes zlib verify the checksum.
   if (std::array<std::uint8_t, 1> more{}; next(more) > 0)
     refuse(path, "is longer than its header says; fetch it again");
   return bytes;

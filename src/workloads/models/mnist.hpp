@@ -20,7 +20,7 @@ struct Images {
   std::vector<std::uint8_t> labels;
 };
 
-/// Where a file of that name, less any `.gz`, is.
+/// Finds the file of that name, with or without `.gz`.
 std::optional<std::filesystem::path> find_file(const std::filesystem::path& folder,
                                                const std::string& name);
 
@@ -28,7 +28,7 @@ std::optional<std::filesystem::path> find_file(const std::filesystem::path& fold
 /// where torchvision puts them under it. Nothing if neither of its two files is there.
 std::optional<Images> read(const std::filesystem::path& folder, const std::string& prefix);
 
-/// Digits of seven strokes, each moved, thickened and speckled by the seed.
+/// Makes seven-segment digits, each shifted, thickened and speckled according to the seed.
 Images generate(std::uint64_t seed, std::size_t count);
 
 struct Archive {
@@ -39,8 +39,8 @@ struct Archive {
 /// MNIST itself, by Yann LeCun, Corinna Cortes and Christopher Burges.
 std::vector<Archive> archives();
 
-/// Fetches those that the folder lacks from HOTSOAK_MNIST_URL, or else from the public mirror. A
-/// file takes its name only once its digest is right.
+/// Downloads the missing archives from HOTSOAK_MNIST_URL, or else from the public mirror. A file
+/// gets its final name only after its digest is verified.
 void download(const std::filesystem::path& folder, std::span<const Archive> wanted,
               const std::function<void()>& progress);
 

@@ -20,7 +20,7 @@ std::string fetch(const std::string& url, const std::function<void()>& progress)
   if (curl.empty())
     throw InputError("--download needs curl; install it, or put the files in --data yourself");
   const ScratchFile body;
-  // Its own limits end a stalled transfer, which is no fault of the device's.
+  // curl's own timeouts end a stalled download, so that it is not blamed on the device.
   const EndedProgram ended =
       run_to_end(curl,
                  {"--silent", "--show-error", "--fail", "--location", "--connect-timeout", "20",
@@ -35,7 +35,7 @@ std::string fetch(const std::string& url, const std::function<void()>& progress)
   return body.text();
 }
 
-/// Whole or not at all, since every GPU's worker may be doing the same.
+/// Writes the file atomically, because every GPU's worker may be saving it at once.
 void save(const std::filesystem::path& path, const std::string& content) {
   std::error_code error;
   std::filesystem::create_directories(path.parent_path(), error);

@@ -90,7 +90,7 @@ void ModelJob::require_near(const std::string& name, const Source& got, const So
 }
 
 std::string ModelJob::status() const {
-  // Less the arrays that only the checks need.
+  // Leave out the arrays that only the checks need.
   const std::size_t held = weights_.bytes() + (repeats_exactly() ? 0 : output().bytes());
   const Bytes used = device().take_peak_memory().value_or(Bytes{});
   peak_memory_ = std::max(peak_memory_, Bytes{used.count - std::min(used.count, held)});

@@ -22,7 +22,7 @@ class ModelJob : public Job {
 
  protected:
   ModelJob(const JobContext& context, Network network, std::size_t batch, DType precision);
-  /// In the precision of the parameters, or the one that they fall back to.
+  /// Uses the precision in the parameters, or its fallback.
   ModelJob(const JobContext& context, Network network);
 
   [[nodiscard]] const Network& network() const { return network_; }

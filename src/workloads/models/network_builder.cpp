@@ -36,7 +36,7 @@ std::size_t NetworkBuilder::add_weight(Weight weight) {
 
 std::vector<std::size_t> NetworkBuilder::add_factors(const std::vector<std::string>& names,
                                                      const Extents& extents, bool has_bias,
-                                                     Start start) {
+                                                     WeightInit start) {
   const double usual =
       std::sqrt(static_cast<double>(extents.front()) / static_cast<double>(elements_in(extents)));
   const double deviation = start.deviation + (start.gain * usual);
@@ -68,7 +68,7 @@ void NetworkBuilder::add_layer(Layer layer) {
   here_ = network_.layers.size();
 }
 
-void NetworkBuilder::conv(const std::string& name, ConvShape shape, Start start) {
+void NetworkBuilder::conv(const std::string& name, ConvShape shape, WeightInit start) {
   const Extents filters{shape.channels, extents().front(), shape.window, shape.window};
   Layer layer{.operation = Operation::conv,
               .weights = add_factors({name}, filters, shape.has_bias, start),
@@ -91,7 +91,8 @@ void NetworkBuilder::batch_norm(const std::string& name, double scale) {
   add_layer({.operation = Operation::batch_norm, .weights = weights, .amount = 1e-5});
 }
 
-void NetworkBuilder::linear(const std::vector<std::string>& names, std::size_t width, Start start) {
+void NetworkBuilder::linear(const std::vector<std::string>& names, std::size_t width,
+                            WeightInit start) {
   add_layer({.operation = Operation::linear,
              .weights = add_factors(names, {width, extents().back()}, true, start),
              .extents = with_width(extents(), width)});

@@ -13,11 +13,12 @@ struct ConvShape {
   bool has_bias = true;
 };
 
-/// How a weight that is to be multiplied by starts out.
-struct Start {
-  /// With neither a deviation nor a gain, as PyTorch's layers do. With a deviation, biases are 0.
+/// How the weights of a convolution or a linear layer are initialised.
+struct WeightInit {
+  /// The standard deviation. If it is set, biases start at 0. If neither it nor `gain` is set,
+  /// PyTorch's defaults apply.
   double deviation = 0;
-  /// The deviation is this over the root of the inputs that a sum takes.
+  /// Sets the standard deviation to gain / sqrt(inputs of one sum).
   double gain = 0;
   bool is_stored_transposed = false;
 };
@@ -37,10 +38,10 @@ class NetworkBuilder {
   [[nodiscard]] const Extents& extents() const { return network_.extents_of(here_); }
 
   /// Padded so that only its stride shrinks the image.
-  void conv(const std::string& name, ConvShape shape, Start start = {});
+  void conv(const std::string& name, ConvShape shape, WeightInit start = {});
   void batch_norm(const std::string& name, double scale = 1);
   /// Several names make one wider layer.
-  void linear(const std::vector<std::string>& names, std::size_t width, Start start = {});
+  void linear(const std::vector<std::string>& names, std::size_t width, WeightInit start = {});
   /// A layer with no bias, whose weights are the token embedding's.
   void unembed();
   void product(std::size_t columns);
@@ -58,9 +59,9 @@ class NetworkBuilder {
  private:
   std::size_t add_weight(Weight weight);
   std::vector<std::size_t> add_factors(const std::vector<std::string>& names,
-                                       const Extents& extents, bool has_bias, Start start);
+                                       const Extents& extents, bool has_bias, WeightInit start);
   std::vector<std::size_t> add_affine(const std::string& name, std::size_t width, double scale);
-  /// One with no extents keeps those of its input.
+  /// A layer that has no extents gets those of its input.
   void add_layer(Layer layer);
 
   Network network_;

@@ -17,8 +17,8 @@ struct Precision {
   std::string reason{};
 };
 
-/// With `precision_fallback`, the first on the ladder that the device has: fp16 for tf32 or bf16,
-/// then fp32. A CPU goes straight to fp32.
+/// With `precision_fallback`, a missing tf32 or bf16 becomes fp16, or fp32 if that is missing too.
+/// A CPU goes straight to fp32.
 Precision precision_on(const Fields& params, const DeviceInfo& device);
 
 std::string precision_obstacle(const Fields& params, const DeviceInfo& device);

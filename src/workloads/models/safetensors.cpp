@@ -20,7 +20,7 @@ static_assert(std::endian::native == std::endian::little, "the format is little-
 
 /// Real headers take tens of kilobytes.
 constexpr std::uint64_t largest_header = mebibytes(16).count;
-/// A tensor takes about ten.
+/// The most commas and opening brackets that a header may have. A tensor takes about ten.
 constexpr std::ptrdiff_t most_marks = 1'000'000;
 
 std::string plain_name(std::string name) {
@@ -45,7 +45,7 @@ bool are_counts(const nlohmann::json& list) {
 /// Also false for NaN, and for an F64 that would become infinite.
 bool fits_a_float(double value) { return std::abs(value) <= std::numeric_limits<float>::max(); }
 
-/// Of one of the weight's names.
+/// The shape that the file stores under each of the weight's names.
 Extents stored_extents(const Weight& weight) {
   Extents extents = weight.extents;
   extents.front() /= weight.names.size();

@@ -31,7 +31,7 @@ class Safetensors {
 
   std::filesystem::path path_;
   std::size_t data_start_ = 0;
-  /// Without the prefix that a model with a head gives the names of its base.
+  /// Keyed by name, without the prefix that a model with a head adds to its base model's names.
   std::map<std::string, Entry> entries_;
 };
 

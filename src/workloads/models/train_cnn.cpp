@@ -24,7 +24,7 @@ mnist::Images training_set(const std::string& folder) {
 }
 
 void append(const mnist::Images& set, std::size_t image, Examples& examples) {
-  // MNIST's own.
+  // The usual normalisation constants of MNIST.
   constexpr float mean = 0.1307F;
   constexpr float deviation = 0.3081F;
   for (const float shade : std::span(set.shades).subspan(image * mnist::pixels, mnist::pixels))
@@ -32,7 +32,7 @@ void append(const mnist::Images& set, std::size_t image, Examples& examples) {
   examples.targets.push_back(set.labels[image]);
 }
 
-Course cnn_course(const JobContext& context) {
+TrainingTask cnn_course(const JobContext& context) {
   const Fields& params = context.params;
   const std::uint64_t seed = derive_seed(context.seed, 3);
   if (params.flag("download"))

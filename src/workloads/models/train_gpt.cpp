@@ -21,8 +21,8 @@ GptShape shape_of(const Fields& params) {
 
 Network gpt_network(const Fields& params) { return mini_gpt(shape_of(params)); }
 
-/// Each token is a fixed function of the one before, but for one in eight. Those are drawn afresh,
-/// the low ones more often, so that there is something to learn from the first step on.
+/// Seven tokens in eight are a fixed function of the one before. The others are random, with low
+/// values more likely, so that the model has something to learn from its first step.
 Examples sequences(const GptShape& shape, std::uint64_t seed, std::size_t first,
                    std::size_t count) {
   const auto skewed = [&](std::uint32_t bits) {
@@ -58,11 +58,11 @@ std::unique_ptr<Job> make_train_gpt_job(const JobContext& context) {
   const GptShape shape = shape_of(context.params);
   return std::make_unique<TrainingJob>(
       context, mini_gpt(shape),
-      Course{.loss = Training::Loss::cross_entropy,
-             .optimizer = Training::Optimizer::adamw,
-             .usual_learning_rate = parse_real(gpt_learning_rate),
-             .examples = std::bind_front(sequences, shape, derive_seed(context.seed, 3)),
-             .gradient_leeway = 0.2});
+      TrainingTask{.loss = Training::Loss::cross_entropy,
+                   .optimizer = Training::Optimizer::adamw,
+                   .usual_learning_rate = parse_real(gpt_learning_rate),
+                   .examples = std::bind_front(sequences, shape, derive_seed(context.seed, 3)),
+                   .gradient_limit_factor = 0.2});
 }
 
 }  // namespace

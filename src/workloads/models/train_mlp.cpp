@@ -31,19 +31,19 @@ std::vector<float> noise(std::uint64_t seed, std::size_t count) {
   return values;
 }
 
-Course mlp_course(const JobContext& context) {
+TrainingTask mlp_course(const JobContext& context) {
   const auto examples = [params = context.params, seed = context.seed](std::size_t /*first*/,
                                                                        std::size_t count) {
     return Examples{.inputs = noise(derive_seed(seed, 3), count * params.count("input_size")),
                     .targets = noise(derive_seed(seed, 4), count * params.count("output_size"))};
   };
-  return {
-      .loss = Training::Loss::squared_error,
-      .optimizer = Training::Optimizer::sgd,
-      .usual_learning_rate = parse_real(mlp_learning_rate),
-      .examples = examples,
-      .has_one_batch = true,
-      .gradient_leeway = std::min(0.3 + (4 / std::sqrt(context.params.real("hidden_size"))), 1.0)};
+  return {.loss = Training::Loss::squared_error,
+          .optimizer = Training::Optimizer::sgd,
+          .usual_learning_rate = parse_real(mlp_learning_rate),
+          .examples = examples,
+          .has_one_batch = true,
+          .gradient_limit_factor =
+              std::min(0.3 + (4 / std::sqrt(context.params.real("hidden_size"))), 1.0)};
 }
 
 class MlpJob : public TrainingJob {
@@ -58,7 +58,7 @@ class MlpJob : public TrainingJob {
   }
 };
 
-/// A batch that is split is one case, the first GPU's.
+/// A batch that is split across GPUs is one case, which the first GPU runs.
 std::vector<Fields> resolve_train_mlp(Fields params, const DeviceInfo& device) {
   if (params.text_or_empty("gpus") == "all")
     params.set("gpus", static_cast<std::int64_t>(1 + device.peers.size()));

@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t steps_to_learn = 20;
 
-/// In relative L2 error. A gradient's is far the larger, since a rounding that moves a value across
-/// a ReLU's corner or a pool's maximum changes it outright. docs/models.md has the errors seen.
+/// Limits on the relative L2 error. A gradient's limit is far larger, because rounding can flip a
+/// ReLU or change which value a pool picks. docs/models.md has the errors that were seen.
 struct Limits {
   double logits, gradient;
 };
@@ -32,11 +32,11 @@ Training without_learning(Training rule) {
 
 }  // namespace
 
-TrainingJob::TrainingJob(const JobContext& context, Network network, Course course)
+TrainingJob::TrainingJob(const JobContext& context, Network network, TrainingTask task)
     : ModelJob(context, std::move(network)),
-      course_(std::move(course)),
-      rule_{.loss = course_.loss,
-            .optimizer = course_.optimizer,
+      task_(std::move(task)),
+      rule_{.loss = task_.loss,
+            .optimizer = task_.optimizer,
             .learning_rate = params().real("learning_rate"),
             .precision = precision(),
             .seed = seed(2),
@@ -54,7 +54,7 @@ TrainingJob::TrainingJob(const JobContext& context, Network network, Course cour
 
 TrainingJob::Batch TrainingJob::allocate_batch(Device& target, std::size_t samples) const {
   const Extents& outputs = network().output();
-  const bool has_classes = course_.loss == Training::Loss::cross_entropy;
+  const bool has_classes = task_.loss == Training::Loss::cross_entropy;
   return {.in = allocate_array(target, samples * elements_in(network().input),
                                network().takes_tokens() ? DType::i64 : DType::fp32),
           .targets = allocate_array(
@@ -77,17 +77,17 @@ problem::TrainStep TrainingJob::step_of(const Training& rule, View from,
 
 void TrainingJob::load(Device& target, const Batch& arrays, std::size_t first) const {
   const Examples examples =
-      course_.examples(first, arrays.in.view.count / elements_in(network().input));
+      task_.examples(first, arrays.in.view.count / elements_in(network().input));
   upload_values(target, examples.inputs, arrays.in.view);
   upload_values(target, examples.targets, arrays.targets.view);
 }
 
 std::size_t TrainingJob::first_of_step(std::size_t step) const {
-  return course_.has_one_batch ? 0 : step * batch();
+  return task_.has_one_batch ? 0 : step * batch();
 }
 
 std::size_t TrainingJob::checked_outputs() const {
-  // Every GPU must have a part in it.
+  // Check enough samples for every GPU to compute one.
   return std::max<std::size_t>(2, 1 + partners().size()) * elements_in(network().output());
 }
 
@@ -104,7 +104,7 @@ void TrainingJob::differentiate(Device& target, View from, const Training& rule,
 }
 
 void TrainingJob::restore() {
-  if (steps_ == 0 || !course_.has_one_batch) load(device(), arrays_, first_of_step(steps_));
+  if (steps_ == 0 || !task_.has_one_batch) load(device(), arrays_, first_of_step(steps_));
   poison(arrays_.loss.view);
 }
 
@@ -119,7 +119,7 @@ void TrainingJob::check_result() {
     const Scratch own_weights = allocate_array(*cpu, weights().count, DType::fp32);
     const Scratch right = allocate_array(*cpu, output().count, DType::fp32);
     put_weights(*cpu, own_weights.view);
-    differentiate(*cpu, own_weights.view, {.loss = course_.loss, .precision = DType::fp64},
+    differentiate(*cpu, own_weights.view, {.loss = task_.loss, .precision = DType::fp64},
                   right.view);
     const auto compare = [&](const char* name, std::size_t first, std::size_t count, double limit) {
       require_near(name, stored(output().slice(first, count)),
@@ -127,17 +127,16 @@ void TrainingJob::check_result() {
     };
     compare("logits", 0, checked_outputs(), limits_of(precision()).logits);
     compare("gradient", checked_outputs(), weights().count,
-            course_.gradient_leeway * limits_of(precision()).gradient);
+            task_.gradient_limit_factor * limits_of(precision()).gradient);
   }
-  // On a CPU, the reference took its memory from the same count.
+  // Reset the peak. On a CPU, it includes the memory that the reference run used.
   static_cast<void>(device().take_peak_memory());
 }
 
 float TrainingJob::read_loss() const { return fetch<float>(arrays_.loss.view).front(); }
 
 CaseError TrainingJob::failure_to_learn(const std::string& what) const {
-  if (steps_ < 2 || rule_.learning_rate == course_.usual_learning_rate)
-    return {Outcome::wrong, what};
+  if (steps_ < 2 || rule_.learning_rate == task_.usual_learning_rate) return {Outcome::wrong, what};
   return {Outcome::not_run,
           fmt::format("{}, which a learning_rate of {:g} may explain; try the default", what,
                       rule_.learning_rate)};
@@ -149,7 +148,7 @@ void TrainingJob::check_sample() {
     throw failure_to_learn(fmt::format("the loss of step {} is {}", steps_, loss_));
   }
   skipped_ += fetch<float>(rule_.skipped).front() == 0 ? 0 : 1;
-  // Finding the scale takes a few halvings, and after that it overflows once in 2000 steps.
+  // Some skipped steps are normal: a few while the loss scale is found, then one in 2000.
   if (skipped_ > 16 + (steps_ / 500))
     throw failure_to_learn(
         fmt::format("the gradient was not finite in {} of {} steps", skipped_, steps_));
@@ -159,10 +158,10 @@ void TrainingJob::check_sample() {
 double TrainingJob::latest_loss() const {
   const Training rule = without_learning(rule_);
   const Kernel score = device().prepare(step_of(rule, weights(), arrays_));
-  // Enough samples that what was learnt outweighs the luck of the draw.
+  // Enough samples for the learning to show above the random differences between batches.
   const std::size_t samples = network().takes_tokens() ? 4 : 64;
   const std::size_t batches =
-      course_.has_one_batch ? 1 : std::min(steps_, (samples + batch() - 1) / batch());
+      task_.has_one_batch ? 1 : std::min(steps_, (samples + batch() - 1) / batch());
   double sum = 0;
   for (std::size_t step = steps_ - batches; step < steps_; ++step) {
     load(device(), arrays_, first_of_step(step));

@@ -13,23 +13,23 @@ struct Examples {
   std::vector<float> targets;
 };
 
-/// What a network is taught, and how.
-struct Course {
+/// The data, loss and optimizer that a network is trained with.
+struct TrainingTask {
   Training::Loss loss;
   Training::Optimizer optimizer;
   double usual_learning_rate;
-  /// Gives `count` samples from the `first` on, of a stream with no end.
+  /// Returns `count` samples of an endless stream, starting at `first`.
   std::function<Examples(std::size_t first, std::size_t count)> examples;
   /// Whether every step takes the first batch.
   bool has_one_batch = false;
-  /// Its share of the limit on a gradient's error, which is set for narrow layers of ReLUs.
-  double gradient_leeway = 1;
+  /// Multiplies the limit on a gradient's error. The usual limit suits narrow layers of ReLUs.
+  double gradient_limit_factor = 1;
 };
 
 /// A sample is one step, on a batch that is made and uploaded outside the timer.
 class TrainingJob : public ModelJob {
  public:
-  TrainingJob(const JobContext& context, Network network, Course course);
+  TrainingJob(const JobContext& context, Network network, TrainingTask task);
 
   void restore() override;
   void launch(std::size_t step) override;
@@ -54,13 +54,13 @@ class TrainingJob : public ModelJob {
   [[nodiscard]] std::size_t checked_outputs() const;
   /// With dropout off and no update, writes the outputs and then the gradient to `result`.
   void differentiate(Device& target, View from, const Training& rule, View result) const;
-  /// With dropout off, over the latest batches, for the weights as they stand on the device.
+  /// The loss of the current weights on the latest batches, with dropout off.
   [[nodiscard]] double latest_loss() const;
   [[nodiscard]] float read_loss() const;
-  /// The device is to blame only at the usual learning rate.
+  /// The error for a loss that does not fall. It blames the device only at the usual learning rate.
   [[nodiscard]] CaseError failure_to_learn(const std::string& what) const;
 
-  Course course_;
+  TrainingTask task_;
   Training rule_;
   Batch arrays_;
   std::function<void()> write_back_;

@@ -21,7 +21,7 @@ std::vector<Option> training_options(std::vector<std::string_view> batches,
 }
 
 std::vector<Work> training_work(const Network& network, const Fields& params) {
-  constexpr RateUnit steps{.name = "steps/s", .scale = 1, .crawl = 0};
+  constexpr RateUnit steps{.name = "steps/s", .scale = 1, .slowest_rate = 0};
   std::vector<Work> work =
       pass_work(network, params.real("batch"), training_operations(network), "step_time");
   work.push_back({.metric = "steps", .unit = steps, .count = 1});

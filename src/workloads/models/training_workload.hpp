@@ -6,7 +6,7 @@
 /// What the workloads that train have in common.
 namespace hotsoak {
 
-/// The rows of `dtype`, `batch` and `learning_rate`, then `more`.
+/// The options `dtype`, `batch` and `learning_rate`, then `more`.
 std::vector<Option> training_options(std::vector<std::string_view> batches,
                                      std::string_view learning_rate,
                                      std::initializer_list<Option> more);

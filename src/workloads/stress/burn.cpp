@@ -10,7 +10,7 @@ namespace {
 
 using Word = std::uint64_t;
 
-std::size_t swept_words(const Fields& params) { return params.count("size") / 16 * 2; }
+std::size_t array_words(const Fields& params) { return params.count("size") / 16 * 2; }
 
 /// The product heats the arithmetic units. Digesting a large array heats the memory, with an output
 /// so small that checking it costs nothing, and shows a bit that the heat has flipped.
@@ -18,12 +18,12 @@ class BurnJob : public ProductJob {
  public:
   explicit BurnJob(const JobContext& context)
       : ProductJob(context, gemm_shape(context.params),
-                   digest_blocks(swept_words(context.params) * sizeof(Word))),
+                   digest_blocks(array_words(context.params) * sizeof(Word))),
         pattern_{.kind = MemoryPattern::Kind::random, .seed = seed(5)} {
-    const View swept = allocate(swept_words(params()), DType::i64);
+    const View array = allocate(array_words(params()), DType::i64);
     run_once(problem::March{
-        .data = swept, .log = {}, .expect = {}, .write = pattern_, .descending = false});
-    add_kernel(problem::Digest{.in = swept, .out = more_output()});
+        .data = array, .log = {}, .expect = {}, .write = pattern_, .descending = false});
+    add_kernel(problem::Digest{.in = array, .out = more_output()});
   }
 
   void launch(std::size_t /*step*/) override {
@@ -35,7 +35,7 @@ class BurnJob : public ProductJob {
     ProductJob::check_result();
     constexpr std::size_t block_words = digest_block_bytes / sizeof(Word);
     const std::vector<Word> found = fetch<Word>(more_output());
-    const std::size_t words = swept_words(params());
+    const std::size_t words = array_words(params());
     checker().in_pieces(found.size(), block_words, [&](std::size_t first, std::size_t last) {
       for (std::size_t block = first; block < last; ++block) {
         const std::size_t start = block * block_words;

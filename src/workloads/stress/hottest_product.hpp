@@ -7,7 +7,7 @@
 /// What `burn` and `pulse` share: a matrix product in the type that draws the most power.
 namespace hotsoak {
 
-/// The rows of `dtype`, `batch`, `m`, `n` and `k`, then `more`.
+/// The options `dtype`, `batch`, `m`, `n` and `k`, then `more`.
 inline std::vector<Option> hottest_product_options(const std::vector<std::string_view>& side,
                                                    const std::vector<std::string_view>& depth,
                                                    std::initializer_list<Option> more) {

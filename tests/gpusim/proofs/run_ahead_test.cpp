@@ -100,11 +100,11 @@ class RunAhead : public testing::Test {
  protected:
   RunAhead() {
     watch() = {};
-    link.start_together = [] { watch().is_sampling = true; };
+    supervisor.start_together = [] { watch().is_sampling = true; };
   }
 
   Record run(const std::string& words) {
-    return measure(assignment_of(words + " warmup=0 iterations=8", gpu), *device, link);
+    return measure(assignment_of(words + " warmup=0 iterations=8", gpu), *device, supervisor);
   }
 
   /// Sets one element of an fp32 output to NaN.
@@ -116,7 +116,7 @@ class RunAhead : public testing::Test {
   const std::string short_launches = "gemm m=16 n=16 k=16";
   DeviceInfo gpu = load_backend("cuda").discover().gpus.at(0);
   std::unique_ptr<Device> device = load_backend("cuda").open(gpu);
-  Link link = silent_link();
+  SupervisorConnection supervisor = silent_supervisor();
 };
 
 TEST_F(RunAhead, TheNextSamplesAreEnqueuedBeforeTheHostWaitsForOne) {
@@ -160,12 +160,12 @@ TEST_F(RunAhead, ASampleStillInFlightWhenTheCaseHasEnoughIsChecked) {
   // Stable as soon as there is an interval, which is after six.
   assignment.planned.stop = {
       .warmup_samples = 0, .min_samples = 6, .min_time = {}, .max_time = Seconds(1000)};
-  EXPECT_EQ(measure(assignment, *device, link).samples, 9U);
+  EXPECT_EQ(measure(assignment, *device, supervisor).samples, 9U);
   watch() = {};
   watch().after_product = [](std::byte* output, cudaStream_t stream) {
     if (watch().products == 9) spoil(output, 0, stream);
   };
-  EXPECT_THAT(measure(assignment, *device, link).reason, HasSubstr("sample 9 differs"));
+  EXPECT_THAT(measure(assignment, *device, supervisor).reason, HasSubstr("sample 9 differs"));
 }
 
 TEST_F(RunAhead, DigestsThatNeverArriveDoNotPassAsAnEarlierSamples) {
@@ -174,7 +174,7 @@ TEST_F(RunAhead, DigestsThatNeverArriveDoNotPassAsAnEarlierSamples) {
 }
 
 TEST_F(RunAhead, NoSampleThatWasBegunBeforeASuspensionCounts) {
-  link.was_suspended = [] { return watch().products_at_waits.size() == 2; };
+  supervisor.was_suspended = [] { return watch().products_at_waits.size() == 2; };
   EXPECT_EQ(run(one_launch).samples, 8U);
   EXPECT_EQ(watch().products, 12U);
 }

@@ -13,12 +13,12 @@ class Measuring : public testing::Test {
  protected:
   Record run(const StopRule& stop) {
     assignment.planned.stop = stop;
-    return measure(assignment, device, link);
+    return measure(assignment, device, supervisor);
   }
 
   FaultyDevice device;
   message::Assign assignment = assignment_of("heat");
-  Link link = silent_link();
+  SupervisorConnection supervisor = silent_supervisor();
 };
 
 TEST_F(Measuring, StopsAtTenSamplesWhenTheMedianIsStable) {
@@ -53,7 +53,7 @@ TEST_F(Measuring, KeepsSamplingForTheLeastTime) {
 TEST_F(Measuring, WarmUpAndSuspendedSamplesAreNotCounted) {
   // The verified run, two to warm up, one that is suspended, and two that count.
   device.clock = [&] { return Seconds(device.samples() <= 4 ? 1000 : 1); };
-  link.was_suspended = [&] { return device.samples() == 4; };
+  supervisor.was_suspended = [&] { return device.samples() == 4; };
   const Summary rate =
       run({.warmup_samples = 2, .min_samples = 2, .max_samples = 2}).rate()->summary;
   EXPECT_EQ(device.samples(), 6U);

@@ -26,7 +26,7 @@ class Noise : public testing::Test {
   /// Of one second's samples, during which `happen` changes the counters.
   Record watch(const std::vector<double>& rates, const std::function<void()>& happen = [] {}) {
     set_losses(100, 100);
-    NoiseWatch noise(std::array{0, 1}, SystemFiles(root.path()));
+    NoiseDetector noise(std::array{0, 1}, SystemFiles(root.path()));
     Series series;
     for (const double rate : rates) {
       series.add(rate);

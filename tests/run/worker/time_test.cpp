@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "model/timeline.hpp"
-#include "run/worker/metronome.hpp"
+#include "run/worker/burst_scheduler.hpp"
 
 namespace hotsoak::test {
 namespace {
@@ -11,17 +11,17 @@ namespace {
 /// The times at which samples of `length` seconds start, on a clock that only they and sleep move.
 std::vector<double> starts(DutyCycle duty_cycle, double first, double length) {
   Seconds now(first);
-  Metronome metronome(duty_cycle,
-                      {.now = [&] { return now; }, .sleep = [&](Seconds time) { now += time; }});
+  BurstScheduler scheduler(
+      duty_cycle, {.now = [&] { return now; }, .sleep = [&](Seconds time) { now += time; }});
   std::vector<double> times;
   for (; times.size() < 6; now += Seconds(length)) {
-    metronome.await_turn(Seconds(length));
+    scheduler.await_turn(Seconds(length));
     times.push_back(now.count());
   }
   return times;
 }
 
-TEST(Metronome, DevicesThatStartApartBurstTogetherAndRestInTheGaps) {
+TEST(BurstScheduler, DevicesThatStartApartBurstTogetherAndRestInTheGaps) {
   const DutyCycle duty_cycle{.burst = Seconds(6), .idle = Seconds(4)};
   EXPECT_THAT(starts(duty_cycle, 1001, 2),
               testing::ElementsAre(1010, 1012, 1014, 1020, 1022, 1024));
@@ -29,7 +29,7 @@ TEST(Metronome, DevicesThatStartApartBurstTogetherAndRestInTheGaps) {
               testing::ElementsAre(1010, 1020, 1030, 1040, 1050, 1060));
 }
 
-TEST(Metronome, WithNoGapSkipsNoBurst) {
+TEST(BurstScheduler, WithNoGapSkipsNoBurst) {
   EXPECT_THAT(starts({.burst = Seconds(10)}, 1000, 4),
               testing::ElementsAre(1000, 1004, 1010, 1014, 1020, 1024));
   EXPECT_THAT(starts({.burst = Seconds(10)}, 1000, 6),

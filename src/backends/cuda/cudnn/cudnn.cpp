@@ -14,7 +14,7 @@
 namespace hotsoak::cuda {
 namespace {
 
-/// Whether it is the problem that cuDNN refuses, and not how it is installed.
+/// Whether cuDNN refuses this problem, as opposed to being installed wrongly.
 bool is_refusal(cudnnStatus_t status) {
   constexpr std::array of_installation{CUDNN_STATUS_NOT_SUPPORTED_INCOMPATIBLE_CUDA_DRIVER,
                                        CUDNN_STATUS_NOT_SUPPORTED_INCOMPATIBLE_CUDART,
@@ -133,11 +133,11 @@ struct Convolution {
   }
 };
 
-/// Whether cuDNN takes the problem in one pass, and gives the same whatever the output held. Its
-/// manual does not promise that zero times the NaN of a poisoned output is zero.
+/// Whether cuDNN can add the bias in the same pass, with a result that does not depend on the old
+/// output. Its manual does not promise that zero times a poisoned output's NaN is zero.
 bool can_add_bias(Device& device, const Convolution& convolution,
                   cudnnConvolutionFwdAlgo_t algorithm, View workspace) {
-  // The only one that takes no activation.
+  // Only this algorithm can add a bias without an activation.
   if (algorithm != CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM) return false;
   const View out = convolution.conv.out;
   std::vector<std::vector<std::byte>> starts;

@@ -17,7 +17,7 @@ HOTSOAK_KERNEL digest_kernel(DigestArguments given) {
     const std::size_t left = given.bytes - (block * digest_block_bytes);
     const std::size_t bytes = left < digest_block_bytes ? left : digest_block_bytes;
     std::uint64_t sum = 0;
-    sweep(
+    grid_stride_loop(
         bytes / sizeof(ulonglong2),
         [&](std::size_t i) { return reinterpret_cast<const ulonglong2*>(start)[i]; },
         [&](std::size_t i, ulonglong2 words) {
@@ -52,7 +52,7 @@ HOTSOAK_KERNEL digest_kernel(DigestArguments given) {
   }
 }
 
-struct StrayArguments {
+struct MismatchArguments {
   unsigned long long* log;
   unsigned char* kept;
   const unsigned char* output;
@@ -61,12 +61,12 @@ struct StrayArguments {
   std::size_t bytes, blocks, kept_bytes;
 };
 
-/// A thread copies a block alone and slowly, since the case is about to end if there is one.
-HOTSOAK_KERNEL stray_kernel(StrayArguments given) {
+/// One thread copies a whole block. That is slow, but a mismatch ends the case anyway.
+HOTSOAK_KERNEL mismatch_kernel(MismatchArguments given) {
   for (std::size_t block = thread_index(); block < given.blocks; block += thread_count()) {
     if (given.digests[block] == given.golden[block]) continue;
     const unsigned long long place = atomicAdd(given.log, 1ULL);
-    if (place >= KeepStrayBlocks::most_kept) return;
+    if (place >= KeepMismatchedBlocks::most_kept) return;
     given.log[1 + place] = block;
     const std::size_t from = block * digest_block_bytes;
     const std::size_t to = place * digest_block_bytes;
@@ -77,13 +77,13 @@ HOTSOAK_KERNEL stray_kernel(StrayArguments given) {
   }
 }
 
-cudaError_t enqueue(Queue queue, const KeepStrayBlocks& keep) {
-  return launch<stray_kernel>(
+cudaError_t enqueue(Queue queue, const KeepMismatchedBlocks& keep) {
+  return launch<mismatch_kernel>(
       queue, blocks_for(keep.digests.count),
-      StrayArguments{keep.log.as<unsigned long long>(), keep.kept.as<unsigned char>(),
-                     keep.output.as<unsigned char>(), keep.digests.as<std::uint64_t>(),
-                     keep.golden.as<std::uint64_t>(), keep.output.bytes(), keep.digests.count,
-                     keep.kept.bytes()});
+      MismatchArguments{keep.log.as<unsigned long long>(), keep.kept.as<unsigned char>(),
+                        keep.output.as<unsigned char>(), keep.digests.as<std::uint64_t>(),
+                        keep.golden.as<std::uint64_t>(), keep.output.bytes(), keep.digests.count,
+                        keep.kept.bytes()});
 }
 
 cudaError_t enqueue(Queue queue, const problem::Digest& digest) {

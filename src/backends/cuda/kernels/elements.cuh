@@ -77,7 +77,7 @@ __device__ __forceinline__ void for_tail(std::size_t count, Use use) {
 }
 
 template <class Element>
-constexpr std::size_t sweep_blocks(std::size_t count) {
+constexpr std::size_t grid_stride_blocks(std::size_t count) {
   return blocks_for(count / pack_lanes<Element>, loads_in_flight);
 }
 

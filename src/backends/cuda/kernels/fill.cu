@@ -11,8 +11,8 @@ struct FillArguments {
   Source source;
 };
 
-/// pattern_value, but with a float's sign set as a bit. That saves a quarter of the instructions,
-/// and it is they, not the memory, that bound a fill of narrow types.
+/// As pattern_value, but sets a float's sign with a bit operation. That saves a quarter of the
+/// instructions, which limit a fill of narrow types more than memory does.
 template <Shape Kind, class Real>
 __device__ __forceinline__ Real value_at(const Pattern& pattern, Position at) {
   if constexpr (Kind == Shape::uniform && std::is_same_v<Real, float>) {
@@ -31,7 +31,7 @@ __device__ __forceinline__ Real value_at(const Pattern& pattern, Position at) {
 template <Shape Kind, class Element>
 HOTSOAK_KERNEL fill_kernel(FillArguments<Element, Pattern> given) {
   using Real = RealFor<Element>;
-  sweep(
+  grid_stride_loop(
       given.count / pack_lanes<Element>,
       // A pack never crosses a multiple of 2^32.
       [](std::size_t i) { return position_of(i * pack_lanes<Element>); },
@@ -61,7 +61,7 @@ namespace {
 template <Shape Kind, class Element>
 cudaError_t fill_shape(Queue queue, const problem::Fill& fill) {
   return launch<fill_kernel<Kind, Element>>(
-      queue, sweep_blocks<Element>(fill.out.count),
+      queue, grid_stride_blocks<Element>(fill.out.count),
       FillArguments<Element, Pattern>{fill.out.as<Element>(), fill.out.count, fill.pattern});
 }
 

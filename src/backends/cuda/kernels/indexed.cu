@@ -23,7 +23,7 @@ HOTSOAK_KERNEL scatter_kernel(ScatterArguments<Element> given) {
     Item* place;
     Item target, source;
   };
-  sweep(
+  grid_stride_loop(
       given.count,
       [&](std::size_t i) {
         Item* place = reinterpret_cast<Item*>(given.data) + given.indices[i];
@@ -47,13 +47,13 @@ struct HistogramArguments {
   std::size_t updates, bin_count;
 };
 
-/// count(bin) for the indices in `fours` groups of four from `first_four`, shared as in a sweep,
-/// and for this thread's part of those that follow the last group of all.
+/// Calls count(bin) for the indices in `fours` groups of four from `first_four`, divided as in
+/// grid_stride_loop. It also covers this thread's part of the indices after the last group of all.
 template <class Element, class Count>
 __device__ __forceinline__ void for_each_index(const HistogramArguments<Element>& given,
                                                std::size_t first_four, std::size_t fours,
                                                std::size_t block, std::size_t blocks, Count count) {
-  sweep(
+  grid_stride_loop(
       fours,
       [&](std::size_t i) { return reinterpret_cast<const uint4*>(given.indices)[first_four + i]; },
       [&](std::size_t /*i*/, uint4 four) {
@@ -146,9 +146,10 @@ cudaError_t enqueue(Queue queue, const problem::Histogram& histogram) {
     const HistogramArguments<Element> arguments{histogram.bins.as<Element>(),
                                                 histogram.indices.as<std::uint32_t>(),
                                                 histogram.indices.count, histogram.bins.count};
-    const std::size_t blocks = sweep_blocks<std::uint32_t>(arguments.updates);
+    const std::size_t blocks = grid_stride_blocks<std::uint32_t>(arguments.updates);
     if (histogram.contended) return launch<contended_kernel<Element>>(queue, blocks, arguments);
-    // Every block ends by adding all its bins to the shared ones, so there are only as many as fit.
+    // Every block ends by adding its bins to the shared ones, so launch only as many blocks as can
+    // run at once.
     return launch<private_bins_kernel<Element>>(
         queue, std::min(blocks, std::size_t{4} * queue.multiprocessors), arguments);
   });

@@ -35,6 +35,6 @@ cudaError_t enqueue(Queue queue, const problem::Probe& probe);
 /// Adds to the bins as they are.
 cudaError_t enqueue(Queue queue, const problem::Histogram& histogram);
 cudaError_t enqueue(Queue queue, const AddBias& add);
-cudaError_t enqueue(Queue queue, const KeepStrayBlocks& keep);
+cudaError_t enqueue(Queue queue, const KeepMismatchedBlocks& keep);
 
 }  // namespace hotsoak::cuda

@@ -27,7 +27,8 @@ cudaError_t launch_grid(Queue queue, std::size_t blocks, std::size_t threads, Ar
 /// Kernels loop over whatever the grid does not cover.
 template <auto Kernel, class Arguments>
 cudaError_t launch(Queue queue, std::size_t blocks_wanted, Arguments arguments) {
-  // Short blocks leave little idle while the last ones finish: 128 costs an H100 3% to 8%.
+  // Many short blocks leave the GPU less idle at the end. With only 128, an H100 is 3% to 8%
+  // slower.
   constexpr std::size_t blocks_per_multiprocessor = 4096;
   const std::size_t blocks =
       std::clamp<std::size_t>(blocks_wanted, 1, queue.multiprocessors * blocks_per_multiprocessor);
@@ -47,19 +48,19 @@ __device__ __forceinline__ std::size_t thread_count() {
   return std::size_t{gridDim.x} * block_threads;
 }
 
-/// How many items a thread of a sweep loads before it uses any, to keep the memory system full.
+/// How many items a thread loads before it uses any, to keep the memory system busy.
 inline constexpr unsigned loads_in_flight = 4;
 
 /// use(i, load(i)) for every i below `count`, shared among `blocks` of which this is `block`.
 template <unsigned Loads = loads_in_flight, class Load, class Use>
-__device__ __forceinline__ void sweep(std::size_t count, Load load, Use use,
-                                      std::size_t block = blockIdx.x,
-                                      std::size_t blocks = gridDim.x) {
+__device__ __forceinline__ void grid_stride_loop(std::size_t count, Load load, Use use,
+                                                 std::size_t block = blockIdx.x,
+                                                 std::size_t blocks = gridDim.x) {
   constexpr std::size_t per_block = std::size_t{Loads} * block_threads;
   for (std::size_t first = (block * per_block) + threadIdx.x; first < count;
        first += blocks * per_block) {
     if (first + per_block - block_threads >= count) {
-      // Unrolled, these last few would set the whole kernel's count of registers.
+      // Unrolling this short tail would raise the whole kernel's register count.
 #pragma unroll 1
       for (std::size_t i = first; i < count; i += block_threads) use(i, load(i));
       return;

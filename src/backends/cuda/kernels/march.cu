@@ -30,7 +30,7 @@ HOTSOAK_KERNEL march_kernel(MarchArguments given) {
     log_error(given.log, first, wrong.x);
     log_error(given.log, first + 1, wrong.y);
   };
-  sweep(
+  grid_stride_loop(
       given.pairs, [&](std::size_t i) { return reads ? given.data[place(i)] : ulonglong2{}; },
       [&](std::size_t i, ulonglong2 found) {
         const std::size_t first = 2 * place(i);

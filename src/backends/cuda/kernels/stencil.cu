@@ -17,7 +17,7 @@ struct StencilArguments {
 
 /// The points on either side of a pack.
 template <class Element>
-struct Flanks {
+struct Neighbours {
   Element before, after;
 };
 
@@ -30,18 +30,18 @@ HOTSOAK_KERNEL stencil_kernel(StencilArguments<Element> given) {
   const std::size_t row_packs = given.n / Lanes;
   const std::size_t strips = (given.rows + strip_rows - 1) / strip_rows;
   // Only for rows inside a plane, where a row's ends have other rows' points beside them.
-  const auto flanks_of = [&](std::size_t at) {
-    return Flanks<Element>{in[(at * Lanes) - 1], in[(at + 1) * Lanes]};
+  const auto neighbours_of = [&](std::size_t at) {
+    return Neighbours<Element>{in[(at * Lanes) - 1], in[(at + 1) * Lanes]};
   };
   for (std::size_t item = thread_index(); item < strips * row_packs; item += thread_count()) {
     const std::size_t top = item / row_packs * strip_rows;
     const std::size_t column = item % row_packs;
     const std::size_t start = (top * row_packs) + column;
     const auto step = [&](std::size_t at, Packed above, Packed centre, Packed below,
-                          Flanks<Element> flanks) {
+                          Neighbours<Element> neighbours) {
       Packed::store(out, at, [&](unsigned lane) {
-        const Real left = lane == 0 ? widen(flanks.before) : centre[(lane + Lanes - 1) % Lanes];
-        const Real right = lane == Lanes - 1 ? widen(flanks.after) : centre[(lane + 1) % Lanes];
+        const Real left = lane == 0 ? widen(neighbours.before) : centre[(lane + Lanes - 1) % Lanes];
+        const Real right = lane == Lanes - 1 ? widen(neighbours.after) : centre[(lane + 1) % Lanes];
         const Real around = (left + right) + (above[lane] + below[lane]);
         const bool border =
             (column == 0 && lane == 0) || (column == row_packs - 1 && lane == Lanes - 1);
@@ -53,15 +53,16 @@ HOTSOAK_KERNEL stencil_kernel(StencilArguments<Element> given) {
     if (row_in_plane > 0 && row_in_plane + strip_rows < given.n) {
       // Every load comes before any use, so that the strip waits for the memory only once.
       Packed packs[strip_rows + 2];
-      Flanks<Element> flanks[strip_rows];
+      Neighbours<Element> neighbours[strip_rows];
 #pragma unroll
       for (unsigned i = 0; i < strip_rows + 2; ++i)
         packs[i] = Packed::load(in, start - row_packs + (i * row_packs));
 #pragma unroll
-      for (unsigned i = 0; i < strip_rows; ++i) flanks[i] = flanks_of(start + (i * row_packs));
+      for (unsigned i = 0; i < strip_rows; ++i)
+        neighbours[i] = neighbours_of(start + (i * row_packs));
 #pragma unroll
       for (unsigned i = 0; i < strip_rows; ++i)
-        step(start + (i * row_packs), packs[i], packs[i + 1], packs[i + 2], flanks[i]);
+        step(start + (i * row_packs), packs[i], packs[i + 1], packs[i + 2], neighbours[i]);
       continue;
     }
 
@@ -73,7 +74,7 @@ HOTSOAK_KERNEL stencil_kernel(StencilArguments<Element> given) {
         Packed::store(out, at, [&](unsigned lane) { return centre[lane]; });
       } else {
         step(at, Packed::load(in, at - row_packs), centre, Packed::load(in, at + row_packs),
-             flanks_of(at));
+             neighbours_of(at));
       }
       row_in_plane = row_in_plane == given.n - 1 ? 0 : row_in_plane + 1;
     }

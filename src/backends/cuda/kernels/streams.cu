@@ -1,4 +1,4 @@
-// Sweeps through arrays in order.
+// Kernels that stream through arrays in order.
 
 #include "backends/cuda/kernels/elements.cuh"
 
@@ -19,7 +19,7 @@ HOTSOAK_KERNEL update_kernel(StreamArguments<Element> given) {
   const auto updated = [&](RealFor<Element> value) {
     return (given.factor * value) + given.addend;
   };
-  sweep(
+  grid_stride_loop(
       given.count / pack_lanes<Element>, [&](std::size_t i) { return Packed::load(given.out, i); },
       [&](std::size_t i, Packed pack) {
         Packed::store(given.out, i, [&](unsigned lane) { return updated(pack[lane]); });
@@ -35,7 +35,7 @@ HOTSOAK_KERNEL triad_kernel(StreamArguments<Element> given) {
   struct Operands {
     Packed first, second;
   };
-  sweep(
+  grid_stride_loop(
       given.count / pack_lanes<Element>,
       [&](std::size_t i) {
         return Operands{Packed::load(given.first, i), Packed::load(given.second, i)};
@@ -52,7 +52,7 @@ HOTSOAK_KERNEL triad_kernel(StreamArguments<Element> given) {
 }
 
 HOTSOAK_KERNEL copy_kernel(StreamArguments<unsigned char> given) {
-  sweep(
+  grid_stride_loop(
       given.count / sizeof(uint4),
       [&](std::size_t i) { return reinterpret_cast<const uint4*>(given.first)[i]; },
       [&](std::size_t i, uint4 word) { reinterpret_cast<uint4*>(given.out)[i] = word; });
@@ -69,7 +69,7 @@ struct BiasArguments {
 template <class Element, unsigned Lanes>
 HOTSOAK_KERNEL bias_kernel(BiasArguments<Element> given) {
   using Packed = Pack<Element, Lanes>;
-  sweep(
+  grid_stride_loop(
       given.packs, [&](std::size_t i) { return Packed::load(given.out, i); },
       [&](std::size_t i, Packed pack) {
         const Packed bias = Packed::load(given.bias, i % given.bias_packs);
@@ -104,7 +104,7 @@ cudaError_t enqueue(Queue queue, const problem::Update& update) {
   return with_element(update.data.type, [&](auto element) {
     using Element = decltype(element);
     return launch<update_kernel<Element>>(
-        queue, sweep_blocks<Element>(update.data.count),
+        queue, grid_stride_blocks<Element>(update.data.count),
         stream_arguments<Element>(update.data, {}, {}, update.factor, update.addend));
   });
 }
@@ -113,13 +113,13 @@ cudaError_t enqueue(Queue queue, const problem::Triad& triad) {
   return with_element(triad.out.type, [&](auto element) {
     using Element = decltype(element);
     return launch<triad_kernel<Element>>(
-        queue, sweep_blocks<Element>(triad.out.count),
+        queue, grid_stride_blocks<Element>(triad.out.count),
         stream_arguments<Element>(triad.out, triad.first, triad.second, triad.factor, 0));
   });
 }
 
 cudaError_t enqueue(Queue queue, const problem::Copy& copy) {
-  return launch<copy_kernel>(queue, sweep_blocks<unsigned char>(copy.out.bytes()),
+  return launch<copy_kernel>(queue, grid_stride_blocks<unsigned char>(copy.out.bytes()),
                              stream_arguments<unsigned char>(copy.out, copy.in, {}, 0, 0));
 }
 

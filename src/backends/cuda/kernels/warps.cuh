@@ -31,7 +31,7 @@ template <class Move>
 __device__ __forceinline__ void for_shares(const WarpCopyArguments& given, Move move) {
   const std::size_t warps = std::size_t{gridDim.x} * blockDim.x / warp_lanes;
   const std::size_t warp = ((std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x) / warp_lanes;
-  // Counted in shares, since vast ones times many warps would overflow.
+  // The loop counts shares, not bytes: huge shares times many warps would overflow.
   for (std::size_t share = warp; share <= (given.bytes - 1) / given.bytes_per_warp;
        share += warps) {
     const std::size_t left = given.bytes - (share * given.bytes_per_warp);
@@ -62,7 +62,7 @@ cudaError_t launch_probe(Queue queue, const problem::Probe& probe) {
 /// `write` must return only once the word has arrived.
 template <class Read, class Write>
 __device__ __forceinline__ void walk_and_time(ProbeArguments given, Read read, Write write) {
-  // A store to this cannot issue before a read has its value, nor the next instruction before it.
+  // Storing a read's value here makes the thread wait until that value has arrived.
   __shared__ volatile std::uint64_t arrived;
   const long long began = clock64();
   for (std::size_t i = 0; i < given.operations; ++i) {

@@ -6,8 +6,8 @@ namespace hotsoak::cuda {
 /// A thread steps two packs of sites, which start at an even one.
 inline constexpr unsigned wave_packs = 2;
 
-/// It loads this many such stretches before it steps any. Only with floats are enough threads
-/// resident to fill the memory with one.
+/// How many such stretches a thread loads before it steps any. One is enough only for floats, where
+/// more threads are resident.
 template <class Element>
 inline constexpr unsigned stretches_in_flight = sizeof(Element) == 4 ? 1 : 2;
 
@@ -81,7 +81,7 @@ HOTSOAK_KERNEL wave_kernel(WaveArguments<Element> given) {
     }
   };
   const std::size_t inner = inner_stretches<Element>(ring.sites);
-  sweep<stretches_in_flight<Element>>(inner, load, step);
+  grid_stride_loop<stretches_in_flight<Element>>(inner, load, step);
 
   // The last block takes the few sites before and after those, one to a thread.
   const std::size_t j = threadIdx.x + (threadIdx.x < width ? 0 : inner * width);

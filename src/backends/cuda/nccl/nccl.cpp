@@ -14,9 +14,9 @@ namespace hotsoak::cuda {
 namespace {
 
 /// This rank's communicator.
-class Membership {
+class NcclCommunicator {
  public:
-  explicit Membership(Communicator& team) {
+  explicit NcclCommunicator(Communicator& team) {
     ncclUniqueId id{};
     if (team.leads()) require(ncclGetUniqueId(&id), "ncclGetUniqueId");
     id = team.broadcast_value(0, id);
@@ -52,7 +52,8 @@ class Membership {
   void require(ncclResult_t status, std::string_view call) {
     if (status == ncclSuccess) return;
     const std::string detail(trim(ncclGetLastError(nullptr)));
-    // Its kernels spin until then, and so would anything that waits for the GPU.
+    // Abort now. NCCL's kernels spin until the abort, so anything that waits for the GPU would
+    // hang.
     joined_.reset();
     fail_in_library(Outcome::not_run, call,
                     fmt::format("{}; {}", ncclGetErrorString(status),
@@ -63,14 +64,14 @@ class Membership {
   Owned<ncclComm_t> joined_;
 };
 
-std::shared_ptr<void> join(Communicator& team) { return std::make_shared<Membership>(team); }
+std::shared_ptr<void> join(Communicator& team) { return std::make_shared<NcclCommunicator>(team); }
 
 Kernel prepare(std::shared_ptr<void> joined, cudaStream_t stream, const problem::AllReduce& sum) {
-  const auto member = std::static_pointer_cast<Membership>(std::move(joined));
+  const auto member = std::static_pointer_cast<NcclCommunicator>(std::move(joined));
   int version = 0;
   member->require(ncclGetVersion(&version), "ncclGetVersion");
-  // NCCL connects when a size first needs it, so this is where a network that is set up wrongly
-  // shows. In a timed sum it would look like a hung GPU.
+  // Run one untimed sum. NCCL connects on first use of a size, so a badly configured network fails
+  // here. In a timed sum it would look like a hung GPU.
   member->enqueue(sum, stream);
   member->await(stream);
   return {.launch = [member, stream, sum] { member->enqueue(sum, stream); },

@@ -20,7 +20,7 @@ void check_nvshmem(int status, std::string_view call) {
         fmt::format("{} failed with status {}; NVSHMEM_DEBUG=INFO says more", call, status));
 }
 
-/// Once in a process, whose end is NVSHMEM's too. The GPU must already be chosen.
+/// Starts NVSHMEM, once for the life of the process. The GPU must already be chosen.
 void start(Communicator& team) {
   if (nvshmemx_init_status() != NVSHMEM_STATUS_NOT_INITIALIZED) return;
   // Within a node no network is needed, and one that does not start would stop the case.

@@ -1,22 +1,22 @@
-#include "run/worker/allowances.hpp"
+#include "run/worker/step_deadlines.hpp"
 
-#include "workloads/crawl.hpp"
+#include "workloads/slowest_launch.hpp"
 
 namespace hotsoak {
 namespace {
 
 constexpr double slowest_paging = 2e8;  // bytes a second
 
-/// Libraries plan, compile and try their kernels, however small the problem. Those under LibTorch
-/// do so in a first launch, which on a GPU can take minutes.
+/// Time for libraries to plan, compile and try their kernels, however small the problem. LibTorch
+/// does this in the first launch, which can take minutes on a GPU.
 Seconds planning_on(const DeviceInfo& device) {
   return Seconds(device.backend == "torch" && device.is_gpu() ? 600 : 5);
 }
 
 }  // namespace
 
-Allowances::Allowances(const Workload& workload, const Case& planned, const DeviceInfo& device,
-                       std::size_t rounds)
+StepDeadlines::StepDeadlines(const Workload& workload, const Case& planned,
+                             const DeviceInfo& device, std::size_t rounds)
     : planning_(planning_on(device)),
       first_launch_(device.backend == "torch" ? planning_ : Seconds{}),
       paging_(workload.footprint(planned.params).real() / slowest_paging),

@@ -1,27 +1,27 @@
-#include "run/worker/metronome.hpp"
+#include "run/worker/burst_scheduler.hpp"
 
 #include <cmath>
 #include <thread>
 
 namespace hotsoak {
 
-Metronome::Clock Metronome::Clock::wall() {
+BurstScheduler::Clock BurstScheduler::Clock::wall() {
   return {.now = [] { return Seconds(std::chrono::system_clock::now().time_since_epoch()); },
           .sleep = [](Seconds time) { std::this_thread::sleep_for(time); }};
 }
 
-bool Metronome::has_room(Seconds sample, std::size_t queued) const {
+bool BurstScheduler::has_room(Seconds sample, std::size_t queued) const {
   const Seconds now = clock_.now();
   // The clock can be set back.
   return now >= burst_start_ &&
          now + (static_cast<double>(queued) + 0.5) * sample < burst_start_ + duty_cycle_.burst;
 }
 
-void Metronome::await_turn(Seconds sample) {
+void BurstScheduler::await_turn(Seconds sample) {
   if (has_room(sample)) return;
   const Seconds period = duty_cycle_.burst + duty_cycle_.idle;
   const Seconds now = clock_.now();
-  // With hardly a gap, the last sample ends after the next burst has begun.
+  // If the idle gap is very short, the last sample can end after the next burst has begun.
   const Seconds next = burst_start_ + period;
   burst_start_ =
       now >= next && now < next + duty_cycle_.burst / 2 ? next : std::ceil(now / period) * period;
@@ -29,7 +29,7 @@ void Metronome::await_turn(Seconds sample) {
   lateness_.add(std::max(clock_.now() - burst_start_, Seconds{}).count() * 1000);
 }
 
-Fields Metronome::details() const {
+Fields BurstScheduler::details() const {
   if (lateness_.size() == 0) return {};
   const Summary late = lateness_.summary();
   return {{"bursts", static_cast<std::int64_t>(lateness_.size())},

@@ -1,10 +1,10 @@
-#include "run/worker/figures.hpp"
+#include "run/worker/sample_metrics.hpp"
 
 #include <utility>
 
 namespace hotsoak {
 
-std::vector<double> Figures::values_for(std::size_t launches, Seconds time) const {
+std::vector<double> SampleMetrics::values_for(std::size_t launches, Seconds time) const {
   std::vector<double> values;
   for (const Work& work : work_) {
     const double per_second = work.count * static_cast<double>(launches) / time.count();
@@ -13,13 +13,13 @@ std::vector<double> Figures::values_for(std::size_t launches, Seconds time) cons
   return values;
 }
 
-void Figures::add(std::span<const double> values, Seconds when) {
+void SampleMetrics::add(std::span<const double> values, Seconds when) {
   for (std::size_t i = 0; i < series_.size(); ++i) series_[i].add(values[i]);
   timeline_.add(when, "rate", values.front());
   recent_.add(values.front());
 }
 
-std::map<std::string, Metric> Figures::metrics() const {
+std::map<std::string, Metric> SampleMetrics::metrics() const {
   std::map<std::string, Metric> metrics;
   for (std::size_t i = 0; i < work_.size(); ++i)
     metrics[std::string(work_[i].metric)] = {.unit = std::string(work_[i].unit.name),
@@ -27,6 +27,6 @@ std::map<std::string, Metric> Figures::metrics() const {
   return metrics;
 }
 
-double Figures::take_recent_rate() { return std::exchange(recent_, {}).summary().mean; }
+double SampleMetrics::take_recent_rate() { return std::exchange(recent_, {}).summary().mean; }
 
 }  // namespace hotsoak

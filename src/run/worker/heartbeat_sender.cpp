@@ -1,21 +1,21 @@
-#include "run/worker/link.hpp"
+#include "run/worker/heartbeat_sender.hpp"
 
 namespace hotsoak {
 
-void Pulse::begin(std::string step, Seconds allowance) {
+void HeartbeatSender::begin(std::string step, Seconds allowance) {
   const std::scoped_lock lock(guard_);
   current_ = {.step = std::move(step), .allowance = allowance};
-  link_->send(current_);
+  supervisor_->send(current_);
   since_sent_.restart();
 }
 
-void Pulse::wait_for_others(std::string step) {
+void HeartbeatSender::wait_for_others(std::string step) {
   const std::scoped_lock lock(guard_);
   current_ = {.step = std::move(step), .waits_for_others = true};
-  link_->send(current_);
+  supervisor_->send(current_);
 }
 
-void Pulse::beat(std::string status) {
+void HeartbeatSender::beat(std::string status) {
   {
     const std::scoped_lock lock(guard_);
     current_.status = std::move(status);
@@ -23,12 +23,12 @@ void Pulse::beat(std::string status) {
   beat();
 }
 
-void Pulse::beat() {
-  // Waking the supervisor takes a core from a CPU case, so it is done seldom.
+void HeartbeatSender::beat() {
+  // Waking the supervisor takes a core from a CPU case, so heartbeats are rate-limited.
   constexpr Seconds shortest_gap{0.1};
   const std::scoped_lock lock(guard_);
   if (since_sent_.elapsed() < shortest_gap) return;
-  link_->send(current_);
+  supervisor_->send(current_);
   since_sent_.restart();
 }
 

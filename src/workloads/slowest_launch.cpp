@@ -1,4 +1,4 @@
-#include "workloads/crawl.hpp"
+#include "workloads/slowest_launch.hpp"
 
 #include <algorithm>
 
@@ -15,8 +15,8 @@ double cores_at_work(const Workload& workload, const Fields& params, const Devic
 Seconds slowest_launch(const Workload& workload, const Fields& params, const DeviceInfo& device) {
   double longest = 0;
   for (const Work& work : workload.work(params)) {
-    if (work.unit.crawl > 0)
-      longest = std::max(longest, work.count / work.unit.scale / work.unit.crawl);
+    if (work.unit.slowest_rate > 0)
+      longest = std::max(longest, work.count / work.unit.scale / work.unit.slowest_rate);
   }
   return Seconds(longest / cores_at_work(workload, params, device));
 }

@@ -4,7 +4,7 @@
 
 namespace hotsoak {
 
-/// The time of a launch on a device that is barely working.
+/// The longest that one launch can take on a device that still works. Deadlines are based on it.
 Seconds slowest_launch(const Workload& workload, const Fields& params, const DeviceInfo& device);
 
 }  // namespace hotsoak

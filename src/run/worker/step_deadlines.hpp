@@ -4,18 +4,19 @@
 
 namespace hotsoak {
 
-/// The silence that the size of a case explains at each of its steps, beyond its timeout.
-class Allowances {
+/// How long each step of a case may run without a heartbeat, in addition to the case's timeout.
+/// Larger cases get more time.
+class StepDeadlines {
  public:
   /// `rounds` is how many times a sample's work is done.
-  Allowances(const Workload& workload, const Case& planned, const DeviceInfo& device,
-             std::size_t rounds);
+  StepDeadlines(const Workload& workload, const Case& planned, const DeviceInfo& device,
+                std::size_t rounds);
 
   [[nodiscard]] Seconds preparing() const { return planning_ + paging_ + 4 * slowest_launch_; }
   [[nodiscard]] Seconds verifying(std::size_t launches) const {
     return first_launch_ + paging_ + static_cast<double>(launches) * slowest_launch_;
   }
-  /// `sample` is the wall time of one.
+  /// `sample` is the wall time of one sample.
   [[nodiscard]] Seconds sampling(Seconds sample) const {
     return 10 * rounds_ * sample + duty_cycle_.burst + duty_cycle_.idle;
   }

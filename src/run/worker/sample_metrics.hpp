@@ -5,10 +5,10 @@
 
 namespace hotsoak {
 
-/// The figures of a case's samples, in bounded memory.
-class Figures {
+/// Collects the metrics of a case's samples, in bounded memory.
+class SampleMetrics {
  public:
-  explicit Figures(std::vector<Work> work) : work_(std::move(work)), series_(work_.size()) {}
+  explicit SampleMetrics(std::vector<Work> work) : work_(std::move(work)), series_(work_.size()) {}
 
   [[nodiscard]] const std::vector<Work>& work() const { return work_; }
   /// The value of each Work for `launches` that took `time`.
@@ -17,7 +17,7 @@ class Figures {
   /// `when` is counted from the start of sampling.
   void add(std::span<const double> values, Seconds when);
 
-  /// The rest need a sample.
+  /// The calls below need at least one sample.
   [[nodiscard]] Summary rate() const { return series_.front().summary(); }
   [[nodiscard]] std::map<std::string, Metric> metrics() const;
   [[nodiscard]] std::vector<TimelinePoint> timeline() const { return timeline_.points(); }

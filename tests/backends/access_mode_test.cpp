@@ -6,19 +6,19 @@
 namespace hotsoak::test {
 namespace {
 
-class EverySweep : public testing::TestWithParam<std::string> {};
+class EveryAccessMode : public testing::TestWithParam<std::string> {};
 
-TEST_P(EverySweep, PassesItsWorkloadsChecks) {
+TEST_P(EveryAccessMode, PassesItsWorkloadsChecks) {
   cpu::CpuDevice device(small_cpu());
-  for (const cpu::Sweep sweep : cpu::every_sweep(false)) {
-    device.sweeps().insist_on(sweep);
+  for (const cpu::AccessMode access : cpu::access_modes(false)) {
+    device.access_tuner().force(access);
     const Record record = measure_on(device, GetParam() + " iterations=1 warmup=0");
     EXPECT_EQ(record.outcome, Outcome::passed) << record.reason;
-    EXPECT_EQ(record.details.text_or_empty("sweep"), name_of(sweep));
+    EXPECT_EQ(record.details.text_or_empty("sweep"), name_of(access));
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Kernels, EverySweep,
+INSTANTIATE_TEST_SUITE_P(Kernels, EveryAccessMode,
                          testing::Values("memory pattern=triad size=70002",
                                          "memory pattern=triad dtype=bf16 size=9002",
                                          "memory pattern=copy dtype=fp16 size=70002",
@@ -32,8 +32,8 @@ TEST(Poison, ReachesEveryByteOfItsTargetAndNoOther) {
   cpu::CpuDevice device(small_cpu());
   const Scratch array = allocate_array(device, 20000, DType::fp8);
   const std::span bytes(array.view.address, array.view.count);
-  for (const cpu::Sweep sweep : cpu::every_sweep(false)) {
-    device.sweeps().insist_on(sweep);
+  for (const cpu::AccessMode access : cpu::access_modes(false)) {
+    device.access_tuner().force(access);
     for (const std::size_t first : {0U, 1U, 256U}) {
       for (const std::size_t count : {0U, 3U, 1024U, 19001U}) {
         std::ranges::fill(bytes, std::byte{0});

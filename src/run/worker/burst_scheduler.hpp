@@ -9,9 +9,9 @@
 namespace hotsoak {
 
 /// Keeps samples inside the bursts of a DutyCycle.
-class Metronome {
+class BurstScheduler {
  public:
-  /// The time since the epoch, and a way to pass some.
+  /// Reads the time since the epoch, and sleeps. Tests replace it.
   struct Clock {
     std::function<Seconds()> now;
     std::function<void(Seconds)> sleep;
@@ -19,13 +19,13 @@ class Metronome {
     static Clock wall();
   };
 
-  explicit Metronome(DutyCycle duty_cycle, Clock clock = Clock::wall())
+  explicit BurstScheduler(DutyCycle duty_cycle, Clock clock = Clock::wall())
       : duty_cycle_(duty_cycle), clock_(std::move(clock)) {}
 
   /// Returns at once if most of a sample of this length fits in the burst, and otherwise when the
   /// next burst starts.
   void await_turn(Seconds sample);
-  /// Whether most of one would still fit after `queued` others.
+  /// Whether most of a sample would still fit in the burst after `queued` others.
   [[nodiscard]] bool has_room(Seconds sample, std::size_t queued = 0) const;
 
   /// `bursts`, and how late they started: `late_median_ms` and `late_max_ms`.

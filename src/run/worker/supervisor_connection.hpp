@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "model/messages.hpp"
+
+namespace hotsoak {
+
+/// A worker's connection to its supervisor.
+struct SupervisorConnection {
+  std::function<void(const message::Message&)> send;
+  /// Says that the case is ready, and waits until the other devices' cases are ready too.
+  std::function<void()> start_together;
+  /// Whether the process has been stopped and continued since the last call.
+  std::function<bool()> was_suspended;
+  /// Whether the supervisor has ended the case early.
+  std::function<bool()> told_to_finish = [] { return false; };
+};
+
+}  // namespace hotsoak
