@@ -58,11 +58,12 @@ if [[ ! $verdict =~ [0-9]\ (wrong|unhealthy|crashed|hung) ]] && has_other_jobs; 
   leave_alone "it was slow, but a job started during the check"
 fi
 
-# The first device at fault and its worst failure, on one line.
-fault=$(sed -n '/^FAIL: /,$ { /^FAIL: /d; /^ *try: /q; p }' "$log" | tr -s '[:space:]' ' ' | tr -d '"')
+# The first part at fault and its worst failure, on one line. The code stays if the rest is cut.
+block=$(sed -n '/^FAIL: /,$ { /^FAIL: /d; p; /^ *code: /q }' "$log")
+fault=$(sed '$d' <<<"$block" | tr -s '[:space:]' ' ' | tr -d '"')
 fault=${fault# }
 fault=${fault% }
-reason="hotsoak: ${fault:0:300}"
+reason="hotsoak: ${fault:0:300} [${block##*code: }]"
 logger --tag hotsoak -- "$node: draining: $reason" 2>/dev/null
 is_drained || scontrol update NodeName="$node" State=DRAIN Reason="$reason"
 # From a prolog, this also sends the job back to the queue.

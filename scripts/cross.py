@@ -22,7 +22,12 @@ SUPPORT = (ROOT / "tests/support/cases.cpp", ROOT / "tests/support/faulty_device
 CPU_BACK_END = ROOT / "src/backends/cpu"
 # An optimiser for Arm fuses multiplies and adds, in the checks as well as in the kernels.
 OPTIMISED = (CPU_BACK_END, ROOT / "src/device", ROOT / "src/workloads")
-NOT_IN_A_LIBRARY = (ROOT / "src/cli", ROOT / "src/compat", ROOT / "src/sensors/nvml", ROOT / "src/backends")
+NOT_IN_A_LIBRARY = (
+    ROOT / "src/cli",
+    ROOT / "src/compat",
+    ROOT / "src/sensors/nvml",
+    ROOT / "src/backends",
+)
 ASKS_FOR_LIBRARIES = re.compile(r"HOTSOAK_HAS_|libraries\.hpp")
 LIBRARIES = ["-lhwy", "-lfmt", "-lyaml-cpp", "-lgmp", "-lcrypto", "-lz", "-ldl", "-pthread"]
 PLUGIN = ["-shared", "-fopenmp", "-Wl,--no-undefined"]

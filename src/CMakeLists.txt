@@ -15,6 +15,12 @@ hotsoak_tier(results OPTIONS -O1)
 # What runs a few times for each case.
 hotsoak_tier(control OPTIONS -Og)
 
+# A new file of rules needs no other edit.
+file(GLOB rule_files CONFIGURE_DEPENDS judge/rules/*.cpp)
+list(TRANSFORM rule_files REPLACE "^.*/(.*)\\.cpp$" "RULE_FAMILY(\\1)\n")
+string(JOIN "" rule_families ${rule_files})
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/judge/rule_families.inc CONTENT "${rule_families}")
+
 set(json nlohmann_json::nlohmann_json)
 hotsoak_library(base TIER results LINKS found::boost)
 hotsoak_library(model TIER results USES base LINKS ${json} found::boost)
@@ -42,7 +48,7 @@ endforeach()
 find_program(HOTSOAK_FIO fio DOC "fio, for the disk workload; without it, the one on PATH at run time")
 set_source_files_properties(workloads/host/fio.cpp PROPERTIES COMPILE_DEFINITIONS HOTSOAK_FIO="${HOTSOAK_FIO}")
 # Objects of their own, so that examples/extending can replace them.
-set_source_files_properties(workloads/catalogue.cpp plan/settings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(workloads/catalogue.cpp plan/settings.cpp judge/rule.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(hotsoak cli/main.cpp)
 target_link_libraries(hotsoak PRIVATE hotsoak_commands)

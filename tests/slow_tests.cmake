@@ -9,7 +9,7 @@ set(slow_tests
   Slurm.* Deploy.Reframe* Ranks.* Pairs.* SharedHost.* Disk.* FullDisk.*
   # Long simulations: many nodes in turn, or several GPUs and their links.
   Links.* Links/EachWay.* Transfer.* Doctor.* Preflight.* Speed.*Known* Burn.* Pulse.* Telemetry.*
-  TorchHammerOnGpus.* AmdNode.*
+  TorchHammerOnGpus.* Simulated/EveryFault.* Evidence.* AmdNode.*
   # Waiting for a deadline, a pause or a kill.
   Faults/OneGpu.*/hang Faults/OneGpu.*/nvml_block Faults.AHang* Faults.ADriver*
   Supervisor.* Suspended.* Workers.* Worker.Stopped* NoMemoryLeft.* RandomKills.*)

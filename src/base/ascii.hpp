@@ -1,6 +1,6 @@
 #pragma once
 
-/// Characters, whatever the locale.
+/// Tests of ASCII characters that ignore the locale.
 namespace hotsoak {
 
 inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }

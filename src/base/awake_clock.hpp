@@ -7,7 +7,7 @@
 namespace hotsoak {
 
 /// A clock that leaves out time spent suspended, for deadlines. Its owner ticks it at least once
-/// each `period`, so a much longer gap means that the owner itself was not running.
+/// each `period`. A much longer gap between ticks is taken as a suspension.
 class AwakeClock {
  public:
   static constexpr Seconds period{0.1};

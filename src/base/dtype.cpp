@@ -18,7 +18,7 @@ namespace {
 struct SmallFloat {
   unsigned exponent_bits;
   unsigned fraction_bits;
-  /// E4M3 has none: only its last code is NaN.
+  /// E4M3 has no infinity, and only its last code is NaN.
   bool has_infinity;
 
   [[nodiscard]] constexpr int bias() const {
@@ -32,7 +32,7 @@ struct SmallFloat {
 
   [[nodiscard]] double value(unsigned code) const {
     const unsigned magnitude = code & nan();
-    // Placed under a double's exponent, the code is its value scaled by the two biases.
+    // Shifted into a double, the code gives its value, apart from the difference in exponent bias.
     const bool normal = magnitude >> fraction_bits != 0;
     const std::uint64_t rebias = static_cast<std::uint64_t>(1023 - bias()) << 52U;
     double result =

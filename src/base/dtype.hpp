@@ -47,7 +47,7 @@ constexpr DType accumulator_of(DType type) {
   return part_of(type) == DType::fp64 ? DType::fp64 : DType::fp32;
 }
 
-/// Every whole number up to this is exact in the type.
+/// The type holds every whole number up to this one exactly.
 constexpr double exact_integer_limit(DType type) {
   return static_cast<double>(std::uint64_t{1} << static_cast<unsigned>(traits(type).precision));
 }

@@ -41,6 +41,11 @@ std::string parse_choice(const Option& option, std::string_view text) {
                                option.kind == OptionKind::count ? ", or a number" : ""));
 }
 
+Option with_default(Option option, std::string_view by_default) {
+  if (!by_default.empty()) option.defaults = {by_default};
+  return option;
+}
+
 }  // namespace
 
 const Option* find_option(std::span<const Option> table, std::string_view key) {
@@ -54,6 +59,15 @@ std::vector<std::string> names_in(std::span<const Option> table) {
   std::vector<std::string> names;
   for (const Option& option : table) names.emplace_back(option.name);
   return names;
+}
+
+std::vector<std::string> flags_in(std::span<const Option> table) {
+  std::vector<std::string> flags;
+  for (const Option& option : table) {
+    flags.push_back(flag_of(option.name));
+    if (!option.alias.empty()) flags.push_back(flag_of(option.alias));
+  }
+  return flags;
 }
 
 Value parse_value(const Option& option, std::string_view text) {
@@ -97,6 +111,44 @@ std::string placeholder_of(const Option& option) {
   }
   // A text option's choices only hint at its form.
   return fmt::format("{}", fmt::join(option.choices, "|"));
+}
+
+Option switch_flag(std::string_view name, std::string_view help, std::string_view alias) {
+  return with_default({.name = name, .kind = OptionKind::flag, .help = help, .alias = alias},
+                      alias.starts_with("no_") ? "true" : "");
+}
+
+Option text_flag(std::string_view name, std::string_view form, std::string_view help,
+                 std::string_view by_default) {
+  return with_default({.name = name, .kind = OptionKind::text, .help = help, .choices = {form}},
+                      by_default);
+}
+
+Option count_flag(std::string_view name, std::string_view help, std::string_view by_default,
+                  double least, double most) {
+  return with_default({.name = name, .help = help, .least = least, .most = most}, by_default);
+}
+
+Option real_flag(std::string_view name, std::string_view help, std::string_view by_default,
+                 double least, double most) {
+  return with_default(
+      {.name = name, .kind = OptionKind::real, .help = help, .least = least, .most = most},
+      by_default);
+}
+
+Option seconds_flag(std::string_view name, std::string_view help, std::string_view by_default,
+                    double least) {
+  constexpr double year = 365 * 86400;
+  return with_default(
+      {.name = name, .kind = OptionKind::duration, .help = help, .least = least, .most = year},
+      by_default);
+}
+
+Option choice_flag(std::string_view name, std::string_view help, std::string_view by_default,
+                   std::vector<std::string_view> choices) {
+  return with_default(
+      {.name = name, .kind = OptionKind::choice, .help = help, .choices = std::move(choices)},
+      by_default);
 }
 
 }  // namespace hotsoak

@@ -8,8 +8,8 @@
 namespace hotsoak {
 namespace {
 
-/// From order statistics, so it assumes no distribution: the number of values below the true
-/// median is binomial, and each end gives up at most 2.5%.
+/// The median's interval from order statistics, which assumes no distribution. The number of values
+/// below the true median is binomial, and each end leaves out a probability of at most 2.5%.
 std::optional<Interval> median_interval(std::span<const double> sorted) {
   const auto count = static_cast<double>(sorted.size());
   double log_probability = -count * std::numbers::ln2;

@@ -18,7 +18,7 @@ struct Summary {
   double mean = 0;
   double min = 0;
   double max = 0;
-  /// The median's 95% confidence interval, which takes at least six values.
+  /// The median's 95% confidence interval, which needs at least six values.
   std::optional<Interval> interval{};
 
   /// How far the interval reaches from the median, as a share of it.

@@ -8,6 +8,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/encoding.hpp"
+
 namespace hotsoak {
 namespace {
 
@@ -65,7 +67,7 @@ std::string flag_of(std::string_view key) {
 
 std::string suggest(std::string_view word, std::span<const std::string> known) {
   const auto distance = [&](const std::string& other) {
-    // Far from it whatever its letters, and slow to measure.
+    // A much longer word cannot be near, and its distance would be slow to compute.
     return word.size() > 4 * other.size() + 4 ? word.size() : edit_distance(word, other);
   };
   const auto nearest = std::ranges::min_element(known, {}, distance);
@@ -75,10 +77,29 @@ std::string suggest(std::string_view word, std::span<const std::string> known) {
   return fmt::format("choose from: {}", fmt::join(known, ", "));
 }
 
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  if (text.find(from) == std::string::npos) return text;
+  std::string replaced;
+  std::string_view rest = text;
+  for (std::size_t at = 0; (at = rest.find(from)) != std::string_view::npos;
+       rest.remove_prefix(at + from.size()))
+    replaced.append(rest.substr(0, at)).append(to);
+  replaced += rest;
+  return replaced;
+}
+
+std::string with_plain_spaces(std::string text) {
+  return replace_all(replace_all(std::move(text), "\u00a0", " "), "\u202f", " ");
+}
+
 std::string printable(std::string_view text) {
-  std::string safe(text);
-  std::ranges::replace_if(
-      safe, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
+  std::string safe;
+  while (!text.empty()) {
+    const std::string_view before = text;
+    const char32_t code = take_character(text).value_or(0);
+    const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    safe += is_control ? "?" : before.substr(0, before.size() - text.size());
+  }
   return safe;
 }
 

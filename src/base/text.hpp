@@ -22,7 +22,14 @@ std::string flag_of(std::string_view key);
 /// What to tell someone who typed `word`: the nearest known one if it is close, otherwise all.
 std::string suggest(std::string_view word, std::span<const std::string> known);
 
-/// Replaces control characters, so that text from a file or a driver cannot drive a terminal.
+/// Replaces each `from`, which must not be empty, by `to`.
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+
+/// Replaces no-break spaces, which web pages and spreadsheets write, by ordinary ones.
+std::string with_plain_spaces(std::string text);
+
+/// Puts `?` for each control character (C0, DEL and C1) and each byte that is not UTF-8, so that
+/// text from a file or a driver cannot send commands to a terminal.
 std::string printable(std::string_view text);
 
 /// "1 case", "2 cases".

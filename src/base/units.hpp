@@ -16,7 +16,7 @@ using Seconds = std::chrono::duration<double>;
 struct Bytes {
   std::uint64_t count = 0;
 
-  /// Saturates, so that an absurd size stays absurd instead of wrapping round.
+  /// Stops at the largest value instead of overflowing, so a huge size never looks small.
   static Bytes from(double count);
   [[nodiscard]] constexpr double real() const { return static_cast<double>(count); }
   auto operator<=>(const Bytes&) const = default;
@@ -37,7 +37,7 @@ class Stopwatch {
 /// Logical CPU numbers as the kernel counts them, ascending.
 using CpuList = std::vector<int>;
 
-// The parsers throw InputError, and take no notice of the locale.
+// The parsers throw InputError, and ignore the locale. Each comment gives examples of the input.
 
 /// `0.25`, `1e6`. Never NaN or infinite.
 double parse_real(std::string_view text);

@@ -27,7 +27,8 @@ const Option* find_setting(std::string_view name) {
 
 std::vector<Option> own_settings(std::initializer_list<std::string_view> more) {
   std::vector<Option> options;
-  for (const std::string_view name : {"results_dir", "timeout", "seed", "inject"})
+  for (const std::string_view name :
+       {"results_dir", "timeout", "seed", "inject", "policy", "strict"})
     options.push_back(*find_setting(name));
   for (const std::string_view name : more) options.push_back(*find_setting(name));
   return options;
@@ -82,13 +83,7 @@ std::string gpu_numbers(const ToolSettings& settings, std::string_view flag) {
 }
 
 GpuInventory find_gpus(const Request& request) {
-  GpuInventory gpus =
-      take_gpu_inventory(case_template(request, request.suite.entries.front()).timeout);
-  // These tools have no such flag.
-  constexpr std::string_view advice = "give --device cpu";
-  if (const std::size_t at = gpus.problem.find(advice); at != std::string::npos)
-    gpus.problem.replace(at, advice.size(), "run 'hotsoak check --device cpu'");
-  return gpus;
+  return take_gpu_inventory(case_template(request, request.suite.entries.front()).timeout);
 }
 
 Given constant(const Value& value) { return {.values = {to_text(value)}, .origin = "default"}; }
@@ -128,12 +123,13 @@ std::vector<std::size_t> PlanBuilder::add(std::span<const Case> cases, std::size
 }
 
 Plan PlanBuilder::finish(const std::string& baseline) {
-  if (plan_.run_id.empty()) plan_.settings = settings_of(request_);
+  if (plan_.run_id.empty()) plan_ = start_plan(request_);
   if (!baseline.empty()) plan_.settings.set("baseline", baseline);
   plan_.devices = selection_.devices;
   plan_.notes = selection_.notes;
-  plan_.findings.clear();
+  plan_.notices.clear();
   plan_.score_terms.clear();
+  plan_.left_out.insert(plan_.left_out.end(), left_out_.begin(), left_out_.end());
   add_references(plan_);
   add_score_terms(plan_);
   return std::move(plan_);

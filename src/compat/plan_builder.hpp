@@ -9,7 +9,7 @@
 namespace hotsoak::compat {
 
 /// Rows of our own settings that a tool takes as they are: `results_dir`, `timeout`, `seed`,
-/// `inject` and the `more`.
+/// `inject`, `policy`, `strict` and the `more`.
 std::vector<Option> own_settings(std::initializer_list<std::string_view> more = {});
 
 /// A request for `run` with those of our settings that were given, and a folder for the journal.
@@ -58,7 +58,7 @@ class PlanBuilder {
   std::vector<std::size_t> add(std::span<const Case> cases, std::size_t repeat = 1,
                                Seconds rest = {});
 
-  void leave_out(std::string what) { plan_.left_out.push_back(std::move(what)); }
+  void leave_out(std::string what) { left_out_.push_back(std::move(what)); }
 
   /// With the references of the built-in table, or of a `baseline` in our own form.
   Plan finish(const std::string& baseline = "");
@@ -67,6 +67,7 @@ class PlanBuilder {
   Request request_;
   Selection selection_;
   Plan plan_;
+  std::vector<std::string> left_out_;
 };
 
 }  // namespace hotsoak::compat

@@ -53,7 +53,7 @@ std::vector<std::string> Communicator::hear_all() {
     if (text.front() == error) {
       const std::size_t gap = text.find(' ');
       throw CaseError(parse_outcome(text.substr(1, gap - 1)),
-                      fmt::format("on {}:{}", wire_->name_of(from), text.substr(gap)));
+                      fmt::format("on {}:{}", wire_->name_of(from), text.substr(gap)), from);
     }
     answers.push_back(text.substr(1));
   }

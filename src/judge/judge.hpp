@@ -3,31 +3,21 @@
 #include <span>
 #include <vector>
 
-#include "judge/advice.hpp"
-#include "judge/score.hpp"
-#include "model/record.hpp"
+#include "model/evidence.hpp"
+#include "model/judgement.hpp"
 
 namespace hotsoak {
 
-/// Ends the reason of a suspect.
-inline constexpr std::string_view not_measured_again = "; but it has not been measured again";
+/// Applies every rule to one run. It is a pure function, so a run and a later report on its journal
+/// agree. A case with no record is `not_run`, and a run that has not finished is no pass.
+Judgement judge(const Evidence& evidence, const Policy& policy);
 
-struct Judgement {
-  Verdict verdict = Verdict::inconclusive;
-  /// One for each case of the Plan, in its order, and then one for each fault that was found before
-  /// any load.
-  std::vector<Record> results;
-  /// Cases that looked slow in their only measurement. Until there is a second they are `not_run`.
-  std::vector<std::size_t> suspects{};
-  std::vector<Action> actions{};
-  Score score{};
-};
+/// The same for the cases of the latest records alone, so that a run can show each as it ends.
+/// It gives only their results, and which of them are suspects.
+Judgement judge_latest(const Evidence& evidence, const Policy& policy, std::size_t first_record,
+                       std::size_t first_window);
 
-/// A measured Record with its telemetry assessed, and its speed held against its references.
-Record judge_case(const Plan& plan, Record record);
-
-/// A pure function of the Plan and of the Records in the order of their arrival; a later one for a
-/// case replaces an earlier. A case with none is `not_run`, and a Plan with no case is no pass.
-Judgement judge(const Plan& plan, std::span<const Record> records);
+/// What the judge finds before the first case starts.
+std::vector<Finding> findings_before_load(const Plan& plan, const Inventory& system);
 
 }  // namespace hotsoak

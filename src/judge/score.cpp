@@ -14,7 +14,7 @@ double geometric_mean(std::span<const double> values) {
 }
 
 /// The sum over the devices of each one's best verified rate; nothing if any has none.
-std::optional<double> node_rate(const ScoreTerm& term, std::span<const Record> results) {
+std::optional<double> node_rate(const ScoreTerm& term, std::span<const CaseResult> results) {
   double total = 0;
   for (const std::vector<std::size_t>& cases : term.cases) {
     double best = 0;
@@ -33,10 +33,8 @@ std::optional<double> node_rate(const ScoreTerm& term, std::span<const Record> r
 
 }  // namespace
 
-Score score_of(const Plan& plan, std::span<const Record> results) {
-  Score score;
-  if (plan.settings.has("price_per_hour"))
-    score.price_per_hour = plan.settings.real("price_per_hour");
+Score score_of(const Plan& plan, std::span<const CaseResult> results) {
+  Score score{.groups = {}, .price_per_hour = plan.price_per_hour};
   std::map<std::string, std::vector<double>> ratios;
   for (const ScoreTerm& term : plan.score_terms) {
     auto group = std::ranges::find(score.groups, term.group, &GroupScore::group);

@@ -5,7 +5,7 @@
 
 namespace hotsoak {
 
-std::vector<Total> totals_of(const Plan& plan, std::span<const Record> results) {
+std::vector<Total> totals_of(const Plan& plan, std::span<const CaseResult> results) {
   std::map<std::size_t, std::vector<const Record*>> steps;
   for (const Record& record : results) {
     if (record.case_id < plan.cases.size())
@@ -14,7 +14,7 @@ std::vector<Total> totals_of(const Plan& plan, std::span<const Record> results) 
   std::vector<Total> totals;
   for (const auto& [step, records] : steps) {
     const auto adds_up = [&](const Record* record) {
-      return record->details.flag("adds_up") && record->rate() != nullptr &&
+      return record->facts().adds_up && record->rate() != nullptr &&
              plan.cases[record->case_id].delay == plan.cases[records.front()->case_id].delay;
     };
     if (records.size() < 2 || !std::ranges::all_of(records, adds_up)) continue;

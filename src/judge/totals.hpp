@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "model/record.hpp"
+#include "model/judgement.hpp"
 
 namespace hotsoak {
 
@@ -17,6 +17,6 @@ struct Total {
 
 /// For results whose details say `adds_up`. There is none for one device, or where a device has no
 /// verified rate.
-std::vector<Total> totals_of(const Plan& plan, std::span<const Record> results);
+std::vector<Total> totals_of(const Plan& plan, std::span<const CaseResult> results);
 
 }  // namespace hotsoak

@@ -88,6 +88,10 @@ std::optional<ModelBaseline> Baseline::for_device(const DeviceInfo& device) cons
   return found;
 }
 
+void expect_links_of(const ModelBaseline& model, DeviceInfo& device) {
+  for (const auto& [link, count] : model.links) device.identity.set("baseline_" + link, count);
+}
+
 std::optional<double> convert(double value, std::string_view from, std::string_view to) {
   const auto [from_base, from_scale] = without_prefix(from);
   const auto [to_base, to_scale] = without_prefix(to);
@@ -111,8 +115,7 @@ std::optional<Reference> reference_for(const ModelBaseline& model, const Case& p
   }
   for (const std::string& unit : units) {
     if (const auto rate = convert(best->rate * share, best->unit, unit)) {
-      return Reference{.kind = "",
-                       .source = best->source,
+      return Reference{.source = best->source,
                        .unit = unit,
                        .expected = *rate,
                        .floor = *rate * best->floor_share};

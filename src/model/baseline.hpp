@@ -50,6 +50,9 @@ struct ModelBaseline {
   /// By the name of a Limit: GFLOP/s, or for `memory` GB/s.
   std::map<std::string, Peak> peaks{};
   std::vector<ExpectedRate> rates{};
+
+  /// Whether it is meant to judge links alone, and no speed.
+  [[nodiscard]] bool has_only_links() const { return rates.empty() && !links.empty(); }
 };
 
 struct Baseline {
@@ -60,6 +63,9 @@ struct Baseline {
   /// All that it says of the device; nothing if no model matches.
   [[nodiscard]] std::optional<ModelBaseline> for_device(const DeviceInfo& device) const;
 };
+
+/// Notes in the device's identity how many PCIe lanes and NVLinks the baseline has.
+void expect_links_of(const ModelBaseline& model, DeviceInfo& device);
 
 /// `value` in the unit `to`; nothing unless the two differ only by an SI prefix.
 std::optional<double> convert(double value, std::string_view from, std::string_view to);

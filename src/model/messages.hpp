@@ -59,7 +59,7 @@ struct Watch {
 struct Poll {
   std::string device;
 };
-/// What a GPU's management library knows of it.
+/// What a GPU's management library says about it.
 struct GpuFacts {
   std::string device;
   Fields facts{};
@@ -76,7 +76,7 @@ struct Note {
 using Message = std::variant<Assign, Go, Finish, Heartbeat, Ready, Sample, Partial, Result,
                              DriverReport, Watch, Poll, Reading, GpuFacts, LostGpus, Note>;
 
-std::string encode(Message message);
+std::string encode(const Message& message);
 Message decode(std::string_view line);
 
 }  // namespace hotsoak::message

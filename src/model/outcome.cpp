@@ -8,26 +8,26 @@
 #include "base/errors.hpp"
 
 namespace hotsoak {
-namespace {
 
-constexpr std::array<std::string_view, 8> outcome_names{
-    "passed", "wrong", "slow", "unhealthy", "crashed", "hung", "unsupported", "not_run"};
-constexpr std::array<std::string_view, 3> verdict_names{"pass", "inconclusive", "fail"};
-
-}  // namespace
-
-std::string_view name_of(Outcome outcome) {
-  return outcome_names.at(static_cast<std::size_t>(outcome));
+std::span<const std::string_view> names_of(Outcome /*any*/) {
+  static constexpr std::array<std::string_view, 8> names{
+      "passed", "wrong", "slow", "unhealthy", "crashed", "hung", "unsupported", "not_run"};
+  return names;
 }
 
-std::string_view name_of(Verdict verdict) {
-  return verdict_names.at(static_cast<std::size_t>(verdict));
+std::span<const std::string_view> names_of(Verdict /*any*/) {
+  static constexpr std::array<std::string_view, 3> names{"pass", "inconclusive", "fail"};
+  return names;
 }
 
 Outcome parse_outcome(std::string_view name) {
-  const auto* found = std::ranges::find(outcome_names, name);
-  if (found == outcome_names.end()) throw InputError(fmt::format("unknown outcome '{}'", name));
-  return static_cast<Outcome>(found - outcome_names.begin());
+  if (const auto outcome = find_named<Outcome>(name)) return *outcome;
+  throw InputError(fmt::format("unknown outcome '{}'", name));
+}
+
+int gravity_of(Outcome outcome) {
+  constexpr std::array order{Outcome::wrong, Outcome::unhealthy, Outcome::hung, Outcome::crashed};
+  return static_cast<int>(std::ranges::find(order, outcome) - order.begin());
 }
 
 Verdict verdict_of(Outcome outcome) {

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
+
+#include "base/names.hpp"
 
 namespace hotsoak {
 
@@ -27,10 +30,12 @@ inline constexpr int inconclusive = 3;
 inline constexpr int signal_base = 128;
 }  // namespace exit_code
 
-std::string_view name_of(Outcome outcome);
-std::string_view name_of(Verdict verdict);
+std::span<const std::string_view> names_of(Outcome any);
+std::span<const std::string_view> names_of(Verdict any);
 Outcome parse_outcome(std::string_view name);
 Verdict verdict_of(Outcome outcome);
+/// Orders the outcomes that fail. Lower is worse.
+int gravity_of(Outcome outcome);
 int exit_code_of(Verdict verdict);
 
 }  // namespace hotsoak

@@ -1,9 +1,34 @@
 #include "model/plan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 namespace hotsoak {
+
+std::span<const std::string_view> names_of(Fault::Cause /*any*/) {
+  static constexpr std::array<std::string_view, 4> names{"other", "lost", "not_started", "too_few"};
+  return names;
+}
+
+std::span<const std::string_view> names_of(Notice::Kind /*any*/) {
+  static constexpr std::array<std::string_view, 5> names{
+      "no_device", "test_skipped", "baseline_unmatched", "baseline_partial", "table_unfit"};
+  return names;
+}
+
+DeviceId DeviceInfo::id() const {
+  DeviceId found = parse_device_name(name).value_or(DeviceId{.kind = DeviceKind::other_gpu});
+  found.kind = stands_for.value_or(found.kind);
+  found.uuid = identity.text_or_empty("uuid");
+  found.serial = identity.text_or_empty("serial");
+  found.pci_address = identity.text_or_empty("pci_address");
+  return found;
+}
+
+std::string DeviceInfo::name_of_sibling(std::string_view number) const {
+  return device_name_of(is_numbered_gpu(name) ? kind_named(name) : DeviceKind::cuda, number);
+}
 
 const DeviceInfo* Plan::find_device(std::string_view name) const {
   const auto found = std::ranges::find(devices, name, &DeviceInfo::name);

@@ -7,16 +7,25 @@
 #include <vector>
 
 #include "base/fields.hpp"
+#include "model/device_id.hpp"
+#include "model/facts.hpp"
 #include "model/outcome.hpp"
+#include "model/policy.hpp"
 #include "model/reference.hpp"
 
 namespace hotsoak {
 
 /// Why a device, though granted, cannot be used, and the outcome that its cases get.
 struct Fault {
+  /// `too_few` is of a stand-in for the GPUs that were expected and not found.
+  enum class Cause : std::uint8_t { other, lost, not_started, too_few };
+
   Outcome outcome = Outcome::unhealthy;
   std::string reason;
+  Cause cause = Cause::other;
 };
+
+std::span<const std::string_view> names_of(Fault::Cause any);
 
 struct NumaNode {
   int number = 0;
@@ -61,8 +70,14 @@ struct DeviceInfo {
   /// `uuid`, `pci_address`, `serial` and the like, where known.
   Fields identity{};
   std::optional<Fault> fault{};
+  /// The kind of a GPU that its driver does not list, and whose name does not say it.
+  std::optional<DeviceKind> stands_for{};
 
-  [[nodiscard]] bool is_gpu() const { return name != "cpu"; }
+  [[nodiscard]] DeviceId id() const;
+  /// The name of the GPU with that number from the same maker; NVIDIA's if this has none.
+  [[nodiscard]] std::string name_of_sibling(std::string_view number) const;
+  [[nodiscard]] DeviceFacts facts() const { return facts_in<DeviceFacts>(identity); }
+  [[nodiscard]] bool is_gpu() const { return name != traits_of(DeviceKind::cpu).prefix; }
 };
 
 /// When speed and temperature count as settled.
@@ -104,7 +119,7 @@ struct DutyCycle {
   Seconds idle{};
 };
 
-/// How a case that moves data stands to the devices and cases around it.
+/// The other devices and ranks that a case moves data to or from.
 struct DataPath {
   /// The GPUs of this node that take part, each in a process that the case's worker starts.
   std::vector<std::string> partners{};
@@ -160,17 +175,28 @@ struct Case {
   [[nodiscard]] bool is_in_lockstep() const { return data_path && !data_path->alone; }
 };
 
-/// Something that was found wrong before any load.
-struct Finding {
-  /// The name under which it can be waived: `ecc`, `kernel-log`.
-  std::string check;
-  /// A device, a port or `node`.
-  std::string subject{};
-  /// Otherwise it is a warning.
-  bool is_fault = false;
+/// Something that planning could not do, for the judge to weigh.
+struct Notice {
+  enum class Kind : std::uint8_t {
+    /// No device could be tested.
+    no_device,
+    /// A test that was asked for has no cases.
+    test_skipped,
+    /// The baseline has nothing for any case.
+    baseline_unmatched,
+    /// It has nothing for one device, or one of its entries cannot be used.
+    baseline_partial,
+    /// The built-in table cannot judge a device that it lists.
+    table_unfit
+  };
+
+  Kind kind = Kind::no_device;
+  /// Empty if it is not about one device.
+  std::string device{};
   std::string text{};
-  std::string advice{};
 };
+
+std::span<const std::string_view> names_of(Notice::Kind any);
 
 struct Plan {
   std::string run_id;
@@ -186,8 +212,10 @@ struct Plan {
   std::vector<std::string> left_out{};
   /// What the reader of the verdict should know, such as that no GPU was tested.
   std::vector<std::string> notes{};
-  std::vector<Finding> findings{};
+  std::vector<Notice> notices{};
+  Policy policy{};
   std::vector<ScoreTerm> score_terms{};
+  std::optional<double> price_per_hour{};
   /// On a rank other than 0: after its own cases, it takes part in those of rank 0 that span ranks.
   bool serves_rank_zero = false;
 

@@ -2,6 +2,14 @@
 
 namespace hotsoak {
 
+std::string Record::title() const {
+  std::string text = workload;
+  for (const std::string& part : {params.text_or_empty("dtype"), label}) {
+    if (!part.empty()) text += ' ' + part;
+  }
+  return text;
+}
+
 const Metric* Record::rate() const {
   const auto found = metrics.find("rate");
   return found == metrics.end() ? nullptr : &found->second;

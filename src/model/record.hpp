@@ -13,8 +13,9 @@
 
 namespace hotsoak {
 
-/// The version of every stored format: journals, JSON results, suites and baselines.
+/// The version of JSON results, suites, baselines and policies.
 inline constexpr int schema_version = 1;
+inline constexpr int journal_version = 2;
 
 struct Metric {
   std::string unit;
@@ -32,7 +33,7 @@ struct CheckTally {
 /// A case that has sampled for this long has a timeline, and is not run whole a second time.
 inline constexpr Seconds long_case{60};
 
-/// One case's result.
+/// One run of one case, as its worker and its device's sensors saw it.
 struct Record {
   std::size_t case_id = 0;
   std::string workload{};
@@ -48,23 +49,29 @@ struct Record {
 
   Outcome outcome = Outcome::not_run;
   std::string reason{};
-  /// What to try, if the node is at fault.
-  std::string advice{};
   std::vector<std::string> warnings{};
   std::size_t samples = 0;
   /// The wall time of sampling, checks included.
   Seconds seconds{};
   /// `rate` is the headline. Only verified work has any.
   std::map<std::string, Metric> metrics{};
-  /// All that its speed is held against.
+  /// What its speed is compared with. A worker gives one only for an injected slowdown.
   std::vector<Reference> references{};
   std::optional<Peak> peak{};
   CheckTally check{};
   Fields details{};
+  /// Its own device's readings, since that device's last record or window.
   Telemetry telemetry{};
   /// Of a long case or one of stress.
   std::vector<TimelinePoint> timeline{};
+  /// When those readings end, from the start of the run. None if this node's sensors had no part.
+  std::optional<Seconds> ended_at{};
+  /// Whether it ran again only to load the node while another case was measured again.
+  bool as_background_load = false;
 
+  [[nodiscard]] CaseFacts facts() const { return facts_in<CaseFacts>(details); }
+  /// `gemm bf16 1x8192x8192x8192`.
+  [[nodiscard]] std::string title() const;
   [[nodiscard]] const Metric* rate() const;
   [[nodiscard]] const Metric* metric_in(std::string_view unit) const;
   /// Of the references that it has a metric for, the one whose floor is hardest to reach.

@@ -1,15 +1,27 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 /// What measured rates are held against.
 namespace hotsoak {
 
+/// `control` is the same case without an injected slowdown.
+enum class ReferenceKind : std::uint8_t { baseline, siblings, table, control };
+
+inline std::span<const std::string_view> names_of(ReferenceKind /*any*/) {
+  static constexpr std::array<std::string_view, 4> names{"baseline", "siblings", "table",
+                                                         "control"};
+  return names;
+}
+
 /// A rate that a case should reach.
 struct Reference {
-  /// `baseline`, `siblings`, `table`, or `control` for an injected slowdown.
-  std::string kind;
+  ReferenceKind kind = ReferenceKind::baseline;
   /// For people: `its siblings' median`.
   std::string source{};
   /// It is held against the metric that has this unit, and no other.

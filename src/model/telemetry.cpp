@@ -1,6 +1,7 @@
 #include "model/telemetry.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace hotsoak {
@@ -22,6 +23,40 @@ std::optional<Gauge> Telemetry::gauge(const std::string& name) const {
 double Telemetry::increase(const std::string& name) const {
   const auto found = increases.find(name);
   return found == increases.end() ? 0 : found->second;
+}
+
+std::set<std::string> Telemetry::errors() const {
+  std::set<std::string> names;
+  for (const auto& [name, count] : increases) {
+    if (count > 0 && name != "energy_j") names.insert(name);
+  }
+  for (const int xid : xids.value_or(std::set<int>())) names.insert("xid " + std::to_string(xid));
+  if (lost) names.insert("lost");
+  return names;
+}
+
+void Telemetry::append(const Telemetry& later) {
+  readings += later.readings;
+  const double weight =
+      readings == 0 ? 1 : static_cast<double>(later.readings) / static_cast<double>(readings);
+  for (const auto& [name, next] : later.gauges) {
+    Gauge& whole = gauges.try_emplace(name, next).first->second;
+    whole = {.min = std::min(whole.min, next.min),
+             .mean = std::lerp(whole.mean, next.mean, weight),
+             .max = std::max(whole.max, next.max)};
+  }
+  for (const auto& [name, count] : later.increases) increases[name] += count;
+  if (later.throttle) {
+    auto& counts = throttle ? *throttle : throttle.emplace();
+    for (const auto& [reason, count] : *later.throttle) counts[reason] += count;
+  }
+  if (later.xids) (xids ? *xids : xids.emplace()).insert(later.xids->begin(), later.xids->end());
+  nvlinks_down.insert(later.nvlinks_down.begin(), later.nvlinks_down.end());
+  lost |= later.lost;
+}
+
+bool is_slowdown(std::string_view reason) {
+  return reason.starts_with("hw_") || reason == "sw_thermal";
 }
 
 void TelemetryWindow::add(const Reading& reading, bool under_load) {

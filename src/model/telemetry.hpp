@@ -45,12 +45,21 @@ struct Telemetry {
   std::optional<std::set<int>> xids{};
   std::set<int> nvlinks_down{};
   bool lost = false;
+  /// Whether the sensors had stopped answering by the end.
+  bool silent = false;
   /// The rate's numerator for each joule: GFLOP/J for a rate in GFLOP/s.
   std::optional<double> work_per_joule{};
 
   [[nodiscard]] std::optional<Gauge> gauge(const std::string& name) const;
   [[nodiscard]] double increase(const std::string& name) const;
+  /// The counters of errors that rose, with `xid N` and `lost` for those events.
+  [[nodiscard]] std::set<std::string> errors() const;
+  /// Extends it by the stretch that follows it.
+  void append(const Telemetry& later);
 };
+
+/// Whether a reason for low clocks is one of heat or of the hardware. The power cap is neither.
+bool is_slowdown(std::string_view reason);
 
 /// Gathers one device's readings into consecutive stretches, so that no event falls between two.
 class TelemetryWindow {
@@ -58,6 +67,7 @@ class TelemetryWindow {
   /// Events and counters always count. Gauges count only `under_load`, unless no reading is.
   void add(const Reading& reading, bool under_load);
 
+  [[nodiscard]] const Telemetry& gathered() const { return gathered_; }
   /// Ends the stretch and starts the next. `rate` is the work done each second under load.
   Telemetry take(std::optional<double> rate = {});
 

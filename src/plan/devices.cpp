@@ -7,7 +7,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "model/gpu_name.hpp"
+#include "model/device_id.hpp"
 #include "plan/settings.hpp"
 #include "platform/limits.hpp"
 #include "sensors/cpu/host.hpp"
@@ -54,15 +54,15 @@ std::vector<DeviceInfo> named_gpus(const GpuInventory& inventory,
       throw InputError(
           fmt::format("--device: '{}' fits several GPUs; give more of the UUID", name));
     if (matches > 0) continue;
-    const bool is_amd = !inventory.hardware.has_nvidia() && inventory.hardware.has_kfd;
-    const char* maker = is_amd ? "rocm:" : "cuda:";
+    const DeviceKind kind = inventory.kind();
     std::vector<std::string> present;
     present.reserve(inventory.granted.size());
     for (const DeviceInfo& gpu : inventory.granted) present.push_back(gpu.name);
-    throw Unavailable(fmt::format(
-        "there is no {} here\n1. Choose among {}.\n2. If it should be there, check "
-        "{}_VISIBLE_DEVICES and run 'hotsoak doctor'.",
-        is_number(name) ? maker + name : name, fmt::join(present, ", "), is_amd ? "ROCR" : "CUDA"));
+    throw Unavailable(
+        fmt::format("there is no {} here\n1. Choose among {}.\n2. If it should be there, check "
+                    "{} and run 'hotsoak doctor'.",
+                    is_number(name) ? device_name_of(kind, name) : name, fmt::join(present, ", "),
+                    traits_of(kind).visible_devices));
   }
   std::vector<DeviceInfo> chosen;
   std::ranges::copy_if(inventory.granted, std::back_inserter(chosen), [&](const DeviceInfo& gpu) {
@@ -79,9 +79,10 @@ std::optional<DeviceInfo> missing_gpus(const Fields& settings, const GpuInventor
   if (!settings.has("expect_gpus") || found >= settings.count("expect_gpus")) return std::nullopt;
   // Where software keeps all the GPUs from us, nothing is known about them.
   if (!inventory.problem.empty() && inventory.hardware.has_any()) return std::nullopt;
-  return broken_gpu("missing", Outcome::unhealthy,
-                    fmt::format("{} expected and {} found",
-                                counted(settings.count("expect_gpus"), "GPU"), found));
+  return inventory.broken_gpu(
+      "missing", {.reason = fmt::format("{} expected and {} found",
+                                        counted(settings.count("expect_gpus"), "GPU"), found),
+                  .cause = Fault::Cause::too_few});
 }
 
 /// From `0:0-15,32-47,1:16-31`: a piece with no colon goes on with the GPU before it.
@@ -138,7 +139,7 @@ std::size_t nvlinks_between(const DeviceInfo& one, const DeviceInfo& other) {
 std::string route_without_nvlink(const SystemFiles& files, const DeviceInfo& one,
                                  const DeviceInfo& other) {
   // Links that NVML does not trace, or AMD's, may be the way.
-  if (one.identity.has("telemetry_error") || is_amd_gpu(one.name) ||
+  if (one.identity.has("telemetry_error") || one.id().kind == DeviceKind::rocm ||
       one.identity.text_or_empty("nvlink_ends").find('?') != std::string::npos)
     return "an unknown route";
   std::string route = pcie_route(files, one.identity.text_or_empty("pci_address"),

@@ -34,8 +34,8 @@ void add_lost(GpuInventory& inventory, std::span<const int> lost) {
         fmt::format("GPU {} of 'nvidia-smi' is lost: it has fallen off the bus", number);
     if (!hardware.visible_devices ||
         inventory.granted.size() < visible_entries(hardware.visible_devices)) {
-      inventory.granted.push_back(
-          broken_gpu(fmt::format("lost:{}", number), Outcome::unhealthy, reason));
+      inventory.granted.push_back(inventory.broken_gpu(
+          fmt::format("lost:{}", number), {.reason = reason, .cause = Fault::Cause::lost}));
     } else {
       inventory.ignored.push_back(reason + ", outside this job");
     }
@@ -48,10 +48,11 @@ void add_missing(GpuInventory& inventory, const char* variable, std::string_view
   const std::size_t found = inventory.granted.size();
   const std::size_t named = visible_entries(environment_variable(variable));
   if (found == 0 || found >= named || inventory.report.state != DriverState::working) return;
-  inventory.granted.push_back(broken_gpu(
-      "missing", Outcome::not_run,
-      fmt::format("{} names {} GPUs and {} has {}; correct it, or look for the rest with '{}'",
-                  variable, named, runtime, found, tool)));
+  inventory.granted.push_back(inventory.broken_gpu(
+      "missing", {.outcome = Outcome::not_run,
+                  .reason = fmt::format(
+                      "{} names {} GPUs and {} has {}; correct it, or look for the rest with '{}'",
+                      variable, named, runtime, found, tool)}));
 }
 
 void add_absent_amd_gpus(GpuInventory& inventory) {
@@ -65,9 +66,10 @@ void add_absent_amd_gpus(GpuInventory& inventory) {
   if (inventory.granted.empty() || inventory.hardware.in_container) return;
   for (const PciGpu& gpu : inventory.hardware.on_bus) {
     if (gpu.kind != PciGpu::Kind::amd_accelerator || !gpu.driver.empty()) continue;
-    DeviceInfo& dead = inventory.granted.emplace_back(
-        broken_gpu("lost:" + gpu.address, Outcome::unhealthy,
-                   "the amdgpu driver started its siblings and not this GPU; see 'dmesg'"));
+    DeviceInfo& dead = inventory.granted.emplace_back(inventory.broken_gpu(
+        "lost:" + gpu.address,
+        {.reason = "the amdgpu driver started its siblings and not this GPU; see 'dmesg'",
+         .cause = Fault::Cause::not_started}));
     dead.identity.set("pci_address", gpu.address);
   }
 }
@@ -94,10 +96,13 @@ void list_the_rest(GpuInventory& inventory) {
 
 }  // namespace
 
-DeviceInfo broken_gpu(std::string name, Outcome outcome, std::string reason) {
-  return {.name = std::move(name),
-          .backend = "cuda",
-          .fault = Fault{.outcome = outcome, .reason = std::move(reason)}};
+DeviceKind GpuInventory::kind() const {
+  return !hardware.has_nvidia() && hardware.has_kfd ? DeviceKind::rocm : DeviceKind::cuda;
+}
+
+DeviceInfo GpuInventory::broken_gpu(std::string name, Fault fault) const {
+  return {
+      .name = std::move(name), .backend = "cuda", .fault = std::move(fault), .stands_for = kind()};
 }
 
 GpuInventory take_gpu_inventory(Seconds timeout) {
@@ -108,7 +113,8 @@ GpuInventory take_gpu_inventory(Seconds timeout) {
     inventory.report = survey.report;
     inventory.granted = survey.report.gpus;
     if (survey.report.state == DriverState::hung)
-      inventory.granted = {broken_gpu("gpu", Outcome::hung, survey.report.detail)};
+      inventory.granted = {
+          inventory.broken_gpu("gpu", {.outcome = Outcome::hung, .reason = survey.report.detail})};
     return survey;
   };
   if (hardware.has_nvidia() || hardware.under_wsl) {

@@ -15,10 +15,12 @@ struct GpuInventory {
   std::vector<std::string> ignored{};
   /// Why no GPU can be tested, with the steps to mend it; empty if one can.
   std::string problem{};
-};
 
-/// A GPU of which nothing is known but why it cannot be used.
-DeviceInfo broken_gpu(std::string name, Outcome outcome, std::string reason);
+  /// Whose GPUs a run tests on this node.
+  [[nodiscard]] DeviceKind kind() const;
+  /// A GPU of which nothing is known but why it cannot be used.
+  [[nodiscard]] DeviceInfo broken_gpu(std::string name, Fault fault) const;
+};
 
 GpuInventory take_gpu_inventory(Seconds timeout);
 

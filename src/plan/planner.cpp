@@ -9,9 +9,9 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "judge/preflight.hpp"
 #include "plan/host_share.hpp"
 #include "plan/output_names.hpp"
+#include "plan/policy.hpp"
 #include "plan/rank_cases.hpp"
 #include "plan/references.hpp"
 #include "plan/settings.hpp"
@@ -94,7 +94,8 @@ std::vector<Step> make_own_steps(const Request& request, const Selection& whole,
   if (std::ranges::none_of(share.devices, &DeviceInfo::is_gpu) &&
       std::ranges::any_of(whole.devices, &DeviceInfo::is_gpu)) {
     // They are expected of the GPUs, and must not fall to the CPU.
-    for (const char* key : {"expect_model", "expect_memory"}) plan.settings.erase(key);
+    plan.policy.expect_model.clear();
+    plan.policy.expect_memory = {};
   }
 
   std::erase_if(steps, takes_any_device);
@@ -130,15 +131,9 @@ void drop_idle_devices(Plan& plan) {
 Plan make_plan(const Request& request, const Selection& selection) {
   const Request settled = with_time_settled(request);
   require_flags_used(settled);
-  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  Plan plan{
-      .run_id = fmt::format("{:08x}", std::random_device()()),
-      .host = node_name(),
-      .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::chrono::system_clock::to_time_t(now))),
-      .command = request.command_line,
-      .settings = settings_of(settled),
-      .devices = selection.devices,
-      .notes = selection.notes};
+  Plan plan = start_plan(settled);
+  plan.devices = selection.devices;
+  plan.notes = selection.notes;
   const Launch launch = find_launch();
   std::vector<Step> steps = launch.local_ranks > 1
                                 ? make_own_steps(settled, selection, launch, plan)
@@ -158,26 +153,28 @@ Plan make_plan(const Request& request, const Selection& selection) {
   set_ranks_cases_apart(launch, plan);
   name_outputs(launch, plan);
   if (!plan.serves_rank_zero) drop_idle_devices(plan);
-  add_references(plan);
+  add_references(plan, launch.local_ranks > 1);
   add_score_terms(plan);
   return plan;
 }
 
-void add_findings(Command command, const Inventory& system, Plan& plan) {
-  for (const std::string& word : split(plan.settings.text_or_empty("waive"), ',')) {
-    // A port that this node lacks is no error, so that one command serves a whole fleet.
-    if (word.empty() || word.find(':') != std::string::npos ||
-        std::ranges::count(waivable_checks, word) > 0)
-      continue;
-    throw InputError(fmt::format(
-        "--waive: '{}' is neither a port, such as mlx5_2:1, nor a check; {}", word,
-        suggest(word, std::vector<std::string>(waivable_checks.begin(), waivable_checks.end()))));
-  }
-  std::ranges::copy(unmet_expectations(plan), std::back_inserter(plan.findings));
-  if (command != Command::check) return;
-  std::ranges::copy(standing_faults(plan, system), std::back_inserter(plan.findings));
-  if (!system.table("gpus").empty() && !system.tables.contains("logged_gpu_errors"))
-    plan.left_out.emplace_back("earlier Xids: the kernel log is not readable by this user");
+Plan plan_without_cases(const Request& request, const std::string& problem) {
+  Plan plan = start_plan(request);
+  if (!problem.empty()) plan.notices.push_back({.kind = Notice::Kind::no_device, .text = problem});
+  name_outputs(find_launch(), plan);
+  return plan;
+}
+
+Plan start_plan(const Request& request) {
+  Plan plan{.run_id = fmt::format("{:08x}", std::random_device()()),
+            .host = node_name(),
+            .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+            .command = request.command_line,
+            .settings = settings_of(request),
+            .policy = policy_of(request)};
+  if (plan.settings.has("price_per_hour"))
+    plan.price_per_hour = plan.settings.real("price_per_hour");
+  return plan;
 }
 
 }  // namespace hotsoak

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/inventory.hpp"
 #include "model/plan.hpp"
 #include "plan/devices.hpp"
 #include "plan/request.hpp"
@@ -11,7 +10,10 @@ namespace hotsoak {
 /// any part of it is invalid, so that nothing starts unless all of it can.
 Plan make_plan(const Request& request, const Selection& selection);
 
-/// Adds what is wrong with the node before any load.
-void add_findings(Command command, const Inventory& system, Plan& plan);
+/// The Plan of a run that has no devices to test. `problem` says why, if that is known.
+Plan plan_without_cases(const Request& request, const std::string& problem = {});
+
+/// A Plan with its names, settings and policy, and no more.
+Plan start_plan(const Request& request);
 
 }  // namespace hotsoak

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "judge/references.hpp"
+#include "judge/rules/speed.hpp"
 #include "plan/files/baseline_file.hpp"
 #include "platform/environment.hpp"
 #include "platform/installation.hpp"
@@ -36,26 +38,20 @@ void add_peak(const ModelBaseline& model, const DeviceInfo& device, Case& planne
     planned.peak = {.source = peak->second.source, .rate = peak->second.rate / limit.per_rate};
 }
 
-void add_reference(const std::string& kind, const ModelBaseline& model, double share, Plan& plan,
-                   Case& planned) {
+void add_table_reference(const ModelBaseline& model, double share, const Plan& plan,
+                         Case& planned) {
   auto reference = reference_for(model, planned, plan.device(planned.device), rate_units(planned));
   if (!reference) return;
-  reference->kind = kind;
+  reference->kind = ReferenceKind::table;
   reference->source = fmt::format(
-      "the {}{}{}", kind == "table" ? "built-in reference" : kind,
-      reference->source.empty() ? "" : " (" + reference->source + ")",
+      "the built-in reference{}{}", reference->source.empty() ? "" : " (" + reference->source + ")",
       share < 1 ? fmt::format(" at {:.0f}% for its power limit or its part of the GPU", 100 * share)
                 : "");
   if (reference->floor == 0)
-    reference->floor = reference->expected * (1 - plan.settings.real("slow_percent") / 100);
+    reference->floor = reference->expected * (1 - slow_margin(plan.policy));
   reference->expected *= share;
   reference->floor *= share;
   planned.references.push_back(std::move(*reference));
-}
-
-void warn(Plan& plan, std::string subject, std::string text) {
-  plan.findings.push_back(
-      {.check = "baseline", .subject = std::move(subject), .text = std::move(text)});
 }
 
 /// Returns how many of the device's cases the baseline has a rate for.
@@ -64,9 +60,11 @@ std::size_t refer(const std::optional<ModelBaseline>& own,
                   Plan& plan) {
   const std::optional<double> share = listed ? share_of_whole(*listed, device) : std::nullopt;
   if (listed && !share && !listed->rates.empty())
-    warn(plan, device.name,
-         "the built-in table does not judge it: it is a virtual GPU, or its power limit is unknown "
-         "or under half the usual");
+    plan.notices.push_back({.kind = Notice::Kind::table_unfit,
+                            .device = device.name,
+                            .text = "the built-in table does not judge it: it is a virtual GPU, or "
+                                    "its power limit is unknown "
+                                    "or under half the usual"});
   std::size_t covered = 0;
   for (Case& planned : plan.cases) {
     if (planned.device != device.name) continue;
@@ -76,45 +74,56 @@ std::size_t refer(const std::optional<ModelBaseline>& own,
     if (listed && !on_matrix_units) add_peak(*listed, device, planned);
     if (own) {
       add_peak(*own, device, planned);
-      add_reference("baseline", *own, 1, plan, planned);
+      if (auto reference =
+              baseline_reference(*own, planned, device, rate_units(planned), plan.policy))
+        planned.references.push_back(std::move(*reference));
     }
     covered += planned.references.size();
     if (listed && share && planned.references.empty())
-      add_reference("table", *listed, planned.data_path ? 1 : *share, plan, planned);
+      add_table_reference(*listed, planned.data_path ? 1 : *share, plan, planned);
   }
   return covered;
 }
 
+Notice gap_in(const std::string& path, const DeviceInfo& device, bool has_its_model) {
+  return {
+      .kind = Notice::Kind::baseline_partial,
+      .device = device.name,
+      .text =
+          has_its_model
+              ? fmt::format(
+                    "{} has no rate for any of its cases; compare their workloads and parameters",
+                    path)
+              : fmt::format("no model in {} matches its name, '{}'", path, device.model)};
+}
+
 }  // namespace
 
-void add_references(Plan& plan) {
+void add_references(Plan& plan, bool shares_host) {
   const std::string path = plan.settings.text_or_empty("baseline");
   const Baseline baseline = path.empty() ? Baseline{} : read_baseline(path);
   const Baseline table = built_in_table(plan);
-  for (const std::string& warning : baseline.warnings) warn(plan, "baseline", warning);
-  std::vector<const DeviceInfo*> unmatched;
+  const bool has_gpus = std::ranges::any_of(plan.devices, &DeviceInfo::is_gpu);
+  std::vector<Notice> gaps;
+  bool has_any = false;
   for (DeviceInfo& device : plan.devices) {
     if (device.fault) continue;
     const std::optional<ModelBaseline> own = baseline.for_device(device);
     const std::size_t covered = refer(own, table.for_device(device), device, plan);
-    if (!own) {
-      unmatched.push_back(&device);
-      continue;
-    }
-    for (const auto& [link, count] : own->links) device.identity.set("baseline_" + link, count);
-    if (covered == 0)
-      warn(
-          plan, device.name,
-          fmt::format("{} has no rate for any of its cases; compare their workloads and parameters",
-                      path));
+    if (own) expect_links_of(*own, device);
+    const bool is_covered = covered > 0 || (own && own->has_only_links());
+    has_any |= is_covered;
+    // A baseline of the GPUs alone is complete.
+    const bool is_only_the_host = !own && !device.is_gpu() && (has_gpus || shares_host);
+    if (!is_covered && !path.empty() && !is_only_the_host)
+      gaps.push_back(gap_in(path, device, own.has_value()));
   }
-  // A baseline of the GPUs alone is complete.
-  const bool only_the_host =
-      unmatched.size() == 1 && !unmatched.front()->is_gpu() && plan.devices.size() > 1;
-  if (path.empty() || only_the_host) return;
-  for (const DeviceInfo* device : unmatched)
-    warn(plan, device->name,
-         fmt::format("no model in {} matches its name, '{}'", path, device->model));
+  for (Notice& gap : gaps) {
+    if (!has_any && !plan.serves_rank_zero) gap.kind = Notice::Kind::baseline_unmatched;
+    plan.notices.push_back(std::move(gap));
+  }
+  for (const std::string& warning : baseline.warnings)
+    plan.notices.push_back({.kind = Notice::Kind::baseline_partial, .text = warning});
 }
 
 void add_score_terms(Plan& plan) {

@@ -7,7 +7,8 @@ namespace hotsoak {
 
 /// Gives each case its peak, and its reference from `--baseline` or else from the built-in table.
 /// Throws InputError for a baseline that cannot be read.
-void add_references(Plan& plan);
+/// Where ranks share the host, another rank may have the devices that the baseline is for.
+void add_references(Plan& plan, bool shares_host = false);
 
 void add_score_terms(Plan& plan);
 

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/errors.hpp"
+#include "plan/policy.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak {
@@ -33,10 +34,6 @@ Option duration(std::string_view name, std::string_view help, double least,
           .defaults = std::move(defaults),
           .least = least,
           .most = year};
-}
-
-Option celsius(std::string_view name, std::string_view help, std::string_view value) {
-  return {.name = name, .kind = OptionKind::real, .help = help, .defaults = {value}, .most = 150};
 }
 
 StopRule stop_rule_of(const Fields& settings, const Fields& length) {
@@ -128,17 +125,15 @@ std::span<const Option> run_settings() {
       flag("no_cpu_affinity", "Let GPUs' workers run on any CPU"),
       duration("stagger", "Start each GPU's cases this long after the one before", 0, {"0s"}),
       duration("telemetry_interval", "Time between readings of the sensors", 0.01, {"100ms"}),
-      celsius("temp_warn",
-              "Warn from this temperature in C, or from the device's own if lower; unless this is "
-              "changed, memory and a junction fail at their own",
-              "90"),
-      celsius("temp_critical", "Fail from this temperature in C, or from the device's own if lower",
-              "95"),
-      {.name = "slow_percent",
-       .kind = OptionKind::real,
-       .help = "How far below its siblings' median a GPU is slow",
-       .defaults = {"15"},
-       .most = 100},
+      threshold_option("temp_warn",
+                       "Warn from this temperature in C, or from the device's own if lower"),
+      threshold_option("temp_critical",
+                       "Fail from this temperature in C, or from the device's own if lower; unless "
+                       "this is given, memory and a junction fail at their own"),
+      threshold_option("slow_percent",
+                       "How far below its siblings or its baseline a device is slow"),
+      text("policy", "FILE", "A site's severities and thresholds, by code"),
+      flag("strict", "Fail on warnings too"),
       {.name = "repeats", .help = "Run all the cases this many times", .defaults = {"1"}},
       duration("repeat_delay", "Idle time between repeats", 0, {"0s"}),
       flag("shuffle", "Run the cases in a random order, which a seed fixes"),

@@ -14,14 +14,14 @@ class Channel {
  public:
   explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
 
-  /// A child's end.
+  /// In a child process, the channel to its parent.
   static Channel inherited();
 
-  /// A peer that has gone is no error here: the next read finds the channel closed.
+  /// Does not fail if the peer has gone. The next read then finds the channel closed.
   void send(const message::Message& message) const;
-  /// Blocks. Gives nothing once the channel is closed.
+  /// Waits for a message. Returns nothing once the channel is closed.
   std::optional<message::Message> receive();
-  /// Gives nothing unless a whole message has arrived.
+  /// Does not wait. Returns nothing unless a whole message has arrived.
   std::optional<message::Message> try_receive();
 
   [[nodiscard]] bool closed() const { return closed_; }

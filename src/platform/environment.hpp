@@ -12,9 +12,8 @@ std::filesystem::path find_on_path(const std::string& name);
 
 std::optional<std::string> environment_variable(const char* name);
 
-/// Has the libraries that are loaded later use this many threads, leave their placement to us, and
-/// compute in the types that we ask for, whatever the user's shell says. Call it before any thread
-/// is started.
+/// Overrides the variables of libraries that are loaded later, so that they use this many threads,
+/// bind none of them, and compute in the types that we ask for. Call it before starting any thread.
 void set_library_environment(std::size_t threads);
 
 }  // namespace hotsoak

@@ -19,7 +19,7 @@ class OutputFile {
 
   /// Returns once the text would survive a crash of the machine.
   void write(std::string_view text);
-  /// Returns once it would survive the death of this process.
+  /// Returns once the kernel has the text, without waiting for the disk.
   void write_lazily(std::string_view text);
 
  private:
@@ -27,12 +27,13 @@ class OutputFile {
   File file_;
 };
 
-/// A reader, or a crash, finds the old content or the new, never a part, and no draft beside it.
+/// Replaces the file atomically: a reader finds the old content or the new, even after a crash. An
+/// error, or a kill of this process or its process group, leaves no temporary file.
 void replace_file(const std::filesystem::path& path, std::string_view text);
 
 void write_standard_output(std::string_view text);
 
-/// Never throws: with nowhere to show progress, a run still goes on.
+/// Never throws, so that a run goes on even if its progress cannot be shown.
 void write_standard_error(std::string_view text);
 
 /// Whether the place is `-` or another name for standard output.

@@ -10,7 +10,7 @@ namespace hotsoak {
 struct Launch {
   std::size_t rank = 0;
   std::size_t ranks = 1;
-  /// Among the ranks of this host.
+  /// This process's number among the ranks on this host.
   std::size_t local_rank = 0;
   /// 1 if the launcher does not say.
   std::size_t local_ranks = 1;
@@ -18,15 +18,15 @@ struct Launch {
 
 Launch find_launch();
 
-/// Without its domain.
+/// The host's name without its domain.
 std::string host_name();
 
-/// What the scheduler calls this node, and its job. `HOTSOAK_NODE` and `HOTSOAK_JOB_ID` speak for
-/// one that sets no variables of its own, such as Kubernetes.
+/// What the scheduler calls this node, and its job. `HOTSOAK_NODE` and `HOTSOAK_JOB_ID` give these
+/// for a scheduler that sets no variables of its own, such as Kubernetes.
 std::optional<std::string> scheduler_node();
 std::optional<std::string> job_id();
 
-/// The name that results go under: the one by which a bad node can be drained.
+/// The node's name in results. It is the name by which the scheduler can drain the node.
 std::string node_name();
 
 /// How many GPUs Slurm has given to this host's ranks in common. Nothing if it has bound GPUs to

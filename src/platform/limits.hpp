@@ -11,11 +11,11 @@ namespace hotsoak {
 
 struct MemoryBudget {
   Bytes total;
-  /// What can be taken without swapping or being killed.
+  /// The memory that can be allocated without swapping or being killed.
   Bytes free;
 };
 
-/// Nothing if the system does not say.
+/// Returns nothing if the system does not report its memory.
 std::optional<MemoryBudget> memory_budget(const SystemFiles& files);
 
 /// Whether so little is free that a process may stand still, waiting for memory.

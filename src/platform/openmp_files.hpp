@@ -6,9 +6,9 @@
 
 namespace hotsoak {
 
-/// What LLVM's or Intel's OpenMP may create in this process as the back end starts. It needs the
-/// file no longer, but removes it only at an orderly exit. Throws Unavailable if there is no room
-/// for it, of which OpenMP would die as if the hardware were at fault.
+/// The files that LLVM's or Intel's OpenMP may create when the back end starts. OpenMP needs them
+/// only then, but removes them only at a normal exit. Throws Unavailable if their folder is full,
+/// since OpenMP would then crash, and that would look like a hardware fault.
 std::vector<std::filesystem::path> openmp_files(std::string_view backend);
 
 }  // namespace hotsoak

@@ -21,9 +21,9 @@ class Pages {
   Pages& operator=(Pages&&) = delete;
   ~Pages();
 
-  /// Has them come from that NUMA node, whoever touches them. Containers often forbid it.
+  /// Binds the pages to a NUMA node, whichever thread touches them. Containers often forbid this.
   [[nodiscard]] bool bind_to(int node) const;
-  /// The NUMA nodes that they are on; nothing if the kernel does not say.
+  /// The NUMA nodes that hold the pages, or nothing if the kernel does not say.
   [[nodiscard]] std::optional<std::set<int>> nodes() const;
 
   [[nodiscard]] std::span<std::byte> bytes() const { return usable_; }

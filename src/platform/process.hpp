@@ -13,15 +13,16 @@ namespace hotsoak {
 
 /// How a process ended.
 struct ExitStatus {
-  /// 0 if it exited by itself.
+  /// The signal that killed it, or 0 if it exited.
   int signal = 0;
   int code = 0;
-  /// The kernel has killed for memory since the process started, and it died of SIGKILL.
+  /// True if it died of SIGKILL, and the kernel's out-of-memory killer acted during its life.
   bool for_memory = false;
 
   /// "was killed by SIGSEGV", "exited with status 1".
   [[nodiscard]] std::string describe() const;
-  /// Whether a person, a scheduler, a limit or a library that gave up ended it, and not a fault.
+  /// Whether a person, a scheduler, a limit or a library ended it on purpose, as opposed to a
+  /// crash.
   [[nodiscard]] bool was_meant() const;
 };
 
@@ -44,7 +45,7 @@ class ChildProcess {
   /// Closes its channel, which tells it to end, and waits for that.
   void ask_to_end(Seconds patience);
 
-  /// How it ended, if it does so within `patience`.
+  /// Waits up to `patience` for it to end. Returns nothing if it is still running.
   std::optional<ExitStatus> wait(Seconds patience);
   /// How it ended, once it has been killed or its channel has closed.
   ExitStatus await_death();

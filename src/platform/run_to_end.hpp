@@ -8,7 +8,7 @@ namespace hotsoak {
 
 struct EndedProgram {
   ExitStatus status;
-  /// All that it printed.
+  /// The program's standard output and standard error.
   std::string said;
 
   [[nodiscard]] bool succeeded() const { return status.signal == 0 && status.code == 0; }

@@ -15,11 +15,11 @@ struct FileSystem {
 
   Kind kind = Kind::disk;
   Bytes size{};
-  /// To an ordinary user.
+  /// The space that a user other than root may fill.
   Bytes free{};
 };
 
-/// The one that holds the folder; nothing if it cannot be asked.
+/// The file system that holds the folder, or nothing if it cannot be queried.
 std::optional<FileSystem> file_system_of(const std::filesystem::path& folder);
 
 /// A new file with no name, which the kernel frees however this process ends. Calls throw
@@ -27,21 +27,21 @@ std::optional<FileSystem> file_system_of(const std::filesystem::path& folder);
 class ScratchFile {
  public:
   explicit ScratchFile(const std::filesystem::path& folder);
-  /// One that is kept in memory.
+  /// Makes a file that lives in memory.
   ScratchFile();
 
-  /// By which another process can open it while this one lives.
+  /// A path by which other processes can open the file while this process lives.
   [[nodiscard]] std::filesystem::path path() const;
   [[nodiscard]] int descriptor() const { return file_.number(); }
   [[nodiscard]] bool takes_direct_io() const;
 
   void resize(Bytes size) const;
   void write(Bytes offset, std::span<const std::byte> bytes) const;
-  /// Returns how many there were.
+  /// Returns the number of bytes read, which is smaller at the end of the file.
   [[nodiscard]] std::size_t read(Bytes offset, std::span<std::byte> bytes) const;
   [[nodiscard]] std::string text() const;
   void synchronise() const;
-  /// So that the next read of what has been synchronised goes to the disk.
+  /// Drops synchronised data from the page cache, so that the next read goes to the disk.
   void forget_cache() const;
 
  private:

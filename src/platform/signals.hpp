@@ -32,14 +32,14 @@ class SignalQueue {
 /// The signals with which people and schedulers end a run.
 std::span<const int> interrupt_signals();
 
-/// `SIGTERM`.
+/// A signal's name, such as `SIGTERM`.
 std::string signal_name(int signal);
 
 /// Makes a closed pipe or a file-size limit an error from `write` instead of a sudden death, and
 /// lets children's exit statuses be collected whatever the parent process had arranged.
 void normalise_signals();
 
-/// Dies of SIGSEGV.
+/// Ends this process with SIGSEGV.
 [[noreturn]] void crash_without_core();
 
 }  // namespace hotsoak

@@ -16,14 +16,14 @@ class Suspensions {
  public:
   Suspensions();
 
-  /// Whether there has been one since the last call.
+  /// Whether the process has been suspended since the last call.
   bool take();
-  /// A long wait for a process that is itself suspended counts as one.
+  /// Counts a long wait for another process, which was itself suspended, as a suspension.
   void note_wait(Seconds length);
 
  private:
   void watch(const std::stop_token& stop);
-  /// With `guard_` held.
+  /// The caller must hold `guard_`.
   void note_awake();
 
   SignalQueue resumptions_;

@@ -14,14 +14,14 @@ class SystemFiles {
   SystemFiles();
   explicit SystemFiles(std::filesystem::path root) : root_(std::move(root)) {}
 
-  /// Where the path really is.
+  /// The path with the system root put in front.
   [[nodiscard]] std::filesystem::path locate(const std::filesystem::path& path) const {
     return root_ / path.relative_path();
   }
-  /// With links followed; empty if it leads nowhere.
+  /// The path with its links resolved. Empty if it does not exist.
   [[nodiscard]] std::filesystem::path resolve(const std::filesystem::path& path) const;
   [[nodiscard]] bool exists(const std::filesystem::path& path) const;
-  /// Trimmed.
+  /// The file's text, without blanks at either end.
   [[nodiscard]] std::optional<std::string> text(const std::filesystem::path& path) const;
   /// The number that the file starts with.
   [[nodiscard]] std::optional<double> number(const std::filesystem::path& path) const;

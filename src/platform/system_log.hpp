@@ -9,17 +9,17 @@
 /// the path and the cause.
 namespace hotsoak {
 
-/// By syslog's numbers, so the lower is the graver.
-enum class Severity : std::uint8_t { critical = 2, error = 3, warning = 4, info = 6 };
+/// The values are syslog's, so a lower one is more severe.
+enum class LogLevel : std::uint8_t { critical = 2, error = 3, warning = 4, info = 6 };
 
-/// Proves that a daemon listens on `/dev/log`, and sends nothing.
+/// Checks that a daemon listens on `/dev/log`, and sends nothing.
 void require_system_log(const SystemFiles& files);
 
 /// Waits at most a second for a daemon that has stopped reading.
-void send_to_system_log(const SystemFiles& files, std::string_view tag, Severity severity,
+void send_to_system_log(const SystemFiles& files, std::string_view tag, LogLevel level,
                         std::string_view line);
 
-void send_to_kernel_log(const SystemFiles& files, std::string_view tag, Severity severity,
+void send_to_kernel_log(const SystemFiles& files, std::string_view tag, LogLevel level,
                         std::string_view line);
 
 }  // namespace hotsoak

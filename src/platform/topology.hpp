@@ -18,9 +18,9 @@ class Topology {
   /// A made-up machine in hwloc's synthetic notation, such as `pack:2 l3:1 core:4 pu:2`.
   explicit Topology(const std::string& synthetic);
 
-  /// Those of the cpuset.
+  /// The CPUs of this process's cpuset.
   [[nodiscard]] CpuList permitted_cpus() const;
-  /// Those of the cpuset that the launcher (`taskset`, `srun`) has bound this process to.
+  /// The CPUs of the cpuset that the launcher (`taskset`, `srun`) has bound this process to.
   [[nodiscard]] CpuList granted_cpus() const;
   /// The first of `cpus` on each core: sibling threads share its arithmetic units.
   [[nodiscard]] CpuList one_per_core(std::span<const int> cpus) const;
@@ -44,8 +44,8 @@ class Topology {
 /// Binds the calling thread, and the threads that it starts. Returns whether the kernel agreed.
 bool bind_thread(std::span<const int> cpus);
 
-/// Has new pages come from one NUMA node alone: those of the range, or with none all that the
-/// calling thread and those that it starts take.
+/// Binds a range of memory to one NUMA node. With no range, binds all later allocations of the
+/// calling thread and of the threads that it starts.
 bool bind_memory(int node, std::span<std::byte> range = {});
 
 }  // namespace hotsoak

@@ -154,7 +154,7 @@ Diagnosis diagnosis_of(const GpuHardware& hardware, const DriverReport& report) 
 
 std::string diagnose_gpus(const GpuHardware& hardware, const DriverReport& report) {
   Diagnosis diagnosis = diagnosis_of(hardware, report);
-  diagnosis.steps.emplace_back("To test the CPU alone, give --device cpu.");
+  diagnosis.steps.emplace_back("To test the CPU alone, run 'hotsoak check --device cpu'.");
   std::string text = "no usable GPU: " + diagnosis.cause;
   for (std::size_t i = 0; i < diagnosis.steps.size(); ++i)
     text += fmt::format("\n{}. {}", i + 1, diagnosis.steps[i]);

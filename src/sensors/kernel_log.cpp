@@ -50,14 +50,16 @@ std::optional<std::vector<Fields>> logged_gpu_errors(const SystemFiles& files) {
     if (parts.str(2) == "SXid" && !text.starts_with("Fatal") && !text.starts_with("Non-fatal"))
       continue;
     const std::string address = lower_case(parts.str(3)) + ".0";
-    Fields& error =
-        errors[address + parts.str(2) + parts.str(4) + (text.starts_with("Fatal") ? "!" : "")];
+    const bool is_fatal = parts.str(2) == "SXid" ? text.starts_with("Fatal")
+                                                 : text.find("Fatal") != std::string::npos;
+    Fields& error = errors[address + parts.str(2) + parts.str(4) + (is_fatal ? "!" : "")];
     error = {
         {"kind", parts.str(2)},
         {"pci_address", address},
         {"code", parse_count(parts.str(4))},
         {"count", static_cast<std::int64_t>(error.has("count") ? error.count("count") + 1 : 1)},
         {"age_seconds", std::max(uptime - (parse_real(parts.str(1)) / 1e6), 0.0)},
+        {"fatal", is_fatal},
         {"text", text}};
   }
   std::vector<Fields> rows;

@@ -56,7 +56,8 @@ void add_facts(DeviceInfo& gpu, const Fields& facts) {
       gpu.free_memory = std::min(gpu.memory, Bytes{facts.count(key)});
     } else if (key == "lost") {
       gpu.fault = {.outcome = Outcome::unhealthy,
-                   .reason = "the GPU is lost: it has fallen off the bus"};
+                   .reason = "the GPU is lost: it has fallen off the bus",
+                   .cause = Fault::Cause::lost};
     } else {
       gpu.identity.set(key, value);
     }

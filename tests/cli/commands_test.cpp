@@ -20,8 +20,8 @@ using testing::Not;
 TEST(Check, WithNoArgumentsVerifiesNineWorkloadsAndSaysThatNoGpuWasTested) {
   Program check("");
   EXPECT_EQ(check.exit_code(), 0) << check.err();
-  EXPECT_THAT(check.out(), ContainsRegex("PASS: [0-9]+ passed - no GPU tested\n$"));
-  EXPECT_THAT(check.out(), HasSubstr("speed was not judged"));
+  EXPECT_THAT(check.out(), ContainsRegex("PASS: [0-9]+ passed - no GPU tested - [^\n]*\n$"));
+  EXPECT_THAT(check.out(), HasSubstr(" - speed not judged - "));
   EXPECT_THAT(
       check.out(),
       ContainsRegex("score: [0-9.]+ \\(compute [0-9.]+, memory [0-9.]+, host [0-9.]+, disk [0-9]"));
@@ -93,6 +93,7 @@ TEST(Run, WritesTheJournalTheCsvAndTheLog) {
               ContainsRegex("Z cpu heat fp32 96x96: sample 2, .*PASS: 2 passed"));
   std::vector<std::string> types;
   for (const Document& line : run.journal()) types.push_back(line.at("type"));
+  std::erase(types, "sensors");
   EXPECT_THAT(types, ElementsAre("plan", "system", "record", "record", "end"));
 }
 
@@ -106,7 +107,7 @@ TEST(Run, ATypeThatTheCpuLacksIsInconclusive) {
 TEST(Run, AnAbsentGpuIsNeverStoodInFor) {
   Program run("run gemm --device cuda:0");
   EXPECT_EQ(run.exit_code(), 3);
-  EXPECT_EQ(run.out(), "");
+  EXPECT_THAT(run.out(), testing::EndsWith("\nINCONCLUSIVE: 1 not_run - no GPU tested\n"));
 }
 
 TEST(Run, ADryRunTouchesNothing) {

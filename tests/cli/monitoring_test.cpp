@@ -1,8 +1,10 @@
 // The outputs for other systems, read by those systems' own parsers, and the files of deploy/.
 
 #include "cli/cluster.hpp"
+#include "judge/judge.hpp"
 #include "results/write/junit_writer.hpp"
 #include "results/write/prometheus_writer.hpp"
+#include "support/evidence.hpp"
 
 namespace hotsoak::test {
 namespace {
@@ -25,14 +27,21 @@ RunResult awkward_result() {
   const Record wrong{
       .workload = "fft", .device = "cuda:1", .outcome = Outcome::wrong, .reason = awkward};
   const Record unknown{.workload = "fft", .device = "cpu", .outcome = Outcome::unsupported};
-  return {.plan = {.run_id = "1",
-                   .host = awkward,
-                   .started = "2001-09-09T01:46:40Z",
-                   .command = awkward,
-                   .devices = {{.name = "cuda:0", .model = awkward}}},
-          .system = {},
-          .judgement = {.verdict = Verdict::fail, .results = {passed, passed, wrong, unknown}},
-          .finished = true};
+  return {.evidence = {.plan = {.run_id = "1",
+                                .host = awkward,
+                                .started = "2001-09-09T01:46:40Z",
+                                .command = awkward,
+                                .devices = {{.name = "cuda:0", .model = awkward}}},
+                       .finished = true},
+          .judgement = {.verdict = Verdict::fail,
+                        .findings = {{.code = "answer.wrong",
+                                      .severity = Severity::fault,
+                                      .subject = {.kind = SubjectKind::gpu,
+                                                  .host = awkward,
+                                                  .device = "cuda:1",
+                                                  .serial = awkward},
+                                      .message = awkward}},
+                        .results = {{passed}, {passed}, {wrong}, {unknown}}}};
 }
 
 /// The shell's command to write the text to a file.
@@ -96,9 +105,9 @@ TEST(Monitoring, BothFilesAgreeWithTheExitCode) {
 }
 
 TEST(Monitoring, ARunThatHasNotEndedIsNoPass) {
-  RunResult result = awkward_result();
-  result.judgement = {.verdict = Verdict::pass, .results = {result.judgement.results.front()}};
-  result.finished = false;
+  RunResult result{.evidence = healthy_node(1)};
+  result.evidence.finished = false;
+  result.judgement = judge(result.evidence, {});
   EXPECT_THAT(prometheus_text(result), ContainsRegex(R"(hotsoak_verdict[^#]*"inconclusive"\} 1)"));
   EXPECT_THAT(junit_text(result), HasSubstr(R"(tests="2" failures="0" errors="1")"));
 }
@@ -116,7 +125,7 @@ HOME=$work TMPDIR=$work PYTHONDONTWRITEBYTECODE=1 "$HOTSOAK_CLUSTER_TOOLS/refram
   EXPECT_THAT(good.out(), ContainsRegex("cpu_gemm_fp32_[0-9x]*: [0-9.]* GFLOP/s"));
   Program bad = run_script(command + "-S options=--inject,wrong");
   EXPECT_NE(bad.exit_code(), 0);
-  EXPECT_THAT(bad.out(), HasSubstr("fail: cpu gemm fp32: sample 1 differs"));
+  EXPECT_THAT(bad.out(), HasSubstr("fail: sample 1 differs"));
 }
 
 TEST(Deploy, TheKubernetesJobFitsTheSchemaAndItsCommandNamesTheNode) {

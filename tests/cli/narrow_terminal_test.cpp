@@ -7,6 +7,7 @@
 #include "cli/surroundings.hpp"
 #include "cli/terminal/summary.hpp"
 #include "platform/environment.hpp"
+#include "support/evidence.hpp"
 
 namespace hotsoak::test {
 namespace {
@@ -83,10 +84,10 @@ TEST(Summary, SaysOnceWhyFiguresAreNoisy) {
   Record without_figure = noisy;
   without_figure.metrics.clear();
   without_figure.outcome = Outcome::wrong;
-  RunResult result{.plan = {}, .system = {}};
-  result.judgement.results = {quiet, without_figure};
+  RunResult result{.evidence = healthy_node(1)};
+  result.judgement.results = {{quiet}, {without_figure}};
   EXPECT_THAT(summary_text(result, {}), Not(HasSubstr("noisy")));
-  result.judgement.results = {quiet, noisy, noisy, without_figure};
+  result.judgement.results = {{quiet}, {noisy}, {noisy}, {without_figure}};
   EXPECT_THAT(summary_text(result, {}),
               HasSubstr("\nnoisy: cpu gemm 8 and 1 more case: its samples disagree\n"));
 }
@@ -102,9 +103,10 @@ TEST(FoldedTable, KeepsEveryWordOfAGpusWidestResult) {
                     {"latency_p99.9", {.unit = "images/s", .summary = {.median = 0.001234}}}};
   record.metrics["rate"].summary.interval = {1e6, 1.5e6};
   record.peak = {.source = "", .rate = 2e6};
-  record.references = {{.kind = "siblings", .source = "", .unit = "GFLOP/s", .expected = 1e6}};
-  RunResult result{.plan = {}, .system = {}};
-  result.judgement.results = {record};
+  record.references = {
+      {.kind = ReferenceKind::siblings, .source = "", .unit = "GFLOP/s", .expected = 1e6}};
+  RunResult result{.evidence = healthy_node(1)};
+  result.judgement.results = {{record}};
   const auto table_in = [&](Style style) {
     const std::string text = summary_text(result, style);
     const std::size_t start = text.find("device");
@@ -127,6 +129,53 @@ TEST(FoldedTable, RepeatsTheFirstColumnOfAMatrixThatIsTooWide) {
             " from   cuda:0 cuda:1\n cuda:0    0.5    1.5\n\n"
             " from   cuda:2 cuda:3\n cuda:0    2.5    3.5\n");
   EXPECT_THAT(render_table(rows, {}), Not(HasSubstr("\n\n")));
+}
+
+TEST(FoldedTable, WrapsAtSpacesAndLetsALongPathRunOver) {
+  const std::vector<std::vector<Cell>> rows{
+      {{.text = "a"}, {.text = "12.5 GB/s", .align_right = true}, {.text = "one two three four"}},
+      {{.text = "b"},
+       {.text = "7", .align_right = true},
+       {.text = "see /a/very/long/path/name now"}}};
+  EXPECT_EQ(render_table(rows, {.columns = 18}),
+            "a   12.5 one two\n"
+            "    GB/s three\n"
+            "         four\n"
+            "b      7 see\n"
+            "         /a/very/long/path/name\n"
+            "         now\n");
+}
+
+TEST(FoldedTable, KeepsEveryWordAtEveryWidth) {
+  const std::vector<std::vector<Cell>> rows{
+      {{.text = "device name", .tone = Tone::heading}, {.text = "median rate"}, {.text = "why"}},
+      {{.text = "cuda:10"},
+       {.text = "1234567 GFLOP/s", .align_right = true},
+       {.text = "too hot to trust"}},
+      {{.text = "処理装置"}, {.text = "0.001234"}}};
+  for (std::size_t columns = 1; columns < 60; ++columns) {
+    const std::string table = render_table(rows, {.columns = columns});
+    if (columns >= 17) expect_within(static_cast<int>(columns), table);
+    for (const std::vector<Cell>& row : rows) {
+      for (const Cell& cell : row) {
+        for (const std::string& word : split(cell.text, ' ')) EXPECT_THAT(table, HasSubstr(word));
+      }
+    }
+  }
+}
+
+TEST(Wrap, IndentsLaterLinesAndCutsNoWord) {
+  const std::string path(150, 'p');
+  EXPECT_EQ(wrap("é: ", "see " + path + " now"), "é: see\n   " + path + "\n   now\n");
+}
+
+TEST(Terminal, ShowsNoControlCharacterOfAnyText) {
+  const std::string text = "a\u009b2J\x9b\033b";
+  const std::vector<std::vector<Cell>> rows{{{.text = text + ' ' + text}}};
+  EXPECT_EQ(wrap(text, text), "a?2J??ba?2J??b\n");
+  EXPECT_EQ(in_tone(text, Tone::bad, {}), "a?2J??b");
+  EXPECT_EQ(render_table(rows, {.columns = 8}), "a?2J??b\na?2J??b\n");
+  EXPECT_THAT(render_progress(0, text, {}), testing::EndsWith(" a?2J??b"));
 }
 
 }  // namespace

@@ -80,7 +80,8 @@ TEST(Report, FindsNoEarlierPassAfterARunWithNoUsableGpu) {
     for (const auto& [name, content] : files) folder.write(name, content);
   });
   EXPECT_EQ(lost.exit_code(), 3);
-  EXPECT_EQ(lost.folder().read("vm.json") + lost.folder().read("n1.prom"), "");
+  EXPECT_EQ(Document::parse(lost.folder().read("vm.json")).at("verdict"), "inconclusive");
+  EXPECT_THAT(lost.folder().read("n1.prom"), HasSubstr("code=\"run.no-device\""));
   Program dry = with(files, run + " --dry-run");
   EXPECT_EQ(dry.exit_code(), 3);
   EXPECT_EQ(dry.folder().read("vm.json"), "an earlier pass");

@@ -13,7 +13,7 @@ using testing::Pair;
 using testing::UnorderedElementsAre;
 
 /// Runs the script in a cluster whose slurmd runs the health check as `role`: on a node once for
-/// each time that `armed-NODE` is made. A fault is injected on n2, and n3's check is cut short.
+/// each time that `armed-NODE` is made. n2 is not the expected model, and n3's check is cut short.
 Program with_health_check(const std::string& role, const std::string& script) {
   return run_script("role='" + role + "'\n" + R"(
 echo '{version: 1, settings: {iterations: 2}, cases: [gemm, fill]}' >short.yaml
@@ -22,7 +22,7 @@ hotsoak='$HOTSOAK' results='$PWD/health'
 export HOTSOAK_SYSTEM_ROOT='$PWD/root'
 case \$node in
   n1) options+=(--iterations 1 --warmup 0) ;;
-  n2) options=(--profile '$PWD/short.yaml' --inject wrong) ;;
+  n2) options=(--profile '$PWD/short.yaml' --expect-model Another) ;;
   n3) options=(--profile '$PWD/short.yaml' --duration 1h) seconds=2 ;;
 esac
 END
@@ -48,7 +48,7 @@ states() { sinfo --noheader --Node --format='%N %T %E'; }
 
 TEST(Slurm, TheReportNamesTheFaultyNodeAloneAndTheHealthCheckDrainsIt) {
   Program run = with_health_check("HealthCheckProgram", R"(
-srun -N 3 bash -c '[ $SLURMD_NODENAME != n2 ] || fault="--inject wrong"
+srun -N 3 bash -c '[ $SLURMD_NODENAME != n2 ] || fault="--expect-model Another"
                    exec "$HOTSOAK" check --profile short.yaml --results-dir journals $fault'
 "$HOTSOAK" report journals --expect-hosts 'n[1-3]' --slow-percent 100 --json report.json >report.txt
 echo $? >report.code
@@ -70,8 +70,8 @@ states >states)");
 
   EXPECT_THAT(
       folder.read("states"),
-      ContainsRegex("^n1 idle none\nn2 drained hotsoak: cpu, [^\n]* wrong: gemm fp32: sample "
-                    "1 differs[^\n]*\nn3 idle none\n$"));
+      ContainsRegex("^n1 idle none\nn2 drained hotsoak: cpu, [^\n]*'Another' was expected[^\n]* "
+                    "\\[expect.model, action: replace\\]\nn3 idle none\n$"));
   EXPECT_THAT(folder.read("said"), HasSubstr("n1: PASS"));
   EXPECT_THAT(folder.read("said"), ContainsRegex("n3: (INCONCLUSIVE|no verdict)"));
 

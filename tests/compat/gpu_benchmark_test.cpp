@@ -24,16 +24,16 @@ Document training_case(Program& run) {
   throw std::runtime_error("nothing was trained");
 }
 
-Record trained(const std::string& workload, double seconds) {
-  return {.workload = workload,
-          .params = {{"batch", 256}},
-          .outcome = Outcome::passed,
-          .samples = 100,
-          .metrics = {{"rate", {}}},
-          .details = {{"parameters", 623818},
-                      {"computed_in", "fp16"},
-                      {"timed_seconds", seconds},
-                      {"peak_memory_bytes", 3 << 20}}};
+CaseResult trained(const std::string& workload, double seconds) {
+  return {{.workload = workload,
+           .params = {{"batch", 256}},
+           .outcome = Outcome::passed,
+           .samples = 100,
+           .metrics = {{"rate", {}}},
+           .details = {{"parameters", 623818},
+                       {"computed_in", "fp16"},
+                       {"timed_seconds", seconds},
+                       {"peak_memory_bytes", 3 << 20}}}};
 }
 
 TEST(GpuBenchmark, HelpHasEveryFlagWithItsDefault) {
@@ -59,7 +59,7 @@ TEST(GpuBenchmark, FailedDiagnosticsSwitchToFp32AndFailTheRun) {
                                HasSubstr("Result: FAIL (wrong"), Not(HasSubstr("Throughput"))));
   EXPECT_EQ(training_case(run)["params"]["dtype"], "fp32");
   for (const char* harmless : {"fp32_matmul", "fp16_conv2d"})
-    EXPECT_FALSE(compat::rules_out_fp16(std::array{Record{.label = harmless}}));
+    EXPECT_FALSE(compat::rules_out_fp16(std::array{CaseResult{{.label = harmless}}}));
 }
 
 TEST(GpuBenchmark, ItsBlocksFollowFromTheSumOfTheSteps) {

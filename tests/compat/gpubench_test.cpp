@@ -54,34 +54,34 @@ TEST(Gpubench, ThePublishedSamplesScoresFollowFromItsMetrics) {
   EXPECT_NEAR(total, 28419.8, 0.2);
 }
 
-Record timed(Fields params, double rate, Fields details = {}) {
+CaseResult timed(Fields params, double rate, Fields details = {}) {
   details.set("timed_seconds", 2.0);
-  return {.params = std::move(params),
-          .metrics = {{"rate", {.unit = "", .summary = {.median = rate}}},
-                      {"iops", {.unit = "", .summary = {.median = 7 * rate}}}},
-          .check = {.method = "", .launches_run = 10},
-          .details = std::move(details)};
+  return {{.params = std::move(params),
+           .metrics = {{"rate", {.unit = "", .summary = {.median = rate}}},
+                       {"iops", {.unit = "", .summary = {.median = 7 * rate}}}},
+           .check = {.method = "", .launches_run = 10},
+           .details = std::move(details)}};
 }
 
 TEST(Gpubench, KeepsItsCountingConventions) {
   const auto figure = [](std::size_t number, const char* field,
-                         const std::vector<Record>& records) {
+                         const std::vector<CaseResult>& records) {
     return tests()[number - 1].figures(records).fields.real(field);
   };
-  const std::vector<Record> two_gpus{timed({{"size", 1e9}}, 10), timed({{"size", 1e9}}, 30)};
+  const std::vector<CaseResult> two_gpus{timed({{"size", 1e9}}, 10), timed({{"size", 1e9}}, 30)};
   EXPECT_DOUBLE_EQ(figure(1, "bandwidth_gb_per_second", two_gpus), 40);
   EXPECT_DOUBLE_EQ(figure(2, "bandwidth_gb_per_second", two_gpus), 20);
   EXPECT_DOUBLE_EQ(figure(3, "bandwidth_gb_per_second", two_gpus), 10);
   EXPECT_DOUBLE_EQ(figure(4, "gflops", {timed({{"m", 1000}}, 1)}), 10);
-  const Record training =
+  const CaseResult training =
       timed({{"batch", 1000}, {"input_size", 600}, {"hidden_size", 1000}, {"output_size", 400}}, 1,
             {{"gpus", 2}, {"batch_per_gpu", "500,500"}});
   EXPECT_DOUBLE_EQ(figure(5, "performance_gflops", {training}), 10);
-  const std::vector<Record> passes(2, timed({{"batch", 8}}, 1));
+  const std::vector<CaseResult> passes(2, timed({{"batch", 8}}, 1));
   EXPECT_DOUBLE_EQ(figure(6, "throughput_samples_per_second", passes), 80);
   EXPECT_DOUBLE_EQ(figure(6, "average_latency_seconds", passes), 0.2);
   EXPECT_DOUBLE_EQ(figure(7, "bandwidth_gb_per_second", {timed({}, 2.147483648)}), 1);
-  const std::vector<Record> parts(
+  const std::vector<CaseResult> parts(
       4, timed({{"threads", 4}, {"steps", 9}, {"size", 1048576}}, 1.048576));
   EXPECT_DOUBLE_EQ(figure(9, "crypto_perf_mb_per_sec", parts), 1);
   EXPECT_DOUBLE_EQ(figure(9, "data_proc_time_seconds", parts), 4);
@@ -97,7 +97,8 @@ TEST(Gpubench, ReadsTheRecordsThatTheModelsReallyGive) {
       "run train-mlp infer --device cpu --batch 2 --input-size 32 --hidden-size 16 "
       "--output-size 8 --iterations 1 --json -");
   const Json results = Json::parse(run.out()).at("results");
-  const std::vector<Record> records = results;
+  std::vector<CaseResult> records;
+  for (const Json& result : results) records.push_back({result.get<Record>()});
   ASSERT_EQ(run.exit_code(), 0) << run.err();
   const Fields training = tests()[4].figures(std::span(records).first(1)).fields;
   EXPECT_NEAR(training.real("performance_gflops") / records[0].rate()->summary.median,
@@ -164,6 +165,7 @@ TEST(Gpubench, IterationsAddUpAndTheOverviewIsBriefByDefault) {
                                HasSubstr("--gpu-log-file has no effect")));
   // Which facts are known depends on the machine, and their names do not.
   result.erase("results");
+  EXPECT_EQ(result.erase("findings"), 1U);
   std::string names;
   const Document flat = result.flatten();
   for (const auto& [path, value] : flat.items()) names += path + '\n';

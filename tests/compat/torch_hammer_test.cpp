@@ -94,6 +94,8 @@ TEST(TorchHammer, EveryBenchmarksFlagsReachItsWorkloadAndItsOutputs) {
   auto saved = nlohmann::ordered_json::parse(file_starting(run, "out/r_"));
   // It is null in a build without LibTorch.
   saved["metadata"].at("torch_version") = "any";
+  // They depend on the size of the machine's caches.
+  EXPECT_EQ(saved.erase("findings"), 1U);
   expect_golden("torch-hammer-json.txt", structure_of(saved.dump()));
   expect_golden("torch-hammer-summary.csv", masked(file_starting(run, "s_")));
   expect_golden("torch-hammer-compact.csv", masked(file_starting(run, "c_")));

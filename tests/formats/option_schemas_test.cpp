@@ -7,6 +7,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "judge/rule.hpp"
 #include "model/stored/json_fields.hpp"
 #include "plan/settings.hpp"
 #include "platform/environment.hpp"
@@ -103,6 +104,25 @@ Json suite_definitions() {
             {"allOf", by_workload}}}};
 }
 
+Json policy_definitions() {
+  Json rules;
+  for (const Rule* rule : all_rules()) {
+    std::vector<std::string_view> severities;
+    for (const std::string_view name : names_of(Severity{})) {
+      if (!rule->is_essential || find_named<Severity>(name) >= rule->severity)
+        severities.push_back(name);
+    }
+    Json keys{{"severity", words(severities)}};
+    if (const auto& threshold = rule->threshold)
+      keys[threshold->name] = {{"description", threshold->help},
+                               {"type", "number"},
+                               {"minimum", threshold->least},
+                               {"maximum", threshold->most}};
+    rules[rule->code] = {{"type", "object"}, {"properties", keys}};
+  }
+  return {{"rules", {{"type", Json::array({"object", "null"})}, {"properties", rules}}}};
+}
+
 /// A line for each key of a suite, so that a change to an option is a change to one line.
 std::string laid_out(const Json& json, const std::string& indent, bool is_table) {
   std::string flat = dump(json);
@@ -135,6 +155,10 @@ void expect_current(const std::string& name, const Json& definitions) {
 
 TEST(OptionSchemas, TheSuitesFollowsTheOptionTables) {
   expect_current("suite.schema.json", suite_definitions());
+}
+
+TEST(OptionSchemas, ThePolicysFollowsTheRuleTable) {
+  expect_current("policy.schema.json", policy_definitions());
 }
 
 TEST(OptionSchemas, TheBaselinesFollowsTheCatalogue) {

@@ -11,6 +11,8 @@
 #include "plan/files/suite.hpp"
 #include "plan/planner.hpp"
 #include "results/fleet_files.hpp"
+#include "results/read/version1.hpp"
+#include "support/cases.hpp"
 
 namespace hotsoak::test {
 namespace {
@@ -44,16 +46,97 @@ std::vector<std::string> lost_from(Json old, std::initializer_list<const char*> 
   return lost;
 }
 
+Json upgraded_plan() {
+  Json plan = journal_lines("plan").at(0);
+  fleet::version1::upgrade_plan(plan);
+  return plan;
+}
+
 TEST(Version1, NoFieldOfAPlanOrARecordIsLost) {
-  const Json plan = journal_lines("plan").at(0);
-  EXPECT_THAT(lost_from<Plan>(plan, {"type", "schema_version"}), IsEmpty());
-  EXPECT_THAT(lost_from<Plan>(plan, {"type"}), testing::ElementsAre("/schema_version"));
+  // The judge makes the findings and the advice again.
+  const Json plan = upgraded_plan();
+  EXPECT_THAT(lost_from<Plan>(plan, {"type", "schema_version", "findings"}), IsEmpty());
+  EXPECT_THAT(lost_from<Plan>(plan, {"type", "findings"}), testing::ElementsAre("/schema_version"));
   const std::vector<Json> records = journal_lines("record");
   EXPECT_GT(records.size(), plan.at("cases").size());
-  for (const Json& record : records) EXPECT_THAT(lost_from<Record>(record, {"type"}), IsEmpty());
+  for (const Json& record : records)
+    EXPECT_THAT(lost_from<Record>(record, {"type", "advice"}), IsEmpty());
   const Json result = Json::parse(stored("result.json"));
   for (const Json& record : result.at("results"))
-    EXPECT_THAT(lost_from<Record>(record, {"speed_judged"}), IsEmpty());
+    EXPECT_THAT(lost_from<Record>(record, {"speed_judged", "advice"}), IsEmpty());
+}
+
+struct StoredVerdict {
+  std::string folder;
+  Verdict verdict;
+  /// `PART CODE` of each fault.
+  std::set<std::string> faults{};
+  /// Whether the run's JSON and CSV lack what gives that verdict.
+  bool is_only_in_journal = false;
+};
+
+class Version1Run : public testing::TestWithParam<StoredVerdict> {};
+
+TEST_P(Version1Run, KeepsItsVerdictUnlessThatWasWrong) {
+  const StoredVerdict& expected = GetParam();
+  for (const std::string extension : {".jsonl", ".json", ".csv"}) {
+    if (extension != ".jsonl" && expected.is_only_in_journal) break;
+    std::vector<std::string> paths;
+    for (const auto& file : std::filesystem::directory_iterator(version1 / expected.folder)) {
+      if (file.path().extension() == extension) paths.push_back(file.path());
+    }
+    const fleet::Fleet found = judge_fleet(fleet::read_results(paths, {}));
+    std::vector<Finding> findings = found.findings;
+    for (const fleet::Host& host : found.hosts)
+      findings.insert(findings.end(), host.findings.begin(), host.findings.end());
+    std::set<std::string> faults;
+    for (const Finding& finding : findings) {
+      if (finding.severity == Severity::fault)
+        faults.insert(name_of(finding.subject) + ' ' + finding.code);
+    }
+    EXPECT_EQ(found.verdict, expected.verdict) << extension << text_of(findings);
+    // A row does not name the other end of its link.
+    if (extension == ".jsonl" || expected.folder != "link") {
+      EXPECT_EQ(faults, expected.faults) << extension;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Stored, Version1Run,
+    testing::ValuesIn(std::vector<StoredVerdict>{
+        {"whole", Verdict::pass},
+        {"hot-allowed", Verdict::pass},
+        {"waived", Verdict::pass},
+        {"ranks", Verdict::pass},
+        {"cut", Verdict::inconclusive},
+        {"wrong", Verdict::fail, {"cuda:1 answer.wrong"}},
+        {"slow", Verdict::fail, {"cuda:1 speed.slow"}},
+        {"hot", Verdict::fail, {"cuda:1 heat.critical"}},
+        {"preflight", Verdict::fail, {"cuda:1 remap.failed"}},
+        {"link", Verdict::fail, {"the link cuda:1-cuda:2 speed.slow"}},
+        {"injected", Verdict::fail, {" inject.caught"}},
+        // That release was wrong about these.
+        {"slow-majority",
+         Verdict::fail,
+         {"cuda:0 speed.slow", "cuda:1 speed.slow", "cuda:2 speed.slow"}},
+        {"cut-with-ecc", Verdict::fail, {"cpu ecc.uncorrected"}, true},
+        {"partner-ecc", Verdict::fail, {"cuda:1 ecc.uncorrected", "cuda:1 speed.slow"}, true},
+        {"unsettled-melt", Verdict::fail, {"cpu case.unsettled"}, true}}),
+    [](const auto& test) { return name_from(test.param.folder); });
+
+TEST(Version1, TheSuiteAndBaselinesInJsonAndYamlOpenWhole) {
+  EXPECT_EQ(read_suite(version1 / "inputs/suite.json").entries.size(),
+            Json::parse(stored("inputs/suite.json")).at("cases").size());
+  const Json models = Json::parse(stored("inputs/baseline.json")).at("models");
+  for (const char* name : {"inputs/baseline.json", "inputs/baseline.yaml"}) {
+    const Baseline read = read_baseline(version1 / name);
+    ASSERT_EQ(read.models.size(), models.size());
+    for (std::size_t i = 0; i < models.size(); ++i) {
+      ASSERT_EQ(read.models[i].rates.size(), models[i].at("rates").size());
+      EXPECT_EQ(read.models[i].rates.back().rate, models[i].at("rates").back().at("rate"));
+    }
+  }
 }
 
 TEST(Version1, EachFormatOfARunIsJudgedAsThatRunWas) {
@@ -76,13 +159,13 @@ TEST(Version1, EachFormatOfARunIsJudgedAsThatRunWas) {
 }
 
 TEST(Version1, TheSuiteStillAsksForTheCasesOfItsJournal) {
-  const Plan old = journal_lines("plan").at(0);
+  const Plan old = upgraded_plan();
   const Plan plan =
       make_plan({.suite = read_suite(version1 / "suite.yaml")}, {.devices = old.devices});
   const auto cases_of = [](const Plan& one) {
     Json cases;
-    for (const Case& planned : one.cases) {
-      const Json all = planned;
+    const Json whole = one;
+    for (const Json& all : whole.at("cases")) {
       Json& kept = cases.emplace_back();
       for (const char* key : {"workload", "device", "params", "seed", "stop", "inject"})
         kept[key] = all.at(key);

@@ -44,7 +44,8 @@ std::span<const Harness> harnesses() {
                                                       {"idx", take_idx},
                                                       {"safetensors", take_safetensors},
                                                       {"suite", take_suite},
-                                                      {"baseline", take_baseline}});
+                                                      {"baseline", take_baseline},
+                                                      {"policy", take_policy}});
   return all;
 }
 

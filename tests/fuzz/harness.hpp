@@ -50,6 +50,7 @@ bool take_idx(std::string_view input, const ScratchFolder& folder);
 /// If it starts with a brace, its first line is the header, and is given its length.
 bool take_safetensors(std::string_view input, const ScratchFolder& folder);
 bool take_suite(std::string_view input, const ScratchFolder& folder);
+bool take_policy(std::string_view input, const ScratchFolder& folder);
 bool take_baseline(std::string_view input, const ScratchFolder& folder);
 
 }  // namespace hotsoak::test::fuzz

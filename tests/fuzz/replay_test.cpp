@@ -8,7 +8,7 @@
 
 #include "base/property.hpp"
 #include "fuzz/harness.hpp"
-#include "judge/fleet/host_list.hpp"
+#include "model/host_list.hpp"
 #include "results/read/cells.hpp"
 #include "results/write/csv_cell.hpp"
 
@@ -73,7 +73,7 @@ TEST(Property, HostsSurviveFoldingIntoAList) {
     for (int count = *rc::gen::inRange(1, 60); count > 0; --count)
       hosts.insert(fmt::format("{}{:0{}}", *rc::gen::element<std::string>("n", "r1n", ""),
                                *rc::gen::inRange(0, 120), *rc::gen::inRange(1, 4)));
-    const auto names = fleet::expand_host_list(fleet::host_list_of({hosts.begin(), hosts.end()}));
+    const auto names = expand_host_list(host_list_of({hosts.begin(), hosts.end()}));
     RC_ASSERT(names.size() == hosts.size());
     RC_ASSERT(std::set(names.begin(), names.end()) == hosts);
   });

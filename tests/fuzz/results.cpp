@@ -18,7 +18,7 @@ std::optional<fleet::Report> report_on(std::string_view content, const ScratchFo
                                {.wants_traces = true});
   });
   if (!found) return std::nullopt;
-  return fleet::Report{.fleet = judge_fleet(std::move(*found), {})};
+  return fleet::Report{.fleet = judge_fleet(std::move(*found))};
 }
 
 std::string with_dos_line_ends(std::string_view text) {

@@ -6,7 +6,7 @@
 
 #include "base/units.hpp"
 #include "fuzz/harness.hpp"
-#include "judge/fleet/host_list.hpp"
+#include "model/host_list.hpp"
 #include "results/read/cells.hpp"
 
 namespace hotsoak::test::fuzz {
@@ -51,14 +51,13 @@ bool take_cpu_list(std::string_view input, const ScratchFolder& /*folder*/) {
 }
 
 bool take_host_list(std::string_view input, const ScratchFolder& /*folder*/) {
-  const auto names = unless_refused([&] { return fleet::expand_host_list(input); });
+  const auto names = unless_refused([&] { return expand_host_list(input); });
   if (!names) return false;
-  require(!names->empty() && names->size() <= fleet::most_listed_hosts, "it keeps to its limit");
+  require(!names->empty() && names->size() <= most_listed_hosts, "it keeps to its limit");
   // More would show nothing new, and slowly.
   const std::set<std::string> some(
       names->begin(), names->begin() + std::min<std::ptrdiff_t>(std::ssize(*names), 200));
-  std::vector<std::string> again =
-      fleet::expand_host_list(fleet::host_list_of({some.begin(), some.end()}));
+  std::vector<std::string> again = expand_host_list(host_list_of({some.begin(), some.end()}));
   std::ranges::sort(again);
   require(std::ranges::equal(again, some), "a folded list names the same hosts, each once");
   return true;

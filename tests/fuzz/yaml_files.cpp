@@ -1,10 +1,12 @@
-// The harnesses of suites and baselines.
+// The harnesses of suites, baselines and policies.
 
 #include <algorithm>
 #include <cmath>
 
 #include "fuzz/harness.hpp"
+#include "judge/rule.hpp"
 #include "plan/files/baseline_file.hpp"
+#include "plan/files/policy_file.hpp"
 #include "plan/files/suite.hpp"
 #include "plan/settings.hpp"
 #include "plan/sweep.hpp"
@@ -58,6 +60,19 @@ bool take_baseline(std::string_view input, const ScratchFolder& folder) {
       require(std::isfinite(rate.rate) && rate.rate > 0 && rate.floor_share >= 0 &&
                   rate.floor_share <= 1,
               "a rate is above 0, and its floor is a share of it");
+  }
+  return true;
+}
+
+bool take_policy(std::string_view input, const ScratchFolder& folder) {
+  folder.write("policy.yaml", input);
+  const auto policy = unless_refused([&] { return read_policy(folder.path() / "policy.yaml"); });
+  if (!policy) return false;
+  for (const Rule* rule : all_rules()) {
+    require(!rule->is_essential || severity_of(*policy, *rule) >= rule->severity,
+            "no policy excuses work that was not shown to be right");
+    require(!rule->threshold || std::isfinite(threshold_of(*policy, *rule)),
+            "a threshold is a number");
   }
   return true;
 }

@@ -150,8 +150,7 @@ TEST(Preflight, FindsRemapsAndEccTurnedOff) {
       preflight("--gpus 4 --fault remap-pending@0,remap-failed@1,ecc-off@2");
   EXPECT_THAT(faults, ElementsAre("cuda:0 remap", "cuda:1 remap"));
   EXPECT_THAT(preflight("--fault remap-failed", {}, "--waive remap").first, ElementsAre());
-  EXPECT_THAT(warnings, AllOf(HasSubstr("cuda:2: ECC is turned off"),
-                              HasSubstr("kernel log is not readable")));
+  EXPECT_THAT(warnings, HasSubstr("cuda:2: ECC is turned off"));
 }
 
 TEST(Preflight, AFabricManagerMustBeUpWhereThereAreSwitches) {

@@ -59,7 +59,8 @@ TEST(Pairs, EveryGpuOfEveryPairIsMeasuredAndASlowNicShowsInItsLinksAlone) {
               record.at("details").at("near_host") == "sim0");
   }
   EXPECT_THAT(Program("report '" + run.folder().path().string() + "/hotsoak-results'").out(),
-              HasSubstr("sim0: fail\n  - cuda:1 slow with sim[1-2]"));
+              testing::AllOf(HasSubstr("sim0: fail\n  - cuda:1 slow: "),
+                             HasSubstr("it fails with sim[1-2]")));
   EXPECT_THAT(run.err(), ContainsRegex("near . far +1 sim1 +2 sim2\n +0 sim0 +0.0003500 slow"));
 }
 
@@ -85,7 +86,7 @@ TEST(Pairs, NodesWithUnlikeNumbersOfGpusAreNotPassedOverInSilence) {
   EXPECT_THAT(outcomes_of(fewer), ElementsAre("passed", "unsupported"));
   EXPECT_THAT(fewer.dump(), HasSubstr("on rank 1 on sim1: it has 1 GPU and rank 0 has 2"));
   EXPECT_THAT(Program(pairs + "all", nodes(2, "", 1, "--gpus 2")).err(),
-              HasSubstr("rank 1 on sim1 has 2 GPUs"));
+              HasSubstr("sim1 has 2 GPUs"));
 }
 
 /// The plan of one rank of a host.

@@ -43,7 +43,7 @@ TEST(Devices, AnAbsentOneStopsTheRunAndANonsenseNameIsBadInput) {
 TEST(Devices, EightGpusAndTheCpuEachGetAVerdict) {
   Program check("check --iterations 2 --json -", simulator("--gpus 8 --fault flip@3"));
   EXPECT_EQ(check.exit_code(), 1);
-  EXPECT_THAT(check.err(), HasSubstr("at fault: cuda:3\n"));
+  EXPECT_THAT(check.err(), HasSubstr("at fault: cuda:3 - "));
   const Document result = check.json();
   EXPECT_GT(result.at("results").size(), 9U * 9U);
   for (const Document& record : result.at("results")) {
@@ -99,7 +99,7 @@ void expect_diagnosis(const std::string& prefix, const std::string& cause,
   for (const char* command : {"check", "run gemm"}) {
     Program run(command, prefix, set_up);
     EXPECT_EQ(run.exit_code(), 3);
-    EXPECT_EQ(run.out(), "");
+    EXPECT_THAT(run.out(), testing::EndsWith("\nINCONCLUSIVE: 1 not_run - no GPU tested\n"));
     EXPECT_THAT(run.err(), AllOf(HasSubstr(cause), HasSubstr("\n  1. ")));
   }
 }

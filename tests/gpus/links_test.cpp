@@ -130,6 +130,32 @@ TEST(Transfer, NamesTheGpuThatIsCommonToSeveralSlowLinks) {
     EXPECT_EQ(record.at("outcome"), record.at("device") == "cuda:2" ? "slow" : "passed");
 }
 
+TEST(Transfer, AGpuThatCannotBeOpenedOrIsLostIsTheOnlyOneBlamed) {
+  for (const auto& [fault, code] : {std::pair{"no-init", "device.failed"}, {"lost", "gpu.lost"}}) {
+    for (const int gpus : {2, 3}) {
+      const Document result =
+          result_of_run(fmt::format("--gpus {} --fault {}@1", gpus, fault), all_pairs);
+      EXPECT_THAT(at_fault(result), ElementsAre("cuda:1")) << fault;
+      for (const Document& finding : result.at("findings"))
+        EXPECT_EQ(finding.at("action"), result.at("actions")[0].at("action")) << finding;
+      EXPECT_EQ(result.at("actions")[0].at("code"), code);
+    }
+  }
+}
+
+TEST(Transfer, AHotGpuIsNotBlamedForWhatHeatCannotCauseOrAnotherGpuExplains) {
+  for (const auto& [faults, blamed] :
+       {std::pair{"hot@1,corrupt-pair@1", "link"}, {"hot@0,slow-links@1", "cuda:1"}}) {
+    const Document result = result_of_run(fmt::format("--gpus 4 --fault {}", faults), all_pairs);
+    ASSERT_EQ(result.at("findings").size(), 2U) << result.at("findings");
+    for (const Document& finding : result.at("findings")) {
+      if (finding.at("code") == "heat.critical") continue;
+      EXPECT_EQ(finding.at("subject").value("device", "link"), blamed);
+      EXPECT_EQ(finding.at("action"), "reseat");
+    }
+  }
+}
+
 TEST(Transfer, ABadPairIsNamedAndABadGpuDoesNotFailItsNeighbours) {
   for (const std::string fault : {"corrupt-pair", "pair-down"})
     EXPECT_THAT(at_fault(result_of_run("--gpus 3 --fault " + fault + "@1", all_pairs)),

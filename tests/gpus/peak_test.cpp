@@ -93,7 +93,10 @@ TEST(PeakResults, AreHeldAgainstNoBaselineAndNoPeers) {
   };
   const std::string search = "run gemm --m 32 --n 32 --iterations 6 --baseline b.yaml --json -";
   EXPECT_EQ(Program(search, simulator(""), with_baseline).exit_code(), 1);
-  Program run(search + " --find-peak", simulator("--fault known"), with_baseline);
+  // The baseline then judges nothing, which is no pass.
+  EXPECT_EQ(Program(search + " --find-peak", simulator(""), with_baseline).exit_code(), 3);
+  Program run("run gemm --m 32 --n 32 --iterations 6 --find-peak --json -",
+              simulator("--fault known"));
   ASSERT_EQ(run.exit_code(), 0) << run.err();
 
   // Five hosts, of which one found another shape and a tenth of the rate.

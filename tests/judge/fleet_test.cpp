@@ -3,7 +3,7 @@
 #include <random>
 
 #include "judge/fleet/changes.hpp"
-#include "judge/fleet/host_list.hpp"
+#include "model/host_list.hpp"
 #include "results/fleet_files.hpp"
 
 namespace hotsoak::test {
@@ -22,14 +22,14 @@ std::vector<double> noisy(std::size_t count, double mean, double noise, unsigned
 }
 
 TEST(HostList, ExpandsAndFoldsAsSlurmDoes) {
-  EXPECT_THAT(fleet::expand_host_list("n[08-10,3],login r[1-2]x[1-2]"),
+  EXPECT_THAT(expand_host_list("n[08-10,3],login r[1-2]x[1-2]"),
               ElementsAre("n08", "n09", "n10", "n3", "login", "r1x1", "r1x2", "r2x1", "r2x2"));
-  EXPECT_EQ(fleet::host_list_of({"n10", "n9", "g001", "g003", "g002", "g7", "n", "n9", "a1"}),
+  EXPECT_EQ(host_list_of({"n10", "n9", "g001", "g003", "g002", "g7", "n", "n9", "a1"}),
             "a1,g[7,001-003],n,n[9-10]");
   for (const char* list : {"n[1-3", "n1-3]", "n[3-1]", "n[a]", "n[]", " ,"})
-    EXPECT_NE(refusal_of([&] { fleet::expand_host_list(list); }), "") << list;
+    EXPECT_NE(refusal_of([&] { expand_host_list(list); }), "") << list;
   for (const char* list : {"n[1-99999999999]", "a[1-2000]b[1-2000]"})
-    EXPECT_THAT(refusal_of([&] { fleet::expand_host_list(list); }), HasSubstr("1000000 hosts"));
+    EXPECT_THAT(refusal_of([&] { expand_host_list(list); }), HasSubstr("1000000 hosts"));
 }
 
 TEST(Fleet, NamesTheSlowHostAlone) {
@@ -38,7 +38,7 @@ TEST(Fleet, NamesTheSlowHostAlone) {
     rates[1] = 78;
     const Fleet found = judged(hosts_at(rates));
     EXPECT_EQ(failed_in(found), "n2") << count;
-    EXPECT_THAT(remarks_on(found, "n2"), HasSubstr("cuda:0 slow: gemm fp32"));
+    EXPECT_THAT(findings_on(found, "n2"), HasSubstr("cuda:0 slow: gemm fp32"));
   }
 }
 
@@ -50,7 +50,7 @@ TEST(Fleet, OrdinaryNoiseFailsNoHost) {
   // Of these, over a hundred are more than 15% below the median.
   const Fleet wide = judged(hosts_at(noisy(5000, 100, 0.08, 1)));
   EXPECT_EQ(wide.verdict, Verdict::pass);
-  EXPECT_EQ(text_of(wide.remarks), "");
+  EXPECT_EQ(text_of(wide.findings), "");
 }
 
 TEST(Fleet, NoSpreadExcusesHalfTheSpeed) {
@@ -60,7 +60,8 @@ TEST(Fleet, NoSpreadExcusesHalfTheSpeed) {
 TEST(Fleet, OneFastHostFailsNoOther) {
   const Fleet found = judged(hosts_at({100, 101, 99, 100, 400}));
   EXPECT_EQ(found.verdict, Verdict::pass);
-  EXPECT_THAT(remarks_on(found, "n5"), HasSubstr("400% of"));
+  EXPECT_THAT(findings_on(found, "n5"), HasSubstr("400% of the 100.0 of like devices, so look at "
+                                                  "its settings, or at theirs [speed.differs]"));
 }
 
 TEST(Fleet, OfASplitTheSlowerPartFailsEvenIfItIsTheLarger) {
@@ -69,9 +70,29 @@ TEST(Fleet, OfASplitTheSlowerPartFailsEvenIfItIsTheLarger) {
     std::ranges::copy(noisy(40 - slow, 100, 0.01, 2), std::back_inserter(rates));
     const Fleet found = judged(hosts_at(rates));
     EXPECT_EQ(failed_in(found), fmt::format("n[1-{}]", slow));
-    EXPECT_THAT(text_of(found.remarks), HasSubstr("splits in two"));
+    EXPECT_THAT(text_of(found.findings), HasSubstr("splits in two"));
   }
   EXPECT_EQ(failed_in(judged(hosts_at({100, 75, 101, 76}))), "n[2,4]");
+}
+
+TEST(Fleet, InOneNodeASlowMajorityFailsFromItsRowsToo) {
+  std::vector<OwnRow> rows;
+  for (const double rate : {35, 35, 100, 35})
+    rows.push_back({.host = "n1", .rate = rate, .device = fmt::format("cuda:{}", rows.size())});
+  const Fleet found = judged(rows);
+  EXPECT_EQ(failed_in(found), "n1");
+  EXPECT_EQ(found.hosts.at(0).findings.size(), 3U);
+  EXPECT_THAT(findings_on(found, "n1"), testing::Not(HasSubstr("cuda:2")));
+}
+
+TEST(Fleet, AnInjectedFaultFailsTheReportAndNoHost) {
+  const Fleet found = judged({{.host = "n1"},
+                              {.host = "n1", .outcome = "wrong", .injected = "wrong"},
+                              {.host = "n2", .outcome = "hung", .injected = "hang"}});
+  EXPECT_EQ(found.verdict, Verdict::fail);
+  EXPECT_EQ(failed_in(found), "");
+  EXPECT_EQ(doubted_in(found), "n2");
+  EXPECT_THAT(text_of(found.findings), HasSubstr("[inject.caught]"));
 }
 
 TEST(Fleet, ANarrowSplitIsAWarning) {
@@ -79,7 +100,7 @@ TEST(Fleet, ANarrowSplitIsAWarning) {
   std::ranges::copy(noisy(30, 100, 0.005, 2), std::back_inserter(rates));
   const Fleet found = judged(hosts_at(rates));
   EXPECT_EQ(found.verdict, Verdict::pass);
-  EXPECT_THAT(text_of(found.remarks), HasSubstr("the slower are on n[1-20]"));
+  EXPECT_THAT(text_of(found.findings), HasSubstr("the slower are on n[1-20] [speed.split]"));
 }
 
 TEST(Fleet, OnlyLikeIsComparedWithLike) {
@@ -107,31 +128,31 @@ TEST(Fleet, AnUnsureFigureOrOneLowRepeatOnlyWarns) {
   rows.insert(rows.end(), 2, {.host = "n6"});
   const Fleet found = judged(rows);
   EXPECT_EQ(found.verdict, Verdict::pass);
-  EXPECT_THAT(remarks_on(found, "n5"), HasSubstr("too unsteady"));
-  EXPECT_THAT(remarks_on(found, "n6"), HasSubstr("not in its other repeats"));
+  EXPECT_THAT(findings_on(found, "n5"), HasSubstr("too unsteady"));
+  EXPECT_THAT(findings_on(found, "n6"), HasSubstr("not in its other repeats"));
 }
 
 /// Three hosts with four threads at 100, and n4 with the rest of this row.
-Fleet cpus_beside(const std::string& last, const fleet::ReadOptions& options = {}) {
+Fleet cpus_beside(const std::string& last, const fleet::Criteria& options = {}) {
   const std::string start = ",cpu,Made Up,cpu,gemm,m=64,passed,GFLOP/s,";
   std::string csv =
       "host,device,model,backend,workload,params,outcome,unit,median,threads,cpu_waited,host_cores,"
       "paced_by_host\n";
   for (const char* host : {"n1", "n2", "n3"}) csv += host + start + "100,4,0,,\n";
-  return judged(Files{{"a.csv", csv + "n4" + start + last + '\n'}}, {}, options);
+  return judged(Files{{"a.csv", csv + "n4" + start + last + '\n'}}, options);
 }
 
-fleet::Rejudge gemm_baseline_of_100() {
+Baseline gemm_baseline_of_100() {
   const ExpectedRate rate{.filter = {.workload = "gemm"}, .unit = "GFLOP/s", .rate = 100};
-  return {Baseline{.models = {{.names = {"Made Up"}, .rates = {rate}}}}, 0.15};
+  return {.models = {{.names = {"Made Up"}, .rates = {rate}}}};
 }
 
 TEST(Fleet, CoresThatWereSharedExplainOnlyAsMuchAsWasWaited) {
-  for (const fleet::ReadOptions& options :
-       {fleet::ReadOptions{}, fleet::ReadOptions{.baseline = gemm_baseline_of_100()}}) {
+  for (const fleet::Criteria& options :
+       {fleet::Criteria{}, fleet::Criteria{.baseline = gemm_baseline_of_100()}}) {
     const Fleet shared = cpus_beside("50,4,0.5,,", options);
     EXPECT_EQ(shared.verdict, Verdict::inconclusive);
-    EXPECT_THAT(remarks_on(shared, "n4"), HasSubstr("other processes took turns"));
+    EXPECT_THAT(findings_on(shared, "n4"), HasSubstr("other processes took turns"));
     EXPECT_EQ(failed_in(cpus_beside("30,4,0.5,,", options)), "n4");
     EXPECT_EQ(failed_in(cpus_beside("50,4,0.01,,", options)), "n4");
   }
@@ -139,7 +160,7 @@ TEST(Fleet, CoresThatWereSharedExplainOnlyAsMuchAsWasWaited) {
 
 TEST(Fleet, APartOfTheCoresHasNoPeersAmongWholeHostsAndExplainsOnlyItsShareOfABaseline) {
   EXPECT_EQ(cpus_beside("25,1,0,4,").verdict, Verdict::pass);
-  const fleet::ReadOptions options{.baseline = gemm_baseline_of_100()};
+  const fleet::Criteria options{.baseline = gemm_baseline_of_100()};
   EXPECT_EQ(cpus_beside("25,1,0,4,", options).verdict, Verdict::inconclusive);
   EXPECT_EQ(failed_in(cpus_beside("15,1,0,4,", options)), "n4");
 }
@@ -155,21 +176,28 @@ TEST(Fleet, ABaselineOverrulesOnlyTheFailThatABaselineGave) {
         "test,dtype,gpu,gpu_model,performance,unit,status,notes\nBatched GEMM,float32,0,Made "
         "Up,100,GFLOP/s,FAIL,";
     return failed_in(
-        judged(Files{{"n1.csv", csv + notes + '\n'}}, {}, {.baseline = gemm_baseline_of_100()}));
+        judged(Files{{"n1.csv", csv + notes + '\n'}}, {.baseline = gemm_baseline_of_100()}));
   };
   EXPECT_EQ(failed_with("Low efficiency (60%)"), "");
   EXPECT_EQ(failed_with("Throttled"), "n1");
 }
 
-TEST(Fleet, ABaselineIsNotHeldAgainstAnotherPrecision) {
-  Record record{.workload = "gemm", .outcome = Outcome::passed};
-  record.metrics["rate"] = {.unit = "GFLOP/s", .summary = {.median = 10, .max = 10}};
-  Record fell_back = record;
-  fell_back.details.set("fallback_reason", std::string("it has no bf16"));
-  for (Record* one : {&record, &fell_back})
-    gemm_baseline_of_100().apply({.name = "cuda:0", .model = "Made Up"}, *one);
-  EXPECT_EQ(record.outcome, Outcome::slow);
-  EXPECT_EQ(fell_back.outcome, Outcome::passed);
+TEST(Fleet, ARowSaysWhatItLacksForABaselineOrAPolicy) {
+  Baseline baseline = gemm_baseline_of_100();
+  baseline.models[0].links.set("pcie_width", std::int64_t{16});
+  const std::string row = "n1,cuda:0,Made Up,gemm,m=64,passed,GFLOP/s,100";
+  const std::string header = "host,device,model,workload,params,outcome,unit,median";
+  const auto findings_with = [&](const std::string& columns, const std::string& cells) {
+    return findings_on(judged(Files{{"a.csv", header + columns + '\n' + row + cells + '\n'}},
+                              {.baseline = baseline}),
+                       "n1");
+  };
+  EXPECT_THAT(findings_with("", ""), HasSubstr("[results.incomplete]"));
+  EXPECT_THAT(findings_with(",pcie_width,nvlinks", ",8,"), HasSubstr("[pcie.narrow]"));
+  EXPECT_EQ(findings_with(",pcie_width,nvlinks", ",16,"), "");
+  EXPECT_EQ(
+      judged(Files{{"a.csv", header + '\n' + row + '\n'}}, {.site = {.strict = true}}).verdict,
+      Verdict::inconclusive);
 }
 
 TEST(Fleet, RowsOfUnnamedSizesDoNotHideEachOther) {
@@ -186,6 +214,19 @@ TEST(Fleet, ZeroAndNaNFail) {
   }
 }
 
+TEST(Fleet, AnEmptyRateIsAGapAndNoFailure) {
+  for (const char* cell : {",,", ",n/a,"}) {
+    const std::string csv = replaced(own_csv(hosts_at({100, 77, 100})), ",77,", cell);
+    const Fleet found = judged(Files{{"a.csv", csv}});
+    EXPECT_EQ(failed_in(found), "");
+    EXPECT_EQ(doubted_in(found), "n2");
+  }
+}
+
+TEST(Fleet, AHostsNameHasNoLetterCase) {
+  EXPECT_EQ(judged({{.host = "n1"}, {.host = "N1", .device = "cuda:1"}}).hosts.size(), 1U);
+}
+
 TEST(Fleet, HeatWarnsAndThenFails) {
   std::string csv = compact_header;
   int host = 0;
@@ -193,9 +234,10 @@ TEST(Fleet, HeatWarnsAndThenFails) {
     csv += compact_row(fmt::format("n{}", ++host), 100, 0, "Batched GEMM", celsius);
   const Fleet found = judged(Files{{"all.csv", csv}});
   EXPECT_EQ(failed_in(found), "n10");
-  EXPECT_THAT(remarks_on(found, "n9"), HasSubstr("near the limit of 95 C"));
-  EXPECT_THAT(remarks_on(found, "n8"), HasSubstr("it ran hot, at 82 C"));
-  EXPECT_EQ(remarks_on(found, "n6"), "");
+  EXPECT_THAT(findings_on(found, "n9"), HasSubstr("near the limit of 95 C"));
+  EXPECT_THAT(findings_on(found, "n8"),
+              HasSubstr("it ran hot, at 82 C where like devices reach 60 C [heat.outlier]"));
+  EXPECT_EQ(findings_on(found, "n6"), "");
 }
 
 TEST(Fleet, AMissingHostGpuOrCaseIsNoPass) {
@@ -206,11 +248,25 @@ TEST(Fleet, AMissingHostGpuOrCaseIsNoPass) {
           compact_row(host, 100, gpu) + (host == "n3" ? "" : compact_row(host, 9, gpu, "3D FFT"));
   }
   const Fleet found = judged(Files{{"all.csv", csv}, {"n6.csv", compact_header}, {"n7.csv", ""}},
-                             {.expected_hosts = fleet::expand_host_list("n[1-5]")});
+                             {.expected_hosts = expand_host_list("n[1-5]")});
   EXPECT_EQ(found.verdict, Verdict::inconclusive);
   EXPECT_EQ(doubted_in(found), "n[2-3,5-7]");
-  EXPECT_THAT(remarks_on(found, "n2"), HasSubstr("results for 1 GPU,"));
-  EXPECT_THAT(remarks_on(found, "n3"), HasSubstr("no result for 3D FFT fp32"));
+  EXPECT_THAT(findings_on(found, "n2"),
+              HasSubstr("results for 1 GPU, and other hosts with Made Up have 2 [missing.gpus]"));
+  EXPECT_THAT(findings_on(found, "n5"), HasSubstr("[missing.host]"));
+  EXPECT_THAT(findings_on(found, "n3"),
+              HasSubstr("no result for 3D FFT fp32, which like devices have [missing.cases]"));
+}
+
+TEST(Fleet, SeveralHostsWithHalfTheGpusAreATypeOfNode) {
+  std::string csv = compact_header;
+  for (int host = 1; host <= 5; ++host) {
+    for (int gpu = 0; gpu < (host <= 2 ? 2 : 4); ++gpu)
+      csv += compact_row(fmt::format("n{}", host), 100, gpu);
+  }
+  const Fleet found = judged(Files{{"all.csv", csv}});
+  EXPECT_EQ(found.verdict, Verdict::pass);
+  EXPECT_THAT(findings_on(found, "n2"), HasSubstr("[missing.by-design]"));
 }
 
 TEST(Fleet, NoHostLacksTheFaultThatOthersHave) {
@@ -218,7 +274,7 @@ TEST(Fleet, NoHostLacksTheFaultThatOthersHave) {
   const Fleet found = judged(Files{{"a.csv", own_csv(hosts_at({9, 9, 9})) + "n1" + fault + "n2" +
                                                  replaced(fault, "node,,", "cuda:0,Made Up,")}});
   EXPECT_EQ(failed_in(found), "n[1-2]");
-  EXPECT_EQ(remarks_on(found, "n3"), "");
+  EXPECT_EQ(findings_on(found, "n3"), "");
 }
 
 /// All held by n1, as rank 0 holds them.
@@ -246,12 +302,12 @@ TEST(Fleet, ASlowNodeIsToldFromASlowLink) {
       const Fleet node = pairs_of(
           hosts, ring, [](int one, int other) { return one == 3 || other == 3 ? 10 : 24; });
       EXPECT_EQ(failed_in(node), "n3") << hosts;
-      EXPECT_EQ(text_of(node.remarks), "");
+      EXPECT_EQ(text_of(node.findings), "");
       const Fleet link = pairs_of(
           hosts, ring, [](int one, int other) { return one == 2 && other == 3 ? 10 : 24; });
       EXPECT_EQ(link.verdict, Verdict::fail);
       EXPECT_EQ(link.count_with(Verdict::pass), link.hosts.size());
-      EXPECT_THAT(text_of(link.remarks), HasSubstr("the link from n2 cuda:0 to n3 cuda:0 slow"));
+      EXPECT_THAT(text_of(link.findings), HasSubstr("the link from n2 cuda:0 to n3 cuda:0 slow"));
     }
   }
 }

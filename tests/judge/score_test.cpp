@@ -5,8 +5,9 @@
 namespace hotsoak::test {
 namespace {
 
-Record at(double rate, Outcome outcome = Outcome::passed) {
-  return {.outcome = outcome, .metrics = {{"rate", {.unit = "GB/s", .summary = {.median = rate}}}}};
+CaseResult at(double rate, Outcome outcome = Outcome::passed) {
+  return {Record{.outcome = outcome,
+                 .metrics = {{"rate", {.unit = "GB/s", .summary = {.median = rate}}}}}};
 }
 
 ScoreTerm term(const std::string& group, std::vector<std::vector<std::size_t>> cases) {
@@ -20,8 +21,8 @@ ScoreTerm term(const std::string& group, std::vector<std::vector<std::size_t>> c
 
 const Plan scored_plan{
     .run_id = "",
-    .settings = {{"price_per_hour", 4.0}},
-    .score_terms = {term("compute", {{0}}), term("compute", {{1}}), term("memory", {{2, 3}, {4}})}};
+    .score_terms = {term("compute", {{0}}), term("compute", {{1}}), term("memory", {{2, 3}, {4}})},
+    .price_per_hour = 4};
 
 TEST(Score, IsAGeometricMeanOfEachDevicesBestSummed) {
   const Score score = score_of(scored_plan, std::vector{at(1), at(400), at(50), at(5), at(30)});

@@ -4,8 +4,11 @@
 
 #include <cstring>
 
-#include "judge/health.hpp"
+#include "base/text.hpp"
+#include "judge/judge.hpp"
+#include "judge/rule.hpp"
 #include "sensors/amd/amd_sensor.hpp"
+#include "support/evidence.hpp"
 #include "support/program.hpp"
 
 namespace hotsoak::test {
@@ -77,14 +80,17 @@ class AmdSensors : public testing::Test {
     window.add(sensor(true), true);
     change();
     window.add(sensor(true), true);
-    const Plan plan{.run_id = "", .settings = settings, .devices = {gpu}};
-    return assess_health(plan, {.device = gpu.name, .samples = 1, .telemetry = window.take()})
-        .faults;
+    Evidence evidence = healthy_node(1);
+    evidence.records[0].telemetry = window.take();
+    evidence.plan.devices[0].identity = gpu.identity;
+    const CaseResult result = judge(evidence, policy).results.front();
+    return result.outcome == Outcome::passed ? std::vector<std::string>()
+                                             : split(result.reason, ';');
   }
 
   ScratchFolder folder;
   SystemFiles files{folder.path() / "root"};
-  Fields settings{{"temp_warn", 90.0}, {"temp_critical", 95.0}};
+  Policy policy;
   DeviceInfo gpu{.name = "rocm:0", .identity = {{"pci_address", "0000:c1:00.0"}}};
 };
 
@@ -107,7 +113,7 @@ TEST_F(AmdSensors, FailOnlyWhatHappensDuringACase) {
   EXPECT_THAT(faults_after([] {}), ElementsAre());
   EXPECT_THAT(
       faults_after([&] { folder.write(slot("c1") + "ras/umc_err_count", "ue: 2\nce: 5\n"); }),
-      ElementsAre("new uncorrected ECC errors: 2"));
+      ElementsAre(HasSubstr("new uncorrected ECC errors: 2")));
   EXPECT_THAT(faults_after([&] { std::filesystem::remove_all(folder.path() / slot("c1")); }),
               ElementsAre(HasSubstr("lost")));
 }
@@ -150,7 +156,7 @@ TEST_F(AmdSensors, HoldALoneJunctionAndMemoryToTheirOwnLimitsUnlessTheUserSetsOn
   EXPECT_THAT(at("97000", "101000"), ElementsAre());
   EXPECT_THAT(at("100000", "105000"),
               ElementsAre(HasSubstr("the limit is 100 C"), HasSubstr("the limit is 105 C")));
-  settings.set("temp_critical", 85.0);
+  set_threshold(policy, rule_named("heat.critical"), 85);
   EXPECT_THAT(at("86000", "60000"), ElementsAre(HasSubstr("the limit is 85 C")));
 }
 

@@ -6,7 +6,7 @@
 
 #include "device/backend.hpp"
 #include "device/network.hpp"
-#include "judge/speed.hpp"
+#include "judge/judge.hpp"
 #include "judge/totals.hpp"
 #include "model/case_error.hpp"
 #include "plan/planner.hpp"
@@ -136,7 +136,7 @@ TEST_F(Models, CatchInjectedFaults) {
     expect_wrong(model + " inject=nan", "differs from the");
     const Record slow = measure_on(device, model + " inject=slow");
     ASSERT_EQ(slow.references.size(), 1U) << slow.reason;
-    EXPECT_EQ(slow.references[0].kind, "control");
+    EXPECT_EQ(slow.references[0].kind, ReferenceKind::control);
   }
 }
 
@@ -213,10 +213,10 @@ TEST(ModelPlans, ASplitBatchIsOneCaseOfTheFirstGpu) {
 
 TEST(ModelPlans, TheNodesTotalNeedsARateFromEveryGpu) {
   const Plan plan = make_plan(request_of("infer"), {.devices = three_gpus()});
-  std::vector<Record> results;
+  std::vector<CaseResult> results;
   for (const Case& planned : plan.cases) {
     Record& record = results.emplace_back(
-        blank_record(planned, plan.device(planned.device), Outcome::passed, ""));
+        CaseResult{blank_record(planned, plan.device(planned.device), Outcome::passed, "")});
     record.details.set("adds_up", true);
     record.metrics["rate"].summary.median = 100.0 + static_cast<double>(planned.id);
   }
@@ -233,18 +233,20 @@ TEST(ModelPlans, SpeedIsJudgedOnlyWhereItIsTheGpusOwnAndOfLikeWork) {
     for (const Case& planned : plan.cases) {
       Record& record = results.emplace_back(
           blank_record(planned, plan.device(planned.device), Outcome::passed, ""));
+      record.samples = record.check.samples_checked = 1;
       record.details = {{"timed_seconds", 1.0}, {"computed_in", "fp16"}};
       record.metrics["rate"] = {.unit = "samples/s",
                                 .summary = {.median = 1, .interval = Interval{1, 1}}};
     }
     results.back().details.merge(details);
-    attach_references(plan, results);
-    return results.back().references.size();
+    return judge({.plan = plan, .records = results, .finished = true}, {})
+        .results.back()
+        .references.size();
   };
-  plan.cases.back().references = {{.kind = "table"}};
+  plan.cases.back().references = {{.kind = ReferenceKind::table}};
   EXPECT_EQ(references_of_last({}), 1U);
   EXPECT_EQ(references_of_last({{"paced_by_host", true}}), 0U);
-  plan.cases.back().references = {{.kind = "baseline"}};
+  plan.cases.back().references = {{.kind = ReferenceKind::baseline}};
   EXPECT_EQ(references_of_last({}), 2U);
   EXPECT_EQ(references_of_last({{"computed_in", "fp32"}, {"fallback_reason", "cuBLAS"}}), 0U);
 }

@@ -43,7 +43,7 @@ TEST(ModelCommands, NeedAGpuUnlessTheCpuIsNamed) {
   for (const std::string words : {"train-cnn", "train-gpt", "train-mlp", "infer", "gemm infer"}) {
     Program run("run " + words);
     EXPECT_EQ(run.exit_code(), 3);
-    EXPECT_EQ(run.out(), "");
+    EXPECT_THAT(run.out(), testing::EndsWith("\nINCONCLUSIVE: 1 not_run - no GPU tested\n"));
     EXPECT_THAT(run.err(),
                 AllOf(HasSubstr("no usable GPU"), HasSubstr("\n  1. "), HasSubstr("--device cpu")));
   }

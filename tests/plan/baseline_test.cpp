@@ -34,13 +34,13 @@ Plan plan_with(const std::string& baseline, const std::string& words,
 }
 
 /// -1 if the first case has no reference of that kind.
-double floor_in(const Plan& plan, const std::string& kind = "baseline") {
+double floor_in(const Plan& plan, ReferenceKind kind = ReferenceKind::baseline) {
   const std::vector<Reference>& references = plan.cases.front().references;
   return references.size() == 1 && references[0].kind == kind ? references[0].floor : -1;
 }
 
 double table_floor(const std::string& words, const DeviceInfo& device = h100()) {
-  return floor_in(make_plan(request_of(words), {.devices = {device}}), "table");
+  return floor_in(make_plan(request_of(words), {.devices = {device}}), ReferenceKind::table);
 }
 
 TEST(Table, AppliesOnlyToSizesThatCanReachIt) {
@@ -126,7 +126,7 @@ TEST(Baseline, TheMostSpecificRateAppliesInPlaceOfTheTable) {
   EXPECT_EQ(floor_in(plan_with(own_form, "gemm dtype=bf16 m=4096")), 300000);
   EXPECT_EQ(floor_in(plan_with(own_form, "gemm dtype=bf16")), 850);
   EXPECT_EQ(floor_in(plan_with(own_form, "conv")), -1);
-  EXPECT_NEAR(floor_in(plan_with(own_form, "memory"), "table"), 2320, 0.1);
+  EXPECT_NEAR(floor_in(plan_with(own_form, "memory"), ReferenceKind::table), 2320, 0.1);
 }
 
 TEST(Baseline, AWholeHostsRateIsNotHeldAgainstOneNumaNode) {
@@ -140,13 +140,13 @@ TEST(Baseline, TheExampleApplies) {
   const Plan plan = plan_with(ScratchFolder().read(HOTSOAK_SOURCE_DIR "/examples/baseline.yaml"),
                               "gemm dtype=bf16");
   EXPECT_EQ(floor_in(plan), 552500);
-  EXPECT_THAT(plan.findings, IsEmpty());
+  EXPECT_THAT(plan.notices, IsEmpty());
 }
 
 TEST(Baseline, OneThatFitsNothingWarnsWithTheDevicesName) {
-  EXPECT_THAT(plan_with("H200: {fp32_tflops: 60}", "gemm").findings.at(0).text,
+  EXPECT_THAT(plan_with("H200: {fp32_tflops: 60}", "gemm").notices.at(0).text,
               HasSubstr("'NVIDIA H100 80GB HBM3'"));
-  EXPECT_THAT(plan_with(own_form, "fft").findings.at(0).text,
+  EXPECT_THAT(plan_with(own_form, "fft").notices.at(0).text,
               HasSubstr("no rate for any of its cases"));
 }
 
@@ -163,8 +163,9 @@ TEST(Baseline, TakesTorchHammersTargets) {
   EXPECT_EQ(plan_with(targets, "conv").cases[0].references[0].unit, "images/s");
   const Plan heat = plan_with(targets, "heat");
   EXPECT_EQ(floor_in(heat), -1);
-  EXPECT_THAT(heat.findings.at(0).text,
-              AllOf(HasSubstr("b.yaml:5"), HasSubstr("is not target_mlups")));
+  EXPECT_THAT(heat.notices,
+              testing::Contains(testing::Field(
+                  &Notice::text, AllOf(HasSubstr("b.yaml:5"), HasSubstr("is not target_mlups")))));
 }
 
 TEST(Baseline, TakesTorchHammersPeaksOnlyWhereTheUnitsAgreeAndThePeakIsInReach) {

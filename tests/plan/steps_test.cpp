@@ -85,7 +85,8 @@ TEST(Host, OneCoreRunsOneCaseAndTooManyThreadsAreRefused) {
 }
 
 TEST(MissingGpu, GetsNoHostWorkloadAndNoShareOfMemory) {
-  const Selection selection{.devices = {broken_gpu("missing", Outcome::unhealthy, "")}};
+  const Selection selection{.devices = {GpuInventory().broken_gpu(
+                                "missing", {.reason = "", .cause = Fault::Cause::too_few})}};
   const Plan plan = make_plan(request_of("memtest hash", Command::check), selection);
   ASSERT_EQ(plan.cases.size(), 1U);
   EXPECT_EQ(plan.cases[0].label, "all 256KiB");

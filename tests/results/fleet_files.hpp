@@ -65,11 +65,10 @@ inline std::vector<OwnRow> hosts_at(const std::vector<double>& rates) {
   return rows;
 }
 
-inline fleet::Fleet judged(const Files& files, const fleet::Criteria& criteria = {},
-                           const fleet::ReadOptions& options = {}) {
+inline fleet::Fleet judged(const Files& files, const fleet::Criteria& criteria = {}) {
   const ScratchFolder folder;
   for (const auto& [name, content] : files) folder.write(name, content);
-  return judge_fleet(fleet::read_results(std::vector{folder.path().string()}, options), criteria);
+  return judge_fleet(fleet::read_results(std::vector{folder.path().string()}, criteria));
 }
 
 inline fleet::Fleet judged(const std::vector<OwnRow>& rows) {
@@ -81,15 +80,15 @@ inline std::string doubted_in(const fleet::Fleet& all) {
   return all.hosts_with(Verdict::inconclusive);
 }
 
-inline std::string text_of(const std::vector<fleet::Remark>& remarks) {
+inline std::string text_of(const std::vector<Finding>& findings) {
   std::string text;
-  for (const fleet::Remark& remark : remarks) text += remark.text + '\n';
+  for (const Finding& finding : findings) text += describe(finding) + '\n';
   return text;
 }
 
-inline std::string remarks_on(const fleet::Fleet& all, std::string_view host) {
+inline std::string findings_on(const fleet::Fleet& all, std::string_view host) {
   const auto found = std::ranges::find(all.hosts, host, &fleet::Host::name);
-  return found == all.hosts.end() ? "no such host" : text_of(found->remarks);
+  return found == all.hosts.end() ? "no such host" : text_of(found->findings);
 }
 
 inline std::string replaced(std::string text, std::string_view old, std::string_view fresh) {

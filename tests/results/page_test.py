@@ -88,7 +88,7 @@ def one_real_node(bench: Bench) -> None:
     small = ["--m", "96", "--n", "96", "--k", "96", "--size", "64KiB"]
     bench.run("run", "burn", *small, "--duration", "1.5s", *shared, exit_code=0)
     with bench.report("node", "node", exit_code=0) as page:
-        expect(page.locator("h1")).to_have_text("PASS: 1 passed of 1 host - no GPU tested")
+        expect(page.locator("h1")).to_contain_text("PASS: 1 passed of 1 host - no GPU tested")
         expect(page.locator("#results tbody tr")).to_have_count(7)
         expect(page.locator("#sweeps .scatterlayer .trace")).to_have_count(2)
         expect(page.locator("#sweeps .scatterlayer .point")).to_have_count(6)
@@ -140,7 +140,7 @@ def ten_thousand_hosts(bench: Bench) -> None:
     )
     (bench.folder / "many.csv").write_text(COMPACT_HEADER + "".join(rows))
     with bench.report("many", "many.csv", exit_code=1) as page:
-        expect(page.locator("h1")).to_have_text("FAIL: 4000 failed, 6000 passed of 10000 hosts")
+        expect(page.locator("h1")).to_contain_text("FAIL: 4000 failed, 6000 passed of 10000 hosts")
         page.locator("#bad").get_by_role("searchbox").fill("n9996")
         expect(page.locator("#bad tbody tr")).to_have_count(1)
         page.locator("#heat select").select_option("all hosts, in blocks")

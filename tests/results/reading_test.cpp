@@ -71,13 +71,13 @@ TEST(Reading, FilesAsPeopleSaveThemReadAsCleanOnesDo) {
        {"\xef\xbb\xbf" + clean,
         utf16(clean, false),
         utf16(clean, true),
-        utf16(clean, false).substr(2),
         replaced(clean, "\n", "\r\n"),
         replaced(clean, "\n", "\r"),
         replaced(clean, "n2", "\x1b[1;31mn2\x1b[0m"),
         replaced(clean, ",", "\t"),
         german,
         replaced(german, "1234,5000", "1.234,5"),
+        replaced(german, "1234,5000", "1\240234,5"),
         replaced(german, "1240,0000", "1.240"),
         replaced(clean, "1234.5000", "\"1,234.50\""),
         reversed_columns(clean),
@@ -122,6 +122,8 @@ TEST(Reading, WhatIsAmbiguousOrBrokenIsRefusedWithItsLine) {
            {"{\"metadata\": {},\n\"gpus\": [\n", "a.csv:1: the JSON that starts here is cut short"},
            {"{\"a\":" + std::string(100, '['), "nested over 64 deep"},
            {std::string("PK\x03\x04\x00\x00\x08", 7), "is not text"},
+           {utf16(clean, false).substr(2), "UTF-16 with a byte-order mark"},
+           {utf16(clean, true).substr(2), "UTF-16 with a byte-order mark"},
            {compact_header, "no results in"}})
     EXPECT_THAT(refusal(text), HasSubstr(why));
 }
@@ -195,7 +197,7 @@ TEST(Reading, TorchHammersVerboseLogGivesMeansThrottlingAndFailures) {
   EXPECT_EQ(doubted_in(found), "n5");
   EXPECT_EQ(found.measurements.at(0).rate, 100);
   EXPECT_EQ(found.measurements.at(0).power_w, 305);
-  EXPECT_THAT(remarks_on(found, "n3"), HasSubstr("throttled"));
+  EXPECT_THAT(findings_on(found, "n3"), HasSubstr("throttled"));
   EXPECT_THAT(refusal(log("n1", 9, 0) + logged("1, 3, gemm, float32, 9\n")),
               HasSubstr("a.csv:5: the row has 5"));
 }
@@ -267,7 +269,7 @@ TEST(Reading, AJournalThatIsDamagedWithinOrIsNewerIsRefused) {
               HasSubstr("a.jsonl:3: the line is not whole"));
   EXPECT_THAT(refusal(replaced(whole, "\"record\",\"case\":1", "\"record\",\"case\":7"), "a.jsonl"),
               HasSubstr("a.jsonl:4: the record is of no case"));
-  EXPECT_THAT(refusal(replaced(whole, "\"schema_version\":1", "\"schema_version\":2"), "a.jsonl"),
+  EXPECT_THAT(refusal(replaced(whole, "\"schema_version\":1", "\"schema_version\":3"), "a.jsonl"),
               HasSubstr("upgrade"));
 }
 
@@ -317,13 +319,15 @@ TEST(Reading, OddVersionsAndSizesAreWarnings) {
                                journal("n4", "1", "b", 1000'000) + journal("n5", "1", "a", 968'000),
                            "all.jsonl");
   EXPECT_EQ(found.verdict, Verdict::pass);
-  EXPECT_THAT(remarks_on(found, "n2"), testing::Not(HasSubstr("most have")));
+  EXPECT_THAT(findings_on(found, "n2"), testing::Not(HasSubstr("most have")));
   for (const char* text :
        {"the BIOS of", "rocm:0: the driver of G is d2, and most have d1", "the VBIOS of G is v2"})
-    EXPECT_THAT(remarks_on(found, "n3"), HasSubstr(text));
-  EXPECT_THAT(remarks_on(found, "n4"), HasSubstr("the firmware of NIC B is b"));
+    EXPECT_THAT(findings_on(found, "n3"), HasSubstr(text));
+  EXPECT_THAT(findings_on(found, "n4"),
+              HasSubstr("the firmware of NIC B is b, and most have a [inventory.differs]"));
+  EXPECT_THAT(text_of(found.findings), HasSubstr("a on most; b on n4 [inventory.mixed]"));
   for (const char* text : {"the memory of hosts", "the memory of G is 968kB"})
-    EXPECT_THAT(remarks_on(found, "n5"), HasSubstr(text));
+    EXPECT_THAT(findings_on(found, "n5"), HasSubstr(text));
 }
 
 TEST(Reading, ANodeMapTakesRangesAndRefusesAHostInTwoPlaces) {

@@ -17,7 +17,7 @@ RunResult awkward_result() {
                       .model = "=cmd|\xff",
                       .outcome = Outcome::crashed,
                       .reason = "a \"b\",\nc"};
-  return {.plan = {}, .system = {}, .judgement = {.verdict = Verdict::fail, .results = {record}}};
+  return {.evidence = {}, .judgement = {.verdict = Verdict::fail, .results = {{record}}}};
 }
 
 TEST(Csv, TextStaysTextAndUnknownsAreEmpty) {

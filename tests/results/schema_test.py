@@ -82,6 +82,20 @@ BASELINE_FAULTS: list[Fault] = [
     ("models/0/rates/0/rate", 0),
     ("models/0/rates/0/floor_percent", 101),
 ]
+POLICY_FAULTS: list[Fault] = [
+    ("version", 2),
+    ("strict", "sometimes"),
+    ("rules/heat.critical/limit_c", 500),
+    ("rules/heat.critical/severity", "fatal"),
+    ("rules/answer.wrong", {"severity": "warning"}),
+]
+FINDING_FAULTS: list[Fault] = [
+    ("findings/0/code", "Wrong answer"),
+    ("findings/0/severity", "fatal"),
+    ("findings/0/action", ABSENT),
+    ("findings/0/subject/kind", "fan"),
+    ("coverage/0/memory_tested", 2),
+]
 
 
 def documents_in(path: Path) -> list[Any]:
@@ -149,6 +163,7 @@ class Trial:
         self.results = Schema(schemas / "results.schema.json")
         self.suite = Schema(schemas / "suite.schema.json")
         self.baseline = Schema(schemas / "baseline.schema.json")
+        self.policy = Schema(schemas / "policy.schema.json")
         # A machine with no GPU, and so little memory that the default sizes are the smallest.
         for root in ("root", "simulated"):
             meminfo = folder / root / "proc/meminfo"
@@ -172,13 +187,15 @@ class Trial:
     def write_results(self) -> None:
         self.run("run gemm hash --dtype fp32,fp8 --iterations 6 --json cpu.json", 3)
         self.run("run fill --inject nan --json wrong.json", 1)
+        self.run("run fill --device gpu --json none.json", 3)
         self.run("run fill --inject crash --json crashed.json", 1)
         (self.folder / "info.json").write_text(self.run("info --json -", 0))
         (self.folder / "plan.json").write_text(self.run("check --dry-run --json -", 0))
         if not (self.programs / "gpusim").exists():
             return
         self.run(
-            "run fill pulse --iterations 6 --price-per-hour 2 --json gpus.json",
+            "run fill pulse peer-copy --iterations 6 --price-per-hour 2 --json gpus.json "
+            f"--policy {ROOT}/examples/policy.yaml",
             1,
             simulator="--gpus 3 --fault known,slow@0,xid@1,throttle@1,nvlink-down@1,lost@2",
         )
@@ -195,6 +212,7 @@ class Trial:
         self.run("report cpu.json --compare cpu.json --price-per-hour 2 --json both.json", 3)
         self.results.accepts(*self.folder.glob("*.json"), *self.folder.glob(f"{journals}/*"))
         self.results.rejects(documents_in(self.folder / "report.json")[0], REPORT_FAULTS)
+        self.results.rejects(documents_in(self.folder / "wrong.json")[0], FINDING_FAULTS)
         for name in ("made.yaml", "made.json"):
             self.run(f"baseline cpu.json -o {name}", 0)
             self.baseline.accepts(self.folder / name)
@@ -206,6 +224,7 @@ class Trial:
             ROOT / "examples/baseline.yaml",
             ROOT / "references/gpus.yaml",
         )
+        self.policy.accepts(ROOT / "examples/policy.yaml")
         self.suite.accepts(
             VERSION1 / "suite.yaml",
             *ROOT.glob("profiles/*.yaml"),
@@ -231,6 +250,7 @@ class Trial:
         for schema, name, faults, words in (
             (self.suite, "suite", SUITE_FAULTS, "run --config"),
             (self.baseline, "baseline", BASELINE_FAULTS, "run fill --baseline"),
+            (self.policy, "policy", POLICY_FAULTS, "run fill --policy"),
         ):
             good = documents_in(ROOT / f"examples/{name}.yaml")[0]
             if schema is self.suite:

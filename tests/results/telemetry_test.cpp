@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "judge/judge.hpp"
 #include "results/write/journal.hpp"
 #include "sensors/sensors.hpp"
 #include "support/program.hpp"
@@ -78,28 +77,21 @@ TEST(CpuSensor, AHotCpuFailsTheRunUnlessTheLimitIsRaised) {
   EXPECT_EQ(Program("run fill --iterations 1 --temp-critical 100", "", hot).exit_code(), 0);
 }
 
-TEST(Health, OneReadingOfAHardwareSlowdownOnlyWarns) {
-  const Plan plan{.run_id = "", .devices = {{.name = "cuda:0"}}};
-  Record record{.device = "cuda:0", .outcome = Outcome::unsupported};
-  record.telemetry.throttle = {{"hw_slowdown", 1}};
-  EXPECT_EQ(judge_case(plan, record).outcome, Outcome::unsupported);
-  record.telemetry.throttle = {{"hw_slowdown", 2}};
-  EXPECT_EQ(judge_case(plan, record).outcome, Outcome::unhealthy);
-}
-
-TEST(Health, AThermalSlowdownNeedsHeatAndANarrowSlotIsNoFault) {
-  const auto card = [](const char* name, std::int64_t lanes) {
-    return DeviceInfo{.name = name, .identity = {{"pcie_width", lanes}, {"pcie_max_width", lanes}}};
+TEST(Journal, AFirstErrorOrANewPeakOfHeatIsWrittenAtOnce) {
+  TimeSeries series(1);
+  const auto completes_a_point = [&](double second, double errors, double celsius) {
+    return series
+        .add({.device = "cuda:0",
+              .time = Seconds(second),
+              .gauges = {{"temperature_c", celsius}},
+              .counters = {{"ecc_uncorrected", errors}}})
+        .has_value();
   };
-  const Plan plan{.run_id = "",
-                  .settings = {{"temp_warn", 90.0}, {"temp_critical", 95.0}},
-                  .devices = {card("cuda:0", 8), card("cuda:1", 16)}};
-  Record record{.device = "cuda:0", .outcome = Outcome::not_run, .samples = 1};
-  record.telemetry.throttle = {{"sw_thermal", 9}};
-  record.telemetry.gauges = {{"temperature_c", {.max = 28}}, {"pcie_width", {.max = 8}}};
-  EXPECT_EQ(judge_case(plan, record).outcome, Outcome::not_run);
-  record.telemetry.gauges["temperature_c"].max = 84;
-  EXPECT_EQ(judge_case(plan, record).outcome, Outcome::unhealthy);
+  EXPECT_TRUE(completes_a_point(80000, 0, 70));
+  EXPECT_FALSE(completes_a_point(80001, 0, 71));
+  EXPECT_TRUE(completes_a_point(80002, 1, 71));
+  EXPECT_FALSE(completes_a_point(80003, 2, 71));
+  EXPECT_TRUE(completes_a_point(80004, 2, 96));
 }
 
 TEST(Journal, ADayOnEightGpusAndTheCpuStaysUnder50MB) {

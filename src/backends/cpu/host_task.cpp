@@ -25,7 +25,9 @@ Kernel prepare_host_task(CpuDevice& device, const problem::HostTask& task) {
       if (error) std::rethrow_exception(error);
     }
   };
-  return {.launch = launch, .implementation = task.implementation};
+  return {.launch = launch,
+          .implementation = task.implementation,
+          .details = {{"threads", static_cast<std::int64_t>(task.threads)}}};
 }
 
 }  // namespace hotsoak::cpu

@@ -7,7 +7,7 @@
 #include "backends/torch/runtime.hpp"
 #include "base/text.hpp"
 #include "model/case_error.hpp"
-#include "model/gpu_name.hpp"
+#include "model/device_id.hpp"
 
 namespace hotsoak::aten {
 namespace {
@@ -68,7 +68,7 @@ DriverReport discover_amd_gpus() {
 }
 
 int ordinal_of(const DeviceInfo& gpu) {
-  const Runtime runtime(is_amd_gpu(gpu.name) ? "hip" : "cuda");
+  const Runtime runtime(gpu.id().kind == DeviceKind::rocm ? "hip" : "cuda");
   int count = 0;
   runtime.call("GetDeviceCount", &count);
   // Try the expected number first, because the partitions of one GPU can share a PCI address.

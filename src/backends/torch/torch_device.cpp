@@ -20,7 +20,7 @@
 #include "device/backend.hpp"
 #include "device/plugin.hpp"
 #include "model/case_error.hpp"
-#include "model/gpu_name.hpp"
+#include "model/device_id.hpp"
 #include "platform/limits.hpp"
 
 namespace hotsoak::aten {
@@ -96,7 +96,7 @@ Fields widening_of(DType type) {
 at::Device place_of(const DeviceInfo& info) {
   if (!info.is_gpu()) return at::kCPU;
   if (info.name == "mps") return at::kMPS;
-  const bool is_amd = is_amd_gpu(info.name);
+  const bool is_amd = info.id().kind == DeviceKind::rocm;
   // A ROCm build goes by CUDA's name.
   if (!at::hasCUDA() || is_amd != Runtime("hip").is_loaded()) {
     throw CaseError(
@@ -128,7 +128,7 @@ void use_arithmetic(DType type, bool must_repeat) {
 
 TorchDevice::TorchDevice(const DeviceInfo& info)
     : place_(place_of(info)),
-      runtime_(is_amd_gpu(info.name) ? "hip" : "cuda"),
+      runtime_(info.id().kind == DeviceKind::rocm ? "hip" : "cuda"),
       shares_host_memory_(!place_.is_cuda() || info.identity.flag("shares_host_memory")),
       buffers_(std::make_shared<std::map<std::uintptr_t, Tensor>>()),
       // So that a GPU's buffers share no address with those of the CPU that it is checked against.

@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cli/commands/doctor.hpp"
+#include "cli/commands/explain.hpp"
 #include "cli/commands/hints.hpp"
 #include "cli/commands/info.hpp"
 #include "cli/commands/invocation.hpp"
@@ -121,6 +122,9 @@ int run(const CommandRow& command, Invocation given, const std::string& command_
   if (name == "info") return show_info(given.flags);
 
   const Fields options = take_own_options(command, given.flags);
+  if (name == "explain")
+    return print(options.flag("markdown") ? codes_page()
+                                          : explanation_of(given.operands, Style::of(stdout)));
   if (name == "list") return list(options, given.operands);
   Request request{.command = name == "run" ? Command::run : Command::check,
                   .command_line = command_line,

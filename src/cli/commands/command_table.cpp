@@ -16,9 +16,6 @@
 namespace hotsoak {
 namespace {
 
-using compat::switch_flag;
-using compat::text_flag;
-
 std::vector<Option> rows_of(std::span<const Option> table, std::vector<Option> more = {}) {
   more.insert(more.begin(), table.begin(), table.end());
   return more;
@@ -76,37 +73,43 @@ std::vector<CommandRow> make_commands() {
   const Option timeout = *find_option(case_settings(), "timeout");
   const Option json =
       text_flag("json", "[FILE]", "Write it as JSON, to standard output or to a file");
-  return {check_command(),
-          run_command(),
-          {.name = "doctor",
-           .summary = "Say why a GPU or a library is unusable, and how to mend it",
-           .groups = {{"Options", {timeout}}}},
-          {.name = "info",
-           .summary = "Describe this machine",
-           .groups = {{"Options", {json, timeout}}}},
-          {.name = "list",
-           .summary = "Describe the workloads and their options",
-           .operands = Operands::workloads,
-           .groups = {{"Options",
-                       {switch_flag("markdown", "Print the manual's reference page"),
-                        switch_flag("man", "Print the man page")}}}},
-          report_command(),
-          {.name = "baseline",
-           .summary = "Make a baseline from the results of good nodes",
-           .operands = Operands::paths,
-           .groups = {{"Options", rows_of(baseline_options())}},
-           .examples = {{"baseline hotsoak-results -o baseline.yaml", "For check --baseline"}}},
-          other_tool("torch-hammer", "Take the flags and write the outputs of torch-hammer",
-                     compat::hammer::tool().all_flags()),
-          other_tool("gpubench", "Take the flags and write the outputs of gpubench",
-                     compat::gpubench::tool().all_flags()),
-          other_tool("gpu-benchmark", "Take the flags and write the outputs of gpu-benchmark",
-                     compat::training_tool().all_flags()),
-          {.name = "completion",
-           .summary = "Print the script that completes these commands in a shell",
-           .operands = Operands::shell},
-          {.name = "version", .summary = "Name the commit, the back ends and their libraries"},
-          {.name = "help", .summary = "Describe a command", .operands = Operands::command}};
+  return {
+      check_command(),
+      run_command(),
+      {.name = "doctor",
+       .summary = "Say why a GPU or a library is unusable, and how to mend it",
+       .groups = {{"Options", {timeout}}}},
+      {.name = "info",
+       .summary = "Describe this machine",
+       .groups = {{"Options", {json, timeout}}}},
+      {.name = "list",
+       .summary = "Describe the workloads and their options",
+       .operands = Operands::workloads,
+       .groups = {{"Options",
+                   {switch_flag("markdown", "Print the manual's reference page"),
+                    switch_flag("man", "Print the man page")}}}},
+      report_command(),
+      {.name = "explain",
+       .summary = "Say what a finding's code means, how sure it is and what to do",
+       .operands = Operands::codes,
+       .groups = {{"Options", {switch_flag("markdown", "Print the manual's page of all codes")}}},
+       .examples = {{"explain ecc.uncorrected", "Look up a code"}}},
+      {.name = "baseline",
+       .summary = "Make a baseline from the results of good nodes",
+       .operands = Operands::paths,
+       .groups = {{"Options", rows_of(baseline_options())}},
+       .examples = {{"baseline hotsoak-results -o baseline.yaml", "For check --baseline"}}},
+      other_tool("torch-hammer", "Take the flags and write the outputs of torch-hammer",
+                 compat::hammer::tool().all_flags()),
+      other_tool("gpubench", "Take the flags and write the outputs of gpubench",
+                 compat::gpubench::tool().all_flags()),
+      other_tool("gpu-benchmark", "Take the flags and write the outputs of gpu-benchmark",
+                 compat::training_tool().all_flags()),
+      {.name = "completion",
+       .summary = "Print the script that completes these commands in a shell",
+       .operands = Operands::shell},
+      {.name = "version", .summary = "Name the commit, the back ends and their libraries"},
+      {.name = "help", .summary = "Describe a command", .operands = Operands::command}};
 }
 
 std::string_view form_of(Operands operands) {
@@ -115,6 +118,7 @@ std::string_view form_of(Operands operands) {
     case Operands::paths: return " PATH...";
     case Operands::command: return " [COMMAND]";
     case Operands::shell: return " bash|zsh";
+    case Operands::codes: return " [CODE...]";
     case Operands::none: break;
   }
   return "";
@@ -142,13 +146,6 @@ const CommandRow* find_command(std::string_view name) {
   const auto found = std::ranges::find(commands(), name, &CommandRow::name);
   return found == commands().end() ? nullptr : &*found;
 }
-
-std::string_view short_flag_of(const Option& option) {
-  if (option.name == "output") return "-o";
-  return option.name == "benchmark" ? "-b" : "";
-}
-
-bool may_omit_value(const Option& option) { return placeholder_of(option) == "[FILE]"; }
 
 std::vector<std::string> profile_names() {
   std::vector<std::string> names;

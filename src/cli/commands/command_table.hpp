@@ -22,7 +22,7 @@ struct Example {
 };
 
 /// What a command takes besides options.
-enum class Operands : std::uint8_t { none, workloads, paths, command, shell };
+enum class Operands : std::uint8_t { none, workloads, paths, command, shell, codes };
 
 struct CommandRow {
   std::string_view name;
@@ -31,7 +31,7 @@ struct CommandRow {
   std::vector<OptionGroup> groups{};
   /// Whether it takes the options of its workloads too.
   bool runs_workloads = false;
-  /// Whether it stands in for another tool, and so has a parser of its own.
+  /// Whether it stands in for another tool, and so has that tool's flags and help.
   bool is_other_tool = false;
   std::vector<Example> examples{};
 
@@ -44,12 +44,6 @@ std::span<const CommandRow> commands();
 
 /// Null if there is none.
 const CommandRow* find_command(std::string_view name);
-
-/// `-o`; empty for most options.
-std::string_view short_flag_of(const Option& option);
-
-/// Whether the flag may stand with no value, which then means standard output.
-bool may_omit_value(const Option& option);
 
 /// The profiles of this installation, in order.
 std::vector<std::string> profile_names();

@@ -19,10 +19,12 @@
 namespace hotsoak {
 namespace {
 
-struct Collector : Listener {
-  std::vector<Record> records;
+struct EvidenceKeeper : Listener {
+  explicit EvidenceKeeper(Plan plan) : evidence{.plan = std::move(plan)} {}
+  void window_closed(const SensorWindow& window) override { evidence.add(window); }
+  void case_ended(const Record& record) override { evidence.add(record); }
 
-  void case_ended(const Record& record) override { records.push_back(record); }
+  Evidence evidence;
 };
 
 std::string findings_text(const GpuInventory& inventory) {
@@ -42,12 +44,12 @@ std::string findings_text(const GpuInventory& inventory) {
   return text;
 }
 
-bool is_diagnostic(const Record& record) { return record.params.has("operation"); }
+bool is_diagnostic(const CaseResult& record) { return record.params.has("operation"); }
 
 /// Why LibTorch did not start on the device, which stops every diagnostic alike; else empty.
-std::string libtorch_obstacle(const std::string& device, std::span<const Record> results) {
+std::string libtorch_obstacle(const std::string& device, std::span<const CaseResult> results) {
   std::set<std::string> reasons;
-  for (const Record& record : results) {
+  for (const CaseResult& record : results) {
     if (record.device != device || !is_diagnostic(record)) continue;
     if (verdict_of(record.outcome) != Verdict::inconclusive) return "";
     reasons.insert(record.reason);
@@ -55,11 +57,11 @@ std::string libtorch_obstacle(const std::string& device, std::span<const Record>
   return reasons.size() == 1 ? *reasons.begin() : "";
 }
 
-std::string diagnostics_text(const DeviceInfo& device, std::span<const Record> results) {
+std::string diagnostics_text(const DeviceInfo& device, std::span<const CaseResult> results) {
   std::string text;
   std::size_t tried = 0;
   std::size_t right = 0;
-  for (const Record& record : results) {
+  for (const CaseResult& record : results) {
     if (record.device != device.name || !is_diagnostic(record)) continue;
     const bool works = record.outcome == Outcome::passed;
     ++tried;
@@ -74,14 +76,15 @@ std::string diagnostics_text(const DeviceInfo& device, std::span<const Record> r
   return tried == 0 ? "" : fmt::format("  precision diagnostics: {}/{}\n{}", right, tried, text);
 }
 
-std::string device_text(const DeviceInfo& device, std::span<const Record> results, Style style) {
+std::string device_text(const DeviceInfo& device, std::span<const CaseResult> results,
+                        Style style) {
   std::string text = '\n' + in_tone(device.name + ": " + device.model, Tone::heading, style) + '\n';
   if (!device.identity.empty()) text += wrap("  ", to_text(device.identity));
   std::vector<std::string> said;
   const auto say_once = [&](const std::string& lead, const std::string& what) {
     if (std::ranges::count(said, what) == 0) text += wrap(lead, said.emplace_back(what));
   };
-  for (const Record& record : results) {
+  for (const CaseResult& record : results) {
     if (record.device != device.name || is_diagnostic(record)) continue;
     const bool works = record.outcome == Outcome::passed;
     say_once(
@@ -89,7 +92,7 @@ std::string device_text(const DeviceInfo& device, std::span<const Record> result
         works ? record.implementation : record.reason);
   }
   text += diagnostics_text(device, results);
-  for (const Record& record : results) {
+  for (const CaseResult& record : results) {
     for (const std::string& warning : record.warnings) {
       if (record.device == device.name) say_once("  warning: ", warning);
     }
@@ -128,25 +131,30 @@ int run_doctor(const GivenOptions& flags) {
   }
   const Plan plan =
       make_plan(request, select_devices(request, [&] { return GpuInventory(inventory); }));
-  Collector collector;
+  EvidenceKeeper keeper(plan);
   SignalQueue interrupts(interrupt_signals());
-  if (const auto signal = supervise(plan, interrupts, collector))
+  if (const auto signal = supervise(plan, interrupts, keeper))
     return exit_code::signal_base + *signal;
 
-  Judgement judgement = judge(plan, collector.records);
+  keeper.evidence.finished = true;
+  const Judgement judgement = judge(keeper.evidence, plan.policy);
   // The models are optional, so a LibTorch that is absent or of the wrong kind is said and no more.
-  judgement.verdict = Verdict::pass;
-  for (const Record& record : judgement.results) {
-    if (!is_diagnostic(record) || (record.outcome != Outcome::unsupported &&
-                                   libtorch_obstacle(record.device, judgement.results).empty()))
-      judgement.verdict = std::max(judgement.verdict, verdict_of(record.outcome));
-  }
+  const auto is_optional = [&](std::size_t id) {
+    const CaseResult& result = judgement.results[id];
+    return is_diagnostic(result) && (result.outcome == Outcome::unsupported ||
+                                     !libtorch_obstacle(result.device, judgement.results).empty());
+  };
+  std::vector<Finding> findings = judgement.findings;
+  std::erase_if(findings, [&](const Finding& finding) {
+    return finding.severity == Severity::unknown && std::ranges::all_of(finding.cases, is_optional);
+  });
+  const Verdict verdict = verdict_of(findings);
   const Style style = Style::of(stdout);
   for (const DeviceInfo& device : plan.devices)
     write_standard_output(device_text(device, judgement.results, style));
-  if (inventory.problem.empty()) return exit_code_of(judgement.verdict);
+  if (inventory.problem.empty()) return exit_code_of(verdict);
   write_standard_output(problem_text(inventory.problem, style));
-  return exit_code_of(std::max(judgement.verdict, Verdict::inconclusive));
+  return exit_code_of(std::max(verdict, Verdict::inconclusive));
 }
 
 }  // namespace hotsoak

@@ -85,9 +85,11 @@ int show_info(const GivenOptions& flags) {
     system.facts.set("gpu_problem", split(gpus.problem, '\n').front() + " (see 'hotsoak doctor')");
   if (const auto json = flags.find("json"); json != flags.end()) {
     const std::string& place = json->second.values.front();
-    const auto format = [](const RunResult& result) { return inventory_json_text(result.system); };
+    const auto format = [](const RunResult& result) {
+      return inventory_json_text(result.evidence.system);
+    };
     ResultFile(place.empty() ? "-" : place, format)
-        .update({.plan = {}, .system = system, .finished = true});
+        .update({.evidence = {.plan = {}, .system = system, .finished = true}});
   } else {
     write_standard_output(inventory_text(system, Style::of(stdout)));
   }

@@ -3,102 +3,69 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <CLI/CLI.hpp>
+#include <map>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cli/commands/hints.hpp"
+#include "cli/parser/parser.hpp"
 #include "cli/parser/sweep_text.hpp"
 #include "cli/terminal/ending.hpp"
 
 namespace hotsoak {
 namespace {
 
-class Parser {
- public:
-  explicit Parser(const CommandRow& command) : command_(&command) {
-    app_.allow_extras();
-    if (command.operands != Operands::none) app_.add_option("operands", parsed_.operands);
-    for (const Option& option : command.options()) add(option, false);
-    if (!command.runs_workloads) return;
-    for (const Workload& workload : catalogue()) {
-      for (const Option& option : workload.options) add(option, option.kind != OptionKind::text);
-    }
-  }
+/// The command's own options, then those of every workload if it runs workloads.
+std::vector<Option> accepted_options(const CommandRow& command) {
+  std::vector<Option> options = command.options();
+  if (!command.runs_workloads) return options;
+  for (const Workload& workload : catalogue())
+    options.insert(options.end(), workload.options.begin(), workload.options.end());
+  return options;
+}
 
-  Invocation parse(std::span<const std::string> arguments) {
-    try {
-      app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
-    } catch (const CLI::CallForHelp&) {
-      const CLI::Option* operands = app_.get_option_no_throw("operands");
-      return {.operands = operands == nullptr ? std::vector<std::string>() : operands->results(),
-              .flags = {},
-              .old_paths = {},
-              .wants_help = true};
-    } catch (const CLI::ArgumentMismatch&) {
-      throw lacks_value(arguments.back());
-    } catch (const CLI::ParseError& error) {
-      throw InputError(fmt::format("{}; see 'hotsoak {} --help'", error.what(), command_->name));
-    }
-    if (const std::vector<std::string> leftovers = app_.remaining(); !leftovers.empty()) {
-      const std::string word = leftovers.front().substr(0, leftovers.front().find('='));
-      throw InputError(fmt::format("{} does not take '{}'; {}", command_->name, word,
-                                   hint_for_argument(*command_, word, parsed_.operands)));
-    }
-    return std::move(parsed_);
+/// The last of the values that a flag was given. Warns if the user probably meant all of them.
+Given last_of(const Option& option, const std::vector<std::string>& values, bool sweeps) {
+  const std::string flag = flag_of(option.name);
+  const bool is_a_list = (sweeps && option.kind != OptionKind::flag) || option.name == "device" ||
+                         option.name == "waive" || option.name == "skip";
+  if (is_a_list && values.front() != values.back()) {
+    complain(fmt::format("only the last {} counts; for all of them, give {} {}", flag, flag,
+                         fmt::join(values, ",")));
   }
-
- private:
-  void add(const Option& option, bool sweeps) {
-    const std::string flag = flag_of(option.name);
-    if (app_.get_option_no_throw(flag) != nullptr) return;
-    if (option.name == "compare") {
-      app_.add_option(flag, parsed_.old_paths)->allow_extra_args(false);
-      return;
-    }
-    std::string names = option.alias.empty() ? flag : flag + ',' + flag_of(option.alias);
-    if (const auto letter = short_flag_of(option); !letter.empty())
-      names = fmt::format("{},{}", letter, names);
-    const auto keep = [this, option, sweeps](const std::string& text) {
-      take(option, text, sweeps);
-    };
-    CLI::Option* added = option.kind == OptionKind::flag
-                             ? app_.add_flag(names)->each(keep)
-                             : app_.add_option_function<std::string>(names, keep);
-    added->take_last();
-    if (may_omit_value(option)) added->expected(0, 1)->default_str("-");
-  }
-
-  void take(const Option& option, const std::string& text, bool sweeps) {
-    const std::string flag = flag_of(option.name);
-    const std::vector<std::string>& given = app_.get_option(flag)->results();
-    // `--json --dry-run` would otherwise run for real, and write a file of that name.
-    if (std::ranges::any_of(given, [](const std::string& one) { return one.starts_with("--"); }))
-      throw lacks_value(flag);
-    const bool is_a_list = (sweeps && option.kind != OptionKind::flag) || option.name == "device" ||
-                           option.name == "waive" || option.name == "skip";
-    if (is_a_list && given.front() != given.back()) {
-      complain(fmt::format("only the last {} counts; for all of them, give {} {}", flag, flag,
-                           fmt::join(given, ",")));
-    }
-    parsed_.flags[std::string(option.name)] = {
-        .values = sweeps ? sweep_of(option, text) : std::vector{text}, .origin = flag};
-  }
-
-  [[nodiscard]] InputError lacks_value(const std::string& flag) const {
-    return InputError{
-        fmt::format("{} needs a value; see 'hotsoak {} --help'", flag, command_->name)};
-  }
-
-  const CommandRow* command_;
-  CLI::App app_;
-  Invocation parsed_;
-};
+  return {.values = sweeps ? sweep_of(option, values.back()) : std::vector{values.back()},
+          .origin = flag};
+}
 
 }  // namespace
 
 Invocation parse_arguments(const CommandRow& command, std::span<const std::string> arguments) {
-  return Parser(command).parse(arguments);
+  const std::vector<Option> options = accepted_options(command);
+  const ParsedArguments parsed =
+      parse_command_line({.command = command.name,
+                          .options = options,
+                          .takes_operands = command.operands != Operands::none},
+                         arguments);
+  if (parsed.unknown) {
+    throw InputError(fmt::format("{} does not take '{}'; {}", command.name, *parsed.unknown,
+                                 hint_for_argument(command, *parsed.unknown, parsed.operands)));
+  }
+  std::map<const Option*, std::vector<std::string>> values_by_option;
+  for (const GivenFlag& flag : parsed.flags) values_by_option[flag.option].push_back(flag.value);
+
+  Invocation invocation{
+      .operands = parsed.operands, .flags = {}, .old_paths = {}, .wants_help = parsed.wants_help};
+  const std::vector<Option> own = command.options();
+  for (const auto& [option, values] : values_by_option) {
+    const bool sweeps =
+        option->kind != OptionKind::text && find_option(own, option->name) == nullptr;
+    if (option->name == "compare") {
+      invocation.old_paths = values;
+    } else {
+      invocation.flags[std::string(option->name)] = last_of(*option, values, sweeps);
+    }
+  }
+  return invocation;
 }
 
 }  // namespace hotsoak

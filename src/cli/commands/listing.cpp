@@ -4,18 +4,10 @@
 #include <fmt/ranges.h>
 
 #include "base/text.hpp"
+#include "cli/parser/option_help.hpp"
 
 namespace hotsoak {
 namespace {
-
-constexpr std::string_view exit_codes =
-    "Exit codes: 0 pass, 1 fail, 2 bad input or output, 3 inconclusive, 128+N signal N.";
-
-/// `text` beside `lead`, or under it where that is too long.
-std::string row(const std::string& lead, std::string_view text, std::size_t column = 26) {
-  if (lead.size() < column) return wrap(fmt::format("{:{}}", lead, column), text);
-  return lead + '\n' + wrap(std::string(column, ' '), text);
-}
 
 std::string heading(std::string_view title, Style style) {
   return '\n' + in_tone(fmt::format("{}:", title), Tone::heading, style) + '\n';
@@ -25,7 +17,7 @@ std::string options_text(std::span<const Option> options, const std::string& ind
   std::string text;
   for (const Option& option : options) {
     const std::string alias = option.alias.empty() ? "" : "; also " + flag_of(option.alias);
-    text += row(indent + usage_of(option), help_of(option) + alias);
+    text += help_row(indent + usage_of(option), help_of(option) + alias, 26);
   }
   return text;
 }
@@ -33,45 +25,22 @@ std::string options_text(std::span<const Option> options, const std::string& ind
 std::string examples_text(std::span<const Example> examples) {
   std::string text;
   for (const Example& example : examples)
-    text += row(fmt::format("  hotsoak {} ", example.arguments), example.purpose, 53);
+    text += help_row(fmt::format("  hotsoak {} ", example.arguments), example.purpose, 53);
   return text;
 }
 
 }  // namespace
-
-std::string usage_of(const Option& option) {
-  const std::string_view letter = short_flag_of(option);
-  const std::string placeholder = placeholder_of(option);
-  return fmt::format("{}{}{}{}{}", letter, letter.empty() ? "" : ", ", flag_of(option.name),
-                     placeholder.empty() ? "" : " ", placeholder);
-}
-
-std::string defaults_of(const Option& option) {
-  std::vector<std::string_view> defaults;
-  for (std::size_t rung = 0;
-       rung < (option.defaults.size() > 1 ? ladder_rungs : option.defaults.size()); ++rung) {
-    defaults.push_back(default_of(option, rung));
-  }
-  return fmt::format("{}", fmt::join(defaults, " / "));
-}
-
-std::string help_of(const Option& option) {
-  if (option.defaults.empty()) return std::string(option.help);
-  return fmt::format("{} ({} {})", option.help,
-                     option.defaults.size() > 1 ? "by size of device:" : "default",
-                     defaults_of(option));
-}
 
 std::string program_help(Style style) {
   std::string text = fmt::format("usage: hotsoak [COMMAND] [OPTION...]\n\n{}.\n", program_summary) +
                      heading("Commands", style);
   std::string examples;
   for (const CommandRow& command : commands()) {
-    text += row(fmt::format("  {}", command.name), command.summary, 17);
+    text += help_row(fmt::format("  {}", command.name), command.summary, 17);
     examples += examples_text(command.examples);
   }
   return text + heading("Examples", style) + examples +
-         "\n'hotsoak COMMAND --help' gives a command's options.\n" + wrap("", exit_codes);
+         "\n'hotsoak COMMAND --help' gives a command's options.\n" + wrap("", exit_codes_help);
 }
 
 std::string command_help(const CommandRow& command, Style style) {
@@ -87,7 +56,7 @@ std::string command_help(const CommandRow& command, Style style) {
   }
   if (!command.examples.empty())
     text += heading("Examples", style) + examples_text(command.examples);
-  return text + '\n' + wrap("", exit_codes);
+  return text + '\n' + wrap("", exit_codes_help);
 }
 
 std::string catalogue_text(Style style) {
@@ -97,7 +66,7 @@ std::string catalogue_text(Style style) {
     if (workload.group != std::exchange(group, workload.group)) {
       text += in_tone(std::string(group), Tone::heading, style) + '\n';
     }
-    text += row(fmt::format("  {}", workload.name), workload.summary, 22);
+    text += help_row(fmt::format("  {}", workload.name), workload.summary, 22);
   }
   return text + "\n'hotsoak list WORKLOAD' gives a workload's options.\n";
 }

@@ -16,15 +16,6 @@ std::string catalogue_text(Style style);
 /// What the workload computes, counts and checks, and its options.
 std::string workload_text(const Workload& workload, Style style);
 
-/// `-o, --output FILE`.
-std::string usage_of(const Option& option);
-
-/// One default, or one for each rung of the ladder.
-std::string defaults_of(const Option& option);
-
-/// An option's help with its default.
-std::string help_of(const Option& option);
-
 inline constexpr std::string_view sweeps_help =
     "A comma list sweeps a workload's option (--dtype fp32,bf16), and a range of sizes or counts "
     "doubles (--size 1MiB..1GiB). Sizes are like 4096, 64MiB or 1.5GB, and times like 90s or 8h.";

@@ -8,12 +8,14 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cli/terminal/fleet_summary.hpp"
-#include "compat/flags.hpp"
-#include "judge/fleet/host_list.hpp"
 #include "judge/fleet/judge_fleet.hpp"
+#include "judge/rules/speed.hpp"
+#include "model/host_list.hpp"
 #include "plan/files/baseline_file.hpp"
+#include "plan/policy.hpp"
 #include "plan/settings.hpp"
 #include "platform/installation.hpp"
+#include "platform/out_of_memory.hpp"
 #include "results/read/result_files.hpp"
 #include "results/read/text_file.hpp"
 #include "results/write/result_file.hpp"
@@ -22,55 +24,36 @@ namespace hotsoak {
 namespace {
 
 namespace fs = std::filesystem;
-using compat::switch_flag;
-using compat::text_flag;
 using fleet::Fleet;
 
 Option price_option(std::string_view name, std::string_view help) {
   return {.name = name, .kind = OptionKind::real, .help = help, .least = 1e-9, .most = 1e12};
 }
 
+Option outlier_threshold_option() {
+  Option option = threshold_option(
+      "slow_percent",
+      "The least by which a device must trail its peers or its baseline to be slow, in percent");
+  option.alias = std::exchange(option.name, "outlier_threshold");
+  option.least = 0;
+  return option;
+}
+
 std::vector<Option> with_shared_options(std::vector<Option> own) {
-  const auto celsius = [](std::string_view name, std::string_view help) {
-    Option option = *find_option(run_settings(), name);
-    option.help = help;
-    return option;
-  };
   own.insert(
       own.end(),
       {text_flag("benchmark", "TEXT", "Only the workloads with this in their name"),
-       text_flag("dtype", "TYPE", "Only the results of this type"),
-       {.name = "outlier_threshold",
-        .kind = OptionKind::real,
-        .help = "The least by which a device must trail its peers or its baseline to be slow, in "
-                "percent",
-        .defaults = {"15"},
-        .least = 0,
-        .most = 100,
-        .alias = "slow_percent"},
-       celsius("temp_warn", "In torch-hammer's results, warn from this temperature in C"),
-       celsius("temp_critical", "In torch-hammer's results, fail from this temperature in C"),
+       text_flag("dtype", "TYPE", "Only the results of this type"), outlier_threshold_option(),
+       threshold_option("temp_warn", "In torch-hammer's results, warn from this temperature in C"),
+       threshold_option("temp_critical",
+                        "In torch-hammer's results, fail from this temperature in C"),
+       *find_option(run_settings(), "policy"), *find_option(run_settings(), "strict"),
        switch_flag("quiet", "Print no summary")});
   return own;
 }
 
 Fields settings_from(std::span<const Option> table, const GivenOptions& flags) {
   return resolve_settings(table, std::array{&flags});
-}
-
-double threshold_of(const Fields& settings) { return settings.real("outlier_threshold") / 100; }
-
-fleet::Criteria criteria_of(const Fields& settings) {
-  fleet::Criteria criteria{.threshold = threshold_of(settings),
-                           .temp_warn = settings.real("temp_warn"),
-                           .temp_critical = settings.real("temp_critical")};
-  try {
-    if (settings.has("expect_hosts"))
-      criteria.expected_hosts = fleet::expand_host_list(settings.text("expect_hosts"));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("--expect-hosts: {}", error.what()));
-  }
-  return criteria;
 }
 
 std::string type_asked_for(const Fields& settings) {
@@ -81,39 +64,34 @@ std::string type_asked_for(const Fields& settings) {
   }
 }
 
-void keep_chosen(const Fields& settings, Fleet& all) {
-  const std::string part = lower_case(settings.text_or_empty("benchmark"));
-  const std::string type = type_asked_for(settings);
-  if (part.empty() && type.empty()) return;
-  std::vector<bool> is_chosen;
-  for (const fleet::Test& test : all.tests) {
-    const std::string names = lower_case(test.workload + '\n' + test.foreign_name);
-    is_chosen.push_back(names.find(part) != std::string::npos &&
-                        (type.empty() || test.params.text_or_empty("dtype") == type));
+fleet::Criteria criteria_of(const Fields& settings, const GivenOptions& flags) {
+  fleet::Criteria criteria{.site = site_policy(settings),
+                           .workload_part = lower_case(settings.text_or_empty("benchmark")),
+                           .dtype = type_asked_for(settings)};
+  take_thresholds(
+      settings, [&](std::string_view name) { return flags.contains(name); }, criteria.flags);
+  if (flags.contains("outlier_threshold"))
+    set_threshold(criteria.flags, speed_slow, settings.real("outlier_threshold"));
+  try {
+    if (settings.has("expect_hosts"))
+      criteria.expected_hosts = expand_host_list(settings.text("expect_hosts"));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--expect-hosts: {}", error.what()));
   }
-  const auto is_other = [&](const auto& one) {
-    return one.test != fleet::none && !is_chosen[one.test];
-  };
-  const std::size_t dropped = std::erase_if(all.measurements, is_other);
-  std::erase_if(all.traces, is_other);
-  if (all.measurements.empty())
-    throw InputError(fmt::format("--benchmark and --dtype leave none of the {}; widen them",
-                                 counted(dropped, "result")));
-  if (dropped > 0)
-    all.notes.push_back(
-        fmt::format("--benchmark and --dtype left out {}", counted(dropped, "result")));
+  return criteria;
 }
 
-Fleet read_chosen(std::span<const std::string> paths, const fleet::ReadOptions& options,
-                  const Fields& settings, std::string_view price_key) {
+Fleet read_and_judge(std::span<const std::string> paths, const fleet::Criteria& criteria,
+                     std::span<const fs::path> ignored, const Fields& settings,
+                     std::string_view price_key) {
   if (paths.empty())
     throw InputError("name the results: files, or folders such as hotsoak-results");
-  Fleet found = fleet::read_results(paths, options);
-  keep_chosen(settings, found);
+  exit_when_out_of_memory();
+  Fleet found = fleet::read_results(paths, criteria, ignored);
   for (fleet::Host& host : found.hosts) {
     if (settings.has(price_key)) host.price_per_hour = settings.real(price_key);
   }
-  return found;
+  return judge_fleet(std::move(found));
 }
 
 /// A forgotten name must not cost a result: `report --json a.json b.json`.
@@ -146,7 +124,7 @@ void write_to(const std::string& place, std::string_view text) {
 std::vector<fs::path> files_named_in(const Fields& settings) {
   // A shell may have sent either into the folder of results.
   std::vector<fs::path> files{"/dev/stdout", "/dev/stderr"};
-  for (const char* key : {"output", "json", "baseline", "node_map"}) {
+  for (const char* key : {"output", "json", "baseline", "node_map", "policy"}) {
     if (settings.has(key)) files.emplace_back(settings.text(key));
   }
   for (const char* key : {"output", "json"})
@@ -190,30 +168,26 @@ int run_report(std::span<const std::string> paths, std::span<const std::string> 
       fs::absolute(page_place).lexically_normal() == fs::absolute(json_place).lexically_normal())
     throw InputError(
         fmt::format("--output and --json both name {}; give each its own file", json_place));
-  fleet::Criteria criteria = criteria_of(settings);
+  fleet::Criteria criteria = criteria_of(settings, flags);
   std::optional<fleet::Page> page;
   if (!page_place.empty()) page.emplace(installed_folder("share/hotsoak/report"));
-  fleet::ReadOptions options{.wants_traces = page.has_value(), .ignored = files_named_in(settings)};
-  std::vector<std::string> baseline_warnings;
-  if (settings.has("baseline")) {
-    Baseline baseline = read_baseline(settings.text("baseline"));
-    baseline_warnings = baseline.warnings;
-    options.baseline.emplace(std::move(baseline), criteria.threshold);
-  }
+  criteria.wants_traces = page.has_value();
+  const std::vector<fs::path> ignored = files_named_in(settings);
+  if (settings.has("baseline")) criteria.baseline = read_baseline(settings.text("baseline"));
 
   fleet::Report report{
-      .fleet = judge_fleet(read_chosen(paths, options, settings, "price_per_hour"), criteria),
+      .fleet = read_and_judge(paths, criteria, ignored, settings, "price_per_hour"),
       .system_name = settings.text_or_empty("system_name"),
       .job_name = settings.text_or_empty("job_name"),
       .dot_plot = settings.flag("dot_plot")};
-  std::ranges::copy(baseline_warnings, std::back_inserter(report.fleet.notes));
+  if (criteria.baseline)
+    std::ranges::copy(criteria.baseline->warnings, std::back_inserter(report.fleet.notes));
   if (settings.has("node_map")) read_node_map(settings.text("node_map"), report.fleet);
   if (!old_paths.empty()) {
-    options.wants_traces = false;
+    criteria.wants_traces = false;
     criteria.expected_hosts.clear();
     report.changes = changes_between(
-        judge_fleet(read_chosen(old_paths, options, settings, "old_price_per_hour"), criteria),
-        report.fleet);
+        read_and_judge(old_paths, criteria, ignored, settings, "old_price_per_hour"), report.fleet);
   }
 
   if (!json_place.empty()) write_to(json_place, report_json_text(report));
@@ -232,10 +206,9 @@ int make_baseline(std::span<const std::string> paths, const GivenOptions& flags)
     throw InputError("baseline needs -o FILE, or -o - for standard output");
   const std::string& place = settings.text("output");
   const Fleet judged =
-      judge_fleet(read_chosen(paths, {.ignored = files_named_in(settings)}, settings, ""),
-                  criteria_of(settings));
+      read_and_judge(paths, criteria_of(settings, flags), files_named_in(settings), settings, "");
   const fleet::BaselineText made =
-      baseline_of(judged, threshold_of(settings), place.ends_with(".json"));
+      baseline_of(judged, slow_margin(judged.policy), place.ends_with(".json"));
   if (made.text.size() > mebibytes(1).count)
     throw InputError(fmt::format(
         "its {} are over a baseline's limit of 1MiB; choose some with --benchmark or --dtype",

@@ -10,11 +10,12 @@
 #include "cli/terminal/ending.hpp"
 #include "cli/terminal/logged_console.hpp"
 #include "cli/terminal/summary.hpp"
-#include "plan/output_names.hpp"
+#include "judge/judge.hpp"
 #include "plan/planner.hpp"
 #include "plan/settings.hpp"
 #include "platform/environment.hpp"
 #include "results/write/result_file.hpp"
+#include "run/recorder/placeholder.hpp"
 #include "run/recorder/recorder.hpp"
 #include "run/supervisor/other_rank.hpp"
 #include "sensors/inventory.hpp"
@@ -59,33 +60,12 @@ void show(const Fields& settings, const auto& text_in_style) {
 }
 
 /// Touches no file, so an earlier run's results stay.
-int show_plan(const Plan& plan) {
+int show_plan(const Plan& plan, const Inventory& system) {
+  const std::vector<Finding> findings = findings_before_load(plan, system);
   if (is_standard_output(plan.settings.text_or_empty("json")))
-    write_standard_output(plan_json_text(plan));
-  show(plan.settings, [&](Style style) { return plan_text(plan, style); });
+    write_standard_output(plan_json_text(plan, findings));
+  show(plan.settings, [&](Style style) { return plan_text(plan, style, findings); });
   return exit_code::pass;
-}
-
-/// A node whose GPUs have gone must not go on showing an earlier run's pass.
-void withdraw_earlier_results(const Fields& settings) {
-  Plan named{.run_id = "", .host = node_name(), .settings = settings};
-  name_outputs(find_launch(), named);
-  for (const char* key : {"json", "csv", "prometheus", "junit"}) {
-    const std::string place = named.settings.text_or_empty(key);
-    std::error_code ignored;
-    if (!is_standard_output(place) &&
-        is_regular_file(std::filesystem::symlink_status(place, ignored)))
-      std::filesystem::remove(place, ignored);
-  }
-}
-
-Plan plan_for(const Request& request, const Fields& settings) {
-  try {
-    return make_plan(request, select_devices(request));
-  } catch (const Unavailable&) {
-    if (!settings.flag("dry_run")) withdraw_earlier_results(settings);
-    throw;
-  }
 }
 
 /// `check --duration 10m` reads as if it took ten minutes.
@@ -118,18 +98,33 @@ int run_plan(const Plan& plan, const Inventory& system, SignalQueue& interrupts)
   return conclude(conclusion, errors);
 }
 
+/// A node whose GPUs have gone must not go on showing an earlier run's pass.
+int record_unavailable(const Request& request, const Unavailable& problem) {
+  complain(problem.what());
+  SignalQueue interrupts(interrupt_signals());
+  return run_plan(plan_without_cases(request, problem.what()),
+                  take_inventory(SystemFiles(), Topology(), {}), interrupts);
+}
+
 }  // namespace
 
 int run_request(const Request& request, std::span<const std::string> left_out) {
   const Fields settings = settings_of(request);
   require_separate_outputs(settings);
   require_syslog_for_dmesg(settings);
-  Plan plan = plan_for(request, settings);
+  Plan plan;
+  try {
+    std::optional<Placeholder> placeholder;
+    if (!settings.flag("dry_run")) placeholder.emplace(plan_without_cases(request));
+    plan = make_plan(request, select_devices(request));
+  } catch (const Unavailable& problem) {
+    if (settings.flag("dry_run")) throw;
+    return record_unavailable(request, problem);
+  }
   plan.left_out.insert(plan.left_out.end(), left_out.begin(), left_out.end());
   const Inventory system = take_inventory(SystemFiles(), Topology(), plan.devices);
-  add_findings(request.command, system, plan);
   warn_of_long_check(request, plan);
-  if (plan.settings.flag("dry_run")) return show_plan(plan);
+  if (plan.settings.flag("dry_run")) return show_plan(plan, system);
 
   SignalQueue interrupts(interrupt_signals());
   const int own_code = plan.cases.empty() ? exit_code::pass : run_plan(plan, system, interrupts);

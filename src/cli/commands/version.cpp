@@ -8,10 +8,10 @@
 #include <map>
 
 #include "base/errors.hpp"
-#include "base/sweeper.hpp"
 #include "base/text.hpp"
 #include "cli/terminal/terminal.hpp"
 #include "device/plugin.hpp"
+#include "platform/file_cleanup.hpp"
 #include "platform/installation.hpp"
 #include "platform/openmp_files.hpp"
 #include "platform/process.hpp"
@@ -124,7 +124,7 @@ void try_plugin() {
   const std::string name =
       std::get<message::Note>(channel.receive().value_or(message::Note{})).text;
   try {
-    const Sweeper sweeper(openmp_files(name));
+    const FileCleanup cleanup(openmp_files(name));
     load_plugin(plugin_path(name));
     channel.send(message::Note{});
   } catch (const Unavailable& error) {

@@ -27,7 +27,7 @@ void add_range(const Option& option, const std::string& range, std::vector<std::
   values.push_back(std::to_string(last));
 }
 
-/// No one sweeps 4 and 096.
+/// A piece with a leading zero, as in `4,096`, shows that the comma was part of one number.
 bool looks_like_thousands(const std::string& value) {
   return value.size() > 1 && value[0] == '0' &&
          std::isdigit(static_cast<unsigned char>(value[1])) != 0;

@@ -7,8 +7,8 @@
 
 namespace hotsoak {
 
-/// The values that a workload's flag sweeps: `8,32,128`, or `1MiB..64MiB`, which doubles from the
-/// first and ends with the last. Throws InputError.
+/// Expands a workload's flag into the values to sweep. `8,32,128` is a list. `1MiB..64MiB` is a
+/// range, which doubles from its first value and always includes its last. Throws InputError.
 std::vector<std::string> sweep_of(const Option& option, const std::string& text);
 
 }  // namespace hotsoak

@@ -26,7 +26,9 @@ Seconds expected_time(const Case& planned) {
 }  // namespace
 
 Console::Console(const Plan& plan)
-    : plan_(&plan), style_(Style::of(stderr)), expected_from_(plan.cases.back().step + 2) {
+    : plan_(&plan),
+      style_(Style::of(stderr)),
+      expected_from_(plan.cases.empty() ? 1 : plan.cases.back().step + 2) {
   for (const Case& planned : plan.cases) {
     expected_from_[planned.step] = std::max(expected_from_[planned.step], expected_time(planned));
   }
@@ -34,9 +36,11 @@ Console::Console(const Plan& plan)
     expected_from_[step] += expected_from_[step + 1];
 
   if (plan.settings.has("log_file")) open_log();
-  for (const Finding& finding : plan.findings) {
-    if (finding.is_fault)
-      say(fmt::format("before any load, {}: {}", finding.subject, finding.text), true);
+}
+
+void Console::run_started(std::span<const Finding> findings) {
+  for (const Finding& finding : findings) {
+    if (finding.severity == Severity::fault) say("before any load, " + describe(finding), true);
   }
 }
 
@@ -89,7 +93,7 @@ void Console::case_advanced(const Record& partial, const TimelinePoint& latest) 
   if (current_ && current_->id == partial.case_id) latest_figures_ = ", " + figures;
 }
 
-void Console::case_ended(const Record& record) {
+void Console::case_ended(const CaseResult& record) {
   const std::size_t total = plan_->cases.size();
   const std::string count =
       ended_ < total ? fmt::format("{}/{}", ++ended_, total) : "looked slow, again";

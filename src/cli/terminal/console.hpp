@@ -8,22 +8,23 @@
 
 #include "base/awake_clock.hpp"
 #include "cli/terminal/terminal.hpp"
-#include "run/supervisor/supervisor.hpp"
+#include "run/recorder/recorder.hpp"
 
 namespace hotsoak {
 
 /// Shows a run's progress on standard error, live on a terminal and as plain lines elsewhere, and
 /// copies the lines to the log file.
-class Console : public Listener {
+class Console : public Observer {
  public:
   /// Throws InputError if the log file cannot be opened.
   explicit Console(const Plan& plan);
 
+  void run_started(std::span<const Finding> findings) override;
   void case_started(const Case& planned) override;
   void status_changed(const Case& planned, const message::Heartbeat& doing) override;
   void sample_taken(const Case& planned, const message::Sample& sample) override;
   void case_advanced(const Record& partial, const TimelinePoint& latest) override;
-  void case_ended(const Record& record) override;
+  void case_ended(const CaseResult& record) override;
   void output_failed(const std::string& problem) override;
   void tick() override;
 

@@ -7,6 +7,8 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "cli/terminal/verdict.hpp"
+#include "judge/rules/inventory.hpp"
 
 namespace hotsoak {
 namespace {
@@ -58,25 +60,27 @@ std::string title_text(const Report& report) {
 
 std::string problems_text(const Fleet& all, std::span<const Id> order, Style style) {
   std::string text;
-  const auto is_a_reason = [](const Remark& remark) { return remark.verdict != Verdict::pass; };
-  const auto list = [&](const std::string& name, const std::vector<Remark>& remarks,
+  const auto is_a_reason = [](const Finding& finding) {
+    return finding.severity > Severity::warning;
+  };
+  const auto list = [&](const std::string& name, const std::vector<Finding>& findings,
                         std::size_t most) {
-    const auto count = static_cast<std::size_t>(std::ranges::count_if(remarks, is_a_reason));
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(findings, is_a_reason));
     if (count == 0) return;
-    const Verdict verdict = remarks.front().verdict;
+    const Verdict verdict = verdict_of(findings);
     text += in_tone(fmt::format("{}: {}", name, name_of(verdict)), tone_of(verdict), style) + '\n';
-    for (const Remark& remark : std::span(remarks).first(std::min(count, most)))
-      text += wrap("  - ", remark.text);
+    for (const Finding& finding : std::span(findings).first(std::min(count, most)))
+      text += wrap("  - ", describe(finding));
     if (count > most) text += "  " + and_more(count, most, "reason");
   };
   const std::size_t bad = all.hosts.size() - all.count_with(Verdict::pass);
   for (const Id id : order.first(std::min(bad, most_hosts))) {
     const Host& host = all.hosts[id];
     list(host.location.empty() ? host.name : fmt::format("{} ({})", host.name, host.location),
-         host.remarks, most_reasons);
+         host.findings, most_reasons);
   }
   text += and_more(bad, most_hosts, "host");
-  list("not tied to one host", all.remarks, most_rows);
+  list("not tied to one host", all.findings, most_rows);
   return text.empty() ? text : text + '\n';
 }
 
@@ -159,15 +163,15 @@ std::string changes_text(const Changes& changes, Style style) {
 
 std::string warnings_text(const Fleet& all, std::span<const Id> order) {
   std::vector<std::string> shared;
-  for (const Remark& remark : all.remarks) {
-    if (remark.verdict == Verdict::pass) shared.push_back(remark.text);
+  for (const Finding& finding : all.findings) {
+    if (finding.severity <= Severity::warning) shared.push_back(describe(finding));
   }
   std::vector<std::string> own;
   for (const Id id : order) {
-    for (const Remark& remark : all.hosts[id].remarks) {
-      // The fleet's own remarks say those.
-      if (remark.verdict == Verdict::pass && remark.kind != "odd" && remark.kind != "link")
-        own.push_back(all.hosts[id].name + ' ' + remark.text);
+    for (const Finding& finding : all.hosts[id].findings) {
+      // One of the fleet's own findings sums those up.
+      if (finding.severity == Severity::warning && finding.code != inventory_differs.code)
+        own.push_back(all.hosts[id].name + ' ' + describe(finding));
     }
   }
   std::string text;
@@ -196,7 +200,7 @@ std::string fleet_summary(const Report& report, Style style) {
     if (const std::string list = all.hosts_with(verdict); !list.empty())
       text += fmt::format("{} hosts: {}\n", word, printable(list));
   }
-  return text + in_tone(verdict_text(all), tone_of(all.verdict), style) + '\n';
+  return text + verdict_line(all.verdict, tally_text(all), style);
 }
 
 }  // namespace hotsoak

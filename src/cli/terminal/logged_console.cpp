@@ -10,39 +10,24 @@ constexpr std::string_view tag = "hotsoak";
 }  // namespace
 
 LoggedConsole::LoggedConsole(const Plan& plan, OutputErrors& errors)
-    : Console(plan), plan_(&plan), syslog_(plan, errors), results_(plan) {}
+    : Console(plan), plan_(&plan), syslog_(plan, errors) {}
 
-void LoggedConsole::case_started(const Case& planned) {
-  log_start();
-  Console::case_started(planned);
-}
-
-void LoggedConsole::case_ended(const Record& record) {
-  Console::case_ended(record);
-  if (!plan_->settings.flag("syslog")) return;
-  log_start();
-  for (const Record& result : results_.add(record)) log_result(result);
-}
-
-void LoggedConsole::log_end(const Judgement& judgement) {
-  if (!plan_->settings.flag("syslog")) return;
-  log_start();
-  for (const Record& result : results_.rest(judgement)) log_result(result);
-  std::vector<Outcome> outcomes;
-  for (const Record& result : judgement.results) outcomes.push_back(result.outcome);
-  syslog_.send_end(tag, outcomes);
-}
-
-/// Not before the other outputs have been opened, so that a refused run leaves no start.
-void LoggedConsole::log_start() {
-  if (std::exchange(started_, true)) return;
+void LoggedConsole::run_started(std::span<const Finding> findings) {
+  Console::run_started(findings);
   syslog_.send_start(
       tag, static_cast<std::size_t>(std::ranges::count_if(plan_->devices, &DeviceInfo::is_gpu)));
 }
 
-void LoggedConsole::log_result(const Record& record) {
+void LoggedConsole::results_settled(std::span<const CaseResult> results) {
+  if (!plan_->settings.flag("syslog")) return;
+  for (const CaseResult& result : results) log_result(result);
+}
+
+void LoggedConsole::log_end(const Judgement& judgement) { syslog_.send_end(tag, judgement); }
+
+void LoggedConsole::log_result(const CaseResult& record) {
   const DeviceInfo* device = plan_->find_device(record.device);
-  const std::optional<int> number = device == nullptr ? std::nullopt : gpu_number(*device);
+  const std::optional<int> number = device == nullptr ? std::nullopt : device->id().index;
   const Metric* rate = finished_rate(record);
   Columns columns = result_columns(*plan_, record,
                                    {.gpu = number ? std::to_string(*number) : "",

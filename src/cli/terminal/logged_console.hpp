@@ -2,7 +2,6 @@
 
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/syslog.hpp"
-#include "run/recorder/final_results.hpp"
 
 namespace hotsoak {
 
@@ -12,19 +11,16 @@ class LoggedConsole : public Console {
   /// Throws InputError if a log cannot be opened.
   LoggedConsole(const Plan& plan, OutputErrors& errors);
 
-  void case_started(const Case& planned) override;
-  void case_ended(const Record& record) override;
+  void run_started(std::span<const Finding> findings) override;
+  void results_settled(std::span<const CaseResult> results) override;
 
   void log_end(const Judgement& judgement);
 
  private:
-  void log_start();
-  void log_result(const Record& record);
+  void log_result(const CaseResult& record);
 
   const Plan* plan_;
   Syslog syslog_;
-  FinalResults results_;
-  bool started_ = false;
 };
 
 }  // namespace hotsoak

@@ -7,14 +7,14 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "model/gpu_name.hpp"
+#include "model/device_id.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak {
 namespace {
 
 /// The two ranks if it is of a pair, the device that measured it, and its parameters.
-Fields coordinates_of(const Record& record) {
+Fields coordinates_of(const CaseResult& record) {
   const Fields& details = record.details;
   Fields place;
   for (const std::string end : {"near", "far"}) {
@@ -30,13 +30,13 @@ Fields coordinates_of(const Record& record) {
 
 using Axes = std::map<std::string, std::set<Value>>;
 
-std::string shown(const Record& record, const std::string& key, const Value& value) {
+std::string shown(const CaseResult& record, const std::string& key, const Value& value) {
   const Option* option = find_option(find_workload(record.workload).options, key);
-  if (key == "dst_gpu") return gpu_beside(record.device, to_text(value));
+  if (key == "dst_gpu") return device_name_of(kind_named(record.device), to_text(value));
   return option == nullptr ? to_text(value) : format_value(*option, value);
 }
 
-std::string matrix_text(std::span<const Record* const> records, const std::string& title,
+std::string matrix_text(std::span<const CaseResult* const> records, const std::string& title,
                         const std::string& down, const std::string& across, const Axes& axes,
                         Style style) {
   std::vector<Value> rows(axes.at(down).begin(), axes.at(down).end());
@@ -56,7 +56,7 @@ std::string matrix_text(std::span<const Record* const> records, const std::strin
     table[0][column + 2] = {.text = shown(*records.front(), across, columns[column]),
                             .tone = Tone::heading,
                             .align_right = true};
-  for (const Record* record : records) {
+  for (const CaseResult* record : records) {
     const Fields place = coordinates_of(*record);
     Cell& cell =
         table[1 +
@@ -72,16 +72,16 @@ std::string matrix_text(std::span<const Record* const> records, const std::strin
 }
 
 /// The records have the same workload and the same keys.
-std::string family_text(std::span<const Record* const> family, Style style) {
+std::string family_text(std::span<const CaseResult* const> family, Style style) {
   Axes axes;
   std::vector<std::string> varying;
-  for (const Record* record : family) {
+  for (const CaseResult* record : family) {
     for (const auto& [key, value] : coordinates_of(*record)) axes[key].insert(value);
   }
   // A key that the device decides, such as its near node or the next GPU, is no axis of its own.
   const auto follows_device = [&](const std::string& key) {
     std::set<std::pair<Value, Value>> pairs;
-    for (const Record* record : family)
+    for (const CaseResult* record : family)
       pairs.emplace(*coordinates_of(*record).find("device"), *coordinates_of(*record).find(key));
     return key != "device" && pairs.size() == axes["device"].size();
   };
@@ -96,8 +96,8 @@ std::string family_text(std::span<const Record* const> family, Style style) {
     std::ranges::stable_partition(
         varying, [](const std::string& key) { return key != "direction" && key != "mode"; });
 
-  std::map<std::string, std::vector<const Record*>> matrices;
-  for (const Record* record : family) {
+  std::map<std::string, std::vector<const CaseResult*>> matrices;
+  for (const CaseResult* record : family) {
     std::string title = record->workload;
     for (const std::string& key : std::span(varying).subspan(2))
       title += fmt::format(" {}={}", key, shown(*record, key, *coordinates_of(*record).find(key)));
@@ -111,9 +111,9 @@ std::string family_text(std::span<const Record* const> family, Style style) {
 
 }  // namespace
 
-std::string matrices_text(std::span<const Record> results, Style style) {
-  std::map<std::string, std::vector<const Record*>> families;
-  for (const Record& record : results) {
+std::string matrices_text(std::span<const CaseResult> results, Style style) {
+  std::map<std::string, std::vector<const CaseResult*>> families;
+  for (const CaseResult& record : results) {
     const auto workload = std::ranges::find(catalogue(), record.workload, &Workload::name);
     if (workload == catalogue().end() || workload->group != "links") continue;
     // A pair that was never reached.

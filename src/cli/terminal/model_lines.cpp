@@ -9,7 +9,7 @@
 namespace hotsoak {
 namespace {
 
-std::string facts_of(const Record& record) {
+std::string facts_of(const CaseResult& record) {
   const Fields& details = record.details;
   std::string text = fmt::format("{} parameters", details.count("parameters"));
   if (details.has("last_loss"))
@@ -32,11 +32,11 @@ std::string facts_of(const Record& record) {
 
 std::string model_lines(const RunResult& result) {
   std::string text;
-  for (const Record& record : result.judgement.results) {
+  for (const CaseResult& record : result.judgement.results) {
     if (record.rate() != nullptr && record.details.has("parameters") && record.params.has("batch"))
       text += wrap("model: ", title_of(record) + ": " + facts_of(record));
   }
-  for (const Total& total : totals_of(result.plan, result.judgement.results)) {
+  for (const Total& total : totals_of(result.evidence.plan, result.judgement.results)) {
     const Record& example = *total.example;
     text += wrap("total: ",
                  fmt::format("{} {} {}: {} {} on {} devices", example.workload,

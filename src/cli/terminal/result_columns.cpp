@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "judge/rules/throttle.hpp"
+
 namespace hotsoak {
 namespace {
 
@@ -16,7 +18,7 @@ std::string runtime_text(Seconds runtime) {
 
 }  // namespace
 
-Columns result_columns(const Plan& plan, const Record& record, const Wording& wording,
+Columns result_columns(const Plan& plan, const CaseResult& record, const Wording& wording,
                        bool verbose) {
   const Metric* rate = finished_rate(record);
   const auto figure = [&](double Summary::* which) {
@@ -49,29 +51,12 @@ Columns result_columns(const Plan& plan, const Record& record, const Wording& wo
        {"mem_bw_util_mean", gauge("memory_utilisation_percent", &Gauge::mean, 0)},
        {"gpu_clock_mean", record.device == "cpu" ? "" : gauge("clock_mhz", &Gauge::mean, 0)},
        {"mem_used_gb_mean", gauge("memory_used_bytes", &Gauge::mean, 2, gibibytes(1).real())},
-       {"throttled", was_throttled(record.telemetry) ? "true" : "false"}});
+       {"throttled", was_throttled(record) ? "true" : "false"}});
   return columns;
 }
 
-const Metric* finished_rate(const Record& record) {
+const Metric* finished_rate(const CaseResult& record) {
   return verdict_of(record.outcome) == Verdict::inconclusive ? nullptr : record.rate();
-}
-
-bool is_slowdown(std::string_view reason) {
-  return reason.starts_with("hw_") || reason == "sw_thermal";
-}
-
-bool was_throttled(const Telemetry& telemetry) {
-  return telemetry.throttle && std::ranges::any_of(*telemetry.throttle, [](const auto& reason) {
-           return is_slowdown(reason.first);
-         });
-}
-
-std::optional<int> gpu_number(const DeviceInfo& device) {
-  const std::size_t colon = device.name.find(':');
-  // A lost GPU's number is its driver's, and may be another's here.
-  if (colon == std::string::npos || device.name.starts_with("lost:")) return std::nullopt;
-  return std::stoi(device.name.substr(colon + 1));
 }
 
 std::string with_decimals(std::optional<double> value, int decimals) {

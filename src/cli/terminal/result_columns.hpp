@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/record.hpp"
+#include "model/judgement.hpp"
 
 /// One result as the columns of torch-hammer's compact CSV, which are also the fields of syslog.
 namespace hotsoak {
@@ -24,18 +24,11 @@ struct Wording {
 };
 
 /// Fourteen, or nineteen if `verbose`.
-Columns result_columns(const Plan& plan, const Record& record, const Wording& wording,
+Columns result_columns(const Plan& plan, const CaseResult& record, const Wording& wording,
                        bool verbose);
 
 /// Null unless the case ran to its end and its answers were right.
-const Metric* finished_rate(const Record& record);
-
-/// Whether a reason for low clocks is one of heat or of the hardware. The power cap is neither.
-bool is_slowdown(std::string_view reason);
-bool was_throttled(const Telemetry& telemetry);
-
-/// The N of `cuda:N`; nothing for the CPU, and for a GPU that has no number left.
-std::optional<int> gpu_number(const DeviceInfo& device);
+const Metric* finished_rate(const CaseResult& record);
 
 /// Empty for nothing.
 std::string with_decimals(std::optional<double> value, int decimals);

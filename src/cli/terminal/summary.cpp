@@ -4,11 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "cli/terminal/matrix.hpp"
 #include "cli/terminal/model_lines.hpp"
 #include "cli/terminal/verdict.hpp"
+#include "judge/rules/speed.hpp"
 #include "plan/devices.hpp"
 #include "workloads/workload.hpp"
 
@@ -45,10 +48,15 @@ Row case_headings() {
 }
 
 Row case_cells(const auto& item, std::string_view type_mark = "") {
+  std::string label = item.label;
+  if constexpr (requires { item.facts(); }) {
+    if (const std::string start = item.facts().measured_from; !start.empty())
+      label += " from " + start;
+  }
   return {{.text = item.device},
           {.text = item.workload},
           {.text = item.params.text_or_empty("dtype") + std::string(type_mark)},
-          {.text = item.label + (item.repeat > 1 ? fmt::format(" #{}", item.repeat) : "")}};
+          {.text = label + (item.repeat > 1 ? fmt::format(" #{}", item.repeat) : "")}};
 }
 
 /// Where room is short, the workload, the type and the label share a column, which can be folded.
@@ -73,23 +81,23 @@ Row metric_cells(const Metric& metric) {
   return {right(format_figure(metric.summary.median)), {.text = metric.unit}};
 }
 
-bool is_widened(const Record& record) {
+bool is_widened(const CaseResult& record) {
   return record.details.has("computed_in") && record.params.has("dtype") &&
          record.details.text("computed_in") != record.params.text("dtype");
 }
 
-std::string against_reference(const Record& record) {
+std::string against_reference(const CaseResult& record) {
   const Reference* reference = record.strictest_reference();
   if (reference == nullptr) return "";
   return fmt::format("{:3.0f}% {}",
                      100 * record.metric_in(reference->unit)->summary.median / reference->expected,
-                     reference->kind);
+                     name_of(reference->kind));
 }
 
 constexpr std::size_t timeline_columns = 8;
 
 /// Nothing if the value is not in the timeline.
-std::optional<Row> timeline_row(const Record& record, const std::string& name,
+std::optional<Row> timeline_row(const CaseResult& record, const std::string& name,
                                 const std::string& unit) {
   std::array<Series, timeline_columns> parts;
   for (const TimelinePoint& point : record.timeline) {
@@ -106,9 +114,9 @@ std::optional<Row> timeline_row(const Record& record, const std::string& name,
 }
 
 /// Short ones show nothing that the rate does not.
-std::string timelines_text(std::span<const Record> results, Style style) {
+std::string timelines_text(std::span<const CaseResult> results, Style style) {
   std::string text;
-  for (const Record& record : results) {
+  for (const CaseResult& record : results) {
     if (record.seconds < Seconds(5) || record.timeline.size() < timeline_columns ||
         record.rate() == nullptr)
       continue;
@@ -127,14 +135,14 @@ std::string timelines_text(std::span<const Record> results, Style style) {
   return text.empty() ? "" : text + '\n';
 }
 
-std::string results_table(std::span<const Record> results, Style style) {
+std::string results_table(std::span<const CaseResult> results, Style style) {
   std::vector<Row> rows{case_headings() + Row{heading("rate", true),
                                               {},
                                               heading("+/-", true),
                                               heading("of peak", true),
                                               heading("of reference"),
                                               heading("result")}};
-  for (const Record& record : results) {
+  for (const CaseResult& record : results) {
     const Metric* rate = record.rate();
     const auto spread = rate == nullptr ? std::nullopt : rate->summary.uncertainty();
     const auto share = record.share_of_peak();
@@ -150,7 +158,9 @@ std::string results_table(std::span<const Record> results, Style style) {
         rows.push_back(Row(case_headings().size() - 1) + Row{right(name)} + metric_cells(metric));
     }
   }
-  const auto fell_back = [](const Record& record) { return record.details.has("fallback_reason"); };
+  const auto fell_back = [](const CaseResult& record) {
+    return record.details.has("fallback_reason");
+  };
   std::string footnote;
   if (std::ranges::any_of(results, is_widened))
     footnote = "* stored in this type and computed in fp32\n";
@@ -158,65 +168,41 @@ std::string results_table(std::span<const Record> results, Style style) {
   return cases_table(std::move(rows), style) + footnote + '\n';
 }
 
-/// Says each thing once, with the first case that it is true of and how many others.
-class Remarks {
- public:
-  void add(std::string_view kind, const Record& record, const std::string& text) {
-    const auto same = std::ranges::find_if(remarks_, [&](const Remark& other) {
-      return other.kind == kind && other.text == text && other.first->device == record.device;
-    });
-    if (same == remarks_.end()) {
-      remarks_.push_back({.kind = kind, .text = text, .first = &record});
-    } else {
-      ++same->others;
-    }
-  }
-
-  [[nodiscard]] std::string text() const {
-    std::string lines;
-    for (const Remark& remark : remarks_) {
-      const std::string others =
-          remark.others == 0 ? "" : " and " + counted(remark.others, "more case");
-      lines += wrap(fmt::format("{}: ", remark.kind),
-                    fmt::format("{}{}: {}", title_of(*remark.first), others, remark.text));
-    }
-    return lines;
-  }
-
- private:
-  struct Remark {
-    std::string_view kind;
-    std::string text;
-    const Record* first;
-    std::size_t others = 0;
-  };
-
-  std::vector<Remark> remarks_;
-};
-
-std::string remarks_text(std::span<const Record> results) {
-  Remarks remarks;
-  for (const Record& record : results) {
-    for (const std::string& warning : record.warnings) remarks.add("warning", record, warning);
-  }
-  for (const Record& record : results) {
+std::string noise_text(std::span<const CaseResult> results) {
+  std::map<std::pair<std::string, std::string>, std::vector<const CaseResult*>> by_cause;
+  for (const CaseResult& record : results) {
     if (record.rate() != nullptr && record.details.has("noise"))
-      remarks.add("noisy", record, record.details.text_or_empty("noise"));
+      by_cause[{record.device, record.details.text_or_empty("noise")}].push_back(&record);
   }
-  for (const Record& record : results) {
-    if (record.outcome != Outcome::passed)
-      remarks.add(name_of(record.outcome), record, record.reason);
+  std::string text;
+  for (const auto& [key, noisy] : by_cause)
+    text +=
+        wrap("noisy: ",
+             fmt::format("{}{}: {}", title_of(*noisy.front()),
+                         noisy.size() > 1 ? " and " + counted(noisy.size() - 1, "more case") : "",
+                         key.second));
+  return text;
+}
+
+/// Each code once for each part, with its worst case. The worst finding is last, next to the
+/// verdict.
+std::string findings_text(std::span<const Finding> findings, std::string_view fault_lead = {}) {
+  std::string text;
+  for (Finding finding : std::views::reverse(findings)) {
+    std::string_view lead = name_of(finding.outcome);
+    if (finding.outcome == Outcome::passed) lead = name_of(finding.severity);
+    if (finding.severity == Severity::fault && !fault_lead.empty()) lead = fault_lead;
+    // A fault's advice follows the verdict.
+    if (finding.severity == Severity::warning && finding.cases.empty() && !finding.advice.empty())
+      finding.message += "; " + finding.advice;
+    finding.outcome = Outcome::passed;
+    text += wrap(fmt::format("{}: ", lead), describe(finding));
   }
-  return remarks.text();
+  return text;
 }
 
 std::string plan_remarks(const Plan& plan) {
   std::string text;
-  for (const Finding& finding : plan.findings) {
-    if (finding.is_fault) continue;
-    text += wrap("warning: ", fmt::format("{}: {}{}{}", finding.subject, finding.text,
-                                          finding.advice.empty() ? "" : "; ", finding.advice));
-  }
   for (const std::string& item : plan.left_out) text += wrap("left out: ", item);
   for (const std::string& note : plan.notes) {
     // The verdict's own line says that.
@@ -237,8 +223,11 @@ std::string length_text(const StopRule& stop) {
 
 }  // namespace
 
-std::string outcome_text(const Record& record) {
+std::string outcome_text(const CaseResult& record) {
   const Metric* rate = record.rate();
+  // It is about to be measured again.
+  if (record.outcome == Outcome::not_run && record.has_code(speed_unconfirmed.code))
+    return "looks slow: " + record.reason;
   if (record.outcome != Outcome::passed || rate == nullptr) {
     return fmt::format("{}: {}", name_of(record.outcome), record.reason);
   }
@@ -246,25 +235,24 @@ std::string outcome_text(const Record& record) {
 }
 
 std::string summary_text(const RunResult& result, Style style) {
-  return devices_text(result.plan) + results_table(result.judgement.results, style) +
+  // Why it had no case has been said on standard error.
+  if (result.evidence.plan.cases.empty()) return verdict_text(result, style);
+  return devices_text(result.evidence.plan) + results_table(result.judgement.results, style) +
          model_lines(result) + matrices_text(result.judgement.results, style) +
-         timelines_text(result.judgement.results, style) + remarks_text(result.judgement.results) +
-         plan_remarks(result.plan) + verdict_text(result, style);
+         timelines_text(result.judgement.results, style) + noise_text(result.judgement.results) +
+         findings_text(result.judgement.findings) + plan_remarks(result.evidence.plan) +
+         verdict_text(result, style);
 }
 
-std::string plan_text(const Plan& plan, Style style) {
+std::string plan_text(const Plan& plan, Style style, std::span<const Finding> findings) {
   std::vector<Row> rows{case_headings() + Row{heading("memory", true), heading("length")}};
   for (const Case& planned : plan.cases) {
     const Bytes memory = find_workload(planned.workload).footprint(planned.params);
     rows.push_back(case_cells(planned) +
                    Row{right(format_bytes(memory)), {.text = length_text(planned.stop)}});
   }
-  std::string faults;
-  for (const Finding& finding : plan.findings) {
-    if (finding.is_fault) faults += wrap("would fail: ", finding.subject + ": " + finding.text);
-  }
-  return devices_text(plan) + cases_table(std::move(rows), style) + '\n' + faults +
-         plan_remarks(plan) +
+  return devices_text(plan) + cases_table(std::move(rows), style) + '\n' +
+         findings_text(findings, "would fail") + plan_remarks(plan) +
          fmt::format("Dry run: {} planned, nothing run.\n", counted(plan.cases.size(), "case"));
 }
 

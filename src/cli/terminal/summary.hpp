@@ -18,12 +18,12 @@ std::string title_of(const CaseOrRecord& item) {
 
 /// `verified, 312.4 GFLOP/s`, or the outcome and its reason. It does not say `passed`, since the
 /// speed cannot be judged until the device's siblings have reported.
-std::string outcome_text(const Record& record);
+std::string outcome_text(const CaseResult& record);
 
 /// The devices, the table, whatever needs saying, and last the verdict.
 std::string summary_text(const RunResult& result, Style style);
 
-/// What `--dry-run` shows.
-std::string plan_text(const Plan& plan, Style style);
+/// What `--dry-run` shows. `findings` are those from before any load.
+std::string plan_text(const Plan& plan, Style style, std::span<const Finding> findings = {});
 
 }  // namespace hotsoak

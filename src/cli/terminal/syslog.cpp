@@ -2,10 +2,15 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <ctime>
+#include <set>
 
 #include "cli/terminal/ending.hpp"
+#include "judge/rules/cases.hpp"
+#include "judge/rules/heat.hpp"
 
 namespace hotsoak {
 namespace {
@@ -27,6 +32,17 @@ std::string as_one_word(std::string_view text) {
     }
   }
   return word;
+}
+
+LogLevel level_of(const CaseResult& result, bool is_inefficient) {
+  if (result.outcome != Outcome::passed)
+    return result.has_code(heat_critical.code) ? LogLevel::critical : LogLevel::error;
+  // A remark on the options of a case is no reason to alert anyone.
+  const bool warns_of_node =
+      !result.warnings.empty() && std::ranges::any_of(result.codes, [](const std::string& code) {
+        return code != case_warning.code;
+      });
+  return warns_of_node || is_inefficient ? LogLevel::warning : LogLevel::info;
 }
 
 std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
@@ -55,11 +71,11 @@ Syslog::Syslog(const Plan& plan, OutputErrors& errors)
 }
 
 void Syslog::send_start(std::string_view tag, std::size_t gpus) {
-  send(tag, Severity::info, "RUN_START",
+  send(tag, LogLevel::info, "RUN_START",
        {{"ts", utc_now()}, {"host", plan_->host}, {"gpus", std::to_string(gpus)}});
 }
 
-void Syslog::send_result(std::string_view tag, const Record& record, Columns columns,
+void Syslog::send_result(std::string_view tag, const CaseResult& record, Columns columns,
                          bool is_inefficient) {
   const bool passed = record.outcome == Outcome::passed;
   // After the fourteen that every result has.
@@ -70,45 +86,45 @@ void Syslog::send_result(std::string_view tag, const Record& record, Columns col
     columns.emplace_back("outcome", name_of(record.outcome));
     columns.emplace_back("reason", record.reason);
   }
-  send(tag, severity_of(record, is_inefficient), "BENCH_RESULT", columns);
+  columns.emplace_back("codes", fmt::format("{}", fmt::join(record.codes, ",")));
+  if (!record.codes.empty()) columns.emplace_back("action", name_of(record.action));
+  send(tag, level_of(record, is_inefficient), "BENCH_RESULT", columns);
 }
 
-void Syslog::send_end(std::string_view tag, std::span<const Outcome> outcomes) {
-  const auto passed = static_cast<std::size_t>(std::ranges::count(outcomes, Outcome::passed));
-  Verdict verdict = outcomes.empty() ? Verdict::inconclusive : Verdict::pass;
-  for (const Outcome outcome : outcomes) verdict = std::max(verdict, verdict_of(outcome));
-  send(tag, verdict == Verdict::pass ? Severity::info : Severity::error, "RUN_END",
+void Syslog::send_end(std::string_view tag, const Judgement& judgement, std::string_view device) {
+  std::size_t passed = 0;
+  std::size_t failed = 0;
+  std::set<std::string> codes;
+  Verdict verdict = device.empty() ? judgement.verdict : Verdict::pass;
+  for (const CaseResult& result : judgement.results) {
+    if (!device.empty() && result.device != device) continue;
+    ++(result.outcome == Outcome::passed ? passed : failed);
+    codes.insert(result.codes.begin(), result.codes.end());
+    verdict = std::max(verdict, verdict_of(result.outcome));
+  }
+  for (const Finding& finding : judgement.findings) {
+    if (device.empty() || finding.subject.device == device) codes.insert(finding.code);
+  }
+  send(tag, verdict == Verdict::pass ? LogLevel::info : LogLevel::error, "RUN_END",
        {{"ts", utc_now()},
         {"passed", std::to_string(passed)},
-        {"failed", std::to_string(outcomes.size() - passed)},
+        {"failed", std::to_string(failed)},
         {"total_elapsed", fmt::format("{:.1f}s", since_start_.elapsed().count())},
-        {"verdict", std::string(name_of(verdict))}});
+        {"verdict", std::string(name_of(verdict))},
+        {"codes", fmt::format("{}", fmt::join(codes, ","))}});
 }
 
-Severity Syslog::severity_of(const Record& record, bool is_inefficient) const {
-  const auto reaches = [&](std::string_view limit) {
-    const auto celsius = record.telemetry.gauge("temperature_c");
-    return celsius && celsius->max >= plan_->settings.real(limit);
-  };
-  // First, since such heat always fails a case too.
-  if (reaches("temp_critical")) return Severity::critical;
-  if (record.outcome != Outcome::passed) return Severity::error;
-  return reaches("temp_warn") || was_throttled(record.telemetry) || is_inefficient
-             ? Severity::warning
-             : Severity::info;
-}
-
-void Syslog::send(std::string_view tag, Severity severity, std::string_view event,
+void Syslog::send(std::string_view tag, LogLevel level, std::string_view event,
                   const Columns& columns) {
   constexpr int most_failures = 3;
   const std::string line =
       fmt::format("{} run_id={}{}", event, plan_->run_id, syslog_fields(columns));
   if (to_daemon_ && failures_in_a_row_ < most_failures) {
-    const bool sent = errors_->attempt([&] { send_to_system_log(files_, tag, severity, line); });
+    const bool sent = errors_->attempt([&] { send_to_system_log(files_, tag, level, line); });
     failures_in_a_row_ = sent ? 0 : failures_in_a_row_ + 1;
   }
   try {
-    if (to_kernel_) send_to_kernel_log(files_, tag, severity, line);
+    if (to_kernel_) send_to_kernel_log(files_, tag, level, line);
   } catch (const InputError& error) {
     // The daemon still has every line, and one command serves users with and without root.
     complain(fmt::format("warning: {}", error.what()));

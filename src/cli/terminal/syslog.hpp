@@ -22,15 +22,13 @@ class Syslog {
 
   void send_start(std::string_view tag, std::size_t gpus);
   /// The status and the reason for it follow the `columns`.
-  void send_result(std::string_view tag, const Record& record, Columns columns,
+  void send_result(std::string_view tag, const CaseResult& record, Columns columns,
                    bool is_inefficient = false);
-  /// Whatever did not pass counts as failed.
-  void send_end(std::string_view tag, std::span<const Outcome> outcomes);
+  /// Of one device, or of the whole run. Whatever did not pass counts as failed.
+  void send_end(std::string_view tag, const Judgement& judgement, std::string_view device = {});
 
  private:
-  [[nodiscard]] Severity severity_of(const Record& record, bool is_inefficient) const;
-  void send(std::string_view tag, Severity severity, std::string_view event,
-            const Columns& columns);
+  void send(std::string_view tag, LogLevel level, std::string_view event, const Columns& columns);
 
   const Plan* plan_;
   OutputErrors* errors_;

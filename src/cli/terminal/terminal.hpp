@@ -32,10 +32,10 @@ struct Cell {
   bool align_right = false;
 };
 
-/// Whether the table needs no folding.
+/// Whether the table fits with no cell wrapped.
 bool fits(std::span<const std::vector<Cell>> rows, Style style);
 
-/// Aligned columns, folded to fit a terminal, with no blanks at the ends of lines.
+/// Aligns the columns, and wraps cells to fit the terminal. No word is cut.
 std::string render_table(std::span<const std::vector<Cell>> rows, Style style);
 
 std::string in_tone(const std::string& text, Tone tone, Style style);
@@ -46,7 +46,7 @@ std::string render_progress(double share, const std::string& status, Style style
 /// The longest line of prose: 100 columns, or fewer on a narrower terminal.
 std::size_t text_width();
 
-/// Breaks `text` into such lines, the first after `lead` and the rest under it.
+/// Wraps `text` to `text_width`. It starts after `lead`, and later lines are indented as far.
 std::string wrap(std::string_view lead, std::string_view text);
 
 }  // namespace hotsoak

@@ -8,33 +8,29 @@
 
 #include "base/text.hpp"
 #include "base/upper_case.hpp"
+#include "cli/terminal/coverage_text.hpp"
+#include "judge/rules/injection.hpp"
 #include "plan/devices.hpp"
+#include "results/write/parts_at_fault.hpp"
 
 namespace hotsoak {
 namespace {
 
-std::string speed_notes(std::span<const Record> results) {
-  std::map<std::string, std::size_t> judged;
-  std::size_t unjudged = 0;
-  for (const Record& record : results) {
+std::string references_text(std::span<const CaseResult> results) {
+  std::map<ReferenceKind, std::size_t> judged;
+  for (const CaseResult& record : results) {
     for (const Reference& reference : record.references) ++judged[reference.kind];
-    if (record.outcome == Outcome::passed && record.references.empty()) ++unjudged;
   }
   std::vector<std::string> uses;
-  for (const auto& [kind, name] : {std::pair{"baseline", "the baseline"},
-                                   {"siblings", "siblings"},
-                                   {"table", "the built-in table"}}) {
+  for (const auto& [kind, name] : {std::pair{ReferenceKind::baseline, "the baseline"},
+                                   {ReferenceKind::siblings, "siblings"},
+                                   {ReferenceKind::table, "the built-in table"}}) {
     if (judged[kind] > 0)
       uses.push_back(fmt::format("{} in {}", name, counted(judged[kind], "case")));
   }
-  std::string text =
-      uses.empty()
-          ? ""
-          : wrap("note: ", fmt::format("speed was judged against {}", fmt::join(uses, ", ")));
-  if (unjudged > 0)
-    text += wrap("note: ", fmt::format("speed was not judged in {}, for lack of a reference",
-                                       counted(unjudged, "case")));
-  return text;
+  return uses.empty()
+             ? ""
+             : wrap("note: ", fmt::format("speed was compared with {}", fmt::join(uses, ", ")));
 }
 
 std::string score_text(const Score& score) {
@@ -54,46 +50,76 @@ std::string score_text(const Score& score) {
   return wrap("score: ", text);
 }
 
-std::string verdict_line(const RunResult& result, Style style) {
+std::string last_line(const RunResult& result, std::span<const PartAtFault> parts, Style style) {
   const Judgement& judgement = result.judgement;
   std::map<Outcome, std::size_t> tally;
-  for (const Record& record : judgement.results) ++tally[record.outcome];
+  for (const CaseResult& record : judgement.results) ++tally[record.outcome];
   std::vector<std::string> counts;
   for (const auto& [outcome, count] : tally)
     counts.push_back(fmt::format("{} {}", count, name_of(outcome)));
-  const std::string verdict = upper_case(std::string(name_of(judgement.verdict)));
-  std::string line = in_tone(verdict, tone_of(judgement.verdict), style) +
-                     fmt::format(": {}", fmt::join(counts, ", "));
+  std::vector<std::string> pieces{fmt::format("{}", fmt::join(counts, ", "))};
   std::vector<std::string> failed;
-  for (const Action& action : judgement.actions) failed.push_back(printable(action.device));
-  if (!failed.empty()) line += fmt::format(" - at fault: {}", fmt::join(failed, ", "));
-  if (std::ranges::none_of(result.plan.devices, &DeviceInfo::is_gpu))
-    line += " - " + in_tone(no_gpu_note, Tone::doubtful, style);
-  return line + '\n';
+  for (const PartAtFault& part : parts) failed.push_back(printable(part.name));
+  if (!failed.empty()) pieces.push_back(fmt::format("at fault: {}", fmt::join(failed, ", ")));
+  if (std::ranges::none_of(result.evidence.plan.devices, &DeviceInfo::is_gpu))
+    pieces.emplace_back(no_gpu_note);
+  if (const auto warnings =
+          std::ranges::count(judgement.findings, Severity::warning, &Finding::severity);
+      warnings > 0)
+    pieces.push_back(counted(static_cast<std::size_t>(warnings), "warning"));
+  if (judgement.verdict == Verdict::pass)
+    std::ranges::copy(limits_of(judgement), std::back_inserter(pieces));
+
+  return verdict_line(judgement.verdict, fmt::format("{}", fmt::join(pieces, " - ")), style);
 }
 
-std::string action_text(const Action& action) {
-  std::string who = action.device;
-  for (const auto& [key, lead] :
-       {std::pair{"model", ""}, {"serial", "serial "}, {"pci_address", "at "}}) {
-    if (action.identity.has(key))
-      who += fmt::format(", {}{}", lead, action.identity.text_or_empty(key));
+std::string code_text(const Finding& finding) {
+  return wrap("    code: ", fmt::format("{}, action: {}", finding.code, name_of(finding.action)));
+}
+
+std::string action_text(const PartAtFault& part) {
+  const Subject& subject = part.worst->subject;
+  std::string who = part.name;
+  for (const auto& [lead, text] :
+       {std::pair{"", subject.model}, {"serial ", subject.serial}, {"at ", subject.pci_address}}) {
+    if (!text.empty()) who += fmt::format(", {}{}", lead, text);
   }
   const std::string others =
-      action.failures > 1 ? fmt::format(" (and {} more)", action.failures - 1) : "";
+      part.failures > 1 ? fmt::format(" (and {} more)", part.failures - 1) : "";
   return wrap("  ", who) +
-         wrap(fmt::format("    {}: ", name_of(action.outcome)), action.problem + others) +
-         wrap("    try: ", action.advice);
+         wrap(fmt::format("    {}: ", name_of(part.worst->outcome)), part.problem + others) +
+         code_text(*part.worst) +
+         (part.worst->advice.empty() ? "" : wrap("    try: ", part.worst->advice));
+}
+
+std::string injection_text(std::span<const Finding> findings) {
+  const auto caught = std::ranges::find(findings, inject_caught.code, &Finding::code);
+  if (caught == findings.end()) return "";
+  return "  no part is to blame\n" +
+         wrap(fmt::format("    {}: ", name_of(caught->outcome)),
+              fmt::format("{}: {}", caught->during, caught->message)) +
+         code_text(*caught);
 }
 
 }  // namespace
 
+std::string verdict_line(Verdict verdict, const std::string& rest, Style style) {
+  const std::string word = upper_case(std::string(name_of(verdict)));
+  // A script reads it as one line, and a person on a terminal of any width.
+  const std::string line =
+      style.columns == 0 ? fmt::format("{}: {}\n", word, rest) : wrap(word + ": ", rest);
+  return in_tone(word, tone_of(verdict), style) + line.substr(word.size());
+}
+
 std::string verdict_text(const RunResult& result, Style style) {
-  std::string text = speed_notes(result.judgement.results) + score_text(result.judgement.score) +
+  const Judgement& judgement = result.judgement;
+  const std::vector<PartAtFault> parts = parts_at_fault(judgement, result.evidence.plan.host);
+  std::string text = references_text(judgement.results) + coverage_text(judgement.coverage) +
+                     score_text(judgement.score) +
                      fmt::format("journal: {}\n\n", printable(result.journal)) +
-                     verdict_line(result, style);
-  for (const Action& action : result.judgement.actions) text += action_text(action);
-  return text;
+                     last_line(result, parts, style);
+  for (const PartAtFault& part : parts) text += action_text(part);
+  return text + injection_text(judgement.findings);
 }
 
 }  // namespace hotsoak

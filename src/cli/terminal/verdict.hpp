@@ -7,8 +7,11 @@
 
 namespace hotsoak {
 
-/// The end of a run's summary: how speed was judged, the score, the verdict, and what to do about
-/// each device at fault.
+/// The end of a run's summary: what was covered, the score, the verdict, and what to do about each
+/// part at fault.
 std::string verdict_text(const RunResult& result, Style style);
+
+/// `PASS: ` or the like, and then the rest.
+std::string verdict_line(Verdict verdict, const std::string& rest, Style style);
 
 }  // namespace hotsoak

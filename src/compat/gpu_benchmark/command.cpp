@@ -13,6 +13,7 @@
 #include "compat/gpu_benchmark/training_text.hpp"
 #include "compat/other_tools.hpp"
 #include "compat/plan_builder.hpp"
+#include "compat/unavailable.hpp"
 #include "platform/files.hpp"
 #include "run/recorder/recorder.hpp"
 #include "sensors/inventory.hpp"
@@ -68,7 +69,7 @@ class Training {
     SignalQueue interrupts(interrupt_signals());
     print(system_text(system_, selection_.devices.front()));
     if (diagnoses) {
-      const std::vector<Record> results = carry_out(plan_diagnostics(), interrupts);
+      const std::vector<CaseResult> results = carry_out(plan_diagnostics(), interrupts);
       print(diagnostics_text(results));
       if (settings_.values.text("precision") == "fp16" && rules_out_fp16(results) &&
           !whole_.signal) {
@@ -130,7 +131,7 @@ class Training {
   }
 
   /// The diagnostics can change the models' precision, so each has a Plan of its own.
-  std::vector<Record> carry_out(const Plan& plan, SignalQueue& interrupts) {
+  std::vector<CaseResult> carry_out(const Plan& plan, SignalQueue& interrupts) {
     Console console(plan);
     Conclusion part = execute(plan, system_, interrupts, console);
     console.finish("");
@@ -152,14 +153,17 @@ class Training {
   Selection selection_;
   Inventory system_;
   OutputErrors errors_;
-  Conclusion whole_{.result = {.plan = {}, .system = {}, .judgement = {Verdict::pass, {}}}};
+  Conclusion whole_{.result = {.evidence = {}, .judgement = {.verdict = Verdict::pass}}};
 };
 
 }  // namespace
 
 int run_gpu_benchmark(std::span<const std::string> arguments) {
   const std::optional<GivenOptions> flags = read_flags(training_tool(), arguments);
-  return flags ? Training(arguments, *flags).run() : exit_code::pass;
+  if (!flags) return exit_code::pass;
+  return run_or_record(request_for(training_tool(), arguments, *flags, "train-cnn"),
+                       flags->contains("dry_run"),
+                       [&] { return Training(arguments, *flags).run(); });
 }
 
 }  // namespace hotsoak::compat

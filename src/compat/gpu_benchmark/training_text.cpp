@@ -25,36 +25,36 @@ std::string with_commas(std::size_t count) {
   return digits;
 }
 
-std::string shortfall_of(const Record& record) {
+std::string shortfall_of(const CaseResult& record) {
   return fmt::format("{} ({}: {})",
                      verdict_of(record.outcome) == Verdict::fail ? "FAIL" : "NOT RUN",
                      name_of(record.outcome), record.reason);
 }
 
-std::string model_name(const Record& record) {
+std::string model_name(const CaseResult& record) {
   return record.workload == "train-cnn" ? "CNN" : "Transformer";
 }
 
-std::string precision_of(const Record& record) {
+std::string precision_of(const CaseResult& record) {
   return upper_case(record.details.text_or_empty("computed_in"));
 }
 
-double batches_per_second(const Record& record) {
+double batches_per_second(const CaseResult& record) {
   return static_cast<double>(record.samples) / record.details.real("timed_seconds");
 }
 
-std::string throughput_of(const Record& record) {
+std::string throughput_of(const CaseResult& record) {
   return fmt::format("{:.1f} samples/sec",
                      batches_per_second(record) * record.params.real("batch"));
 }
 
 /// The tool prints MiB as MB.
-std::string peak_memory_of(const Record& record) {
+std::string peak_memory_of(const CaseResult& record) {
   if (!record.details.has("peak_memory_bytes")) return "N/A";
   return fmt::format("{:.1f} MB", record.details.real("peak_memory_bytes") / mebibytes(1).real());
 }
 
-std::string model_text(const Record& record) {
+std::string model_text(const CaseResult& record) {
   std::string body;
   if (record.details.has("parameters"))
     body = line("Model parameters", with_commas(record.details.count("parameters")));
@@ -88,7 +88,7 @@ std::string system_text(const Inventory& system, const DeviceInfo& device) {
   } else {
     body += line("CUDA version", libraries.text_or_empty("cuda")) +
             line("cuDNN version", libraries.text_or_empty("cudnn")) +
-            line(fmt::format("GPU {}", gpu_number(device).value_or(0)), device.model) +
+            line(fmt::format("GPU {}", device.id().index.value_or(0)), device.model) +
             line("  Compute capability", device.identity.text_or_empty("compute_capability")) +
             line("  Total memory",
                  fmt::format("{:.1f} GB", device.memory.real() / gibibytes(1).real())) +
@@ -97,27 +97,27 @@ std::string system_text(const Inventory& system, const DeviceInfo& device) {
   return block("SYSTEM INFORMATION", body);
 }
 
-std::string diagnostics_text(std::span<const Record> results) {
+std::string diagnostics_text(std::span<const CaseResult> results) {
   std::string body;
-  for (const Record& record : results)
+  for (const CaseResult& record : results)
     body += line(record.label, record.outcome == Outcome::passed ? "PASS" : shortfall_of(record));
-  return block("DIAGNOSTICS",
-               body + fmt::format("  {}/{} tests passed\n",
-                                  std::ranges::count(results, Outcome::passed, &Record::outcome),
-                                  results.size()));
+  return block("DIAGNOSTICS", body + fmt::format("  {}/{} tests passed\n",
+                                                 std::ranges::count(results, Outcome::passed,
+                                                                    &CaseResult::outcome),
+                                                 results.size()));
 }
 
-bool rules_out_fp16(std::span<const Record> results) {
-  return std::ranges::any_of(results, [](const Record& record) {
+bool rules_out_fp16(std::span<const CaseResult> results) {
+  return std::ranges::any_of(results, [](const CaseResult& record) {
     return record.outcome != Outcome::passed && record.label.starts_with("fp16") &&
            record.label != "fp16_conv2d";
   });
 }
 
-std::string models_text(std::span<const Record> results) {
+std::string models_text(std::span<const CaseResult> results) {
   std::string text;
   std::string summary;
-  for (const Record& record : results) {
+  for (const CaseResult& record : results) {
     text += model_text(record);
     summary +=
         line(model_name(record), record.outcome == Outcome::passed

@@ -7,6 +7,7 @@
 #include "compat/gpubench/gpu_log.hpp"
 #include "compat/gpubench/report.hpp"
 #include "compat/other_tools.hpp"
+#include "compat/unavailable.hpp"
 #include "run/recorder/recorder.hpp"
 #include "sensors/inventory.hpp"
 
@@ -37,13 +38,9 @@ class Watcher : public Console {
   std::optional<GpuLog> log_;
 };
 
-}  // namespace
-
-int run_gpubench(std::span<const std::string> arguments) {
+int run_tests(std::span<const std::string> arguments, const GivenOptions& flags) {
   const Stopwatch since_start;
-  const std::optional<GivenOptions> flags = read_flags(tool(), arguments);
-  if (!flags) return exit_code::pass;
-  Schedule schedule = make_schedule(arguments, *flags);
+  Schedule schedule = make_schedule(arguments, flags);
   const Fields& values = schedule.node.settings.values;
   const GpuLogFormat log_format(values.text("gpu_log_metrics"));
   for (const std::string& notice : schedule.notices) complain(notice);
@@ -56,19 +53,25 @@ int run_gpubench(std::span<const std::string> arguments) {
   system.facts.set("timestamp_utc", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))));
   Report report{.schedule = &schedule, .system = &system};
   OutputErrors errors;
-  Conclusion conclusion{.result = {}};
   SignalQueue interrupts(interrupt_signals());
-  if (!schedule.plan.cases.empty()) {
-    Watcher watcher(report, log_format, errors);
-    conclusion = execute(schedule.plan, system, interrupts, watcher);
-    watcher.finish("");
-  }
-  conclusion.result.judgement.verdict = fill_in(schedule, conclusion.result.judgement);
+  Watcher watcher(report, log_format, errors);
+  const Conclusion conclusion = execute(schedule.plan, system, interrupts, watcher);
+  watcher.finish("");
+  fill_in(schedule, conclusion.result.judgement);
   report.judgement = conclusion.result.judgement;
   report.journal = conclusion.result.journal;
   report.total_time = since_start.elapsed();
   errors.attempt([&] { write_standard_output(report_text(report)); });
   return conclude(conclusion, errors);
+}
+
+}  // namespace
+
+int run_gpubench(std::span<const std::string> arguments) {
+  const std::optional<GivenOptions> flags = read_flags(tool(), arguments);
+  if (!flags) return exit_code::pass;
+  return run_or_record(request_for(tool(), arguments, *flags, "gemm"), flags->contains("dry_run"),
+                       [&] { return run_tests(arguments, *flags); });
 }
 
 }  // namespace hotsoak::compat

@@ -85,7 +85,7 @@ Fields known_of(const DeviceInfo& gpu, const Reading& reading) {
   Fields known = gpu.identity;
   known.set("timestamp", local_time("%Y/%m/%d %T", 3));
   known.set("model", gpu.model);
-  if (const auto number = gpu_number(gpu)) known.set("index", *number);
+  if (const auto number = gpu.id().index) known.set("index", *number);
   if (known.has("pci_address")) known.set("bus_id", "0000" + upper_case(known.text("pci_address")));
   for (const auto& [name, value] : reading.gauges)
     known.set(name, with_decimals(value, name.ends_with("_w") ? 2 : 0));

@@ -16,7 +16,7 @@ std::span<const DeviceInfo> first_gpus(const Node& node, std::size_t count) {
 }
 
 /// The mean time of a launch, since GPUBench divides all the work by all the time.
-Seconds launch_time(const Record& record) {
+Seconds launch_time(const CaseResult& record) {
   return record.details.duration("timed_seconds") / static_cast<double>(record.check.launches_run);
 }
 
@@ -27,10 +27,10 @@ Figures bandwidth(double gigabytes_per_second, Fields fields = {}) {
 }
 
 /// `data_size_gb`, and the slowest GPU's `time_seconds`.
-Fields size_and_time(std::span<const Record> records) {
+Fields size_and_time(std::span<const CaseResult> records) {
   double size = 0;
   double longest = 0;
-  for (const Record& record : records) {
+  for (const CaseResult& record : records) {
     size += record.params.real("size") / 1e9;
     longest = std::max(longest, record.params.real("size") / 1e9 / median_rate(record));
   }
@@ -59,9 +59,9 @@ Test data_generation() {
                     node.gpus);
               },
           .figures =
-              [](std::span<const Record> records) {
+              [](std::span<const CaseResult> records) {
                 double sum = 0;
-                for (const Record& record : records) sum += median_rate(record);
+                for (const CaseResult& record : records) sum += median_rate(record);
                 return bandwidth(sum, size_and_time(records));
               }};
 }
@@ -86,7 +86,7 @@ Test to_host() {
                     node.gpus);
               },
           .figures =
-              [](std::span<const Record> records) {
+              [](std::span<const CaseResult> records) {
                 const Fields moved = size_and_time(records);
                 return bandwidth(moved.real("data_size_gb") / moved.real("time_seconds"), moved);
               }};
@@ -111,7 +111,8 @@ Test to_peer() {
             both_ways.resize(1);
             return both_ways;
           },
-      .figures = [](std::span<const Record> records) { return bandwidth(median_rate(records[0])); },
+      .figures =
+          [](std::span<const CaseResult> records) { return bandwidth(median_rate(records[0])); },
       .misfit = [](const Node& node) -> std::string {
         if (node.gpus.size() < 2) return "it needs a second GPU";
         const std::vector<Peer>& peers = node.gpus[0].peers;
@@ -146,7 +147,7 @@ Test tensor() {
                 first_gpus(node, 1));
           },
       .figures =
-          [](std::span<const Record> records) {
+          [](std::span<const CaseResult> records) {
             const double side = records[0].params.real("m");
             const double gflops = 2 * side * side * side / launch_time(records[0]).count() / 1e9;
             return Figures{.fields = {{"gflops", gflops}},
@@ -155,8 +156,8 @@ Test tensor() {
 }
 
 /// GPUBench counts the forward pass alone, and times the whole step.
-Figures training_figures(std::span<const Record> records) {
-  const Record& record = records[0];
+Figures training_figures(std::span<const CaseResult> records) {
+  const CaseResult& record = records[0];
   const Fields& params = record.params;
   const double weights =
       params.real("hidden_size") * (params.real("input_size") + params.real("output_size"));
@@ -218,10 +219,10 @@ std::vector<Case> plan_inference(const Node& node, PlanBuilder& builder) {
       node.gpus);
 }
 
-Figures inference_figures(std::span<const Record> records) {
+Figures inference_figures(std::span<const CaseResult> records) {
   double throughput = 0;
   Seconds latency{};
-  for (const Record& record : records) {
+  for (const CaseResult& record : records) {
     throughput += record.params.real("batch") / launch_time(record).count();
     latency = std::max(latency, launch_time(record));
   }
@@ -271,7 +272,7 @@ Test gpu_memory_bandwidth() {
               },
           // Its GB here are GiB, and it counts a byte once where we count its read and its write.
           .figures =
-              [](std::span<const Record> records) {
+              [](std::span<const CaseResult> records) {
                 return bandwidth(median_rate(records[0]) * 1e9 / 2 / gibibytes(1).real());
               }};
 }

@@ -123,7 +123,7 @@ std::string remarks_text(const Report& report) {
     if (row.state != State::scored)
       add(printable(fmt::format("{}: {}: {}", metrics_of(row), row.test->task, row.reason)) + '\n');
   }
-  for (const Record& record : report.judgement.results) {
+  for (const CaseResult& record : report.judgement.results) {
     for (const std::string& warning : record.warnings)
       add(printable(fmt::format("Warning: {}: {}", title_of(record), warning)) + '\n');
     if (!record.injected.empty()) add("Warning: a fault was injected: " + record.injected + '\n');
@@ -153,7 +153,8 @@ Json document_of(const Report& report, const Json& system) {
           {"total_score", total_score(report.schedule->rows)},
           {"skipped_workloads", skipped},
           {"failed_workloads", failed},
-          {"verdict", name_of(report.judgement.verdict)}};
+          {"verdict", name_of(report.judgement.verdict)},
+          {"findings", report.judgement.findings}};
 }
 
 }  // namespace

@@ -88,7 +88,7 @@ std::vector<Case> cases_for(Row& row, const Node& node, const std::string& no_gp
 }
 
 void fill_in(Row& row, const Plan& plan, const Judgement& judgement) {
-  std::vector<Record> records;
+  std::vector<CaseResult> records;
   std::map<std::size_t, Seconds> steps;
   for (const std::size_t id : row.case_ids) {
     records.push_back(judgement.results.at(id));
@@ -96,8 +96,8 @@ void fill_in(Row& row, const Plan& plan, const Judgement& judgement) {
     longest = std::max(longest, records.back().seconds);
   }
   for (const auto& [step, time] : steps) row.time += time;
-  const Record& worst = *std::ranges::max_element(
-      records, {}, [](const Record& record) { return verdict_of(record.outcome); });
+  const CaseResult& worst = *std::ranges::max_element(
+      records, {}, [](const CaseResult& record) { return verdict_of(record.outcome); });
   if (worst.outcome == Outcome::passed) {
     row.state = Row::State::scored;
     row.figures = row.test->figures(records);
@@ -137,19 +137,20 @@ Schedule make_schedule(std::span<const std::string> arguments, const GivenOption
     if (cases.empty()) builder.leave_out(fmt::format("{}: {}", row.test->task, row.reason));
   }
   schedule.plan = builder.finish();
+  for (const auto& [row, cases] : round) {
+    // As in `check`, what cannot apply is left out, unless it was asked for by name.
+    if (cases.empty() &&
+        (row.state != Row::State::not_applicable || values.flag(row.test->selector.name)))
+      schedule.plan.notices.push_back({.kind = Notice::Kind::test_skipped,
+                                       .text = fmt::format("{}: {}", row.test->task, row.reason)});
+  }
   return schedule;
 }
 
-Verdict fill_in(Schedule& schedule, const Judgement& judgement) {
-  Verdict verdict = judgement.verdict;
+void fill_in(Schedule& schedule, const Judgement& judgement) {
   for (Row& row : schedule.rows) {
     if (!row.case_ids.empty()) fill_in(row, schedule.plan, judgement);
-    // As in `check`, what cannot apply is left out, unless it was asked for by name.
-    const bool was_named = schedule.node.settings.values.flag(row.test->selector.name);
-    if (row.state == Row::State::not_run || (row.state == Row::State::not_applicable && was_named))
-      verdict = std::max(verdict, Verdict::inconclusive);
   }
-  return verdict;
 }
 
 }  // namespace hotsoak::compat::gpubench

@@ -32,7 +32,7 @@ struct Schedule {
 /// Throws InputError, or Unavailable for a GPU that was named and cannot be had.
 Schedule make_schedule(std::span<const std::string> arguments, const GivenOptions& flags);
 
-/// Scores the rows whose cases all passed, and returns the verdict on them all.
-Verdict fill_in(Schedule& schedule, const Judgement& judgement);
+/// Scores the rows whose cases all passed.
+void fill_in(Schedule& schedule, const Judgement& judgement);
 
 }  // namespace hotsoak::compat::gpubench

@@ -77,7 +77,7 @@ Json gpu_of(const DeviceInfo& gpu, const Reading& reading) {
   const auto gauge = [&](const std::string& name) {
     return reading.gauges.contains(name) ? Number(reading.gauges.at(name)) : std::nullopt;
   };
-  return {{"id", or_null(gpu_number(gpu))},
+  return {{"id", or_null(gpu.id().index)},
           {"name", text_or_null(gpu.model)},
           {"total_memory_gb", gpu.memory > Bytes{} ? in_gibibytes(gpu.memory.real()) : Json()},
           {"memory_used_gb", in_gibibytes(gauge("memory_used_bytes"))},
@@ -96,7 +96,7 @@ Json torch_of(const Fields& libraries, std::span<const DeviceInfo> gpus) {
   Json devices = Json::array();
   for (const DeviceInfo& gpu : gpus) {
     if (gpu.fault) continue;
-    devices.push_back({{"logical_id", or_null(gpu_number(gpu))},
+    devices.push_back({{"logical_id", or_null(gpu.id().index)},
                        {"name", gpu.model},
                        {"total_memory_gb", rounded(gpu.memory.real(), 1e9)},
                        {"multi_processor_count", gpu.cores},

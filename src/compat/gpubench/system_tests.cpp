@@ -12,7 +12,7 @@ constexpr std::int64_t fibonacci_steps = 500'000;
 constexpr Bytes message_size = mebibytes(100);
 
 /// GPUBench prints MiB as MB, and our rates are in MB/s.
-double mebibytes_per_second(const Record& record) {
+double mebibytes_per_second(const CaseResult& record) {
   return median_rate(record) * 1e6 / mebibytes(1).real();
 }
 
@@ -47,7 +47,7 @@ std::vector<Case> plan_cpu(const Node& node, PlanBuilder& builder, std::size_t t
   return on_the_cpu(node, builder, entries);
 }
 
-Figures cpu_figures(std::span<const Record> records) {
+Figures cpu_figures(std::span<const CaseResult> records) {
   const double threads = records[0].params.real("threads");
   const double steps = median_rate(records[0]);
   const double hashed = mebibytes_per_second(records[1]);
@@ -105,7 +105,7 @@ std::vector<Case> plan_memory(const Node& node, PlanBuilder& builder) {
 }
 
 /// GPUBench counts a byte once, where we count its read and its write.
-Figures memory_figures(std::span<const Record> records) {
+Figures memory_figures(std::span<const CaseResult> records) {
   const double size = records[0].params.real("size");
   const double bandwidth = median_rate(records[0]) / 2;
   return {.fields = {{"memory_size_mb", size / mebibytes(1).real()},
@@ -145,7 +145,7 @@ std::vector<Case> plan_write(const Node& node, PlanBuilder& builder) {
                                    {"iterations", constant(1)}})});
 }
 
-Figures write_figures(std::span<const Record> records) {
+Figures write_figures(std::span<const CaseResult> records) {
   const double size = records[0].params.real("size") / 1e9;
   const double bandwidth = median_rate(records[0]) / 1000;
   return {.fields = {{"data_size_gb", size},
@@ -195,7 +195,7 @@ std::vector<Case> plan_fio(const Node& node, PlanBuilder& builder) {
   return on_the_cpu(node, builder, entries);
 }
 
-Figures fio_figures(std::span<const Record> records) {
+Figures fio_figures(std::span<const CaseResult> records) {
   Fields fields;
   for (std::size_t i = 0; i < accesses.size(); ++i) {
     const std::string name = accesses.at(i).second;

@@ -89,6 +89,6 @@ Given bytes_from(const Node& node, std::string_view flag, double unit, std::size
                                                                unit / static_cast<double>(parts))});
 }
 
-double median_rate(const Record& record) { return record.metrics.at("rate").summary.median; }
+double median_rate(const CaseResult& record) { return record.metrics.at("rate").summary.median; }
 
 }  // namespace hotsoak::compat::gpubench

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "compat/plan_builder.hpp"
-#include "model/record.hpp"
+#include "model/judgement.hpp"
 
 namespace hotsoak::compat::gpubench {
 
@@ -39,7 +39,7 @@ struct Test {
   /// Its cases, in steps from 0.
   std::vector<Case> (*plan)(const Node&, PlanBuilder&);
   /// From the Records of those cases, in their order, if all passed.
-  Figures (*figures)(std::span<const Record>);
+  Figures (*figures)(std::span<const CaseResult>);
   /// Why it has no meaning on a node that has a GPU; empty if it has.
   std::string (*misfit)(const Node&) = nullptr;
 
@@ -60,6 +60,6 @@ Tool tool();
 Entry entry_of(std::string_view workload, GivenOptions options);
 /// A flag in units of `unit` bytes, shared among `parts`.
 Given bytes_from(const Node& node, std::string_view flag, double unit, std::size_t parts = 1);
-double median_rate(const Record& record);
+double median_rate(const CaseResult& record);
 
 }  // namespace hotsoak::compat::gpubench

@@ -38,7 +38,7 @@ class Referee {
     translation_->expectations[planned.id] = *expectation;
     if (!expectation->is_target && !can_near_its_peak(planned, device)) return true;
     planned.references = {
-        {.kind = "baseline",
+        {.kind = ReferenceKind::baseline,
          .source = expectation->is_target ? "the baseline's target" : "the baseline's peak",
          .unit = std::string(find_workload(planned.workload).work(planned.params)[0].unit.name),
          .expected = expectation->rate,
@@ -126,8 +126,9 @@ void finish_plan(PlanBuilder& builder, Translation& translation) {
   const bool is_ours = path.empty() || baseline.models.front().name_part.empty();
   translation.plan = builder.finish(is_ours ? path : "");
   if (!is_ours) refer_to(baseline, path, translation);
-  for (const Finding& finding : translation.plan.findings)
-    translation.notices.push_back(fmt::format("{}: {}", finding.subject, finding.text));
+  for (const Notice& notice : translation.plan.notices)
+    translation.notices.push_back(
+        fmt::format("{}: {}", notice.device.empty() ? "baseline" : notice.device, notice.text));
 }
 
 }  // namespace hotsoak::compat::hammer

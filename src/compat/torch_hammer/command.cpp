@@ -3,6 +3,9 @@
 #include "cli/terminal/ending.hpp"
 #include "compat/other_tools.hpp"
 #include "compat/torch_hammer/reporter.hpp"
+#include "compat/unavailable.hpp"
+#include "judge/rules/cases.hpp"
+#include "judge/rules/run.hpp"
 #include "sensors/cpu/host.hpp"
 #include "sensors/inventory.hpp"
 
@@ -30,7 +33,19 @@ void pin_parent(const ToolSettings& settings) {
   bind_thread(cpu);
 }
 
-int run(const Translation& translation) {
+/// Where torch-hammer's scripts expect other severities than those of `run`. `--policy` outranks
+/// these.
+void adopt_policy(Policy& policy) {
+  // Its melt is a test of settling, and one baseline file serves nodes of models that it lacks.
+  for (const auto& [rule, severity] :
+       {std::pair{&case_unsettled, Severity::fault}, {&baseline_unmatched, Severity::warning}}) {
+    std::optional<Severity>& chosen = policy.rules[std::string(rule->code)].severity;
+    chosen = chosen.value_or(severity);
+  }
+}
+
+int run(Translation translation) {
+  adopt_policy(translation.plan.policy);
   OutputErrors errors;
   const Inventory system = take_inventory(SystemFiles(), Topology(), translation.plan.devices);
   pin_parent(translation.settings);
@@ -43,8 +58,8 @@ int run(const Translation& translation) {
   }
   SignalQueue interrupts(interrupt_signals());
   Reporter reporter(translation, system, errors);
-  Conclusion conclusion = execute(translation.plan, system, interrupts, reporter);
-  conclusion.result.judgement.verdict = reporter.finish(conclusion);
+  const Conclusion conclusion = execute(translation.plan, system, interrupts, reporter);
+  reporter.finish(conclusion);
   return conclude(conclusion, errors);
 }
 
@@ -67,7 +82,9 @@ int run_torch_hammer(std::span<const std::string> arguments) {
     show_banner(values);
     if (flags->size() == 1 && flags->contains("banner")) return exit_code::pass;
   }
-  return run(translate(arguments, *flags, config));
+  return run_or_record(request_for(tool(), arguments, *flags, "gemm"),
+                       resolve_flags(table, {&*flags, &config.flags}).values.flag("dry_run"),
+                       [&] { return run(translate(arguments, *flags, config)); });
 }
 
 }  // namespace hotsoak::compat

@@ -81,12 +81,12 @@ Selection choose_devices(const GivenOptions& flags, Request& request, Translatio
 
 std::string label_of(const DeviceInfo& device) {
   if (!device.is_gpu()) return "CPU";
-  return gpu_number(device) ? "GPU" + index_of(device) : fmt::format("GPU({})", device.name);
+  return device.id().index ? "GPU" + index_of(device) : fmt::format("GPU({})", device.name);
 }
 
 std::string index_of(const DeviceInfo& device) {
   if (!device.is_gpu()) return "0";
-  const std::optional<int> number = gpu_number(device);
+  const std::optional<int> number = device.id().index;
   return number ? std::to_string(*number) : device.name;
 }
 

@@ -18,7 +18,7 @@ Json params_of(const Task& task, const Result& result) {
     if (!parameter.json.empty())
       params[parameter.json] = value_or_null(task.settings.values, parameter.flag.name);
   }
-  const Record& record = result.record;
+  const CaseResult& record = result.record;
   if (record.workload == "gemm") params["tf32"] = record.params.dtype() == DType::tf32;
   if (record.details.has("nonzeros")) params["nnz"] = record.details.count("nonzeros");
   return params;
@@ -58,9 +58,10 @@ Json gpu_of(const Results& results, const DeviceInfo& device) {
       failures.push_back({{"name", result.wording.benchmark},
                           {"dtype", result.wording.dtype},
                           {"outcome", name_of(result.record.outcome)},
-                          {"reason", result.record.reason}});
+                          {"reason", result.record.reason},
+                          {"codes", result.record.codes}});
   }
-  Json gpu{{"gpu_index", device.is_gpu() ? or_null(gpu_number(device)) : Json(0)},
+  Json gpu{{"gpu_index", device.is_gpu() ? or_null(device.id().index) : Json(0)},
            {"model", model_of(device)},
            {"serial", serial_of(device)},
            {"benchmarks", benchmarks},
@@ -93,7 +94,10 @@ std::string json_document(const Results& results, const Fields& libraries) {
   arguments["verbose"] = results.translation->is_verbose();
   Json gpus = Json::array();
   for (const DeviceInfo& device : plan.devices) gpus.push_back(gpu_of(results, device));
-  const Json document{{"metadata", metadata}, {"runtime_args", arguments}, {"gpus", gpus}};
+  const Json document{{"metadata", metadata},
+                      {"runtime_args", arguments},
+                      {"gpus", gpus},
+                      {"findings", results.findings}};
   return document.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 

@@ -27,15 +27,12 @@ Reporter::Reporter(const Translation& translation, const Inventory& system, Outp
       results_(no_results(translation)),
       syslog_(translation.plan, errors),
       log_(translation, errors),
-      exports_(results_, system.libraries, errors),
-      final_(translation.plan) {
+      exports_(results_, system.libraries, errors) {
   for (const DeviceInfo& device : translation.plan.devices)
     watched_.emplace(device.name, Watched{.progress = {translation, device, log_}});
 }
 
-/// Not before the journal has been opened, so that a refused run prints nothing.
-void Reporter::open() {
-  if (std::exchange(is_open_, true)) return;
+void Reporter::run_started(std::span<const Finding> /*findings*/) {
   const std::vector<DeviceInfo>& devices = translation_->plan.devices;
   log_opening(*translation_, log_);
   print_if_compact(compact_header(*translation_));
@@ -44,18 +41,17 @@ void Reporter::open() {
 }
 
 void Reporter::case_started(const Case& planned) {
-  open();
-  // It runs again only to keep a suspect company.
-  if (final_.is_final(planned.id)) return;
+  // It runs again only as a background load.
+  if (results_.cases.contains(planned.id)) return;
   tracks_.insert_or_assign(
       planned.id,
       Track{.means = LateMeans(translation_->settings.values.count("skip_telemetry_first_n")),
             .per_rate = translation_->wording_of(planned.id).per_rate});
-  watched_.at(planned.device).progress.start(planned, final_.has_ended(planned.id));
+  watched_.at(planned.device).progress.start(planned, ended_.contains(planned.id));
 }
 
 void Reporter::sample_taken(const Case& planned, const message::Sample& sample) {
-  if (final_.is_final(planned.id)) return;
+  if (results_.cases.contains(planned.id)) return;
   Track& track = tracks_.at(planned.id);
   Watched& watched = watched_.at(planned.device);
   watched.loaded_by = planned.id;
@@ -89,16 +85,19 @@ void Reporter::reading_taken(const Reading& reading) {
   if (watched.loaded_by) tracks_.at(*watched.loaded_by).means.add(reading);
 }
 
-void Reporter::case_ended(const Record& record) {
-  open();
+void Reporter::case_ended(const CaseResult& record) {
   watched_.at(record.device).loaded_by.reset();
-  report(final_.add(record));
-  exports_.update_if_due();
+  ended_.insert(record.case_id);
 }
 
-void Reporter::report(const std::vector<Record>& records) {
+void Reporter::results_settled(std::span<const CaseResult> records) {
+  // A fault that no case shows has no row in these formats, and is logged at the end.
+  const auto is_of_a_case = [&](const CaseResult& record) {
+    return record.case_id < translation_->plan.cases.size();
+  };
+  records = {records.begin(), std::ranges::partition_point(records, is_of_a_case)};
   std::vector<bool> had_row;
-  for (Record record : records) {
+  for (CaseResult record : records) {
     const std::size_t id = record.case_id;
     auto track = tracks_.extract(id);
     if (track) track.mapped().means.replace_means_in(record.telemetry);
@@ -120,6 +119,7 @@ void Reporter::report(const std::vector<Record>& records) {
   }
   for (const auto& [device, watched] : watched_)
     results_.whole_run[device] = TelemetryWindow(watched.whole_run).take();
+  exports_.update_if_due();
 }
 
 void Reporter::print_if_compact(const std::string& text) {
@@ -127,28 +127,23 @@ void Reporter::print_if_compact(const std::string& text) {
     errors_->attempt([&] { write_standard_output(text); });
 }
 
-void Reporter::end_syslog() {
-  std::map<std::string, std::vector<Outcome>> by_device;
-  std::vector<Outcome> all;
-  for (const Case& planned : translation_->plan.cases) {
-    const auto result = results_.cases.find(planned.id);
-    all.push_back(result == results_.cases.end() ? Outcome::not_run
-                                                 : result->second.record.outcome);
-    by_device[planned.device].push_back(all.back());
-  }
-  for (const auto& [device, outcomes] : by_device) syslog_.send_end(tag, outcomes);
-  if (by_device.size() > 1) syslog_.send_end(parent_tag, all);
+void Reporter::end_syslog(const Judgement& judgement) {
+  const std::vector<DeviceInfo>& devices = translation_->plan.devices;
+  for (const DeviceInfo& device : devices) syslog_.send_end(tag, judgement, device.name);
+  if (devices.size() > 1) syslog_.send_end(parent_tag, judgement);
 }
 
-Verdict Reporter::finish(const Conclusion& conclusion) {
-  open();
-  report(final_.rest(conclusion.result.judgement));
-  Verdict verdict = conclusion.result.judgement.verdict;
-  for (const auto& [id, result] : results_.cases)
-    verdict = std::max(verdict, verdict_of(result.record.outcome));
+void Reporter::finish(const Conclusion& conclusion) {
+  const Judgement& judgement = conclusion.result.judgement;
+  const Verdict verdict = judgement.verdict;
   results_.verdict = verdict;
+  results_.findings = judgement.findings;
   exports_.update();
-  end_syslog();
+  end_syslog(judgement);
+  for (const CaseResult& result :
+       std::span(judgement.results).subspan(translation_->plan.cases.size()))
+    log_.error(
+        fmt::format("[FAIL] {}: {} [{}]", result.device, result.reason, result.codes.front()));
   if (conclusion.signal) log_.error("[FAIL] Interrupted by " + signal_name(*conclusion.signal));
   log_closing(results_,
               verdict == Verdict::pass && !conclusion.signal && errors_->all().empty() &&
@@ -157,7 +152,6 @@ Verdict Reporter::finish(const Conclusion& conclusion) {
   if (translation_->plan.devices.size() > 1) log_summary(results_, log_);
   exports_.announce(log_);
   log_.info("Journal: " + conclusion.result.journal);
-  return verdict;
 }
 
 }  // namespace hotsoak::compat::hammer

@@ -4,25 +4,27 @@
 #include "compat/torch_hammer/exports.hpp"
 #include "compat/torch_hammer/narration.hpp"
 #include "compat/torch_hammer/sensors.hpp"
-#include "run/recorder/final_results.hpp"
 #include "run/recorder/recorder.hpp"
+
+#include <set>
 
 namespace hotsoak::compat::hammer {
 
 /// Hears the run and feeds each of torch-hammer's outputs.
-class Reporter : public Listener {
+class Reporter : public Observer {
  public:
   /// Throws InputError if an output cannot be opened.
   Reporter(const Translation& translation, const Inventory& system, OutputErrors& errors);
 
+  void run_started(std::span<const Finding> findings) override;
   void case_started(const Case& planned) override;
   void sample_taken(const Case& planned, const message::Sample& sample) override;
   void reading_taken(const Reading& reading) override;
-  void case_ended(const Record& record) override;
+  void case_ended(const CaseResult& record) override;
+  void results_settled(std::span<const CaseResult> records) override;
   void tick() override { exports_.update_if_due(); }
 
-  /// Returns the verdict, which a melt that did not settle makes a failure.
-  Verdict finish(const Conclusion& conclusion);
+  void finish(const Conclusion& conclusion);
 
  private:
   /// What has been heard of a case whose result is not yet final.
@@ -41,10 +43,8 @@ class Reporter : public Listener {
     std::optional<std::size_t> loaded_by{};
   };
 
-  void open();
-  void report(const std::vector<Record>& records);
   void print_if_compact(const std::string& text);
-  void end_syslog();
+  void end_syslog(const Judgement& judgement);
 
   const Translation* translation_;
   OutputErrors* errors_;
@@ -52,10 +52,10 @@ class Reporter : public Listener {
   Syslog syslog_;
   Log log_;
   Exports exports_;
-  FinalResults final_;
+  /// The cases that have been measured at least once.
+  std::set<std::size_t> ended_;
   std::map<std::size_t, Track> tracks_;
   std::map<std::string, Watched> watched_;
-  bool is_open_ = false;
 };
 
 }  // namespace hotsoak::compat::hammer

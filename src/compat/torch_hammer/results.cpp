@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "judge/rules/heat.hpp"
+#include "judge/rules/speed.hpp"
+#include "judge/rules/throttle.hpp"
 #include "results/write/csv_cell.hpp"
 
 namespace hotsoak::compat::hammer {
@@ -51,7 +54,7 @@ class ResultLogger {
     log_->rule(record_->device);
     log_->info(fmt::format("{} Performance: {:.2f} / {:.2f} / {:.2f} {} (min/mean/max){}", subject_,
                            figures.min, figures.mean, figures.max, result_->wording.unit,
-                           was_throttled(record_->telemetry) ? " [THROTTLED]" : ""),
+                           was_throttled(*record_) ? " [THROTTLED]" : ""),
                record_->device);
     log_->rule(record_->device);
   }
@@ -63,8 +66,7 @@ class ResultLogger {
         "{} {:.2f} {} is {:.3g}% of the {} of {:.2f}", subject_, figures.mean,
         result_->wording.unit, *result_->efficiency, expected.is_target ? "target" : "peak",
         expected.rate * result_->wording.per_rate);
-    constexpr double several_times = 300;  // percent
-    if (*result_->efficiency > several_times)
+    if (record_->has_code(baseline_stale.code))
       warn(fmt::format("Baseline is stale: {}; take a new one from this command's figures",
                        comparison));
     if (!result_->is_inefficient) return;
@@ -100,7 +102,7 @@ class ResultLogger {
   void sensors() {
     const Fields& limits = results_->translation->settings.values;
     const auto celsius = record_->telemetry.gauge("temperature_c");
-    if (celsius && celsius->max >= limits.real("temp_critical_c"))
+    if (celsius && record_->has_code(heat_critical.code))
       log_->error(fmt::format("[CRIT] {} the temperature reached {:g} C", subject_, celsius->max),
                   record_->device);
     const auto power = record_->telemetry.gauge("power_w");
@@ -123,7 +125,7 @@ class ResultLogger {
 
   const Results* results_;
   const Result* result_;
-  const Record* record_;
+  const CaseResult* record_;
   const Task* task_;
   Log* log_;
   std::string device_;
@@ -132,10 +134,10 @@ class ResultLogger {
 
 }  // namespace
 
-Result result_of(const Translation& translation, Record record) {
+Result result_of(const Translation& translation, CaseResult record) {
   const Wording wording = translation.wording_of(record.case_id);
   Result result{.record = std::move(record), .wording = wording};
-  Record& own = result.record;
+  CaseResult& own = result.record;
   const Metric* rate = finished_rate(own);
   if (rate == nullptr) return result;
   const Summary figures{.median = rate->summary.median * wording.per_rate,
@@ -148,17 +150,9 @@ Result result_of(const Translation& translation, Record record) {
     const double percent = 100 * rate->summary.mean / found->second.rate;
     result.efficiency = percent;
     result.is_inefficient = percent < found->second.least_percent;
-    // It is said in other words when the result is logged.
-    std::erase_if(own.warnings, [](const std::string& warning) {
-      return warning.find("times its baseline") != std::string::npos;
-    });
   }
-  if (own.outcome == Outcome::slow) own.reason = why_slow(result, figures);
-  if (result.passed() && own.details.has("settled") && !own.details.flag("settled")) {
-    own.outcome = Outcome::slow;
-    own.reason = "its speed and temperature had not settled when the time was up";
-    std::erase(own.warnings, own.reason);
-  }
+  if (own.outcome == Outcome::slow && own.codes.front() == speed_slow.code)
+    own.reason = why_slow(result, figures);
   return result;
 }
 

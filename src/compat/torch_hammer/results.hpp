@@ -14,7 +14,7 @@ struct Iteration {
 
 /// A case's final Record in torch-hammer's terms.
 struct Result {
-  Record record;
+  CaseResult record;
   Wording wording{};
   /// In the wording's unit; nothing unless the work ran to its end and was right.
   std::optional<Summary> figures{};
@@ -36,6 +36,7 @@ struct Results {
   std::map<std::string, Telemetry> whole_run{};
   /// Nothing until the run is over.
   std::optional<Verdict> verdict{};
+  std::vector<Finding> findings{};
 
   [[nodiscard]] const Plan& plan() const { return translation->plan; }
   [[nodiscard]] const DeviceInfo& device_of(const Result& result) const {
@@ -43,8 +44,7 @@ struct Results {
   }
 };
 
-/// A melt that did not settle becomes a failure here.
-Result result_of(const Translation& translation, Record record);
+Result result_of(const Translation& translation, CaseResult record);
 
 /// Its Performance line, its warnings, and why it failed.
 void log_result(const Results& results, const Result& result, Log& log);

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "compat/torch_hammer/translation.hpp"
-#include "model/gpu_name.hpp"
+#include "model/device_id.hpp"
 
 namespace hotsoak::compat::hammer {
 namespace {
@@ -28,8 +28,7 @@ constexpr std::array<Field, 8> fields{{{"sm_util", "utilisation_percent"},
                                        {"mem_used_MB", "memory_used_bytes", mebibyte}}};
 
 std::string vendor_of(const DeviceInfo& device) {
-  if (!device.is_gpu()) return "CPU";
-  return is_amd_gpu(device.name) ? "AMD" : "NVIDIA";
+  return std::string(traits_of(device.id().kind).maker);
 }
 
 Value whole_if_it_is(double value) {
@@ -42,7 +41,7 @@ Value whole_if_it_is(double value) {
 
 std::vector<std::string_view> telemetry_columns(const DeviceInfo& device) {
   if (!device.is_gpu()) return {"vendor", "model", "device_id"};
-  if (vendor_of(device) == "AMD")
+  if (device.id().kind == DeviceKind::rocm)
     return {"vendor",      "model",        "device_id",   "serial",   "sm_util",
             "mem_util",    "gpu_clock",    "mem_clock",   "power_W",  "temp_gpu_C",
             "mem_used_MB", "mem_total_MB", "mem_free_MB", "throttled"};
@@ -54,8 +53,7 @@ std::vector<std::string_view> telemetry_columns(const DeviceInfo& device) {
 
 Fields telemetry_of(const DeviceInfo& device, const std::string& host, const Reading& reading) {
   Fields values{{"vendor", vendor_of(device)}, {"model", model_of(device)}};
-  if (const auto number = device.is_gpu() ? gpu_number(device) : 0)
-    values.set("device_id", *number);
+  if (const auto number = device.is_gpu() ? device.id().index : 0) values.set("device_id", *number);
   values.set("hostname", host);
   if (!device.is_gpu()) return values;
   values.set("serial", serial_of(device));
@@ -63,7 +61,7 @@ Fields telemetry_of(const DeviceInfo& device, const std::string& host, const Rea
     if (const auto found = reading.gauges.find(field.gauge); found != reading.gauges.end())
       values.set(field.name, whole_if_it_is(found->second / field.unit));
   }
-  if (vendor_of(device) == "AMD" && values.has("mem_bw_util"))
+  if (device.id().kind == DeviceKind::rocm && values.has("mem_bw_util"))
     values.set("mem_util", *values.find("mem_bw_util"));
   if (values.has("mem_used_MB")) {
     const double total = device.memory.real() / mebibyte;

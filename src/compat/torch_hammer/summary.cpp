@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compat/torch_hammer/results.hpp"
+#include "judge/rules/throttle.hpp"
 #include "results/write/csv_cell.hpp"
 
 namespace hotsoak::compat::hammer {
@@ -43,7 +44,7 @@ class Test {
   [[nodiscard]] bool is_outlier(const Result& result, double threshold_percent) const {
     const Reference* reference = result.record.strictest_reference();
     const bool lags_its_siblings = result.record.outcome == Outcome::slow && reference != nullptr &&
-                                   reference->kind == "siblings";
+                                   reference->kind == ReferenceKind::siblings;
     return result.figures &&
            (lags_its_siblings ||
             100 * std::abs(result.figures->mean - average()) > threshold_percent * average());
@@ -53,7 +54,7 @@ class Test {
     const Outcome outcome = result.record.outcome;
     if (result.is_inefficient && (result.passed() || outcome == Outcome::slow))
       return fmt::format("Low efficiency ({:.0f}%)", result.efficiency.value_or(0));
-    if (outcome == Outcome::unhealthy && was_throttled(result.record.telemetry)) return "Throttled";
+    if (outcome == Outcome::unhealthy && was_throttled(result.record)) return "Throttled";
     if (!result.passed()) return result.record.reason;
     return is_fastest(result) ? "Fastest" : "";
   }

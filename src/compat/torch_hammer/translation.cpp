@@ -55,9 +55,12 @@ class Translator {
   void pass_on_settings() {
     const ToolSettings& settings = result_.settings;
     GivenOptions& flags = request_.flags;
-    flags["temp_warn"] = settings.pass_on("temp_warn_c");
-    flags["temp_critical"] = settings.pass_on("temp_critical_c");
-    flags["slow_percent"] = constant(std::max(values().real("outlier_threshold_pct"), 1.0));
+    // A limit that was chosen applies to memory and a junction too, and a default does not.
+    if (settings.was_given("temp_warn_c")) flags["temp_warn"] = settings.pass_on("temp_warn_c");
+    if (settings.was_given("temp_critical_c"))
+      flags["temp_critical"] = settings.pass_on("temp_critical_c");
+    if (settings.was_given("outlier_threshold_pct"))
+      flags["slow_percent"] = constant(std::max(values().real("outlier_threshold_pct"), 1.0));
     constexpr double shortest_interval = 10;  // ms
     const double interval = values().real("telemetry_interval_ms");
     if (interval < shortest_interval) notice("the sensors are read at most every 10 ms");
@@ -173,7 +176,7 @@ class Translator {
   void add_step(PlanBuilder& builder, std::size_t task, std::vector<Case> cases, std::size_t repeat,
                 Seconds rest) {
     for (Case& planned : cases) {
-      const int number = gpu_number({.name = planned.device}).value_or(0);
+      const int number = parse_device_name(planned.device).value_or(DeviceId{}).index.value_or(0);
       if (result_.task_numbers.empty())
         planned.delay = number * values().duration("startup_delay_per_gpu");
     }

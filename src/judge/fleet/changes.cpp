@@ -8,7 +8,7 @@
 #include <set>
 
 #include "base/statistics.hpp"
-#include "judge/fleet/host_list.hpp"
+#include "model/host_list.hpp"
 
 namespace hotsoak::fleet {
 namespace {

@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "judge/crowding.hpp"
-#include "judge/fleet/host_list.hpp"
+#include "judge/rules/speed.hpp"
+#include "model/host_list.hpp"
 
 namespace hotsoak::fleet {
 namespace {
@@ -61,9 +61,9 @@ Id Texts::add(std::string_view text) {
   return id;
 }
 
-bool Device::is_gpu() const {
-  return std::ranges::any_of(std::array{"cuda", "rocm", "mps", "gpu"},
-                             [&](const char* kind) { return name.starts_with(kind); });
+void Device::add_link_counts(float lanes, float active_nvlinks) {
+  pcie_width = std::fmax(pcie_width, lanes);
+  nvlinks = std::fmax(nvlinks, active_nvlinks);
 }
 
 std::string Test::family() const {
@@ -89,8 +89,13 @@ void Measurement::set_waiting(double waited) {
   unhindered_percent = static_cast<std::uint8_t>(100 * unhindered_share(waited));
 }
 
+bool Measurement::is_comparable() const {
+  return rate > 0 && !is_injected && !is_shared &&
+         (outcome == Outcome::passed || outcome == Outcome::slow || rule == &speed_unconfirmed);
+}
+
 Id Fleet::host_id(std::string_view name) {
-  const Id id = host_names_.add(name);
+  const Id id = host_names_.add(lower_case(name));
   if (id == hosts.size()) hosts.push_back({.name = std::string(name)});
   return id;
 }
@@ -111,7 +116,9 @@ Id Fleet::device_id(Id host, std::string_view name, std::string_view model,
   devices.push_back({.host = host,
                      .name = std::string(name),
                      .model = texts.add_if_any(model),
-                     .serial = std::string(serial)});
+                     .serial = std::string(serial),
+                     .id = parse_device_name(name)});
+  if (std::optional<DeviceId>& id = devices.back().id) id->serial = serial;
   return hosts[host].devices.emplace_back(static_cast<Id>(devices.size() - 1));
 }
 
@@ -127,6 +134,38 @@ Id Fleet::test_id(Test test) {
   return id;
 }
 
+void Fleet::mark(Measurement& measured, const Rule& rule, std::string_view message) {
+  const Severity severity = severity_of(policy, rule);
+  const Outcome outcome = outcome_of(rule, severity);
+  const auto gravity = [](Outcome any) { return std::pair(verdict_of(any), -gravity_of(any)); };
+  if (gravity(outcome) > gravity(measured.outcome)) {
+    measured.outcome = outcome;
+    measured.rule = &rule;
+    measured.reason = texts.add_if_any(message);
+    measured.is_in_findings = false;
+  } else if (outcome == Outcome::passed) {
+    measured.warning_rule = &rule;
+    measured.warning = texts.add_if_any(message);
+  }
+}
+
+Place Fleet::place_of(Id device) const {
+  const Device& own = devices[device];
+  const DeviceId id = own.id.value_or(DeviceId{.kind = DeviceKind::other_gpu});
+  SubjectKind kind = own.is_gpu() ? SubjectKind::gpu : SubjectKind::cpu;
+  if (!own.id) kind = SubjectKind::node;
+  return {.subject = {.kind = kind,
+                      .host = hosts[own.host].name,
+                      .device = own.name,
+                      .model = std::string(texts[own.model]),
+                      .serial = id.serial,
+                      .uuid = id.uuid,
+                      .pci_address = id.pci_address},
+          .kind = id.kind};
+}
+
+Place Fleet::place_of_host(Id host) const { return {.subject = {.host = hosts[host].name}}; }
+
 std::string Fleet::full_name(Id device) const {
   return hosts[devices[device].host].name + ' ' + devices[device].name;
 }
@@ -135,21 +174,22 @@ std::string Fleet::reason_for(const Measurement& measured) const {
   if (!measured.trails_peers) return std::string(texts[measured.reason]);
   const Test& test = tests[measured.test];
   const Distribution& peers = test.found;
-  std::string source = fmt::format("the median of {} like devices", peers.devices);
-  if (peers.is_split) source = "the median of the faster group of like devices";
-  if (test.spans_hosts()) source = "the upper quartile of like links";
-  return fmt::format("{} {} is {:.0f}% of {} ({}); the floor is {}{}", format_figure(measured.rate),
-                     test.unit, 100 * measured.rate / peers.expected, source,
-                     format_figure(peers.expected), format_figure(peers.floor),
-                     measured.outcome == Outcome::not_run ? cores_were_shared : "");
+  Reference reference{.source = fmt::format("the median of {} like devices", peers.devices),
+                      .unit = test.unit,
+                      .expected = peers.expected,
+                      .floor = peers.floor};
+  if (peers.is_split) reference.source = "the faster group of like devices";
+  if (test.spans_hosts()) reference.source = "the upper quartile of like links";
+  return shortfall_text(*measured.rule,
+                        {.median = measured.rate, .unhindered = measured.unhindered()}, reference);
 }
 
 std::vector<Id> Fleet::worst_first() const {
   std::vector<Id> order(hosts.size());
   std::iota(order.begin(), order.end(), Id{0});
   std::ranges::sort(order, [&](Id first, Id second) {
-    const std::vector<Remark>& one = hosts[first].remarks;
-    const std::vector<Remark>& other = hosts[second].remarks;
+    const std::vector<Finding>& one = hosts[first].findings;
+    const std::vector<Finding>& other = hosts[second].findings;
     if (one.empty() != other.empty()) return other.empty();
     if (!one.empty() && is_worse(one.front(), other.front())) return true;
     if (!one.empty() && is_worse(other.front(), one.front())) return false;
@@ -170,18 +210,10 @@ std::size_t Fleet::count_with(Verdict wanted) const {
   return static_cast<std::size_t>(std::ranges::count(hosts, wanted, &Host::verdict));
 }
 
-bool is_worse(const Remark& one, const Remark& other) {
-  return one.verdict == other.verdict ? one.rank < other.rank : one.verdict > other.verdict;
-}
-
-double rank_of(const Measurement& failed) {
-  switch (failed.outcome) {
-    case Outcome::wrong: return -4;
-    case Outcome::unhealthy: return -3;
-    case Outcome::hung: return -2;
-    case Outcome::crashed: return -1;
-    default: return std::isnan(failed.share_of_expected) ? 1 : failed.share_of_expected;
-  }
+std::size_t Fleet::count_unjudged() const {
+  return static_cast<std::size_t>(std::ranges::count_if(measurements, [](const Measurement& one) {
+    return one.outcome == Outcome::passed && std::isnan(one.share_of_expected);
+  }));
 }
 
 }  // namespace hotsoak::fleet

@@ -10,6 +10,9 @@
 #include <vector>
 
 #include "base/fields.hpp"
+#include "judge/findings.hpp"
+#include "model/baseline.hpp"
+#include "model/judgement.hpp"
 #include "model/outcome.hpp"
 
 /// Stored results of any number of hosts. There can be millions, so each is a few numbers, and
@@ -44,17 +47,6 @@ class Texts {
   std::unordered_map<std::string_view, Id> ids_;
 };
 
-/// Something that the reader should know of a host, or of no one host.
-struct Remark {
-  /// `pass` makes it a warning.
-  Verdict verdict = Verdict::pass;
-  /// An outcome's name, or `missing`, `unfinished`, `heat`, `split`, `odd`, `link` or `warning`.
-  std::string kind{};
-  std::string text{};
-  /// Orders the remarks of one verdict: lower is worse.
-  double rank = 1;
-};
-
 struct Host {
   std::string name;
   std::vector<Id> devices{};
@@ -62,23 +54,34 @@ struct Host {
   std::string location{};
   std::optional<double> price_per_hour{};
   /// Once judged, the worst first.
-  std::vector<Remark> remarks{};
+  std::vector<Finding> findings{};
+  /// Failed links that end at it and that it is not blamed for, as sentences.
+  std::vector<std::string> bad_links{};
+  /// Of each device in each run that was judged from its evidence.
+  std::vector<Coverage> coverage{};
   Verdict verdict = Verdict::pass;
 };
+
+/// Whether a device has rows, and whether they have columns for its PCIe lanes and NVLinks.
+enum class StatedLinks : std::uint8_t { no_rows, given, lacking };
 
 struct Device {
   Id host = none;
   std::string name{};
   Id model = none;
+  /// Its serial number or else its UUID, by which its results are told from others'.
   std::string serial{};
+  /// None for a port or the node, which a fault before any load can be of.
+  std::optional<DeviceId> id{};
   /// Whether its results came with a plan, which accounts for every case that it lacks.
   bool is_planned = false;
   /// The most that were seen under load.
   float pcie_width = unknown;
   float nvlinks = unknown;
+  StatedLinks stated_links = StatedLinks::no_rows;
 
-  /// Neither a CPU, nor a port or the node, which a fault before any load can be of.
-  [[nodiscard]] bool is_gpu() const;
+  [[nodiscard]] bool is_gpu() const { return id && id->kind != DeviceKind::cpu; }
+  void add_link_counts(float lanes, float active_nvlinks);
 };
 
 /// Whose doing a result is.
@@ -143,6 +146,9 @@ struct Measurement {
   Id run = none;
   Id reason = none;
   Id warning = none;
+  /// The rules behind those two. Only a result that passed has no `rule`.
+  const Rule* rule = nullptr;
+  const Rule* warning_rule = nullptr;
   /// In the test's unit.
   double rate = unknown;
   /// The most that the rate may truly be.
@@ -160,8 +166,16 @@ struct Measurement {
   bool is_injected = false;
   /// Whether another process was using the device.
   bool is_shared = false;
-  /// Whether it looked slow, and its run ended before measuring it again.
-  bool is_suspect = false;
+  /// Whether some of its samples were not checked.
+  bool is_unchecked = false;
+  /// In how many of its readings another tool saw a slowdown.
+  std::uint8_t throttled_percent = 0;
+  /// Whether its run's findings account for its outcome.
+  bool is_in_findings = false;
+  /// Whether its run's judgement has compared it with its siblings.
+  bool is_compared_in_run = false;
+  /// Whether it is a row whose run had this judge, and so may have passed it under its own policy.
+  bool states_codes = false;
   /// Whether its launches were so short that the host set their pace.
   bool is_rough = false;
   /// Whether it was its peers that made it `slow`, or `not_run` if its waiting explains that.
@@ -171,10 +185,7 @@ struct Measurement {
   void set_waiting(double waited);
   [[nodiscard]] double unhindered() const { return unhindered_percent / 100.0; }
   /// Whether the rate says how fast the device is.
-  [[nodiscard]] bool is_comparable() const {
-    return rate > 0 && !is_injected && !is_shared &&
-           (outcome == Outcome::passed || outcome == Outcome::slow || is_suspect);
-  }
+  [[nodiscard]] bool is_comparable() const;
 };
 
 /// A version or a size that like hardware should share.
@@ -182,6 +193,7 @@ struct Fact {
   Id host = none;
   /// `none` if it is the host's.
   Id device = none;
+  Id run = none;
   /// `VBIOS of NVIDIA H100`.
   Id subject = none;
   Id value = none;
@@ -210,8 +222,17 @@ class Fleet {
   std::vector<Fact> facts;
   std::vector<Trace> traces;
   Texts texts;
-  /// Those that belong to no one host.
-  std::vector<Remark> remarks;
+
+  Policy policy;
+  std::optional<Baseline> baseline;
+  std::vector<std::string> expected_hosts;
+  /// Whether devices are compared again even where one run has compared them all.
+  bool compares_within_runs = false;
+
+  /// Once judged, only those that blame no one host.
+  std::vector<Finding> findings;
+  /// What runs found in their cases across hosts. Other runs' results may put the blame elsewhere.
+  std::vector<Finding> findings_between_hosts;
   std::vector<std::string> notes;
   Verdict verdict = Verdict::inconclusive;
 
@@ -224,6 +245,11 @@ class Fleet {
   [[nodiscard]] Id host_of(const Measurement& measured) const {
     return devices[measured.device].host;
   }
+  /// Gives a result what a rule found: a warning, or an outcome unless it already has a worse one.
+  void mark(Measurement& measured, const Rule& rule, std::string_view message);
+
+  [[nodiscard]] Place place_of(Id device) const;
+  [[nodiscard]] Place place_of_host(Id host) const;
   /// `node07 cuda:3`.
   [[nodiscard]] std::string full_name(Id device) const;
   /// Why it did not pass.
@@ -233,16 +259,12 @@ class Fleet {
   /// As a Slurm host list.
   [[nodiscard]] std::string hosts_with(Verdict wanted) const;
   [[nodiscard]] std::size_t count_with(Verdict wanted) const;
+  /// Results that passed with no peer and no reference.
+  [[nodiscard]] std::size_t count_unjudged() const;
 
  private:
   Texts host_names_;
   Texts test_keys_;
 };
-
-/// Failures before doubts before warnings, and then by rank.
-bool is_worse(const Remark& one, const Remark& other);
-
-/// For a Remark: wrong answers first, and slowness, often only a symptom, by how slow.
-double rank_of(const Measurement& failed);
 
 }  // namespace hotsoak::fleet

@@ -1,8 +1,10 @@
 #include "model/stored/json.hpp"
 
 #include "model/stored/json_fields.hpp"
+#include "model/stored/keys.hpp"
 
 namespace hotsoak {
+
 void to_json(Json& json, const Fields& fields) {
   json = Json::object();
   for (const auto& [key, value] : fields) {
@@ -24,6 +26,46 @@ void to_json(Json& json, const Inventory& inventory) {
   for (const auto& [name, rows] : inventory.tables) json[name] = rows;
   json["libraries"] = inventory.libraries;
   json["environment"] = inventory.environment;
+}
+
+void from_json(const Json& json, Inventory& inventory) {
+  json.get_to(inventory.facts);
+  for (const auto& [name, value] : json.items()) {
+    if (value.is_array()) value.get_to(inventory.tables[name]);
+    if (name == "libraries") value.get_to(inventory.libraries);
+    if (name == "environment") value.get_to(inventory.environment);
+  }
+}
+
+void to_json(Json& json, const DeviceInfo& device) { json = stored::write(device); }
+void from_json(const Json& json, DeviceInfo& device) { stored::read_members(json, device); }
+void to_json(Json& json, const Plan& plan) { json = stored::write(plan); }
+void from_json(const Json& json, Plan& plan) { stored::read_members(json, plan); }
+void from_json(const Json& json, Record& record) { stored::read_members(json, record); }
+void to_json(Json& json, const SensorWindow& window) { json = stored::write(window); }
+void from_json(const Json& json, SensorWindow& window) { stored::read_members(json, window); }
+void to_json(Json& json, const Finding& finding) { json = stored::write(finding); }
+void to_json(Json& json, const Coverage& coverage) { json = stored::write(coverage); }
+
+void to_json(Json& json, const Record& record) {
+  json = stored::write(record);
+  const Reference* strictest = record.strictest_reference();
+  json["reference"] = strictest == nullptr ? Json() : stored::write(*strictest);
+  json["share_of_peak"] = or_null(record.share_of_peak());
+}
+
+void to_json(Json& json, const CaseResult& result) {
+  to_json(json, static_cast<const Record&>(result));
+  json["speed_judged"] = result.strictest_reference() != nullptr;
+  json["codes"] = result.codes;
+  json["action"] = name_of(result.action);
+  json["advice"] = text_or_null(result.advice);
+}
+
+std::size_t count_at(const Json& json, const char* key) {
+  std::size_t count = 0;
+  stored::read_member<stored::plain>(json, key, count);
+  return count;
 }
 
 std::string dump(const Json& json, int indent) {

@@ -19,7 +19,6 @@ std::optional<T> optional_at(const Json& json, const char* key) {
 }
 
 inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-inline Json count_or_null(std::uint64_t count) { return count == 0 ? Json() : Json(count); }
 
 inline std::string text_at(const Json& json, const char* key) {
   return optional_at<std::string>(json, key).value_or("");

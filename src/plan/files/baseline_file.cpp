@@ -157,7 +157,7 @@ Baseline read_baseline(const std::filesystem::path& path, BaselineUse use) {
   const bool is_ours = std::ranges::any_of(
       sections, [](const Item& item) { return item.key == "models" || item.value.IsSequence(); });
   if (!is_ours) return read_torch_hammer_baseline(file, use);
-  // First, since a newer file has keys that would be unknown.
+  // The version is checked first, since a newer file may have keys that we do not know.
   if (const auto version = std::ranges::find(sections, "version", &Item::key);
       version != sections.end())
     file.check_version(*version, "baselines");

@@ -9,27 +9,26 @@
 namespace hotsoak {
 
 enum class BaselineUse : std::uint8_t {
-  /// For `check` and `run`: a target of torch-hammer's is put in our counts.
+  /// For `check` and `run`: torch-hammer's targets are converted to our way of counting work.
   translated,
-  /// For the `torch-hammer` command: a target stays as it is written, holds for any pattern, and
-  /// has
-  /// a floor of 0 unless it gives one. An unknown key is an error.
+  /// For the `torch-hammer` command: targets are not converted, and apply to every memory pattern.
+  /// The default floor is 0, and an unknown key is an error.
   as_written
 };
 
-/// Our own form or either of torch-hammer's, as YAML or JSON. Throws InputError with the file and
-/// the line.
+/// Reads a baseline in hotsoak's format or torch-hammer's, as YAML or JSON. Throws InputError with
+/// the file and the line.
 Baseline read_baseline(const std::filesystem::path& path,
                        BaselineUse use = BaselineUse::translated);
 
-/// A mapping of models to their targets, their peaks or both.
+/// Reads torch-hammer's format, which maps each model to its targets, its peaks or both.
 Baseline read_torch_hammer_baseline(const YamlFile& file, BaselineUse use);
 
 /// Our workload for any spelling of a benchmark of torch-hammer's; empty if there is none.
 std::string_view workload_for_benchmark(std::string_view name);
 
-/// One of a model's `rates`. `more` is given each key that this does not know, and says whether it
-/// does.
+/// Reads one entry of a model's `rates`. An unknown key is offered to `more`, and is an error
+/// unless that returns true.
 ExpectedRate read_rate(const YamlFile& file, const YAML::Node& node,
                        const std::function<bool(const YamlFile::Item&)>& more = {});
 

@@ -25,7 +25,7 @@ bool is_remark(const Item& item) {
 CaseFilter filter_for(std::string_view workload, std::vector<std::string> types) {
   CaseFilter filter{.workload = std::string(workload)};
   if (!types.empty()) filter.params["dtype"] = std::move(types);
-  // A target names no pattern, and random access reaches a small part of what the others do.
+  // A target names no pattern. Random access is left out, since it is far slower than the others.
   if (workload == "memory") filter.params["pattern"] = {"triad", "copy", "streaming", "unit"};
   return filter;
 }
@@ -55,7 +55,7 @@ class Reader {
   void read_model(const Item& entry) {
     ModelBaseline model{.names = {}, .name_part = entry.key_node.Scalar()};
     const std::vector<Item> items = file_->items_of(entry.value, "a model");
-    // Targets first, since of two equal rates the first is taken.
+    // Targets come before peaks, since the first of two equally good matches is used.
     if (const auto targets = std::ranges::find(items, "benchmarks", &Item::key);
         targets != items.end()) {
       for (const Item& benchmark : file_->items_of(targets->value, "benchmarks"))
@@ -119,7 +119,7 @@ class Reader {
     return rate;
   }
 
-  /// Only products and sweeps of memory come near a peak, so only they are judged by one.
+  /// Only gemm and memory come near a hardware peak, so only they are judged against one.
   void read_peak(const Item& item, ModelBaseline& model) {
     const std::map<std::string, std::vector<std::string>> types_of{
         {"tf32_tflops", {"tf32"}},
@@ -147,7 +147,7 @@ class Reader {
                            .origin = file_->place_of(item.key_node)});
   }
 
-  /// torch-hammer takes no notice of what it does not know, so real files have such keys.
+  /// Warns of an unused key. torch-hammer ignores unknown keys, so real files contain them.
   void pass_over(const Item& item, std::string_view why) {
     baseline_.warnings.push_back(fmt::format("{}: '{}' {}, and is not used",
                                              file_->place_of(item.key_node), item.key_node.Scalar(),

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <set>
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "model/record.hpp"
 #include "plan/files/yaml_limits.hpp"
@@ -29,24 +30,26 @@ std::string read_text(const std::filesystem::path& path) {
     throw InputError(fmt::format("{} is over the limit of {}; split it", path.string(),
                                  format_bytes(largest_file)));
   }
-  // Old Macintosh line ends, which YAML allows and the parser does not.
+  text = with_plain_spaces(to_utf8(text, declared_encoding(text)));
+  if (text.find('\0') != std::string::npos)
+    throw InputError(
+        path.string() +
+        " is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as UTF-8");
+  // YAML allows a lone CR as a line end, but yaml-cpp does not.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-  // No-break spaces, from text that was copied off a web page. UTF-16 has zero bytes, and is left
-  // alone.
-  if (text.find('\0') != std::string::npos) return text;
-  std::string plain;
-  std::string_view rest = text;
-  for (std::size_t at = 0; (at = rest.find("\xc2\xa0")) != std::string_view::npos;
-       rest.remove_prefix(at + 2))
-    plain.append(rest.substr(0, at)).push_back(' ');
-  return plain.append(rest);
+  return text;
 }
 
 }  // namespace
 
 YamlFile::YamlFile(std::filesystem::path path) : path_(std::move(path)) {
+  const std::string text = read_text(path_);
+  if (trim(text).empty()) throw InputError(path_.string() + " is empty");
+  if (lower_case(path_.extension().string()) == ".json" || is_json(text)) {
+    root_ = json_.emplace(text, path_.string()).root();
+    return;
+  }
   try {
-    const std::string text = read_text(path_);
     require_yaml_within_limits(text, path_.string());
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     const auto is_content = [](const YAML::Node& document) { return !document.IsNull(); };
@@ -63,6 +66,7 @@ YamlFile::YamlFile(std::filesystem::path path) : path_(std::move(path)) {
 }
 
 std::string YamlFile::place_of(const YAML::Node& node) const {
+  if (json_) return fmt::format("{}:{}", path_.string(), json_->line_of(node));
   return fmt::format("{}:{}", path_.string(), node.Mark().line + 1);
 }
 
@@ -113,7 +117,7 @@ std::vector<YamlFile::Item> YamlFile::items_of(const YAML::Node& mapping,
                                                std::string_view what) const {
   std::vector<Item> items;
   std::set<std::string> taken;
-  // Mappings still to read. Merged ones come later, so their keys yield to the mapping's own.
+  // Merged mappings are read after the mapping itself, so that its own keys win.
   std::vector<YAML::Node> queue{mapping};
   constexpr std::size_t most_merges = 64;
   for (std::size_t next = 0; next < queue.size(); ++next) {

@@ -19,8 +19,7 @@ namespace {
 using YAML::anchor_t;
 using YAML::Mark;
 
-constexpr std::size_t deepest = 64;
-// These two count each alias as all that it stands for.
+// An alias counts towards these limits as if it were written out.
 constexpr std::size_t most_values = 1'000'000;
 constexpr Bytes most_text = mebibytes(64);
 
@@ -34,7 +33,7 @@ class Measurer final : public YAML::EventHandler {
   explicit Measurer(std::string name) : name_(std::move(name)) {}
 
   void OnDocumentStart(const Mark& mark) override {
-    // At a comma outside any list, the parser finds empty documents without end.
+    // At a comma outside any list, yaml-cpp would report empty documents for ever.
     if (std::exchange(document_start_, mark.pos) == mark.pos)
       throw YAML::ParserException(mark, "a stray sign");
     anchored_.clear();
@@ -78,8 +77,8 @@ class Measurer final : public YAML::EventHandler {
 
   void open(const Mark& mark, anchor_t anchor) {
     open_.emplace_back(anchor, total_);
-    if (open_.size() > deepest)
-      refuse(mark, fmt::format("it is nested over {} deep, the limit", deepest));
+    if (open_.size() > deepest_nesting)
+      refuse(mark, fmt::format("it is nested over {} deep, the limit", deepest_nesting));
     add(mark, {.values = 1});
   }
 
@@ -93,9 +92,9 @@ class Measurer final : public YAML::EventHandler {
   std::string name_;
   int document_start_ = -1;
   Extent total_;
-  /// Each open list or mapping, with the total before it.
+  /// The lists and mappings that have not ended yet, each with the total at its start.
   std::vector<std::pair<anchor_t, Extent>> open_;
-  /// Of what has been closed. All that has no anchor shares one entry, which no alias names.
+  /// The size of each finished node, by its anchor. Nodes with no anchor share one unused entry.
   std::map<anchor_t, Extent> anchored_;
 };
 

@@ -35,7 +35,7 @@ void set_library_environment(std::size_t threads) {
   // For LibTorch: direct convolutions only, and products that repeat bit for bit.
   for (const char* name : {"MIOPEN_DEBUG_CONV_WINOGRAD", "MIOPEN_DEBUG_CONV_FFT"})
     setenv(name, "0", 1);
-  // With channels last, the only kernel of MIOpen's that repeats is its naive one.
+  // With channels last, MIOpen's only deterministic kernel is its naive one.
   setenv("PYTORCH_MIOPEN_SUGGEST_NHWC", "0", 0);
   setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", 0);
   setenv("OMP_NUM_THREADS", std::to_string(threads).c_str(), 1);

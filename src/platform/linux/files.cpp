@@ -1,13 +1,18 @@
 #include "platform/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
+#include <optional>
 #include <random>
 
 #include "base/errors.hpp"
-#include "base/sweeper.hpp"
+#include "platform/descriptor.hpp"
 
 namespace hotsoak {
 namespace {
@@ -29,6 +34,62 @@ bool write_durably(std::FILE* file, std::string_view text) {
   // Pipes and terminals have nothing to synchronise, and say so with EINVAL.
   return write_out(file, text) && (fdatasync(fileno(file)) == 0 || errno == EINVAL);
 }
+
+/// Calls `step`, which may only make system calls, and returns its error number. It runs in a
+/// short-lived child outside our process group, so it finishes even if we are killed meanwhile.
+int run_even_if_killed(const auto& step) {
+  // Some network libraries forbid fork. vfork copies no memory, so they allow it.
+  const pid_t child = vfork();  // NOLINT(bugprone-unsafe-functions): there is no program to spawn
+  if (child == 0) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    setpgid(0, 0);
+    _exit(step());
+  }
+  if (child < 0) return step();
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) return errno;
+  }
+  return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
+}
+
+/// The new content of a file, which is written beside the file and then renamed over it.
+struct Draft {
+  std::filesystem::path path;
+  std::string_view text;
+  /// The permissions of the file that it replaces, if there is one.
+  std::optional<mode_t> mode;
+
+  [[nodiscard]] bool write_to(const Descriptor& file) const {
+    if (mode) fchmod(file.number(), *mode);
+    for (std::string_view rest = text; !rest.empty();) {
+      const ssize_t written = write(file.number(), rest.data(), rest.size());
+      if (written < 0) return false;
+      rest.remove_prefix(static_cast<std::size_t>(written));
+    }
+    return fdatasync(file.number()) == 0 || errno == EINVAL;
+  }
+
+  /// Returns an error number, or 0. `unnamed` leads to a file with no name that already holds the
+  /// text. If there is none, or it cannot be linked, the text is written under the draft's name.
+  [[nodiscard]] int replace(const std::filesystem::path& target, const std::string& unnamed) const {
+    if (linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+      const Descriptor file(open(path.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666));
+      if (file.number() < 0) return errno;
+      if (!write_to(file)) return abandon();
+    }
+    return std::rename(path.c_str(), target.c_str()) == 0 ? 0 : abandon();
+  }
+
+  /// Removes the draft after a call has failed, and returns that call's error number.
+  [[nodiscard]] int abandon() const {
+    const int cause = errno;
+    unlink(path.c_str());
+    return cause;
+  }
+};
 
 }  // namespace
 
@@ -53,19 +114,25 @@ void replace_file(const std::filesystem::path& path, std::string_view text) {
                               ? fs::weakly_canonical(path.parent_path() / fs::read_symlink(path))
                               : path;
   const fs::file_status existing = fs::status(target, error);
-  // A rename would go ahead where the file's owner meant it to be left alone.
+  // A rename ignores the file's own permissions, so a read-only file has to be refused here.
   if (fs::exists(existing) && access(target.c_str(), W_OK) != 0)
     throw cannot_write(path, last_error());
 
-  // Random, since hosts that share a file system also share process numbers.
-  const fs::path draft =
-      target.parent_path() / fmt::format(".hotsoak-{:08x}.tmp", std::random_device()());
-  const Sweeper sweeper({draft});
-  const File file(std::fopen(draft.c_str(), "wxe"), std::fclose);
-  if (!file) throw cannot_write(path, last_error());
-  if (fs::exists(existing)) fs::permissions(draft, existing.permissions(), error);
-  if (!write_durably(file.get(), text) || std::rename(draft.c_str(), target.c_str()) != 0)
-    throw cannot_write(path, last_error());
+  const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
+  // The name is random, since hosts that share a file system may use the same process number.
+  Draft draft{.path = folder / fmt::format(".hotsoak-{:08x}.tmp", std::random_device()()),
+              .text = text,
+              .mode = std::nullopt};
+  if (fs::exists(existing)) draft.mode = static_cast<mode_t>(existing.permissions());
+
+  // A file with no name vanishes in a crash. NFS and Lustre cannot make one.
+  const Descriptor file(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+  if (file.number() >= 0 && !draft.write_to(file)) throw cannot_write(path, last_error());
+  const std::string unnamed =
+      file.number() < 0 ? "" : fmt::format("/proc/self/fd/{}", file.number());
+  if (const int cause = run_even_if_killed([&] { return draft.replace(target, unnamed); });
+      cause != 0)
+    throw cannot_write(path, {cause, std::generic_category()});
 }
 
 void write_standard_output(std::string_view text) {

@@ -28,9 +28,9 @@ std::size_t number_in(const char* variable) {
   return leading_number(environment_variable(variable).value_or(""));
 }
 
-/// From `2(x3),1`: two on each of three nodes, then one.
+/// Reads Slurm's tasks per node. `2(x3),1` means two on each of three nodes, then one.
 std::size_t slurm_tasks_on_this_node() {
-  // The other tasks of `srun --pty bash` ended long ago.
+  // In a shell from `srun --pty bash`, the step's other tasks have already ended.
   if (first_set({"SLURM_PTY_PORT"}) && isatty(STDIN_FILENO) != 0) return 1;
   std::size_t node = number_in("SLURM_NODEID");
   for (const std::string& run : split(first_set({"SLURM_STEP_TASKS_PER_NODE"}).value_or(""), ',')) {
@@ -56,7 +56,7 @@ bool descends_from(std::size_t ancestor) {
 }  // namespace
 
 Launch find_launch() {
-  // Slurm's come last, since mpirun's ranks inherit those of the step that started its daemons.
+  // Slurm's variables come last, since mpirun's ranks inherit stale ones from its daemons' step.
   constexpr std::array<std::array<const char*, 4>, 3> launchers{
       {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
         "OMPI_COMM_WORLD_LOCAL_SIZE"},

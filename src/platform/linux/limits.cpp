@@ -9,7 +9,7 @@ namespace {
 
 using Path = std::filesystem::path;
 
-/// This process's group and its ancestors, innermost first: a limit on any of them binds.
+/// This process's group and its ancestors, innermost first: a limit on any of them applies.
 std::vector<Path> control_groups(const SystemFiles& files, const std::string& controller) {
   std::vector<Path> folders;
   for (const std::string& line : split(files.text("/proc/self/cgroup").value_or(""), '\n')) {

@@ -34,7 +34,7 @@ std::optional<std::set<int>> Pages::nodes() const {
   const auto page_size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   for (std::size_t at = 0; at < usable_.size(); at += page_size) pages.push_back(&usable_[at]);
   std::vector<int> places(pages.size());
-  // With no nodes to move them to, it only says where they are.
+  // Given no target nodes, move_pages only reports where the pages are.
   if (syscall(SYS_move_pages, 0, pages.size(), pages.data(), nullptr, places.data(), 0) != 0)
     return std::nullopt;
   std::erase_if(places, [](int node) { return node < 0; });

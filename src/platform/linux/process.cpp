@@ -24,7 +24,7 @@ namespace {
                                char** arguments) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
-  // So that a shortage of memory takes neither the results nor someone else's job.
+  // If memory runs out, the kernel should kill this child, not the supervisor or another job.
   if (const int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC); score >= 0) {
     constexpr std::string_view first_to_go = "1000";
     std::ignore = write(score, first_to_go.data(), first_to_go.size());
@@ -97,7 +97,7 @@ std::optional<ExitStatus> ChildProcess::wait(Seconds patience) {
 }
 
 ExitStatus ChildProcess::await_death() {
-  // A process stuck inside a driver cannot die, and must not take the run with it.
+  // A process that is stuck in a driver cannot be killed, so the wait for it is limited.
   const std::optional<ExitStatus> status = wait(Seconds(5));
   return status ? *status : death_by(SIGKILL);
 }

@@ -12,7 +12,7 @@ EndedProgram run_to_end(const std::filesystem::path& program, std::vector<std::s
   arguments.insert(arguments.begin(), program.filename().string());
   ChildProcess child(program, std::move(arguments), said.descriptor());
   for (;;) {
-    // Its end closes the channel, so this sleeps and yet returns at once.
+    // The channel closes when the program ends, which cuts this wait short.
     wait_for_input(std::array{child.channel().descriptor()}, Seconds(0.25));
     if (const auto status = child.wait(Seconds(0.002)))
       return {.status = *status, .said = said.text()};

@@ -8,9 +8,9 @@
 namespace hotsoak {
 namespace {
 
-/// Seldom enough to cost a CPU case nothing.
+/// The watcher wakes this seldom so that it does not slow a CPU case.
 constexpr Seconds between_looks{0.25};
-/// No load keeps a thread that has slept waiting for so long.
+/// A longer gap is a suspension: load alone never delays a waking thread so much.
 constexpr Seconds shortest_gap{1};
 
 }  // namespace
@@ -24,7 +24,7 @@ Suspensions::Suspensions()
 bool Suspensions::take() {
   const bool was_continued = resumptions_.take().has_value();
   const std::scoped_lock lock(guard_);
-  // After a thaw, this thread may run before the watcher does.
+  // When the process resumes, this thread may run before the watcher does.
   note_awake();
   return std::exchange(had_gap_, false) || was_continued;
 }

@@ -16,9 +16,9 @@
 namespace hotsoak {
 namespace {
 
-int priority_of(Severity severity) {
+int priority_of(LogLevel level) {
   constexpr int user_facility = 8;
-  return user_facility + static_cast<int>(severity);
+  return user_facility + static_cast<int>(level);
 }
 
 InputError cannot_send(const std::filesystem::path& path, int cause, std::string_view mend) {
@@ -31,8 +31,8 @@ InputError no_daemon(const SystemFiles& files, int cause) {
                      "start a syslog daemon, mount its socket there, or drop --syslog");
 }
 
-/// Anew for each line, so that a daemon may restart during a run. The C library's `syslog` would
-/// hide every failure, and wait without end.
+/// Each line gets a new connection, so that the daemon may restart during a run. The C library's
+/// `syslog` is not used, because it hides failures and can block for ever.
 Descriptor connect_to_daemon(const SystemFiles& files) {
   const std::string path = files.locate("/dev/log");
   sockaddr_un address{};
@@ -54,14 +54,14 @@ Descriptor connect_to_daemon(const SystemFiles& files) {
 
 void require_system_log(const SystemFiles& files) { connect_to_daemon(files); }
 
-void send_to_system_log(const SystemFiles& files, std::string_view tag, Severity severity,
+void send_to_system_log(const SystemFiles& files, std::string_view tag, LogLevel level,
                         std::string_view line) {
   const Descriptor daemon = connect_to_daemon(files);
   const std::time_t now = std::time(nullptr);
   std::tm local{};
   localtime_r(&now, &local);
   std::string text =
-      fmt::format("<{}>{:%b %e %T} {}[{}]: {}", priority_of(severity), local, tag, getpid(), line);
+      fmt::format("<{}>{:%b %e %T} {}[{}]: {}", priority_of(level), local, tag, getpid(), line);
   int kind = 0;
   socklen_t length = sizeof kind;
   getsockopt(daemon.number(), SOL_SOCKET, SO_TYPE, &kind, &length);
@@ -70,14 +70,14 @@ void send_to_system_log(const SystemFiles& files, std::string_view tag, Severity
     throw no_daemon(files, errno);
 }
 
-void send_to_kernel_log(const SystemFiles& files, std::string_view tag, Severity severity,
+void send_to_kernel_log(const SystemFiles& files, std::string_view tag, LogLevel level,
                         std::string_view line) {
   // The kernel refuses a longer record.
   constexpr std::size_t longest = 900;
   const std::string text =
-      fmt::format("<{}>{}: {}\n", priority_of(severity), tag, line.substr(0, longest));
+      fmt::format("<{}>{}: {}\n", priority_of(level), tag, line.substr(0, longest));
   const std::filesystem::path path = files.locate("/dev/kmsg");
-  // Anew for each line, since the kernel drops all but ten in five seconds from one opening.
+  // Opened for each line, since the kernel limits one open file to ten lines in five seconds.
   const Descriptor log(open(path.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC));
   if (log.number() < 0 || write(log.number(), text.data(), text.size()) < 0)
     throw cannot_send(path, errno, "--syslog-dmesg needs root");

@@ -93,7 +93,8 @@ std::vector<NumaNode> Topology::numa_nodes(std::span<const int> cpus) const {
   for (hwloc_obj_t node = nullptr;
        (node = hwloc_get_next_obj_by_type(topology_.get(), HWLOC_OBJ_NUMANODE, node)) != nullptr;)
     found.push_back(node);
-  // hwloc counts a CPU as near memory that has none, such as a GPU's, and Linux numbers that later.
+  // hwloc also lists CPUs under nodes that have none, such as a GPU's memory. Linux gives those
+  // nodes higher numbers, so a CPU's first node is its own.
   std::ranges::sort(found, {}, &hwloc_obj::os_index);
   std::set<int> unclaimed(cpus.begin(), cpus.end());
   std::vector<NumaNode> nodes;

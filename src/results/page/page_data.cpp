@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <set>
 
-#include "judge/fleet/host_list.hpp"
+#include "base/upper_case.hpp"
 #include "judge/fleet/samples.hpp"
+#include "model/host_list.hpp"
 #include "model/stored/json_fields.hpp"
 #include "results/write/fleet_json.hpp"
 #include "results/write/time_series.hpp"
@@ -37,8 +39,8 @@ std::string clipped(const std::string& text, std::size_t length = longest_text) 
   return text.size() <= length ? text : text.substr(0, length) + "...";
 }
 
-Json json_of(const Remark& remark, std::size_t length = longest_text) {
-  return Json::array({name_of(remark.verdict), clipped(remark.text, length)});
+Json remark_of(const Finding& finding, std::size_t length = longest_text) {
+  return Json::array({name_of(verdict_of(finding.severity)), clipped(describe(finding), length)});
 }
 
 /// One cell of the heat map: the worst of its results.
@@ -98,13 +100,14 @@ class PageData {
       // The worst hosts have all their remarks, and the rest the start of their first.
       const bool has_room = used < room_for_remarks;
       Json remarks = Json::array();
-      for (const Remark& remark :
-           std::span(host.remarks)
-               .first(std::min<std::size_t>(host.remarks.size(), has_room ? 24 : 1))) {
-        remarks.push_back(
-            json_of(remark, has_room ? longest_text : room_for_remarks / order_.size()));
-        used += std::min(remark.text.size(), longest_text) + 24;
-      }
+      const std::size_t most = has_room ? 24 : 1;
+      const std::size_t length = has_room ? longest_text : room_for_remarks / order_.size();
+      for (const Finding& finding : host.findings | std::views::take(most))
+        remarks.push_back(remark_of(finding, length));
+      for (const std::string& link : host.bad_links | std::views::take(most - remarks.size()))
+        remarks.push_back(Json::array({name_of(Verdict::pass), clipped(link, length)}));
+      for (const Json& remark : remarks)
+        used += remark[1].get_ref<const std::string&>().size() + 24;
       std::string_view model;
       std::size_t gpus = 0;
       for (const Id device : host.devices) {
@@ -115,7 +118,7 @@ class PageData {
       }
       rows.push_back(Json::array({host.name, name_of(host.verdict), host.location, model, gpus,
                                   percent(shares[id]), figure(heats[id]), std::move(remarks),
-                                  host.remarks.size()}));
+                                  host.findings.size() + host.bad_links.size()}));
     }
     return rows;
   }
@@ -327,26 +330,26 @@ std::string page_data(const Report& report) {
   const Fleet& fleet = report.fleet;
   const PageData page(fleet);
   Json remarks = Json::array();
-  for (const Remark& remark :
-       std::span(fleet.remarks).first(std::min(fleet.remarks.size(), most_shared_remarks)))
-    remarks.push_back(json_of(remark));
+  for (const Finding& finding : fleet.findings | std::views::take(most_shared_remarks))
+    remarks.push_back(remark_of(finding));
   std::optional<Changes> changes = report.changes;
   if (changes && changes->rates.size() > most_tests) changes->rates.resize(most_tests);
   // Each part becomes text before the next is made, to save memory.
-  std::string text = dump({{"version", HOTSOAK_VERSION},
-                           {"system_name", report.system_name},
-                           {"job_name", report.job_name},
-                           {"dot_plot", report.dot_plot},
-                           {"verdict", name_of(fleet.verdict)},
-                           {"summary", verdict_text(fleet)},
-                           {"failed", fleet.hosts_with(Verdict::fail)},
-                           {"inconclusive", fleet.hosts_with(Verdict::inconclusive)},
-                           {"result_count", fleet.measurements.size()},
-                           {"test_count", page.test_count()},
-                           {"remarks", remarks},
-                           {"remark_count", fleet.remarks.size()},
-                           {"notes", fleet.notes},
-                           {"comparison", changes ? json_of(*changes) : Json()}});
+  std::string text =
+      dump({{"version", HOTSOAK_VERSION},
+            {"system_name", report.system_name},
+            {"job_name", report.job_name},
+            {"dot_plot", report.dot_plot},
+            {"verdict", name_of(fleet.verdict)},
+            {"summary", upper_case(std::string(name_of(fleet.verdict))) + ": " + tally_text(fleet)},
+            {"failed", fleet.hosts_with(Verdict::fail)},
+            {"inconclusive", fleet.hosts_with(Verdict::inconclusive)},
+            {"result_count", fleet.measurements.size()},
+            {"test_count", page.test_count()},
+            {"remarks", remarks},
+            {"remark_count", fleet.findings.size()},
+            {"notes", fleet.notes},
+            {"comparison", changes ? json_of(*changes) : Json()}});
   text.pop_back();
   for (const auto& [name, part] : {std::pair{"hosts", &PageData::hosts},
                                    {"tests", &PageData::tests},

@@ -23,11 +23,11 @@ constexpr std::size_t most_prefixes = 500'000;
 /// The lines of one host, or of one file within the file.
 class Part {
  public:
-  Part(Source source, Intake& intake, std::optional<TableHeader>& latest_header)
+  Part(Source source, Collector& collector, std::optional<TableHeader>& latest_header)
       : source_(std::move(source)),
-        table_(source_, intake, latest_header),
-        log_(source_, intake),
-        json_(source_, intake) {}
+        table_(source_, collector, latest_header),
+        log_(source_, collector),
+        json_(source_, collector) {}
 
   void take(const Line& line) {
     if (!table_.is_in_a_cell() && json_.wants(line.text)) {
@@ -92,7 +92,7 @@ std::string_view file_named_by(std::string_view line) {
 
 class Capture {
  public:
-  Capture(const Source& source, Intake& intake) : source_(&source), intake_(&intake) {}
+  Capture(const Source& source, Collector& collector) : source_(&source), collector_(&collector) {}
 
   void take(Line line) {
     if (plain_ != nullptr && plain_->is_in_a_cell()) {
@@ -119,7 +119,7 @@ class Capture {
     for (auto& [prefix, part] : parts_) close(prefix, *part);
     if (content_ == Content::results) {
       for (const Source& source : empty_files_)
-        intake_->lacks_results(source, "has no result for it");
+        collector_->lacks_results(source, "has no result for it");
     }
     for (const auto& [source, line] : silent_) {
       // `Warning: ` is no host, and neither is `pdsh@login1: ` or a rank's number.
@@ -127,9 +127,9 @@ class Capture {
       const bool is_a_host = std::ranges::any_of(name, is_digit) && name == source.host &&
                              name.find('@') == std::string::npos;
       if (!heard_.empty() && !heard_.contains(name) && is_a_host) {
-        intake_->lacks_results(source, "has no result from it");
+        collector_->lacks_results(source, "has no result from it");
       } else if (content_ == Content::results && line > first_result_line_) {
-        intake_->pass_over_line(source, line);
+        collector_->pass_over_line(source, line);
       }
     }
     return content_;
@@ -148,7 +148,7 @@ class Capture {
                                                           : std::string(prefix);
     std::unique_ptr<Part>& part = parts_[std::string(prefix)];
     if (part) close(prefix, *part);
-    part = std::make_unique<Part>(std::move(source), *intake_, latest_header_);
+    part = std::make_unique<Part>(std::move(source), *collector_, latest_header_);
     if (prefix.empty()) plain_ = part.get();
     return *part;
   }
@@ -168,7 +168,7 @@ class Capture {
   }
 
   const Source* source_;
-  Intake* intake_;
+  Collector* collector_;
   std::optional<TableHeader> latest_header_;
   std::map<std::string, std::unique_ptr<Part>, std::less<>> parts_;
   /// That of the lines with no prefix.
@@ -184,8 +184,8 @@ class Capture {
 
 }  // namespace
 
-Content read_capture(TextFile& file, const Source& source, Intake& intake) {
-  Capture capture(source, intake);
+Content read_capture(TextFile& file, const Source& source, Collector& collector) {
+  Capture capture(source, collector);
   while (const auto line = file.next()) capture.take(*line);
   return capture.finish();
 }

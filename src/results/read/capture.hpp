@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/read/intake.hpp"
+#include "results/read/collector.hpp"
 #include "results/read/text_file.hpp"
 
 namespace hotsoak::fleet {
@@ -16,6 +16,6 @@ enum class Content : std::uint8_t {
 
 /// Reads any mixture of formats. Lines that `pdsh` or `srun --label` gave a prefix are sorted by
 /// it, and `file: NAME` and `==> NAME <==` start a new part.
-Content read_capture(TextFile& file, const Source& source, Intake& intake);
+Content read_capture(TextFile& file, const Source& source, Collector& collector);
 
 }  // namespace hotsoak::fleet

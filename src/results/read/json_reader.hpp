@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "results/read/intake.hpp"
+#include "results/read/collector.hpp"
 #include "results/read/json_text.hpp"
 #include "results/read/text_file.hpp"
 
@@ -12,12 +12,8 @@ namespace hotsoak::fleet {
 /// line.
 class JsonReader {
  public:
-  JsonReader(const Source& source, Intake& intake);
-  JsonReader(const JsonReader&) = delete;
-  JsonReader& operator=(const JsonReader&) = delete;
-  JsonReader(JsonReader&&) = delete;
-  JsonReader& operator=(JsonReader&&) = delete;
-  ~JsonReader();
+  JsonReader(const Source& source, Collector& collector)
+      : source_(&source), collector_(&collector) {}
 
   /// Whether the line starts a document, or belongs to one or to a journal that is open.
   [[nodiscard]] bool wants(std::string_view line) const;
@@ -28,16 +24,16 @@ class JsonReader {
   [[nodiscard]] bool saw_other_kind() const { return saw_other_kind_; }
 
  private:
-  class OpenJournal;
-
   void read_document();
   void close_journal();
 
   const Source* source_;
-  Intake* intake_;
+  Collector* collector_;
   JsonText document_;
   std::size_t first_line_ = 0;
-  std::unique_ptr<OpenJournal> journal_;
+  /// On the heap, since a capture keeps a reader open for each of its hosts.
+  std::unique_ptr<JournalReader> journal_;
+  std::size_t journal_line_ = 0;
   /// A journal's line that is not whole, as only its last may be.
   std::optional<std::size_t> cut_line_;
   bool has_results_ = false;

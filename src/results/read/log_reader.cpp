@@ -148,7 +148,7 @@ void LogReader::take_statement(const Line& message) {
 
 bool LogReader::finish() {
   if (results_.empty()) return false;
-  const Id run = intake_->fleet().texts.add(source_->file + '\n' + source_->part);
+  const Id run = collector_->fleet().texts.add(source_->file + '\n' + source_->part);
   // Statements say less than rows do of where they are from.
   const auto row =
       std::ranges::find_if(results_, [](const Result& one) { return !one.model.empty(); });
@@ -169,18 +169,17 @@ bool LogReader::finish() {
          .max = result.max,
          .power_w = result.power_readings > 0 ? result.watts / result.power_readings : unknown,
          .temperature_c = result.temperature_c,
-         // A slowdown can show for a moment when the clocks change.
-         .is_throttled = result.throttled > result.iterations / 50,
+         .throttled_share = result.throttled / std::max(result.iterations, 1.0),
          .outcome = result.outcome,
          .reason = result.reason},
-        run, *intake_);
+        run, *collector_);
   }
   // As after a signal between two benchmarks.
   if (says_fail_ &&
       std::ranges::count(results_, Outcome::passed, &Result::outcome) == std::ssize(results_))
-    intake_->lacks_results(named, "says [FAIL] and names no benchmark that failed");
+    collector_->lacks_results(named, "says [FAIL] and names no benchmark that failed");
   // A verbose log has no last line.
-  if (has_summaries_ && running_ > 0) intake_->lacks_results(named, "stops before its run ends");
+  if (has_summaries_ && running_ > 0) collector_->lacks_results(named, "stops before its run ends");
   return true;
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "results/read/cells.hpp"
-#include "results/read/intake.hpp"
+#include "results/read/collector.hpp"
 #include "results/read/text_file.hpp"
 
 namespace hotsoak::fleet {
@@ -15,7 +15,8 @@ std::optional<std::string_view> log_message(std::string_view line);
 /// torch-hammer's log: a verbose one's rows, a plain one's summaries, and the failures in both.
 class LogReader {
  public:
-  LogReader(const Source& source, Intake& intake) : source_(&source), intake_(&intake) {}
+  LogReader(const Source& source, Collector& collector)
+      : source_(&source), collector_(&collector) {}
 
   void take(const Line& message);
   /// Returns whether it had any result.
@@ -51,7 +52,7 @@ class LogReader {
   [[nodiscard]] double number(std::string_view text, std::size_t line) const;
 
   const Source* source_;
-  Intake* intake_;
+  Collector* collector_;
   std::vector<std::string> columns_;
   char separator_ = ',';
   Cells cells_;

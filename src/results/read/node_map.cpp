@@ -4,9 +4,9 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "judge/fleet/host_list.hpp"
+#include "model/host_list.hpp"
 #include "results/read/cells.hpp"
-#include "results/read/intake.hpp"
+#include "results/read/collector.hpp"
 #include "results/read/result_files.hpp"
 #include "results/read/text_file.hpp"
 
@@ -41,6 +41,7 @@ std::optional<Layout> layout_in(std::string_view line) {
 
 std::map<std::string, std::string> locations_in(const Source& source) {
   TextFile file(source.file);
+  if (file.is_binary()) throw InputError(source.file + " is not text; save it as CSV in UTF-8");
   std::map<std::string, std::string> locations;
   std::optional<Layout> layout;
   Cells cells;

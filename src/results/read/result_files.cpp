@@ -89,50 +89,54 @@ std::vector<Found> list_files(std::span<const std::string> paths,
   return files;
 }
 
-void read_file(const Found& found, const std::string& host, Intake& intake) {
+void read_file(const Found& found, const std::string& host, Collector& collector) {
   const Source source{.file = found.path.string(), .host = host};
   const bool must_be_results = found.is_named || has_name_of_results(found.path);
   if (!found.is_named && has_name_of_other_kind(found.path)) {
-    intake.pass_over_file(source.file);
+    collector.pass_over_file(source.file);
     return;
   }
   TextFile file(found.path);
   if (file.is_binary() && must_be_results)
-    throw InputError(source.file + " is not text; unpack it, or save it as CSV");
+    throw InputError(source.file +
+                     " is not text in UTF-8, or in UTF-16 with a byte-order mark; unpack it, or "
+                     "save it as CSV in UTF-8");
   const Content content =
-      file.is_binary() ? Content::other_text : read_capture(file, source, intake);
+      file.is_binary() ? Content::other_text : read_capture(file, source, collector);
   if (content == Content::results) return;
   if (content == Content::start_of_results || (content == Content::nothing && must_be_results)) {
-    intake.lacks_results(source, "holds no result");
+    collector.lacks_results(source, "holds no result");
   } else if (found.is_named && content == Content::other_text) {
     throw InputError(source.file +
                      " is none of hotsoak's journals, JSON or CSV, nor an output of torch-hammer");
   } else if (must_be_results && content == Content::other_text) {
     // Such as the error that a node printed in place of its rows.
-    intake.lacks_results(source, "holds no result, only other text");
+    collector.lacks_results(source, "holds no result, only other text");
   } else {
-    intake.pass_over_file(source.file);
+    collector.pass_over_file(source.file);
   }
 }
 
 }  // namespace
 
-Fleet read_results(std::span<const std::string> paths, const ReadOptions& options) {
-  const std::vector<Found> files = list_files(paths, options.ignored);
+Fleet read_results(std::span<const std::string> paths, const Criteria& criteria,
+                   std::span<const fs::path> ignored) {
+  const std::vector<Found> files = list_files(paths, ignored);
   std::map<fs::path, std::size_t> uses;
   for (const Found& file : files) ++uses[file.path.filename()];
-  Intake intake(options.baseline, options.wants_traces);
+  Collector collector(criteria);
   for (const Found& file : files) {
     std::string host = host_in_file_name(file.path.filename());
     // As in node01/run.log and node02/run.log.
     if (host.empty() && uses[file.path.filename()] > 1) host = file.path.parent_path().filename();
-    read_file(file, host.empty() ? file.path.stem().string() : host, intake);
+    read_file(file, host.empty() ? file.path.stem().string() : host, collector);
   }
-  if (intake.fleet().measurements.empty() && intake.fleet().facts.empty())
+  Fleet found = std::move(collector).finish();
+  if (found.measurements.empty() && found.facts.empty())
     throw InputError(fmt::format(
         "no results in {}{}; name journals, JSON or CSV of hotsoak, or outputs of torch-hammer",
         paths.front(), paths.size() > 1 ? " or the other paths" : ""));
-  return std::move(intake).finish();
+  return found;
 }
 
 }  // namespace hotsoak::fleet

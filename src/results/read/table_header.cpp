@@ -12,7 +12,7 @@ namespace {
 
 using enum Column;
 
-constexpr std::array<std::pair<std::string_view, Column>, 53> headings{
+constexpr std::array<std::pair<std::string_view, Column>, 56> headings{
     {{"run_id", run_id},
      {"host", host},
      {"hostname", host},
@@ -65,6 +65,9 @@ constexpr std::array<std::pair<std::string_view, Column>, 53> headings{
      {"paced_by_host", paced_by_host},
      {"cpu_waited", cpu_waited},
      {"host_cores", host_cores},
+     {"codes", codes},
+     {"pcie_width", pcie_width},
+     {"nvlinks", nvlinks},
      {"notes", reason}}};
 
 /// Without any of these, a result could be taken for another's.

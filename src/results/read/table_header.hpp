@@ -38,6 +38,7 @@ enum class Column : std::uint8_t {
   driver,
   vbios,
   paced_by_host,
+  codes,
   median,
   mean,
   min,
@@ -53,6 +54,8 @@ enum class Column : std::uint8_t {
   share_of_reference,
   cpu_waited,
   host_cores,
+  pcie_width,
+  nvlinks,
   end
 };
 

@@ -62,7 +62,7 @@ void TableReader::take_whole(const Line& line) {
   if (has_a_rate || is_a_row() || looks_like_data(line.text)) {
     take_row(line);
   } else {
-    intake_->pass_over_line(*source_, line.number);
+    collector_->pass_over_line(*source_, line.number);
   }
 }
 

@@ -11,8 +11,8 @@ namespace hotsoak::fleet {
 class TableReader {
  public:
   /// `latest` is the last header in the whole file, for a part that has none of its own.
-  TableReader(const Source& source, Intake& intake, std::optional<TableHeader>& latest)
-      : source_(&source), intake_(&intake), latest_(&latest), adder_(source, intake) {}
+  TableReader(const Source& source, Collector& collector, std::optional<TableHeader>& latest)
+      : source_(&source), collector_(&collector), latest_(&latest), adder_(source, collector) {}
 
   void take(const Line& line);
   /// Whether it is within a quoted cell, to which the next line belongs whatever it looks like.
@@ -34,7 +34,7 @@ class TableReader {
   void add_row(std::size_t line);
 
   const Source* source_;
-  Intake* intake_;
+  Collector* collector_;
   std::optional<TableHeader>* latest_;
   RowAdder adder_;
   TableHeader header_;

@@ -7,9 +7,9 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "judge/judge.hpp"
-#include "results/read/own_results.hpp"
+#include "judge/fleet/inventory_facts.hpp"
 #include "results/read/torch_hammer.hpp"
+#include "results/read/version1.hpp"
 
 namespace hotsoak::fleet {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 using enum Column;
 
 /// Without the mark that kept a spreadsheet from running it.
-std::string_view text_at(const Row& row, Column column) {
+std::string_view text_in(const Row& row, Column column) {
   const std::string_view cell = row[column];
   return cell.size() > 1 && cell[0] == '\'' && cell.find_first_of("=+-@") == 1 ? cell.substr(1)
                                                                                : cell;
@@ -25,7 +25,7 @@ std::string_view text_at(const Row& row, Column column) {
 
 std::string_view required_at(const Row& row, Column column, std::string_view name) {
   if (row[column].empty()) throw InputError(fmt::format("the row has no {}; fill it in", name));
-  return text_at(row, column);
+  return text_in(row, column);
 }
 
 double number_at(const Row& row, Column column) {
@@ -92,10 +92,10 @@ Fields params_in(std::string_view text) {
 Test test_in(const Row& row) {
   Record record{.workload = lower_case(required_at(row, workload, "workload")),
                 .device = lower_case(row[device]),
-                .model = std::string(text_at(row, model)),
+                .model = std::string(text_in(row, model)),
                 .backend = lower_case(row[backend]),
                 .params = params_in(row[params]),
-                .label = std::string(text_at(row, label))};
+                .label = std::string(text_in(row, label))};
   if (row.header->place_of(label) == TableHeader::absent) {
     Fields rest = record.params;
     rest.erase("dtype");
@@ -127,6 +127,20 @@ Outcome outcome_at(const Row& row) {
                                   : parse_outcome(column_key(required_at(row, outcome, "outcome")));
 }
 
+std::vector<std::string> codes_at(const Row& row, Outcome stated) {
+  if (row.header->place_of(codes) == TableHeader::absent)
+    return version1::codes_of(stated, row[reason], row[warnings]);
+  return split(lower_case(row[codes]), ' ');
+}
+
+void take_link_counts(const Row& row, Device& gpu) {
+  const bool has_columns = row.header->place_of(pcie_width) != TableHeader::absent &&
+                           row.header->place_of(nvlinks) != TableHeader::absent;
+  gpu.stated_links =
+      std::max(gpu.stated_links, has_columns ? StatedLinks::given : StatedLinks::lacking);
+  if (has_columns) gpu.add_link_counts(small_at(row, pcie_width), small_at(row, nvlinks));
+}
+
 }  // namespace
 
 void RowAdder::add(const Row& row) {
@@ -138,39 +152,41 @@ void RowAdder::add(const Row& row) {
 }
 
 bool RowAdder::enter_device(const Row& row) {
-  Fleet& fleet = intake_->fleet();
+  Fleet& fleet = collector_->fleet();
   key_.assign(required_at(row, host, "host")).append(1, '\n').append(row[run_id]);
   if (key_ != run_key_) {
     run_key_ = key_;
-    run_counts_ = intake_->is_news(text_at(row, host), row[run_id], Intake::Detail::csv);
+    use_ = collector_->use_of_rows(text_in(row, host), row[run_id]);
     run_ = fleet.texts.add(row[run_id].empty() ? std::string_view(source_->file) : row[run_id]);
-    host_ = fleet.host_id(text_at(row, host));
+    host_ = fleet.host_id(text_in(row, host));
     described_.clear();
   }
-  if (!run_counts_) return false;
+  if (use_ == Collector::Use::nothing ||
+      (use_ == Collector::Use::faults_only && verdict_of(outcome_at(row)) != Verdict::fail))
+    return false;
   device_ = fleet.device_id(host_, lower_case(required_at(row, device, "device")),
-                            text_at(row, model), is_blank(row[serial]) ? "" : row[serial]);
+                            text_in(row, model), is_blank(row[serial]) ? "" : row[serial]);
   if (std::ranges::count(described_, device_) == 0) {
     described_.push_back(device_);
-    if (!is_blank(row[driver])) add_fact(fleet, device_, "driver", row[driver]);
-    if (!is_blank(row[vbios])) add_fact(fleet, device_, "VBIOS", row[vbios]);
+    if (!is_blank(row[driver])) add_fact(fleet, device_, run_, "driver", row[driver]);
+    if (!is_blank(row[vbios])) add_fact(fleet, device_, run_, "VBIOS", row[vbios]);
   }
   return true;
 }
 
 void RowAdder::add_own(const Row& row) {
   if (!enter_device(row)) return;
-  Fleet& fleet = intake_->fleet();
+  Fleet& fleet = collector_->fleet();
   key_.clear();
   for (const Column column : {workload, device, model, backend, dtype, params, unit, computed_in,
                               threads, near_device, measured_from})
     key_.append(row[column]).push_back('\n');
   if (!is_blank(row[near_host])) key_ += row[near_host] == row[far_host] ? "loop" : "link";
   const auto remark = [&](Column column) {
-    return is_blank(row[column]) ? "" : text_at(row, column);
+    return is_blank(row[column]) ? "" : text_in(row, column);
   };
   Measurement measured{
-      .test = intake_->test_id(key_, [&] { return test_in(row); }),
+      .test = collector_->test_id(key_, [&] { return test_in(row); }),
       .device = device_,
       .run = run_,
       .reason = fleet.texts.add_if_any(remark(reason)),
@@ -183,24 +199,31 @@ void RowAdder::add_own(const Row& row) {
       .share_of_expected = small_at(row, share_of_reference),
       .outcome = outcome_at(row),
       .is_injected = !is_blank(row[injected]),
+      .states_codes = row.header->place_of(codes) != TableHeader::absent,
       .is_rough = !row[paced_by_host].empty() && truth_in(row[paced_by_host]).value_or(false)};
   measured.set_waiting(number_at(row, cpu_waited));
   measured.noise =
       static_cast<float>((measured.at_most - number_at(row, is_blank(row[ci_low]) ? min : ci_low)) /
                          2 / measured.rate);
-  measured.is_shared = row[warnings].find("another process was using it") != std::string_view::npos;
-  measured.is_suspect =
-      measured.outcome == Outcome::not_run && row[reason].ends_with(not_measured_again);
-  if (measured.outcome == Outcome::passed &&
-      number_at(row, samples_checked) < number_at(row, samples)) {
-    measured.outcome = Outcome::not_run;
-    measured.reason = fleet.texts.add("it gave no verified figure");
+  // An empty cell is a gap in the file, and says nothing about the device.
+  measured.is_unchecked =
+      is_blank(row[median]) || number_at(row, samples_checked) < number_at(row, samples);
+  if (measured.outcome != Outcome::passed || measured.warning != none)
+    take_codes(codes_at(row, measured.outcome), measured);
+  if (fleet.tests[measured.test].spans_hosts()) {
+    Test test = fleet.tests[measured.test];
+    keep_sensor_fault_on_host(measured, test);
+    if (!test.spans_hosts()) measured.test = fleet.test_id(std::move(test));
   }
-  if (fleet.tests[measured.test].reach == Reach::link_between_hosts)
-    place_ends(text_at(row, near_host), row[near_device], text_at(row, far_host), row[far_device],
-               fleet, measured);
-  intake_->add_row(measured,
-                   {.stays_slow = row[reference] == "siblings", .granted = granted_in(row)});
+  const Reach reach = fleet.tests[measured.test].reach;
+  if (reach == Reach::device) take_link_counts(row, fleet.devices[device_]);
+  if (reach == Reach::link_between_hosts)
+    place_ends({std::string(text_in(row, near_host)), std::string(row[near_device])},
+               {std::string(text_in(row, far_host)), std::string(row[far_device])}, fleet,
+               measured);
+  collector_->builder().add_row(measured,
+                                {.stays_slow = row[reference] == name_of(ReferenceKind::siblings),
+                                 .granted = granted_in(row)});
 }
 
 void RowAdder::add_foreign_row(const Row& row) {
@@ -212,12 +235,12 @@ void RowAdder::add_foreign_row(const Row& row) {
     throw InputError(fmt::format("the status is '{}', not PASS or FAIL", row[status]));
   required_at(row, device, "gpu");
   required_at(row, unit, "unit");
-  if (run_ == none) run_ = intake_->fleet().texts.add(source_->file + '\n' + source_->part);
+  if (run_ == none) run_ = collector_->fleet().texts.add(source_->file + '\n' + source_->part);
   const bool names_hosts = row.header->place_of(host) != TableHeader::absent;
   const std::string why = said == "fail" ? fmt::format("its status is FAIL: {}", row[reason]) : "";
   add_foreign({.host = names_hosts ? required_at(row, host, "hostname") : source_->host,
                .device = whole_at(row, device),
-               .model = text_at(row, model),
+               .model = text_in(row, model),
                .serial = row[serial],
                .benchmark = required_at(row, benchmark, "benchmark"),
                .dtype = row[dtype],
@@ -227,10 +250,10 @@ void RowAdder::add_foreign_row(const Row& row) {
                .max = number_at(row, max),
                .power_w = number_at(row, power_w),
                .temperature_c = number_at(row, temperature_c),
-               .is_throttled = *is_throttled,
+               .throttled_share = *is_throttled ? 1.0 : 0.0,
                .outcome = said == "fail" ? Outcome::slow : Outcome::passed,
                .reason = why},
-              run_, *intake_);
+              run_, *collector_);
 }
 
 }  // namespace hotsoak::fleet

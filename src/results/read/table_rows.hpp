@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/read/intake.hpp"
+#include "results/read/collector.hpp"
 #include "results/read/table_header.hpp"
 
 namespace hotsoak::fleet {
@@ -19,21 +19,21 @@ struct Row {
 /// Adds the rows of one Source. Throws InputError, without a place.
 class RowAdder {
  public:
-  RowAdder(const Source& source, Intake& intake) : source_(&source), intake_(&intake) {}
+  RowAdder(const Source& source, Collector& collector) : source_(&source), collector_(&collector) {}
 
   void add(const Row& row);
 
  private:
   void add_own(const Row& row);
   void add_foreign_row(const Row& row);
-  /// Returns whether the row's run counts.
+  /// Returns whether the row counts.
   bool enter_device(const Row& row);
 
   const Source* source_;
-  Intake* intake_;
+  Collector* collector_;
   /// Of the latest row, which the next mostly shares.
   std::string run_key_;
-  bool run_counts_ = true;
+  Collector::Use use_ = Collector::Use::all;
   Id run_ = none;
   Id host_ = none;
   Id device_ = none;

@@ -5,45 +5,43 @@
 #include <string>
 #include <string_view>
 
+#include "base/encoding.hpp"
 #include "platform/files.hpp"
 
 namespace hotsoak::fleet {
 
 struct Line {
   std::string_view text;
-  /// From 1.
+  /// Counted from 1.
   std::size_t number = 0;
-  /// False if the file stops within it.
+  /// False for a last line that has no line end.
   bool is_ended = true;
 };
 
-/// The lines of a file of any size as UTF-8, whether it is that, UTF-16 or Latin-1, and whatever
-/// ends them. Throws InputError.
+/// Reads a file of any size, one line of UTF-8 at a time. Lines may end with LF, CRLF or CR, and
+/// `to_utf8` says which encodings are read. Throws InputError.
 class TextFile {
  public:
   explicit TextFile(const std::filesystem::path& path);
 
-  /// Such as an archive or a spreadsheet's own format.
+  /// True for an archive, a spreadsheet's own format, or UTF-16 with no byte-order mark.
   [[nodiscard]] bool is_binary() const { return is_binary_; }
-  /// Valid until the next call.
+  /// The next line, or nothing at the end. Its text is valid until the next call.
   std::optional<Line> next();
 
  private:
-  enum class Encoding : std::uint8_t { bytes, utf16_little, utf16_big };
-
-  std::string read_block();
-  void append(const std::string& block);
+  std::string read_bytes(std::size_t count);
+  void append(std::string block);
   std::string_view cleaned(std::string_view text);
 
   std::string name_;
   File file_;
-  Encoding encoding_ = Encoding::bytes;
+  Encoding encoding_ = Encoding::utf8;
   bool is_binary_ = false;
   std::string buffer_;
   std::size_t start_ = 0;
   std::size_t number_ = 0;
   bool after_return_ = false;
-  char32_t high_surrogate_ = 0;
   std::string recoded_;
 };
 

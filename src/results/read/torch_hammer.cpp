@@ -49,16 +49,16 @@ Test test_of(const ForeignResult& result) {
 
 }  // namespace
 
-void add_foreign(const ForeignResult& result, Id run, Intake& intake) {
-  Fleet& fleet = intake.fleet();
+void add_foreign(const ForeignResult& result, Id run, Collector& collector) {
+  Fleet& fleet = collector.fleet();
   const std::string device =
       fmt::format("{}:{}", is_cpu(result.model) ? "cpu" : "gpu", result.device);
   // Its summary writes 0 for what it does not know.
   const auto sensed = [](double value) { return value > 0 ? static_cast<float>(value) : unknown; };
   Measurement measured{
-      .test = intake.test_id(fmt::format("{}\n{}\n{}\n{}\n{}", result.model, result.benchmark,
-                                         result.dtype, result.unit, to_text(result.params)),
-                             [&] { return test_of(result); }),
+      .test = collector.test_id(fmt::format("{}\n{}\n{}\n{}\n{}", result.model, result.benchmark,
+                                            result.dtype, result.unit, to_text(result.params)),
+                                [&] { return test_of(result); }),
       .device = fleet.device_id(fleet.host_id(result.host), device, result.model,
                                 is_blank(result.serial) ? "" : result.serial),
       .run = run,
@@ -69,13 +69,13 @@ void add_foreign(const ForeignResult& result, Id run, Intake& intake) {
       .power_w = sensed(result.power_w),
       .temperature_c = sensed(result.temperature_c),
       .outcome = result.outcome};
-  if (result.is_throttled && result.mean > 0) {
-    measured.outcome = Outcome::unhealthy;
-    measured.reason = fleet.texts.add("it was throttled by heat or by a hardware slowdown");
-  }
+  if (result.mean > 0 && result.throttled_share > 0)
+    measured.throttled_percent =
+        static_cast<std::uint8_t>(100 * std::min(result.throttled_share, 1.0));
   // A FAIL can also be for heat or a hang, of which a baseline knows nothing.
   const bool was_by_baseline = result.reason.find("efficiency") != std::string_view::npos;
-  intake.add_row(measured, {.stays_slow = result.outcome == Outcome::slow && !was_by_baseline});
+  collector.builder().add_row(measured,
+                              {.stays_slow = result.outcome == Outcome::slow && !was_by_baseline});
 }
 
 std::string_view foreign_unit_of(std::string_view benchmark) {

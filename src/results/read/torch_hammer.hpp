@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "results/read/intake.hpp"
+#include "results/read/collector.hpp"
 
 /// torch-hammer's results, into a Fleet.
 namespace hotsoak::fleet {
@@ -25,12 +25,13 @@ struct ForeignResult {
   double max = unknown;
   double power_w = unknown;
   double temperature_c = unknown;
-  bool is_throttled = false;
+  /// Of its readings or iterations.
+  double throttled_share = 0;
   Outcome outcome = Outcome::passed;
   std::string_view reason{};
 };
 
-void add_foreign(const ForeignResult& result, Id run, Intake& intake);
+void add_foreign(const ForeignResult& result, Id run, Collector& collector);
 
 /// The unit of a benchmark's rate; empty if the name is none of torch-hammer's.
 std::string_view foreign_unit_of(std::string_view benchmark);

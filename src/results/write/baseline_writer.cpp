@@ -8,10 +8,10 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "judge/fleet/host_list.hpp"
-#include "judge/fleet/norm.hpp"
 #include "judge/fleet/samples.hpp"
+#include "judge/norm.hpp"
 #include "model/foreign_benchmarks.hpp"
+#include "model/host_list.hpp"
 #include "model/stored/json_fields.hpp"
 #include "results/write/fleet_writers.hpp"
 #include "results/write/time_series.hpp"

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "model/record.hpp"
+#include "model/judgement.hpp"
 #include "results/write/strict_text.hpp"
 
 namespace hotsoak {
@@ -12,7 +12,7 @@ namespace hotsoak {
 class CaseNames {
  public:
   /// `bf16 1x8192x8192x8192`, and `#2` after it if the device has had that case of the workload.
-  std::string next(const Record& record) {
+  std::string next(const CaseResult& record) {
     const std::string type = record.params.text_or_empty("dtype");
     const std::string name = strict_text(type.empty() ? record.label : type + ' ' + record.label);
     const std::size_t use = ++uses_[record.device + '\n' + record.workload + '\n' + name];

@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "base/text.hpp"
-#include "judge/speed.hpp"
+#include "judge/node.hpp"
 #include "results/write/csv_cell.hpp"
 #include "results/write/writers.hpp"
 
@@ -13,7 +13,7 @@ std::string number(double value) { return fmt::format("{:.9g}", value); }
 
 /// Column names with their cells. New columns go at the end.
 std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& result,
-                                                               const Record& record) {
+                                                               const CaseResult& record) {
   const Metric* rate = record.rate();
   const auto figure = [&](double Summary::* which) {
     return rate == nullptr ? "" : number(rate->summary.*which);
@@ -25,15 +25,19 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
     const auto found = record.telemetry.gauge(name);
     return found ? number(*found.*which) : "";
   };
-  const DeviceInfo* device = result.plan.find_device(record.device);
+  const DeviceInfo* device = result.evidence.plan.find_device(record.device);
   const Fields identity = device == nullptr ? Fields() : device->identity;
+  // An idle link may narrow, and MIG turns NVLinks off.
+  const auto link_count = [&](const std::string& name) {
+    return record.samples == 0 || identity.flag("mig") ? "" : gauge(name, &Gauge::max);
+  };
   const Reference* reference = record.strictest_reference();
   const auto number_if = [](std::optional<double> value) { return value ? number(*value) : ""; };
   const auto detail = [&](std::string_view key) {
     return csv_cell(record.details.text_or_empty(key));
   };
-  return {{"run_id", csv_cell(result.plan.run_id)},
-          {"host", csv_cell(result.plan.host)},
+  return {{"run_id", csv_cell(result.evidence.plan.run_id)},
+          {"host", csv_cell(result.evidence.plan.host)},
           {"device", csv_cell(record.device)},
           {"model", csv_cell(record.model)},
           {"backend", csv_cell(record.backend)},
@@ -62,7 +66,7 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
           {"temperature_max_c", gauge("temperature_c", &Gauge::max)},
           {"clock_mean_mhz", gauge("clock_mhz", &Gauge::mean)},
           {"work_per_joule", number_if(record.telemetry.work_per_joule)},
-          {"reference", reference == nullptr ? "" : reference->kind},
+          {"reference", reference == nullptr ? "" : std::string(name_of(reference->kind))},
           {"share_of_peak", number_if(record.share_of_peak())},
           {"advice", csv_cell(record.advice)},
           {"label", csv_cell(record.label)},
@@ -79,23 +83,27 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
           {"near_device", detail("near_device")},
           {"far_host", detail("far_host")},
           {"far_device", detail("far_device")},
-          {"paced_by_host", is_paced_by_host(record) ? "true" : ""},
+          {"paced_by_host", is_paced_by_host(record, record.facts()) ? "true" : ""},
           {"cpu_waited",
            record.details.has("cpu_waited") ? number(record.details.real("cpu_waited")) : ""},
-          {"host_cores", identity.text_or_empty("host_cores")}};
+          {"host_cores", identity.text_or_empty("host_cores")},
+          {"codes", fmt::format("{}", fmt::join(record.codes, " "))},
+          {"action", record.codes.empty() ? "" : std::string(name_of(record.action))},
+          {"pcie_width", link_count("pcie_width")},
+          {"nvlinks", link_count("nvlinks_active")}};
 }
 
 }  // namespace
 
 std::string csv_text(const RunResult& result) {
   std::string csv;
-  const auto add_row = [&](const Record& record, auto part) {
+  const auto add_row = [&](const CaseResult& record, auto part) {
     for (const auto& column : cells_of(result, record)) csv += std::string(column.*part) + ',';
     csv.back() = '\n';
   };
   using Column = std::pair<std::string_view, std::string>;
-  add_row(Record{}, &Column::first);
-  for (const Record& record : result.judgement.results) add_row(record, &Column::second);
+  add_row(CaseResult{}, &Column::first);
+  for (const CaseResult& record : result.judgement.results) add_row(record, &Column::second);
   return csv;
 }
 

@@ -4,24 +4,31 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "base/upper_case.hpp"
 #include "model/stored/json_fields.hpp"
 #include "results/write/fleet_json.hpp"
 
 namespace hotsoak::fleet {
 namespace {
 
-Json texts_of(const std::vector<Remark>& remarks, bool warnings) {
+Json texts_of(const std::vector<Finding>& findings, bool warnings) {
   Json texts = Json::array();
-  for (const Remark& remark : remarks) {
-    if ((remark.verdict == Verdict::pass) == warnings) texts.push_back(remark.text);
+  for (const Finding& finding : findings) {
+    if ((verdict_of(finding.severity) == Verdict::pass) == warnings)
+      texts.push_back(describe(finding));
   }
   return texts;
 }
 
+std::size_t count_warnings(const Fleet& fleet) {
+  auto count = std::ranges::count(fleet.findings, Severity::warning, &Finding::severity);
+  for (const Host& host : fleet.hosts)
+    count += std::ranges::count(host.findings, Severity::warning, &Finding::severity);
+  return static_cast<std::size_t>(count);
+}
+
 }  // namespace
 
-std::string verdict_text(const Fleet& fleet) {
+std::string tally_text(const Fleet& fleet) {
   std::vector<std::string> counts;
   for (const auto& [verdict, word] : {std::pair{Verdict::fail, "failed"},
                                       {Verdict::inconclusive, "inconclusive"},
@@ -30,15 +37,18 @@ std::string verdict_text(const Fleet& fleet) {
       counts.push_back(fmt::format("{} {}", count, word));
   }
   const auto shared = static_cast<std::size_t>(std::ranges::count_if(
-      fleet.remarks, [](const Remark& remark) { return remark.verdict != Verdict::pass; }));
+      fleet.findings, [](const Finding& finding) { return finding.severity > Severity::warning; }));
   const bool has_gpu = std::ranges::any_of(fleet.measurements, [&](const Measurement& measured) {
     return fleet.devices[measured.device].is_gpu();
   });
-  const std::string word = upper_case(std::string(name_of(fleet.verdict)));
-  return fmt::format("{}: {} of {}{}{}", word, fmt::join(counts, ", "),
-                     counted(fleet.hosts.size(), "host"),
+  std::string limits = has_gpu ? "" : " - no GPU tested";
+  if (const std::size_t warnings = count_warnings(fleet); warnings > 0)
+    limits += " - " + counted(warnings, "warning");
+  if (const std::size_t unjudged = fleet.count_unjudged(); unjudged > 0)
+    limits += " - speed not judged in " + counted(unjudged, "result");
+  return fmt::format("{} of {}{}{}", fmt::join(counts, ", "), counted(fleet.hosts.size(), "host"),
                      shared == 0 ? "" : "; " + counted(shared, "problem") + " not tied to one host",
-                     has_gpu ? "" : " - no GPU tested");
+                     limits);
 }
 
 Json json_of(const Test& test) {
@@ -88,13 +98,18 @@ Json json_of(const Changes& changes) {
 std::string report_json_text(const Report& report) {
   const Fleet& fleet = report.fleet;
   Json hosts = Json::array();
+  Json findings = fleet.findings;
   for (const Id id : fleet.worst_first()) {
     const Host& host = fleet.hosts[id];
+    for (const Finding& finding : host.findings) findings.push_back(finding);
+    Json warnings = texts_of(host.findings, true);
+    for (const std::string& link : host.bad_links) warnings.push_back(link);
     hosts.push_back({{"host", host.name},
                      {"verdict", name_of(host.verdict)},
-                     {"reasons", texts_of(host.remarks, false)},
-                     {"warnings", texts_of(host.remarks, true)},
-                     {"location", text_or_null(host.location)}});
+                     {"reasons", texts_of(host.findings, false)},
+                     {"warnings", std::move(warnings)},
+                     {"location", text_or_null(host.location)},
+                     {"coverage", host.coverage}});
   }
   Json tests = Json::array();
   for (const Test& test : fleet.tests) {
@@ -107,10 +122,11 @@ std::string report_json_text(const Report& report) {
             {"failed_hosts", fleet.hosts_with(Verdict::fail)},
             {"inconclusive_hosts", fleet.hosts_with(Verdict::inconclusive)},
             {"result_count", fleet.measurements.size()},
-            {"reasons", texts_of(fleet.remarks, false)},
-            {"warnings", texts_of(fleet.remarks, true)},
+            {"reasons", texts_of(fleet.findings, false)},
+            {"warnings", texts_of(fleet.findings, true)},
             {"notes", fleet.notes},
             {"comparison", report.changes ? json_of(*report.changes) : Json()}};
+  json["findings"] = std::move(findings);
   json["hosts"] = std::move(hosts);
   json["tests"] = std::move(tests);
   return dump(json, 2) + '\n';

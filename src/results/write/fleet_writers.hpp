@@ -19,8 +19,8 @@ struct Report {
   bool dot_plot = false;
 };
 
-/// `FAIL: 2 failed, 1 inconclusive and 61 passed of 64 hosts`.
-std::string verdict_text(const Fleet& fleet);
+/// What follows the verdict: `2 failed, 62 passed of 64 hosts - 1 warning`.
+std::string tally_text(const Fleet& fleet);
 
 std::string report_json_text(const Report& report);
 

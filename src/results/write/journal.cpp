@@ -44,7 +44,7 @@ std::filesystem::path temporary_place_for(const std::filesystem::path& name) {
 
 Journal::Journal(const std::filesystem::path& folder, const Plan& plan, const Inventory& system)
     : own_{.path = new_journal_path(folder, plan)}, spare_{}, series_(plan.devices.size()) {
-  Json header{{"schema_version", schema_version}};
+  Json header{{"schema_version", journal_version}};
   header.update(plan);
   text_ = line_of("plan", header) + line_of("system", system);
   try {
@@ -56,18 +56,26 @@ Journal::Journal(const std::filesystem::path& folder, const Plan& plan, const In
   }
 }
 
-void Journal::add_reading(const Reading& reading) {
-  const auto line = series_.add(reading);
-  if (!line) return;
-  text_ += *line;
+std::optional<SensorWindow> Journal::add_reading(const Reading& reading) {
+  std::optional<SensorWindow> point = series_.add(reading);
+  if (!point) return std::nullopt;
+  const std::string line = telemetry_line(*point);
+  if (line.empty()) return std::nullopt;
+  // An error must outlast a crash of the node.
+  if (!point->telemetry.errors().empty()) {
+    append(line);
+    return point;
+  }
+  text_ += line;
   // Too frequent to mend anything. The next line of another kind does.
   for (Copy* copy : {&own_, &spare_}) {
     try {
-      if (copy->file) copy->file->write_lazily(*line);
+      if (copy->file) copy->file->write_lazily(line);
     } catch (const InputError&) {
       copy->file.reset();
     }
   }
+  return point;
 }
 
 void Journal::add_partial(const Record& record, const TimelinePoint& latest) {
@@ -87,6 +95,8 @@ void Journal::add_partial(const Record& record, const TimelinePoint& latest) {
 }
 
 void Journal::add(const Record& record) { append(line_of("record", record)); }
+
+void Journal::add(const SensorWindow& window) { append(line_of("sensors", window)); }
 
 void Journal::close(const std::string& interrupted_by) {
   append(

@@ -20,10 +20,12 @@ class Journal {
   /// Creates `folder`/HOST-TIME-RUNID.jsonl with the Plan and the system, or throws InputError.
   Journal(const std::filesystem::path& folder, const Plan& plan, const Inventory& system);
 
-  void add_reading(const Reading& reading);
+  /// Returns the point of the time series that the reading completes, if it does.
+  std::optional<SensorWindow> add_reading(const Reading& reading);
   /// Only what the Plan does not already say, since a long case has thousands.
   void add_partial(const Record& record, const TimelinePoint& latest);
   void add(const Record& record);
+  void add(const SensorWindow& window);
   /// A journal without this line is of a run that was killed, or is still going.
   void close(const std::string& interrupted_by);
 

@@ -1,28 +1,39 @@
 #include "judge/totals.hpp"
 #include "model/stored/json_fields.hpp"
+#include "results/stored_evidence.hpp"
+#include "results/write/parts_at_fault.hpp"
 #include "results/write/writers.hpp"
 
 namespace hotsoak {
 namespace {
 
-Json warnings_of(const Plan& plan) {
+Json warnings_of(std::span<const Finding> findings) {
   Json warnings = Json::array();
-  for (const Finding& finding : plan.findings) {
-    if (!finding.is_fault) warnings.push_back(finding.subject + ": " + finding.text);
+  for (const Finding& finding : findings) {
+    if (finding.severity != Severity::warning || !finding.cases.empty()) continue;
+    const std::string part = name_of(finding.subject);
+    warnings.push_back(part.empty() ? finding.message : part + ": " + finding.message);
   }
   return warnings;
 }
 
-Json json_of(std::span<const Action> actions) {
+Json json_of(const std::vector<PartAtFault>& parts) {
   Json all = Json::array();
-  for (const Action& action : actions) {
-    Json one{{"device", action.device}};
-    one.update(action.identity);
-    one.update({{"outcome", name_of(action.outcome)},
-                {"problem", action.problem},
-                {"failures", action.failures},
-                {"advice", action.advice}});
-    all.push_back(one);
+  for (const PartAtFault& part : parts) {
+    const Subject& subject = part.worst->subject;
+    Json& one = all.emplace_back(Json{{"device", part.name}});
+    for (const auto& [key, text] : {std::pair{"model", subject.model},
+                                    {"serial", subject.serial},
+                                    {"pci_address", subject.pci_address},
+                                    {"uuid", subject.uuid}}) {
+      if (!text.empty()) one[key] = text;
+    }
+    one.update({{"outcome", name_of(part.worst->outcome)},
+                {"problem", part.problem},
+                {"failures", part.failures},
+                {"advice", part.worst->advice},
+                {"code", part.worst->code},
+                {"action", name_of(part.worst->action)}});
   }
   return all;
 }
@@ -57,31 +68,29 @@ Json json_of(const std::vector<Total>& totals) {
 }  // namespace
 
 std::string json_text(const RunResult& result) {
-  const Plan& plan = result.plan;
-  Json results = Json::array();
-  for (const Record& record : result.judgement.results) {
-    results.push_back(record);
-    results.back()["speed_judged"] = record.strictest_reference() != nullptr;
-  }
-  return dump({{"schema_version", schema_version},
-               {"run_id", plan.run_id},
-               {"host", plan.host},
-               {"started", plan.started},
-               {"command", plan.command},
-               {"verdict", name_of(result.judgement.verdict)},
-               {"finished", result.finished},
-               {"actions", json_of(result.judgement.actions)},
-               {"warnings", warnings_of(plan)},
-               {"score", json_of(result.judgement.score)},
-               {"notes", plan.notes},
-               {"left_out", plan.left_out},
-               {"journal", result.journal},
-               {"system", result.system},
-               {"devices", plan.devices},
-               {"results", results},
-               {"totals", json_of(totals_of(plan, result.judgement.results))}},
-              2) +
-         '\n';
+  const Plan& plan = result.evidence.plan;
+  const Judgement& judgement = result.judgement;
+  Json document{{"schema_version", schema_version},
+                {"run_id", plan.run_id},
+                {"host", plan.host},
+                {"started", plan.started},
+                {"command", plan.command},
+                {"verdict", name_of(judgement.verdict)},
+                {"finished", result.evidence.finished},
+                {"findings", judgement.findings},
+                {"coverage", judgement.coverage},
+                {"actions", json_of(parts_at_fault(judgement, plan.host))},
+                {"warnings", warnings_of(judgement.findings)},
+                {"score", json_of(judgement.score)},
+                {"notes", plan.notes},
+                {"left_out", plan.left_out},
+                {"journal", result.journal},
+                {"system", result.evidence.system},
+                {"devices", plan.devices},
+                {"results", judgement.results},
+                {"totals", json_of(totals_of(plan, judgement.results))}};
+  document["evidence"] = evidence_beside(document, result.evidence);
+  return dump(document, 2) + '\n';
 }
 
 std::string inventory_json_text(const Inventory& system) {
@@ -90,9 +99,10 @@ std::string inventory_json_text(const Inventory& system) {
   return dump(json, 2) + '\n';
 }
 
-std::string plan_json_text(const Plan& plan) {
+std::string plan_json_text(const Plan& plan, const std::vector<Finding>& findings) {
   Json json{{"schema_version", schema_version}, {"dry_run", true}};
   json.update(plan);
+  json["findings"] = findings;
   return dump(json, 2) + '\n';
 }
 

@@ -1,6 +1,7 @@
 #include "results/write/junit_writer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -32,7 +33,7 @@ struct Suite {
   std::size_t errors = 0;
   Seconds time{};
 
-  void count(const Record& record) {
+  void count(const CaseResult& record) {
     ++tests;
     failures += verdict_of(record.outcome) == Verdict::fail ? 1U : 0U;
     errors += verdict_of(record.outcome) == Verdict::inconclusive ? 1U : 0U;
@@ -45,15 +46,18 @@ struct Suite {
   }
 };
 
-std::string test_text(const Record& record, const std::string& suite, const std::string& name) {
+std::string test_text(const CaseResult& record, const std::string& suite, const std::string& name) {
   std::string text =
       fmt::format(R"(    <testcase classname="{}" name="{} {}" time="{:.3f}">)", escaped(suite),
                   escaped(record.workload), escaped(name), record.seconds.count());
   if (record.outcome != Outcome::passed) {
-    text += fmt::format("\n      <{0} type=\"{1}\" message=\"{2}\">{2}{3}</{0}>",
-                        verdict_of(record.outcome) == Verdict::fail ? "failure" : "error",
-                        name_of(record.outcome), escaped(record.reason),
-                        record.advice.empty() ? "" : "\ntry: " + escaped(record.advice));
+    text +=
+        fmt::format("\n      <{0} type=\"{1}\" message=\"{2}\">{2}{3}</{0}>",
+                    verdict_of(record.outcome) == Verdict::fail ? "failure" : "error",
+                    name_of(record.outcome), escaped(record.reason),
+                    fmt::format("\ncodes: {}\naction: {}{}", fmt::join(record.codes, " "),
+                                name_of(record.action),
+                                record.advice.empty() ? "" : "\ntry: " + escaped(record.advice)));
   }
   std::string output;
   for (const auto& [metric, found] : record.metrics)
@@ -64,6 +68,8 @@ std::string test_text(const Record& record, const std::string& suite, const std:
   if (!record.injected.empty()) output += "injected: " + escaped(record.injected) + '\n';
   for (const std::string& warning : record.warnings)
     output += "warning: " + escaped(warning) + '\n';
+  if (record.outcome == Outcome::passed && !record.codes.empty())
+    output += fmt::format("codes: {}\n", fmt::join(record.codes, " "));
   if (!output.empty()) text += "\n      <system-out>" + output + "</system-out>";
   return text + "\n    </testcase>\n";
 }
@@ -74,22 +80,23 @@ std::string properties_text(const RunResult& result) {
     if (!value.empty())
       text += fmt::format("      <property name=\"{}\" value=\"{}\"/>\n", name, escaped(value));
   };
-  add("run_id", result.plan.run_id);
-  add("job_id", result.system.facts.text_or_empty("job_id"));
-  add("command", result.plan.command);
+  add("run_id", result.evidence.plan.run_id);
+  add("job_id", result.evidence.system.facts.text_or_empty("job_id"));
+  add("command", result.evidence.plan.command);
   add("verdict", name_of(result.judgement.verdict));
-  for (const std::string& note : result.plan.notes) add("note", note);
+  for (const Finding& finding : result.judgement.findings) add("finding", describe(finding));
+  for (const std::string& note : result.evidence.plan.notes) add("note", note);
   return "    <properties>\n" + text + "    </properties>\n";
 }
 
 }  // namespace
 
 std::string junit_text(const RunResult& result) {
-  const Plan& plan = result.plan;
+  const Plan& plan = result.evidence.plan;
   Suite whole{.name = "hotsoak"};
   std::vector<Suite> suites;
   CaseNames names;
-  const auto add = [&](const Record& record) {
+  const auto add = [&](const CaseResult& record) {
     const std::string name = plan.host + '.' + record.device;
     auto suite = std::ranges::find(suites, name, &Suite::name);
     if (suite == suites.end()) suite = suites.insert(suite, {.name = name});
@@ -98,13 +105,6 @@ std::string junit_text(const RunResult& result) {
     whole.count(record);
   };
   std::ranges::for_each(result.judgement.results, add);
-  // A run that is killed after its last case leaves nothing else to show for it.
-  if (!result.finished)
-    add({.workload = "hotsoak",
-         .device = "run",
-         .label = "finishes",
-         .reason = "it has not ended"});
-
   std::string text = fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {}>\n",
                                  whole.attributes());
   for (const Suite& suite : suites) {

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <ctime>
 #include <map>
+#include <set>
 
 #include "results/write/case_names.hpp"
 
@@ -65,7 +66,7 @@ constexpr std::array base_units{BaseUnit{"GFLOP/s", "flops", 1e9},
                                 BaseUnit{"%", "ratio", 1e-2},
                                 BaseUnit{"x", "ratio", 1}};
 
-void add_figures(const Record& record, const std::string& labels, Gauges& gauges) {
+void add_figures(const CaseResult& record, const std::string& labels, Gauges& gauges) {
   for (const auto& [name, metric] : record.metrics) {
     const auto* base = std::ranges::find(base_units, metric.unit, &BaseUnit::unit);
     if (base == base_units.end()) {
@@ -80,7 +81,7 @@ void add_figures(const Record& record, const std::string& labels, Gauges& gauges
   const Reference* reference = record.strictest_reference();
   if (reference != nullptr)
     gauges.add("case_reference_ratio", "The rate over its strictest reference's.",
-               labels + label("reference", reference->kind),
+               labels + label("reference", name_of(reference->kind)),
                record.metric_in(reference->unit)->summary.median / reference->expected);
   if (const auto share = record.share_of_peak())
     gauges.add("case_peak_ratio", "The rate over the hardware's peak.", labels, *share);
@@ -96,16 +97,31 @@ void add_verdict(std::string_view name, const std::string& labels, Verdict found
                labels + label("verdict", name_of(verdict)), verdict == found ? 1 : 0);
 }
 
+void add_findings(std::span<const Finding> findings, Gauges& gauges) {
+  std::set<std::string> series;
+  for (const Finding& finding : findings) {
+    const Subject& subject = finding.subject;
+    const std::string labels = label("code", finding.code) + label("kind", name_of(subject.kind)) +
+                               label("subject_host", subject.host) +
+                               label("subject", name_of(subject)) +
+                               label("serial", subject.serial) + label("path", subject.path);
+    // The worst comes first.
+    if (series.insert(labels).second)
+      gauges.add("finding", "1 for each code and subject.",
+                 labels + label("severity", name_of(finding.severity)) +
+                     label("action", name_of(finding.action)),
+                 1);
+  }
+}
+
 void add_run(const RunResult& result, Gauges& gauges) {
-  const Plan& plan = result.plan;
-  const Verdict verdict = result.judgement.verdict;
-  add_verdict("verdict", "", result.finished ? verdict : std::max(verdict, Verdict::inconclusive),
-              gauges);
+  const Plan& plan = result.evidence.plan;
+  add_verdict("verdict", "", result.judgement.verdict, gauges);
   gauges.add("run_finished", "0 while a run goes on, and after it was killed.", "",
-             result.finished ? 1 : 0);
+             result.evidence.finished ? 1 : 0);
   gauges.add("run_info", "Which run this is.",
              label("run_id", plan.run_id) + label("version", HOTSOAK_VERSION) +
-                 label("job_id", result.system.facts.text_or_empty("job_id")),
+                 label("job_id", result.evidence.system.facts.text_or_empty("job_id")),
              1);
   if (std::tm start{}; strptime(plan.started.c_str(), "%FT%TZ", &start) != nullptr)
     gauges.add("run_start_timestamp_seconds", "When the run began.", "",
@@ -128,15 +144,16 @@ void add_run(const RunResult& result, Gauges& gauges) {
 
 std::string prometheus_text(const RunResult& result) {
   // The collector refuses two files that have a series in common.
-  const Fields& facts = result.system.facts;
+  const Fields& facts = result.evidence.system.facts;
   const bool shares_host = facts.has("ranks_on_host") && facts.count("ranks_on_host") > 1;
-  Gauges gauges(label("host", result.plan.host) +
+  Gauges gauges(label("host", result.evidence.plan.host) +
                 label("rank", shares_host ? facts.text_or_empty("rank") : ""));
   add_run(result, gauges);
+  add_findings(result.judgement.findings, gauges);
 
   CaseNames names;
   std::map<std::string, Verdict> worst;
-  for (const Record& record : result.judgement.results) {
+  for (const CaseResult& record : result.judgement.results) {
     const std::string labels = label("device", record.device) + label("workload", record.workload) +
                                label("case", names.next(record)) +
                                label("injected", record.injected);

@@ -11,9 +11,9 @@ ResultFile::ResultFile(std::string place, Format format)
 
 void ResultFile::update(const RunResult& result) {
   if (is_standard_output(place_)) {
-    if (result.finished) write_standard_output(format_(result));
+    if (result.evidence.finished) write_standard_output(format_(result));
   } else if (stream_) {
-    if (result.finished) stream_->write(format_(result));
+    if (result.evidence.finished) stream_->write(format_(result));
   } else {
     replace_file(place_, format_(result));
   }

@@ -5,8 +5,8 @@
 
 namespace hotsoak {
 
-/// With `?` for each control character and each byte that is not part of a UTF-8 character which
-/// XML allows. One such byte has a parser refuse a whole file.
+/// Like `printable`, and also replaces the two characters that XML forbids. A parser of XML or of
+/// Prometheus's format refuses a whole file for one bad character.
 std::string strict_text(std::string_view text);
 
 }  // namespace hotsoak

@@ -2,18 +2,15 @@
 
 #include <string>
 
-#include "judge/judge.hpp"
-#include "model/inventory.hpp"
+#include "model/evidence.hpp"
+#include "model/judgement.hpp"
 
 namespace hotsoak {
 
 /// All that is known of a run at one moment.
 struct RunResult {
-  Plan plan;
-  Inventory system;
+  Evidence evidence;
   Judgement judgement{};
-  /// False while cases are still to come, and so in a file that a killed run left.
-  bool finished = false;
   std::string journal{};
 };
 
@@ -26,6 +23,6 @@ std::string csv_text(const RunResult& result);
 std::string inventory_json_text(const Inventory& system);
 
 /// What `--dry-run --json` gives.
-std::string plan_json_text(const Plan& plan);
+std::string plan_json_text(const Plan& plan, const std::vector<Finding>& findings);
 
 }  // namespace hotsoak

@@ -1,164 +1,148 @@
 #include "run/recorder/recorder.hpp"
 
-#include <algorithm>
 #include <set>
 
-#include "base/errors.hpp"
-#include "judge/health.hpp"
+#include "judge/judge.hpp"
 #include "results/write/journal.hpp"
-#include "results/write/junit_writer.hpp"
-#include "results/write/prometheus_writer.hpp"
-#include "results/write/result_file.hpp"
+#include "run/recorder/live_outputs.hpp"
+#include "run/recorder/settled_results.hpp"
 
 namespace hotsoak {
 namespace {
 
-std::vector<ResultFile> result_files(const Fields& settings) {
-  std::vector<ResultFile> files;
-  if (settings.has("json")) files.emplace_back(settings.text("json"), json_text);
-  if (settings.has("csv")) files.emplace_back(settings.text("csv"), csv_text);
-  if (settings.has("prometheus")) files.emplace_back(settings.text("prometheus"), prometheus_text);
-  if (settings.has("junit")) files.emplace_back(settings.text("junit"), junit_text);
-  return files;
+RunResult before_any_case(const Plan& plan, const Inventory& system) {
+  RunResult result{.evidence = {.plan = plan, .system = system}};
+  result.judgement = judge(result.evidence, plan.policy);
+  return result;
 }
 
-/// Saves what the supervisor hears, and passes it on.
+double peak_temperature_c(const Telemetry& seen) {
+  return seen.gauge("temperature_c").value_or(Gauge{}).max;
+}
+
+/// Saves what the supervisor sees as evidence, and passes on what the judge makes of it.
 class Recorder : public Listener {
  public:
-  Recorder(const Plan& plan, const Inventory& system, Listener& audience)
-      : audience_(&audience),
-        conclusion_{.result = {.plan = plan, .system = system, .judgement = judge(plan, {})}},
-        files_(result_files(plan.settings)),
-        journal_(start_outputs()) {}
+  Recorder(const Plan& plan, const Inventory& system, Observer& observer)
+      : observer_(&observer),
+        result_(before_any_case(plan, system)),
+        outputs_(result_),
+        journal_(plan.settings.text("results_dir"), plan, system),
+        settled_(plan) {
+    observer.run_started(findings_before_load(plan, system));
+  }
 
-  void case_started(const Case& planned) override { audience_->case_started(planned); }
+  void case_started(const Case& planned) override { observer_->case_started(planned); }
 
   void status_changed(const Case& planned, const message::Heartbeat& doing) override {
-    audience_->status_changed(planned, doing);
+    observer_->status_changed(planned, doing);
   }
 
   void sample_taken(const Case& planned, const message::Sample& sample) override {
-    audience_->sample_taken(planned, sample);
+    observer_->sample_taken(planned, sample);
   }
 
   void reading_taken(const Reading& reading) override {
-    journal_.add_reading(reading);
-    audience_->reading_taken(reading);
+    if (const auto point = journal_.add_reading(reading)) {
+      const Telemetry known = evidence().open_windows[reading.device].telemetry;
+      evidence().add_readings(*point);
+      // A run that is killed now must leave these in its outputs.
+      if (!std::ranges::includes(known.errors(), point->telemetry.errors()) ||
+          peak_temperature_c(point->telemetry) > peak_temperature_c(known))
+        note_change();
+    }
+    observer_->reading_taken(reading);
   }
 
   void case_advanced(const Record& partial, const TimelinePoint& latest) override {
-    Record unfinished = partial;
-    unfinished.reason = "the run ended during it";
     journal_.add_partial(partial, latest);
-    keep(unfinished);
-    audience_->case_advanced(unfinished, latest);
+    evidence().partials[partial.case_id] = partial;
+    note_change();
+    observer_->case_advanced(partial, latest);
+  }
+
+  void window_closed(const SensorWindow& window) override {
+    journal_.add(window);
+    evidence().add(window);
   }
 
   void case_ended(const Record& record) override {
-    // Such a run can only add a fault, whether its worker met it or the sensors did.
-    if (record.details.flag("ran_again_as_company") &&
-        verdict_of(record.outcome) != Verdict::fail &&
-        assess_health(conclusion_.result.plan, record).faults.empty())
-      return;
     journal_.add(record);
-    keep(record);
-    audience_->case_ended(judge_case(conclusion_.result.plan, record));
+    evidence().add(record);
+    note_change();
+    const std::vector<CaseResult> alone =
+        judge_latest(evidence(), policy(), evidence().records.size() - 1,
+                     std::exchange(first_new_window_, evidence().windows.size()))
+            .results;
+    if (!record.as_background_load || verdict_of(alone.front().outcome) == Verdict::fail)
+      observer_->case_ended(alone.front());
+    observer_->results_settled(settled_.after_record(evidence()));
   }
 
   std::vector<std::size_t> cases_to_repeat() override {
-    return judge(conclusion_.result.plan, records_).suspects;
-  }
-
-  bool lacks_nvlinks(const DeviceInfo& gpu, const Telemetry& seen) override {
-    return hotsoak::lacks_nvlinks(conclusion_.result.plan, gpu, seen);
+    return judge(evidence(), policy()).suspects;
   }
 
   void tick() override {
-    update_files_if_due();
-    audience_->tick();
+    update_outputs_if_due();
+    observer_->tick();
   }
 
   Conclusion finish(std::optional<int> signal) {
-    conclusion_.signal = signal;
-    conclusion_.result.finished = true;
-    journal_.close(signal ? signal_name(*signal) : "");
-    conclusion_.output_errors = update_files();
-    if (auto problem = journal_.problem(); !problem.empty())
-      conclusion_.output_errors.push_back(std::move(problem));
-    return std::move(conclusion_);
+    evidence().finished = true;
+    evidence().interrupted_by = signal ? signal_name(*signal) : "";
+    // The supervisor has closed every window, and the journal has no others.
+    evidence().open_windows.clear();
+    journal_.close(evidence().interrupted_by);
+    std::vector<std::string> errors = update_outputs();
+    if (auto problem = journal_.problem(); !problem.empty()) errors.push_back(std::move(problem));
+    observer_->results_settled(settled_.rest(result_.judgement));
+    return {.result = std::move(result_), .signal = signal, .output_errors = std::move(errors)};
   }
 
  private:
-  /// Writing the files now proves that they can be written, and leaves no earlier run's pass in
-  /// them.
-  Journal start_outputs() {
-    const RunResult& result = conclusion_.result;
-    // First, since the files may be meant to go in it. The journal reports a failure.
-    std::error_code ignored;
-    std::filesystem::create_directories(result.plan.settings.text("results_dir"), ignored);
-    for (ResultFile& file : files_) file.update(result);
-    return {result.plan.settings.text("results_dir"), result.plan, result.system};
-  }
+  Evidence& evidence() { return result_.evidence; }
+  [[nodiscard]] const Policy& policy() const { return result_.evidence.plan.policy; }
 
-  void keep(const Record& record) {
-    // A partial Record yields to the next of its case, and a finished measurement to none.
-    std::erase_if(records_, [&](const Record& earlier) {
-      return earlier.case_id == record.case_id && earlier.outcome != Outcome::passed;
-    });
-    records_.push_back(record);
+  void note_change() {
     warn_once(journal_.problem());
-    files_behind_ = !files_.empty();
-    update_files_if_due();
+    outputs_.note_change();
+    update_outputs_if_due();
   }
 
-  /// After every case, unless a vast sweep would then spend its time rewriting them.
-  void update_files_if_due() {
-    constexpr std::size_t few_cases = 500;
-    const bool cheap = conclusion_.result.plan.cases.size() <= few_cases;
-    if (!files_behind_ || (!cheap && since_update_.elapsed() <= 20 * update_time_)) return;
-    for (const std::string& problem : update_files()) warn_once(problem);
+  void update_outputs_if_due() {
+    if (!outputs_.is_due()) return;
+    for (const std::string& problem : update_outputs()) warn_once(problem);
   }
 
-  /// Returns what went wrong. Each file is written whole, so the next update mends it.
-  std::vector<std::string> update_files() {
-    since_update_.restart();
-    RunResult& result = conclusion_.result;
-    result.judgement = judge(result.plan, records_);
-    result.journal = journal_.path();
-    std::vector<std::string> problems;
-    for (ResultFile& file : files_) {
-      try {
-        file.update(result);
-      } catch (const InputError& error) {
-        problems.emplace_back(error.what());
-      }
-    }
-    files_behind_ = false;
-    update_time_ = since_update_.elapsed();
-    return problems;
+  std::vector<std::string> update_outputs() {
+    return outputs_.update([&]() -> const RunResult& {
+      result_.judgement = judge(evidence(), policy());
+      result_.journal = journal_.path();
+      return result_;
+    });
   }
 
   void warn_once(const std::string& problem) {
-    if (!problem.empty() && warned_of_.insert(problem).second) audience_->output_failed(problem);
+    if (!problem.empty() && warned_of_.insert(problem).second) observer_->output_failed(problem);
   }
 
-  Listener* audience_;
-  Conclusion conclusion_;
-  std::vector<ResultFile> files_;
+  Observer* observer_;
+  RunResult result_;
+  LiveOutputs outputs_;
   Journal journal_;
-  std::vector<Record> records_;
+  SettledResults settled_;
+  /// The first window that has closed since the last record.
+  std::size_t first_new_window_ = 0;
   std::set<std::string> warned_of_;
-  bool files_behind_ = false;
-  Stopwatch since_update_;
-  Seconds update_time_{};
 };
 
 }  // namespace
 
 Conclusion execute(const Plan& plan, const Inventory& system, SignalQueue& interrupts,
-                   Listener& audience) {
-  Recorder recorder(plan, system, audience);
-  return recorder.finish(supervise(plan, interrupts, recorder));
+                   Observer& observer) {
+  Recorder recorder(plan, system, observer);
+  return recorder.finish(plan.cases.empty() ? std::nullopt : supervise(plan, interrupts, recorder));
 }
 
 }  // namespace hotsoak

@@ -96,8 +96,6 @@ void Attempt::note_settling() {
   const auto since = settling_->since();
   record_.details.set("settled", since.has_value());
   if (since) record_.details.set("settled_after_seconds", since->count());
-  if (!since)
-    record_.warnings.emplace_back("its speed and temperature had not settled when the time was up");
 }
 
 void Attempt::hear(const message::Message& heard) {

@@ -9,7 +9,7 @@
 
 namespace hotsoak {
 
-/// One case on its way through a worker, from the supervisor's side. Times are an AwakeClock's.
+/// The supervisor's side of one run of one case. Times are an AwakeClock's.
 class Attempt {
  public:
   enum class Stage : std::uint8_t { delayed, preparing, ready, sampling, ended };
@@ -28,9 +28,9 @@ class Attempt {
   /// Ends the case, with its result if the worker has already sent one.
   void interrupt(int signal);
 
-  /// The stretch that its worker has reported since the last call, if it has.
+  /// The interval that its worker has reported since the last call, if there is one.
   std::optional<TimelinePoint> take_latest() { return std::exchange(latest_, {}); }
-  /// Takes that back, with what the sensors showed.
+  /// Adds that interval, now with its sensor readings, to the test of whether the case has settled.
   void note(const TimelinePoint& latest);
   [[nodiscard]] bool is_settled() const { return settling_ && settling_->since(); }
 

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "model/gpu_name.hpp"
+#include "model/device_id.hpp"
 #include "platform/installation.hpp"
-#include "run/supervisor/partner_sensors.hpp"
 #include "sensors/survey.hpp"
 
 namespace hotsoak {
@@ -32,7 +31,7 @@ Monitor::Monitor(const Plan& plan, Listener& listener)
   message::Watch watch{.devices = {}, .interval = plan.settings.duration("telemetry_interval")};
   for (const DeviceInfo& device : plan.devices) {
     Watched& watched = watched_[device.name];
-    watched.silent = device.fault || device.identity.has("telemetry_error");
+    watched.silent = device.fault || device.facts().telemetry_error;
     if (watched.silent) continue;
     watched.awaited_until = patience_;
     watch.devices.push_back(device);
@@ -59,6 +58,7 @@ void Monitor::advance(Seconds now) {
         watched.timeline.add(now - watched.load_start, gauge, reading.gauges.at(gauge));
     }
     watched.silent = false;
+    watched.last_reading = reading.time;
     if (reading.requested) watched.awaited_until.reset();
     listener_->reading_taken(taken);
   }
@@ -100,48 +100,40 @@ void Monitor::annotate(const std::string& device, TimelinePoint& latest) {
     latest.values["thermal_throttle"] = 1;
 }
 
-void Monitor::hear_partners(Record& record) {
-  const Case& planned = plan_->cases.at(record.case_id);
-  std::map<std::string, Telemetry> partners;
-  std::set<std::string> short_of_nvlinks;
-  if (listener_->lacks_nvlinks(plan_->device(record.device), record.telemetry))
-    short_of_nvlinks.insert("");
-  for (const std::string& partner : planned.partners()) {
-    // A case of its own that is still to end will take what its sensors have shown.
-    if (std::ranges::any_of(plan_->cases, [&](const Case& other) {
-          return other.device == partner && other.step >= planned.step;
-        }))
-      continue;
-    partners[partner] = watched_.at(partner).window.take();
-    if (listener_->lacks_nvlinks(plan_->device(partner), partners[partner]))
-      short_of_nvlinks.insert(partner);
-  }
-  const std::string suspect = add_partners_sensors(partners, record.telemetry, short_of_nvlinks);
-  if (suspect.empty()) return;
-  record.details.set("sensors_of", suspect);
-  if (short_of_nvlinks.contains(suspect)) record.details.set("nvlinks_of", suspect);
+SensorWindow Monitor::take_window(const std::string& device, std::optional<double> rate) {
+  Watched& watched = watched_.at(device);
+  SensorWindow window{
+      .device = device, .until = watched.last_reading, .telemetry = watched.window.take(rate)};
+  window.telemetry.silent = watched.silent;
+  return window;
 }
 
-void Monitor::annotate(Record& record) {
-  // This node's sensors say nothing of a pair of other ranks, and keep what they saw for the next.
-  if (record.details.has("near_rank") && record.details.count("near_rank") > 0) return;
-  const DeviceInfo& device = plan_->device(record.device);
-  Watched& watched = watched_.at(record.device);
+void Monitor::close_windows(Record& record, std::span<const std::string> partners) {
+  // This node had no part in a transfer between two other ranks, so its windows stay open.
+  if (record.facts().near_rank > 0) return;
+  for (const std::string& partner : partners) {
+    SensorWindow window = take_window(partner);
+    window.case_id = record.case_id;
+    listener_->window_closed(window);
+  }
   const Metric* rate = record.rate();
   // A MIG instance's power is that of the whole GPU, and a rate in bursts is not that of the gaps.
-  const bool owns_its_power =
-      rate != nullptr && !device.identity.flag("mig") && !record.details.has("bursts");
-  record.telemetry =
-      watched.window.take(owns_its_power ? std::optional(rate->summary.median) : std::nullopt);
-  hear_partners(record);
-  for (TimelinePoint& point : record.timeline) point.values.merge(watched.timeline.at(point.time));
-  if (device.fault || record.telemetry.lost) return;
-  std::string gap = device.identity.text_or_empty("telemetry_error");
-  if (gap.empty() && watched.silent) gap = "the sensors stopped answering";
-  if (gap.empty() && device.is_gpu() && !record.telemetry.gauge("temperature_c"))
-    gap = device.name.starts_with("cuda:") ? "NVML gives no temperature"
-                                           : "its driver gives no temperature";
-  if (!gap.empty()) record.warnings.push_back("heat, errors and links went unwatched: " + gap);
+  const bool owns_its_power = rate != nullptr && !plan_->device(record.device).facts().mig &&
+                              !plan_->cases.at(record.case_id).duty_cycle;
+  SensorWindow own = take_window(
+      record.device, owns_its_power ? std::optional(rate->summary.median) : std::nullopt);
+  record.telemetry = std::move(own.telemetry);
+  record.ended_at = own.until;
+  for (TimelinePoint& point : record.timeline)
+    point.values.merge(watched_.at(record.device).timeline.at(point.time));
+}
+
+void Monitor::close_last_windows() {
+  for (const auto& [device, watched] : watched_) {
+    const SensorWindow window = take_window(device);
+    if (window.telemetry.readings > 0 || !window.telemetry.errors().empty())
+      listener_->window_closed(window);
+  }
 }
 
 }  // namespace hotsoak

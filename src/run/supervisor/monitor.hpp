@@ -26,9 +26,12 @@ class Monitor {
   /// measured from, is asked for at the start. Sensors that have let one wait run out are not
   /// waited for again until they answer.
   [[nodiscard]] bool is_awaited(const std::string& device) const;
-  /// Gives the Record what its device's sensors have shown since the device's last one.
-  void annotate(Record& record);
-  /// Gives a stretch of a case what they have shown since its last stretch.
+  /// Gives the Record its device's readings since that device's last window. The listener gets the
+  /// windows of `partners`.
+  void close_windows(Record& record, std::span<const std::string> partners);
+  /// At the end of the run, gives the listener what each device has shown since.
+  void close_last_windows();
+  /// Adds the device's readings during one interval of a long case to that interval.
   void annotate(const std::string& device, TimelinePoint& latest);
 
  private:
@@ -40,10 +43,11 @@ class Monitor {
     TelemetryWindow latest;
     std::optional<Seconds> awaited_until;
     bool silent = false;
+    /// On the clock of the readings.
+    Seconds last_reading{};
   };
 
-  /// Adds to the Record what the other GPUs of its case have shown.
-  void hear_partners(Record& record);
+  SensorWindow take_window(const std::string& device, std::optional<double> rate = {});
 
   const Plan* plan_;
   Listener* listener_;

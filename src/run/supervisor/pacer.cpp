@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "model/gpu_name.hpp"
+#include "model/device_id.hpp"
 #include "model/record.hpp"
 
 namespace hotsoak {

@@ -33,6 +33,7 @@ class Supervisor {
       repeat(suspects);
     }
     if (!signal_) workers_.leave_ranks();
+    take_last_readings();
     return signal_;
   }
 
@@ -45,10 +46,10 @@ class Supervisor {
     std::vector<Case> cases;
     for (Case planned : paced_) {
       const bool is_suspect = std::ranges::count(suspects, planned.id) > 0;
-      const bool is_company = !is_suspect && is_sustained(planned) &&
-                              steps.contains(planned.step) && passed_.contains(planned.id);
-      if (!is_suspect && !is_company) continue;
-      if (is_company) company_.insert(planned.id);
+      const bool is_background = !is_suspect && is_sustained(planned) &&
+                                 steps.contains(planned.step) && passed_.contains(planned.id);
+      if (!is_suspect && !is_background) continue;
+      if (is_background) background_.insert(planned.id);
       pacer_.pace_repeat(planned);
       cases.push_back(std::move(planned));
     }
@@ -57,7 +58,23 @@ class Supervisor {
     run_steps({cases.begin(), local.begin()}, Pacer());
     if (!signal_) workers_.leave_ranks();
     run_steps(local, Pacer());
-    company_.clear();
+    background_.clear();
+  }
+
+  /// A device can fail while it is idle, after its last case.
+  void take_last_readings() {
+    const auto is_awaited = [&](const DeviceInfo& device) {
+      return monitor_.is_awaited(device.name);
+    };
+    clock_.tick();
+    for (const DeviceInfo& device : plan_->devices) monitor_.end_load(device.name, clock_.now());
+    while (!signal_ && std::ranges::any_of(plan_->devices, is_awaited)) {
+      wait();
+      clock_.tick();
+      signal_ = interrupts_->take();
+      monitor_.advance(clock_.now());
+    }
+    monitor_.close_last_windows();
   }
 
   void run_steps(std::span<Case> rest, Pacer pacer) {
@@ -111,7 +128,7 @@ class Supervisor {
     if (auto latest = attempt.take_latest()) {
       monitor_.annotate(device, *latest);
       attempt.note(*latest);
-      if (!company_.contains(attempt.planned().id))
+      if (!background_.contains(attempt.planned().id))
         listener_->case_advanced(attempt.record(), *latest);
     }
     if (attempt.stage() != Stage::ended) return;
@@ -135,9 +152,10 @@ class Supervisor {
           (!signal_ && std::ranges::any_of(devices_of(attempt), is_awaited)))
         return false;
       Record record = attempt.record();
-      monitor_.annotate(record);
+      const std::vector<std::string> devices = devices_of(attempt);
+      monitor_.close_windows(record, std::span(devices).subspan(1));
       if (record.outcome == Outcome::passed) passed_.insert(record.case_id);
-      if (company_.contains(record.case_id)) record.details.set("ran_again_as_company", true);
+      record.as_background_load = background_.contains(record.case_id);
       listener_->case_ended(record);
       return true;
     });
@@ -184,9 +202,8 @@ class Supervisor {
   std::vector<Case> paced_;
   Workers workers_;
   std::set<std::size_t> passed_;
-  /// Cases that are running again only to keep a suspect company. Their first results stand,
-  /// unless the listener finds a fault in the second.
-  std::set<std::size_t> company_;
+  /// Cases that are running again only to load the node while a suspect is measured again.
+  std::set<std::size_t> background_;
   std::list<Attempt> attempts_;
   std::optional<int> signal_;
 };

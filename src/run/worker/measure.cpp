@@ -230,7 +230,7 @@ class Measurement {
       record_->timeline = metrics_.timeline();
     if (control_.size() > 0) {
       const double expected = control_.summary().median;
-      record_->references = {{.kind = "control",
+      record_->references = {{.kind = ReferenceKind::control,
                               .source = "the same case without the injected fault",
                               .unit = rate_unit(),
                               .expected = expected,
@@ -302,6 +302,8 @@ void record_current_exception(Record& record) {
   } catch (const CaseError& error) {
     record.outcome = error.outcome();
     record.reason = error.what();
+    if (error.member() != 0)
+      record.details.set("failed_member", static_cast<std::int64_t>(error.member()));
   } catch (const std::bad_alloc&) {
     record.outcome = Outcome::not_run;
     record.reason =

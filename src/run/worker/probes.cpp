@@ -6,11 +6,11 @@
 #include <thread>
 #include <utility>
 
-#include "base/sweeper.hpp"
 #include "device/backend.hpp"
 #include "device/plugin.hpp"
-#include "model/gpu_name.hpp"
+#include "model/device_id.hpp"
 #include "platform/channel.hpp"
+#include "platform/file_cleanup.hpp"
 #include "platform/openmp_files.hpp"
 #include "sensors/amd/amd_sensor.hpp"
 #include "sensors/sensors.hpp"
@@ -28,7 +28,7 @@ const SensorModule& sensors_of(const DeviceInfo& gpu) {
       .describe = [](const DeviceInfo& own) { return describe_amd_gpu(SystemFiles(), own); },
       .find_lost = nullptr,
       .open = [](const DeviceInfo& own) { return amd_sensor(SystemFiles(), own); }};
-  return is_amd_gpu(gpu.name) ? amd : nvml();
+  return gpu.id().kind == DeviceKind::rocm ? amd : nvml();
 }
 
 class SharedChannel {
@@ -104,7 +104,7 @@ void discover_gpus() {
   const std::string plugin =
       std::get<message::Note>(channel.receive().value_or(message::Note{})).text;
   try {
-    const Sweeper sweeper(openmp_files(plugin));
+    const FileCleanup cleanup(openmp_files(plugin));
     const Backend& backend = load_backend(plugin);
     channel.send(message::Heartbeat{.step = "listing the GPUs"});
     channel.send(backend.discover());

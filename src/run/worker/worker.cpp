@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/sweeper.hpp"
 #include "device/backend.hpp"
 #include "model/case_error.hpp"
 #include "platform/channel.hpp"
 #include "platform/environment.hpp"
+#include "platform/file_cleanup.hpp"
 #include "platform/openmp_files.hpp"
 #include "platform/suspensions.hpp"
 #include "platform/topology.hpp"
@@ -33,7 +33,7 @@ std::unique_ptr<Device> open_device(const DeviceInfo& info, std::optional<int> m
     }
   }
   set_library_environment(info.cpus.size());
-  const Sweeper sweeper(openmp_files(info.backend));
+  const FileCleanup cleanup(openmp_files(info.backend));
   return load_backend(info.backend).open(info);
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/gpu_name.hpp"
+#include "model/device_id.hpp"
 #include "workloads/links/ends.hpp"
 
 namespace hotsoak::links {
@@ -56,7 +56,7 @@ void arrange_in_node(const DeviceInfo& device, Case& planned) {
   // Labels are made from the parameters alone and always say `cuda:`. Put in the real vendor's
   // prefix.
   if (const std::size_t maker = planned.label.find("cuda:"); maker != std::string::npos)
-    planned.label.replace(maker, 5, gpu_beside(device.name, ""));
+    planned.label.replace(maker, 5, device.name_of_sibling(""));
   const Fields& params = planned.params;
   place_worker(device, planned);
   allow_for_geometry(planned);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "model/gpu_name.hpp"
+#include "model/device_id.hpp"
 #include "platform/launcher.hpp"
 
 namespace hotsoak::links {
@@ -21,14 +21,14 @@ bool is_first(const DeviceInfo& device) {
 }
 
 bool has_peer(const DeviceInfo& device, const std::string& number) {
-  return std::ranges::count(device.peers, gpu_beside(device.name, number), &Peer::name) > 0;
+  return std::ranges::count(device.peers, device.name_of_sibling(number), &Peer::name) > 0;
 }
 
 /// Whether this device runs the case. If the source GPU does not exist, the first device takes the
 /// case and reports that.
 bool claims(Fields& params, const DeviceInfo& device) {
   const std::string source = params.text_or_empty("src_gpu");
-  if (!source.empty() && device.name != gpu_beside(device.name, source))
+  if (!source.empty() && device.name != device.name_of_sibling(source))
     return is_first(device) && !has_peer(device, source);
   params.erase("src_gpu");
   return true;
@@ -91,8 +91,7 @@ Cases to_peers(Fields params, const DeviceInfo& device) {
     return on_nodes(on_nodes({params}, "src_numa", device), "dst_numa", device);
   }
   // With no source named, the GPU at the far end is not also a source.
-  if (!by_word && device.name == gpu_beside(device.name, wanted) && !device.peers.empty())
-    return {};
+  if (!by_word && device.name == device.name_of_sibling(wanted) && !device.peers.empty()) return {};
   if (!by_word || device.peers.empty()) return {params};
   std::vector<Peer> peers = device.peers;
   std::ranges::stable_partition(
@@ -113,7 +112,7 @@ Cases on_one_device(Fields params, const DeviceInfo& device) {
 
 const Peer* chosen_peer(const Fields& params, const DeviceInfo& device) {
   const auto peer = std::ranges::find(
-      device.peers, gpu_beside(device.name, params.text_or_empty("dst_gpu")), &Peer::name);
+      device.peers, device.name_of_sibling(params.text_or_empty("dst_gpu")), &Peer::name);
   return peer == device.peers.end() ? nullptr : &*peer;
 }
 

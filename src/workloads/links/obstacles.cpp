@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "device/plugin.hpp"
-#include "model/gpu_name.hpp"
+#include "model/device_id.hpp"
 #include "platform/launcher.hpp"
 #include "workloads/links/ends.hpp"
 
@@ -19,7 +19,7 @@ std::string absent_gpu(const std::string& number, const DeviceInfo& device) {
   std::vector<std::string> names{device.name};
   for (const Peer& peer : device.peers) names.push_back(peer.name);
   return fmt::format("there is no {} among this run's working GPUs, which are {}",
-                     gpu_beside(device.name, number), fmt::join(names, ", "));
+                     device.name_of_sibling(number), fmt::join(names, ", "));
 }
 
 std::string absent_node(const Fields& params, std::string_view key, const DeviceInfo& device) {
@@ -46,7 +46,7 @@ std::string peer_obstacle(const Fields& params, const DeviceInfo& device) {
   const Peer* peer = chosen_peer(params, device);
   if (device.is_gpu() && device.peers.empty() &&
       (!params.has("dst_gpu") ||
-       device.name == gpu_beside(device.name, params.text_or_empty("dst_gpu"))))
+       device.name == device.name_of_sibling(params.text_or_empty("dst_gpu"))))
     return "it needs a second GPU";
   if (params.has("dst_gpu") && peer == nullptr)
     return absent_gpu(params.text_or_empty("dst_gpu"), device);

@@ -8,7 +8,9 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cli/commands/command_table.hpp"
-#include "judge/preflight.hpp"
+#include "cli/parser/option_help.hpp"
+#include "judge/rule.hpp"
+#include "plan/policy.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak {
@@ -159,6 +161,9 @@ Offer operands_of(const CommandRow& command) {
   if (command.operands == Operands::workloads) offer_workloads(offer);
   if (command.operands == Operands::paths) offer.paths = "files";
   if (command.operands == Operands::shell) offer.add(std::array{"bash", "zsh"});
+  if (command.operands == Operands::codes) {
+    for (const Rule* rule : all_rules()) offer.words.emplace(rule->code, name_of(rule->severity));
+  }
   if (command.operands == Operands::command) {
     for (const CommandRow& other : commands()) offer.words.emplace(other.name, other.summary);
   }

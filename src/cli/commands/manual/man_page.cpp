@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cli/commands/listing.hpp"
 #include "cli/commands/version.hpp"
+#include "cli/parser/option_help.hpp"
 
 namespace hotsoak {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "cli/commands/listing.hpp"
+#include "cli/parser/option_help.hpp"
 
 namespace hotsoak {
 namespace {

@@ -1,0 +1,88 @@
+#include "cli/terminal/coverage_text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/text.hpp"
+#include "cli/terminal/terminal.hpp"
+#include "model/host_list.hpp"
+
+namespace hotsoak {
+namespace {
+
+std::string sensor_names(std::vector<std::string> keys) {
+  const std::map<std::string, std::string> words{{"ecc", "ECC errors"},
+                                                 {"throttle", "throttling"},
+                                                 {"xids", "Xids"},
+                                                 {"kernel_log", "the kernel log"}};
+  for (std::string& key : keys) key = words.contains(key) ? words.at(key) : key;
+  return fmt::format("{}", fmt::join(keys, ", "));
+}
+
+/// Rounded down, so that 100% means all.
+std::string percent_text(double share) {
+  return share > 0 && share < 0.01 ? "under 1%" : fmt::format("{:.0f}%", std::floor(100 * share));
+}
+
+std::string facts_of(const Coverage& coverage) {
+  const SpeedCoverage& speed = coverage.speed_judged;
+  const std::string not_seen =
+      coverage.not_seen.empty() ? "" : "; not seen: " + sensor_names(coverage.not_seen);
+  if (speed.of == 0) return "no case of its own" + not_seen;
+  std::string text =
+      fmt::format("speed judged in {} of {}", speed.cases, counted(speed.of, "case"));
+  if (speed.siblings_only > 0)
+    text += fmt::format(" ({} only against siblings)", speed.siblings_only);
+  text +=
+      fmt::format("; {} of memory tested; {} of launches checked",
+                  percent_text(coverage.memory_tested), percent_text(coverage.launches_checked));
+  if (const auto units = coverage.units_tested.units)
+    text +=
+        fmt::format("; {} of {} tested", *units, counted(coverage.units_tested.of, "logical CPU"));
+  return text + not_seen;
+}
+
+}  // namespace
+
+std::string coverage_text(std::span<const Coverage> coverage) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> groups;
+  for (const Coverage& device : coverage) {
+    const std::string facts = facts_of(device);
+    auto group = std::ranges::find_if(groups, [&](const auto& any) { return any.first == facts; });
+    if (group == groups.end()) group = groups.insert(group, {facts, {}});
+    group->second.push_back(device.device);
+  }
+  std::string text;
+  for (const auto& [facts, devices] : groups)
+    text += wrap("coverage: ", fmt::format("{}: {}", host_list_of(devices), facts));
+  return text;
+}
+
+std::vector<std::string> limits_of(const Judgement& judgement) {
+  SpeedCoverage speed;
+  std::vector<std::string> not_seen;
+  for (const Coverage& device : judgement.coverage) {
+    speed.cases += device.speed_judged.cases;
+    speed.of += device.speed_judged.of;
+    speed.siblings_only += device.speed_judged.siblings_only;
+    for (const std::string& name : device.not_seen) {
+      if (std::ranges::count(not_seen, name) == 0) not_seen.push_back(name);
+    }
+  }
+  const auto in_some = [&](std::size_t count) {
+    return count == speed.of ? "" : fmt::format(" in {} of {} cases", count, speed.of);
+  };
+  std::vector<std::string> limits;
+  if (speed.cases < speed.of)
+    limits.push_back("speed not judged" + in_some(speed.of - speed.cases));
+  if (speed.siblings_only > 0)
+    limits.push_back("speed compared only with siblings" + in_some(speed.siblings_only));
+  if (!not_seen.empty()) limits.push_back("not seen: " + sensor_names(not_seen));
+  return limits;
+}
+
+}  // namespace hotsoak

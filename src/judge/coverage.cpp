@@ -1,0 +1,84 @@
+#include "judge/coverage.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace hotsoak {
+namespace {
+
+std::vector<std::string> sensors_not_seen(const Node& node, const NodeDevice& device) {
+  Telemetry whole;
+  for (const NodeReadings& readings : node.readings()) {
+    if (readings.device == &device) whole.append(*readings.seen);
+  }
+  const bool is_gpu = device.info->is_gpu();
+  // Only NVIDIA's driver has Xids, and only those are looked for in the kernel log.
+  const bool has_xids = device.place.kind == DeviceKind::cuda;
+  const bool has_log = node.evidence().system.tables.contains("logged_gpu_errors");
+  std::vector<std::string> names;
+  for (const auto& [name, is_missing] : {std::pair{"temperature", !whole.gauge("temperature_c")},
+                                         {"power", !whole.gauge("power_w")},
+                                         {"ecc", !whole.increases.contains("ecc_uncorrected")},
+                                         {"throttle", is_gpu && !whole.throttle},
+                                         {"xids", has_xids && !whole.xids},
+                                         {"kernel_log", has_xids && !has_log}}) {
+    if (is_missing) names.emplace_back(name);
+  }
+  return names;
+}
+
+void count_speed(const Record& record, SpeedCoverage& speed) {
+  ++speed.of;
+  const auto judges = [&](const Reference& reference) {
+    return reference.kind != ReferenceKind::control && record.metric_in(reference.unit) != nullptr;
+  };
+  const auto is_outside = [&](const Reference& reference) {
+    return judges(reference) && reference.kind != ReferenceKind::siblings;
+  };
+  if (std::ranges::none_of(record.references, judges)) return;
+  ++speed.cases;
+  if (std::ranges::none_of(record.references, is_outside)) ++speed.siblings_only;
+}
+
+Coverage coverage_of_device(const Node& node, const NodeDevice& device) {
+  const DeviceInfo& info = *device.info;
+  Coverage coverage{.device = info.name, .not_seen = sensors_not_seen(node, device)};
+  CheckTally launches;
+  std::set<int> cpus;
+  for (const NodeCase& one : node.cases()) {
+    if (one.device != &device) continue;
+    count_speed(one.record, coverage.speed_judged);
+    if (!one.is_verified()) continue;
+    launches.launches_run += one.record.check.launches_run;
+    launches.launches_checked += one.record.check.launches_checked;
+    if (info.memory > Bytes{})
+      coverage.memory_tested =
+          std::max(coverage.memory_tested, one.facts.bytes_tested / info.memory.real());
+    // A disk's case computes nothing.
+    if (one.place.subject.kind != SubjectKind::cpu) continue;
+    const CpuList& used = one.planned->cpus.empty() ? info.cpus : one.planned->cpus;
+    const std::size_t threads =
+        one.facts.threads ? static_cast<std::size_t>(*one.facts.threads) : used.size();
+    cpus.insert(used.begin(),
+                used.begin() + static_cast<std::ptrdiff_t>(std::min(threads, used.size())));
+  }
+  if (launches.launches_run > 0)
+    coverage.launches_checked =
+        static_cast<double>(launches.launches_checked) / static_cast<double>(launches.launches_run);
+  coverage.units_tested.of = info.cores;
+  if (info.is_gpu()) return coverage;
+  const auto host = facts_in<HostFacts>(node.evidence().system.facts);
+  coverage.units_tested = {.units = cpus.size(),
+                           .of = std::max(info.cores, static_cast<std::size_t>(host.threads))};
+  return coverage;
+}
+
+}  // namespace
+
+std::vector<Coverage> coverage_of(const Node& node) {
+  std::vector<Coverage> all;
+  for (const NodeDevice& device : node.devices()) all.push_back(coverage_of_device(node, device));
+  return all;
+}
+
+}  // namespace hotsoak

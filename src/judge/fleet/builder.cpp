@@ -1,0 +1,366 @@
+#include "judge/fleet/builder.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "judge/fleet/inventory_facts.hpp"
+#include "judge/fleet/row_baseline.hpp"
+#include "judge/judge.hpp"
+#include "judge/references.hpp"
+#include "judge/rules/cases.hpp"
+#include "judge/rules/injection.hpp"
+#include "judge/rules/run.hpp"
+#include "judge/rules/speed.hpp"
+#include "judge/rules/surroundings.hpp"
+
+namespace hotsoak::fleet {
+namespace {
+
+float narrow(double value) { return static_cast<float>(value); }
+
+float gauge_of(const Record& record, const std::string& name, double Gauge::* which) {
+  const auto gauge = record.telemetry.gauge(name);
+  return gauge ? narrow(*gauge.*which) : unknown;
+}
+
+/// Of each stretch it keeps the worst, so that no peak of heat and no dip in speed is lost.
+void add_traces(Fleet& fleet, const Trace& of, std::span<const TimelinePoint> points) {
+  constexpr std::size_t most_points = 96;
+  const std::size_t stretch = (points.size() + most_points - 1) / most_points;
+  for (const std::string quantity : {"rate", "power_w", "temperature_c"}) {
+    Trace trace = of;
+    std::size_t seen = 0;
+    for (const TimelinePoint& point : points) {
+      const auto found = point.values.find(quantity);
+      if (found == point.values.end()) continue;
+      const float value = narrow(found->second);
+      if (seen++ % stretch == 0) trace.points.emplace_back(narrow(point.time.count()), value);
+      float& kept = trace.points.back().second;
+      kept = quantity == "rate" ? std::min(kept, value) : std::max(kept, value);
+    }
+    if (trace.points.size() < 2) continue;
+    trace.quantity = fleet.texts.add(quantity);
+    fleet.traces.push_back(std::move(trace));
+  }
+}
+
+void take_rate(const Record& record, Measurement& measured) {
+  if (const Metric* rate = record.rate()) {
+    const Summary& found = rate->summary;
+    measured.rate = found.median;
+    measured.at_most =
+        narrow(std::max(found.median, found.interval ? found.interval->high : found.max));
+    measured.noise = narrow(found.uncertainty().value_or(
+        record.samples > 1 ? (found.max - found.min) / 2 / found.median : unknown));
+  }
+  if (const Reference* reference = record.strictest_reference())
+    measured.share_of_expected =
+        narrow(record.metric_in(reference->unit)->summary.median / reference->expected);
+}
+
+/// A run compares a link between ranks only if its plan says which links are alike.
+bool can_compare(const Plan& plan, std::size_t case_id) {
+  if (case_id >= plan.cases.size()) return true;
+  const std::optional<DataPath>& path = plan.cases[case_id].data_path;
+  return !path || !path->spans_ranks || !path->peer_group.empty();
+}
+
+}  // namespace
+
+Builder::Builder(Criteria criteria) : criteria_(std::move(criteria)) {
+  fleet_.policy = criteria_.site;
+  fleet_.policy.overrule_by(criteria_.flags);
+  fleet_.baseline = criteria_.baseline;
+  fleet_.expected_hosts = criteria_.expected_hosts;
+  fleet_.compares_within_runs = chosen_threshold(criteria_.flags, speed_slow).has_value();
+}
+
+void Builder::add_run(Evidence evidence, const SensorTraces& traces) {
+  Policy policy = evidence.plan.policy;
+  policy.overrule_by(criteria_.site);
+  if (criteria_.baseline)
+    baseline_has_any_ |= replace_baseline(*criteria_.baseline, fleet_.policy, evidence);
+  Judgement judgement = judge(evidence, policy);
+
+  const Plan& plan = evidence.plan;
+  add_outline(evidence);
+  std::vector<Measurement> measurements;
+  for (const CaseResult& result : judgement.results) {
+    Measurement& measured = measurements.emplace_back(measurement_of(plan, result));
+    measured.is_in_findings = true;
+    measured.is_compared_in_run = can_compare(plan, result.case_id);
+    measured.warning_rule = nullptr;
+    if (!is_chosen(measured)) continue;
+    fleet_.measurements.push_back(measured);
+    add_timeline(measured, result);
+  }
+  keep_findings(std::move(judgement.findings), measurements, judgement.results);
+  for (const auto& [name, points] : traces)
+    add_traces(fleet_, {.device = device_named(plan, name), .run = fleet_.texts.add(plan.run_id)},
+               points);
+  const Id host = fleet_.host_id(plan.host);
+  std::ranges::move(judgement.coverage, std::back_inserter(fleet_.hosts[host].coverage));
+}
+
+void Builder::add_run(const StatedRun& run) {
+  const Plan& plan = run.outline.plan;
+  add_outline(run.outline);
+  for (const CaseResult& result : run.results) {
+    Measurement row = measurement_of(plan, result);
+    row.is_unchecked = result.check.samples_checked < result.samples;
+    StatedLinks& links = fleet_.devices[row.device].stated_links;
+    links = std::max(links, StatedLinks::given);
+    const DeviceInfo* device = plan.find_device(result.device);
+    const Reference* strictest = result.strictest_reference();
+    RowContext context{.stays_slow =
+                           strictest != nullptr && strictest->kind == ReferenceKind::siblings};
+    std::optional<Reference> reference;
+    if (device != nullptr && criteria_.baseline) {
+      reference = baseline_for_result(*criteria_.baseline, *device, result, fleet_.policy);
+      if (const auto all = device->facts().host_cores)
+        context.granted = static_cast<double>(device->cores) / *all;
+    }
+    const std::size_t count_before = fleet_.measurements.size();
+    add_row(row, context, reference);
+    if (fleet_.measurements.size() > count_before) add_timeline(row, result);
+  }
+  for (const std::string& warning : run.warnings) add_finding(case_warning, plan.host, warning);
+  if (!run.outline.finished) add_finding(run_unfinished, plan.host, unfinished_text(plan));
+}
+
+void Builder::add_row(Measurement row, RowContext context) {
+  add_row(row, context, baseline_for_rows(row.test));
+}
+
+void Builder::add_row(Measurement row, RowContext context,
+                      const std::optional<Reference>& reference) {
+  if (!is_chosen(row)) return;
+  has_own_rows_ |= !fleet_.tests[row.test].is_foreign();
+  if (row.outcome != Outcome::passed && row.rule == nullptr) row.rule = &rule_for(row.outcome);
+  for (const RuleFamily& family : rule_families()) {
+    if (family.test_row != nullptr) family.test_row(fleet_, row);
+  }
+  if (!std::isfinite(row.rate)) row.rate = unknown;
+  if (!(row.at_most >= row.rate)) row.at_most = narrow(row.rate);
+  if (reference) {
+    baseline_has_any_ = true;
+    compare_row(*reference, context.stays_slow, context.granted, fleet_, row);
+  }
+  fleet_.measurements.push_back(row);
+}
+
+const std::optional<Reference>& Builder::baseline_for_rows(Id test) {
+  const auto [known, is_new] = row_references_.try_emplace(test);
+  if (!is_new || !criteria_.baseline) return known->second;
+  try {
+    known->second = baseline_for_test(*criteria_.baseline, fleet_.tests[test], fleet_.policy);
+  } catch (const InputError& error) {
+    // The baseline may be right, and for a metric that only journals and JSON hold.
+    add_finding(results_incomplete, "",
+                fmt::format("not judged against the baseline: {}, or report on the journals",
+                            error.what()));
+  }
+  return known->second;
+}
+
+void Builder::add_finding(const Rule& rule, std::string_view host, std::string message) {
+  if (!host.empty()) fleet_.host_id(host);
+  Findings(fleet_.policy, fleet_.findings)
+      .add(rule, {.subject = {.host = std::string(host)}}, std::move(message))
+      .rank = 0;
+}
+
+Fleet Builder::finish() && {
+  if (not_chosen_ > 0 && fleet_.measurements.empty())
+    throw InputError(fmt::format("--benchmark and --dtype leave none of the {}; widen them",
+                                 counted(not_chosen_, "result")));
+  if (not_chosen_ > 0)
+    fleet_.notes.push_back(
+        fmt::format("--benchmark and --dtype left out {}", counted(not_chosen_, "result")));
+  if (criteria_.baseline && !baseline_has_any_)
+    add_finding(baseline_unmatched, "",
+                "the baseline has no rate for any of these results; compare their models, "
+                "workloads and parameters");
+  if (has_own_rows_ && (criteria_.site.strict || !criteria_.site.rules.empty()))
+    add_finding(results_incomplete, "",
+                "a CSV, or JSON of format 1, has no sensor readings and not every warning, so "
+                "--policy and --strict cannot judge it again; report on the journals");
+  return std::move(fleet_);
+}
+
+void Builder::add_outline(const Evidence& run) {
+  const Plan& plan = run.plan;
+  const Id host = fleet_.host_id(plan.host);
+  const Id run_id = fleet_.texts.add(plan.run_id);
+  add_host_facts(fleet_, host, run_id, run.system);
+  for (const DeviceInfo& info : plan.devices) {
+    if (info.is_gpu()) add_gpu_facts(fleet_, device_named(plan, info.name), run_id, info);
+  }
+  if (plan.price_per_hour) fleet_.hosts[host].price_per_hour = plan.price_per_hour;
+}
+
+Id Builder::device_named(const Plan& plan, const std::string& name) {
+  const Id host = fleet_.host_id(plan.host);
+  const DeviceInfo* info = plan.find_device(name);
+  const DeviceId known = info == nullptr ? DeviceId{} : info->id();
+  // Ranks that are each granted one GPU all call theirs cuda:0.
+  const Id id = fleet_.device_id(host, name, info == nullptr ? "" : info->model,
+                                 known.serial.empty() ? known.uuid : known.serial);
+  Device& device = fleet_.devices[id];
+  device.is_planned = true;
+  if (info != nullptr) device.id = known;
+  return id;
+}
+
+Measurement Builder::measurement_of(const Plan& plan, const CaseResult& result) {
+  const DeviceInfo* info = plan.find_device(result.device);
+  const CaseFacts facts = result.facts();
+  const bool spans_ranks =
+      result.case_id < plan.cases.size() && plan.cases[result.case_id].spans_ranks();
+  Test test = test_of(result, info == nullptr || info->is_gpu() ? 0 : info->cores, spans_ranks);
+  Measurement measured{
+      .device = device_named(plan, result.device),
+      .run = fleet_.texts.add(plan.run_id),
+      .reason = fleet_.texts.add_if_any(facts.link.empty() || test.spans_hosts()
+                                            ? result.reason
+                                            : fmt::format("on {}, {}", facts.link, result.reason)),
+      .warning = fleet_.texts.add_if_any(fmt::format("{}", fmt::join(result.warnings, " | "))),
+      .power_w = gauge_of(result, "power_w", &Gauge::mean),
+      .temperature_c = gauge_of(result, "temperature_c", &Gauge::max),
+      .share_of_peak = narrow(result.share_of_peak().value_or(unknown)),
+      .outcome = result.outcome,
+      .is_injected = !result.injected.empty(),
+      .is_rough = is_paced_by_host(result, facts)};
+  take_codes(result.codes, measured);
+  take_rate(result, measured);
+  measured.set_waiting(facts.cpu_waited.value_or(0));
+  if (result.samples > 0 && test.reach == Reach::device && info != nullptr && !info->facts().mig)
+    fleet_.devices[measured.device].add_link_counts(
+        gauge_of(result, "pcie_width", &Gauge::max),
+        gauge_of(result, "nvlinks_active", &Gauge::max));
+  keep_sensor_fault_on_host(measured, test);
+  if (test.reach == Reach::link_between_hosts)
+    place_ends({facts.near_host, facts.near_device}, {facts.far_host, facts.far_device}, fleet_,
+               measured);
+  measured.test = fleet_.test_id(std::move(test));
+  return measured;
+}
+
+void Builder::add_timeline(const Measurement& measured, const Record& record) {
+  if (criteria_.wants_traces)
+    add_traces(fleet_, {.device = measured.device, .test = measured.test, .run = measured.run},
+               record.timeline);
+}
+
+/// `measurements` and `results` are the whole run's, chosen or not.
+void Builder::keep_findings(std::vector<Finding> findings,
+                            std::span<const Measurement> measurements,
+                            std::span<const CaseResult> results) {
+  for (Finding& finding : findings) {
+    const auto is_left_out = [&](std::size_t id) { return !matches_choice(measurements[id].test); };
+    const bool loses_worst = !finding.cases.empty() && is_left_out(finding.cases.front());
+    if (std::erase_if(finding.cases, is_left_out) > 0) {
+      if (finding.cases.empty()) continue;
+      finding.count = finding.cases.size();
+    }
+    if (loses_worst) {
+      const CaseResult& result = results[finding.cases.front()];
+      finding.during = result.title();
+      finding.values.clear();
+      if (finding.outcome != Outcome::passed) finding.message = result.reason;
+    }
+    const bool is_between_hosts =
+        finding.outcome != Outcome::passed && !finding.cases.empty() &&
+        fleet_.tests[measurements[finding.cases.front()].test].spans_hosts();
+    (is_between_hosts ? fleet_.findings_between_hosts : fleet_.findings)
+        .push_back(std::move(finding));
+  }
+}
+
+bool Builder::matches_choice(Id id) const {
+  if (criteria_.workload_part.empty() && criteria_.dtype.empty()) return true;
+  const Test& test = fleet_.tests[id];
+  return lower_case(test.workload + '\n' + test.foreign_name).find(criteria_.workload_part) !=
+             std::string::npos &&
+         (criteria_.dtype.empty() || test.params.text_or_empty("dtype") == criteria_.dtype);
+}
+
+bool Builder::is_chosen(const Measurement& measured) {
+  const bool matches = matches_choice(measured.test);
+  not_chosen_ += matches ? 0 : 1;
+  return matches;
+}
+
+Test test_of(const Record& record, std::size_t threads, bool spans_ranks) {
+  const CaseFacts facts = record.facts();
+  Test test{.workload = record.workload,
+            .model = record.model,
+            .backend = record.backend,
+            .params = record.params,
+            .computed_in = facts.computed_in,
+            .unit = record.rate() == nullptr ? "" : record.rate()->unit,
+            .setting = threads == 0 ? "" : fmt::format("{} threads", threads),
+            .label = record.label};
+  // The share of free memory in a label is one host's.
+  if (test.label.ends_with("%)"))
+    test.label.erase(std::min(test.label.rfind(" ("), test.label.size()));
+  if (facts.has_two_ranks()) {
+    test.reach = Reach::link_between_hosts;
+    test.start = facts.near_device;
+    test.setting = facts.near_host == facts.far_host ? "within a host" : "";
+  } else if (spans_ranks || facts.same_host || record.workload.starts_with("remote-") ||
+             record.params.text_or_empty("over") == "ranks") {
+    // A row has no plan to say so.
+    test.reach = Reach::cluster;
+  } else if (record.params.has("direction")) {
+    test.reach = Reach::link_in_host;
+    test.start = facts.measured_from.empty() ? record.device : facts.measured_from;
+  }
+  return test;
+}
+
+void keep_sensor_fault_on_host(const Measurement& measured, Test& test) {
+  if (test.spans_hosts() && measured.outcome == Outcome::unhealthy &&
+      (measured.rule != &rule_for(Outcome::unhealthy) || test.reach == Reach::cluster))
+    test.reach = Reach::link_in_host;
+}
+
+void place_ends(const LinkEnd& near, const LinkEnd& far, Fleet& fleet, Measurement& measured) {
+  const std::string holder = fleet.devices[measured.device].name;
+  const auto id_of = [&](const LinkEnd& end) {
+    return fleet.device_id(fleet.host_id(end.host), end.device.empty() ? holder : end.device, "",
+                           "");
+  };
+  measured.device = id_of(near);
+  measured.far_device = id_of(far);
+  measured.power_w = measured.temperature_c = unknown;
+}
+
+void take_codes(std::span<const std::string> codes, Measurement& row) {
+  // A later release may have codes that this one lacks.
+  const Rule* first = codes.empty() ? nullptr : find_rule(codes.front());
+  if (row.outcome != Outcome::passed)
+    row.rule = first == nullptr || first == &inject_caught ? &rule_for(row.outcome) : first;
+  if (row.warning != none)
+    row.warning_rule = row.outcome == Outcome::passed && first != nullptr ? first : &case_warning;
+  for (const std::string& code : std::views::reverse(codes)) {
+    const Rule* rule = find_rule(code);
+    row.is_shared |= rule == &device_shared;
+    if (rule == nullptr || row.outcome == Outcome::passed) continue;
+    if (row.warning != none && rule->severity == Severity::warning) row.warning_rule = rule;
+    // A real fault beside an injected one.
+    if (row.is_injected && rule != &inject_caught && rule->severity == Severity::fault &&
+        !can_be_injected(*rule)) {
+      row.rule = rule;
+      row.outcome = rule->outcome;
+    }
+  }
+}
+
+}  // namespace hotsoak::fleet

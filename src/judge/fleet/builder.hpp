@@ -1,0 +1,104 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/fleet/fleet.hpp"
+#include "model/evidence.hpp"
+#include "model/judgement.hpp"
+
+namespace hotsoak::fleet {
+
+/// What `report` is asked to do.
+struct Criteria {
+  /// From `--policy` and `--strict`. It overrules the policy of each stored run.
+  Policy site{};
+  /// Thresholds from the other flags, for comparing hosts and for other tools' results.
+  Policy flags{};
+  /// It takes the place of the runs' own.
+  std::optional<Baseline> baseline{};
+  std::vector<std::string> expected_hosts{};
+  /// Only results whose workload has this in its name, and those of this type. Empty is any.
+  std::string workload_part{};
+  std::string dtype{};
+  /// Whether to keep power, temperature and rate over time.
+  bool wants_traces = false;
+};
+
+/// Each device's `power_w` and `temperature_c`, in the run's time.
+using SensorTraces = std::map<std::string, std::vector<TimelinePoint>>;
+
+/// A run whose file has its judged results, and not the evidence behind them.
+struct StatedRun {
+  /// It has no cases and no records.
+  Evidence outline;
+  std::vector<CaseResult> results{};
+  /// Those that belong to no case.
+  std::vector<std::string> warnings{};
+};
+
+/// What a baseline must know of a row, beyond its Measurement.
+struct RowContext {
+  /// Whether it is `slow` for a reason that no baseline overrules, such as its siblings.
+  bool stays_slow = false;
+  /// The share of its host's cores that a CPU had.
+  double granted = 1;
+};
+
+/// Makes a Fleet of stored results. It judges each run as it comes, and keeps only its findings and
+/// a few numbers for each result, so that ten thousand runs fit in memory.
+class Builder {
+ public:
+  explicit Builder(Criteria criteria);
+
+  /// For the ids of hosts, devices, tests and texts.
+  Fleet& fleet() { return fleet_; }
+  [[nodiscard]] const Criteria& criteria() const { return criteria_; }
+
+  /// These throw InputError if the baseline has a rate in a unit that its case does not have.
+  void add_run(Evidence evidence, const SensorTraces& traces = {});
+  void add_run(const StatedRun& run);
+
+  void add_row(Measurement row, RowContext context);
+  /// A finding that a file states, or that its reader met.
+  void add_finding(const Rule& rule, std::string_view host, std::string message);
+
+  /// Throws InputError if the criteria leave no result.
+  Fleet finish() &&;
+
+ private:
+  void add_outline(const Evidence& run);
+  Id device_named(const Plan& plan, const std::string& name);
+  Measurement measurement_of(const Plan& plan, const CaseResult& result);
+  void add_timeline(const Measurement& measured, const Record& record);
+  void keep_findings(std::vector<Finding> findings, std::span<const Measurement> measurements,
+                     std::span<const CaseResult> results);
+  [[nodiscard]] bool matches_choice(Id id) const;
+  /// Counts it if it is not.
+  bool is_chosen(const Measurement& measured);
+  const std::optional<Reference>& baseline_for_rows(Id test);
+  void add_row(Measurement row, RowContext context, const std::optional<Reference>& reference);
+
+  Criteria criteria_;
+  Fleet fleet_;
+  std::map<Id, std::optional<Reference>> row_references_;
+  bool baseline_has_any_ = false;
+  bool has_own_rows_ = false;
+  std::size_t not_chosen_ = 0;
+};
+
+/// The Test of a result. `threads` are a CPU's.
+Test test_of(const Record& record, std::size_t threads, bool spans_ranks);
+
+/// A sensor's fault is of the host that holds the result, even in a case across hosts.
+void keep_sensor_fault_on_host(const Measurement& measured, Test& test);
+
+/// Moves a result between hosts from the host that holds it to its two ends.
+void place_ends(const LinkEnd& near, const LinkEnd& far, Fleet& fleet, Measurement& measured);
+
+/// Gives a row the rules that its codes name. With no codes, its outcome chooses one.
+void take_codes(std::span<const std::string> codes, Measurement& row);
+
+}  // namespace hotsoak::fleet

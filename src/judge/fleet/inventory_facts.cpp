@@ -1,0 +1,65 @@
+#include "judge/fleet/inventory_facts.hpp"
+
+#include <fmt/format.h>
+
+namespace hotsoak::fleet {
+
+void add_host_facts(Fleet& fleet, Id host, Id run, const Inventory& system) {
+  const Fields& facts = system.facts;
+  const std::string product = facts.text_or_empty("product");
+  const std::string kind = fmt::format("hosts with {}{}", facts.text_or_empty("cpu_model"),
+                                       product.empty() ? "" : " (" + product + ')');
+  const auto add = [&](std::string_view name, std::string_view among, const std::string& value) {
+    if (value.empty()) return;
+    fleet.facts.push_back({.host = host,
+                           .run = run,
+                           .subject = fleet.texts.add(fmt::format("the {} of {}", name, among)),
+                           .value = fleet.texts.add(value)});
+  };
+  for (const auto& [key, name] : {std::pair{"bios_version", "BIOS"},
+                                  {"microcode", "microcode"},
+                                  {"kernel", "kernel"},
+                                  {"governor", "clock governor"}})
+    add(name, kind, facts.text_or_empty(key));
+  if (const double memory = facts_in<HostFacts>(facts).memory_bytes; memory > 0)
+    fleet.facts.push_back({.host = host,
+                           .run = run,
+                           .subject = fleet.texts.add("the memory of " + kind),
+                           .size = Bytes::from(memory)});
+  for (const Fields& port : system.table("rdma_ports"))
+    add("firmware", "NIC " + port.text_or_empty("board"), port.text_or_empty("firmware"));
+  // One driver serves several kinds of card, which only their place in a host tells apart.
+  for (const Fields& link : system.table("network_links"))
+    add("firmware",
+        fmt::format("NIC {} ({}) on {}", link.text_or_empty("name"), link.text_or_empty("driver"),
+                    kind),
+        link.text_or_empty("firmware"));
+}
+
+void add_gpu_facts(Fleet& fleet, Id device, Id run, const DeviceInfo& info) {
+  for (const auto& [key, name] : {std::pair{"driver", "driver"},
+                                  {"vbios", "VBIOS"},
+                                  {"power_limit_w", "power limit in W"},
+                                  {"ecc", "ECC setting"},
+                                  {"nvlinks_active", "count of active NVLinks"}})
+    add_fact(fleet, device, run, name, info.identity.text_or_empty(key));
+  if (info.memory > Bytes{})
+    fleet.facts.push_back({.host = fleet.devices[device].host,
+                           .device = device,
+                           .run = run,
+                           .subject = fleet.texts.add("the memory of " + info.model),
+                           .size = info.memory});
+}
+
+void add_fact(Fleet& fleet, Id device, Id run, std::string_view name, std::string_view value) {
+  if (value.empty()) return;
+  const Device& holder = fleet.devices[device];
+  fleet.facts.push_back(
+      {.host = holder.host,
+       .device = device,
+       .run = run,
+       .subject = fleet.texts.add(fmt::format("the {} of {}", name, fleet.texts[holder.model])),
+       .value = fleet.texts.add(value)});
+}
+
+}  // namespace hotsoak::fleet

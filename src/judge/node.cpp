@@ -1,0 +1,160 @@
+#include "judge/node.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <stdexcept>
+
+#include "judge/references.hpp"
+
+namespace hotsoak {
+namespace {
+
+Place place_of_device(const Plan& plan, const DeviceInfo& device) {
+  const DeviceId id = device.id();
+  return {.subject = {.kind = device.is_gpu() ? SubjectKind::gpu : SubjectKind::cpu,
+                      .host = plan.host,
+                      .device = device.name,
+                      .model = device.model,
+                      .serial = id.serial,
+                      .uuid = id.uuid,
+                      .pci_address = id.pci_address},
+          .kind = id.kind};
+}
+
+Place place_of_case(const NodeCase& one) {
+  const Case& planned = *one.planned;
+  Place place = one.device->place;
+  place.case_id = planned.id;
+  place.during = one.record.title();
+  if (one.device->info->fault) return place;
+  place.is_on_link = planned.data_path && (one.device->info->is_gpu() || planned.spans_ranks());
+  // The rank that holds such a record may have had no part in it.
+  if (planned.spans_ranks()) place.subject = {.kind = SubjectKind::link};
+  if (!planned.data_path && one.facts.path)
+    place.subject = {.kind = SubjectKind::disk,
+                     .host = place.subject.host,
+                     .device = planned.device,
+                     .path = *one.facts.path};
+  return place;
+}
+
+}  // namespace
+
+bool NodeCase::is_verified() const {
+  const Metric* rate = record.rate();
+  return record.outcome == Outcome::passed && rate != nullptr &&
+         std::isfinite(rate->summary.median) && rate->summary.median > 0 && record.samples > 0 &&
+         record.check.samples_checked >= record.samples;
+}
+
+bool NodeCase::is_paced_by_host() const { return hotsoak::is_paced_by_host(record, facts); }
+
+bool is_paced_by_host(const Record& record, const CaseFacts& facts) {
+  constexpr double shortest_launch = 100e-6;  // seconds
+  return facts.paced_by_host ||
+         (facts.timed_seconds &&
+          *facts.timed_seconds < shortest_launch * static_cast<double>(record.check.launches_run));
+}
+
+Node::Node(const Evidence& evidence, const Policy& policy) : evidence_(&evidence) {
+  add_devices();
+  for (const Case& planned : plan().cases) add_case(planned);
+  take(evidence.records, evidence.windows);
+  for (const auto& [device, open] : evidence.open_windows)
+    add_readings(device, open.telemetry, std::nullopt, false);
+  complete_cases(policy);
+}
+
+Node::Node(const Evidence& evidence, const Policy& policy, std::span<const Record> records,
+           std::span<const SensorWindow> windows)
+    : evidence_(&evidence) {
+  add_devices();
+  std::set<std::size_t> ids;
+  for (const Record& record : records) ids.insert(record.case_id);
+  for (const std::size_t id : ids) add_case(plan().cases.at(id));
+  take(records, windows);
+  complete_cases(policy);
+}
+
+void Node::add_devices() {
+  for (const DeviceInfo& device : plan().devices)
+    devices_.push_back(
+        {.info = &device, .facts = device.facts(), .place = place_of_device(plan(), device)});
+}
+
+void Node::add_case(const Case& planned) {
+  const NodeDevice& device = device_named(planned.device);
+  Record record = blank_record(planned, *device.info, Outcome::not_run, "the run ended before it");
+  if (const auto partial = evidence_->partials.find(planned.id);
+      partial != evidence_->partials.end()) {
+    record = partial->second;
+    record.outcome = Outcome::not_run;
+    record.reason = "the run ended during it";
+  }
+  cases_.push_back({.planned = &planned, .device = &device, .record = std::move(record)});
+}
+
+void Node::take(std::span<const Record> records, std::span<const SensorWindow> windows) {
+  for (const Record& record : records) {
+    NodeCase& one = cases_.at(position_of(record.case_id));
+    // A background load is there for another case's sake, so only its failure is news.
+    const bool is_news = !record.as_background_load || verdict_of(record.outcome) == Verdict::fail;
+    // A failure stands even if the case is run again.
+    if (is_news && verdict_of(one.record.outcome) != Verdict::fail) one.record = record;
+    if (is_news && record.outcome == Outcome::passed) ++one.measurements;
+  }
+  for (NodeCase& one : cases_) {
+    one.facts = one.record.facts();
+    one.place = place_of_case(one);
+  }
+  for (const Record& record : records) {
+    if (record.ended_at)
+      add_readings(record.device, record.telemetry, record.case_id, record.samples > 0);
+  }
+  for (const SensorWindow& window : windows)
+    add_readings(window.device, window.telemetry, window.case_id, false);
+}
+
+void Node::add_readings(std::string_view device, const Telemetry& seen,
+                        std::optional<std::size_t> case_id, bool under_load) {
+  const NodeDevice& watched = device_named(device);
+  Place place = watched.place;
+  if (case_id && position_of(*case_id) < cases_.size()) {
+    place.case_id = case_id;
+    place.during = case_with(*case_id).place.during;
+  }
+  readings_.push_back(
+      {.device = &watched, .seen = &seen, .place = std::move(place), .under_load = under_load});
+}
+
+void Node::complete_cases(const Policy& policy) { attach_references(*this, policy, cases_); }
+
+const NodeDevice* Node::find_device(std::string_view name) const {
+  const auto found = std::ranges::find_if(
+      devices_, [&](const NodeDevice& device) { return device.info->name == name; });
+  return found == devices_.end() ? nullptr : &*found;
+}
+
+const NodeDevice& Node::device_named(std::string_view name) const {
+  const NodeDevice* device = find_device(name);
+  if (device == nullptr) throw std::out_of_range("the plan has no device " + std::string(name));
+  return *device;
+}
+
+/// The number of cases if none has the id.
+std::size_t Node::position_of(std::size_t case_id) const {
+  const auto id_of = [](const NodeCase& one) { return one.planned->id; };
+  const auto found = std::ranges::lower_bound(cases_, case_id, {}, id_of);
+  return found != cases_.end() && id_of(*found) == case_id
+             ? static_cast<std::size_t>(found - cases_.begin())
+             : cases_.size();
+}
+
+const NodeCase& Node::case_with(std::size_t id) const { return cases_.at(position_of(id)); }
+
+Place Node::place(SubjectKind kind, std::string name) const {
+  return {.subject = {.kind = kind, .host = plan().host, .device = std::move(name)}};
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "judge/findings.hpp"
+#include "model/evidence.hpp"
+
+namespace hotsoak {
+
+struct NodeDevice {
+  const DeviceInfo* info;
+  DeviceFacts facts;
+  Place place;
+};
+
+/// A planned case with the record that stands for it.
+struct NodeCase {
+  const Case* planned;
+  const NodeDevice* device;
+  /// A copy, with the references that its speed can fairly be compared with.
+  Record record;
+  CaseFacts facts{};
+  Place place{};
+  /// How many of its runs gave a figure.
+  std::size_t measurements = 0;
+
+  /// Whether it ran to its end, and every sample was checked and gave a real figure.
+  [[nodiscard]] bool is_verified() const;
+  /// Whether its launches were so short that the host set their pace.
+  [[nodiscard]] bool is_paced_by_host() const;
+};
+
+/// One device's readings over one stretch of the run.
+struct NodeReadings {
+  const NodeDevice* device;
+  const Telemetry* seen;
+  Place place;
+  /// Whether the device was sampling a case of its own.
+  bool under_load = false;
+};
+
+/// One run's evidence, arranged for the rules. It points into that evidence.
+class Node {
+ public:
+  Node(const Evidence& evidence, const Policy& policy);
+  /// Only the cases of some records, with the windows from the same time.
+  Node(const Evidence& evidence, const Policy& policy, std::span<const Record> records,
+       std::span<const SensorWindow> windows);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  Node(Node&&) = delete;
+  Node& operator=(Node&&) = delete;
+  ~Node() = default;
+
+  [[nodiscard]] const Evidence& evidence() const { return *evidence_; }
+  [[nodiscard]] const Plan& plan() const { return evidence_->plan; }
+  [[nodiscard]] std::span<const NodeDevice> devices() const { return devices_; }
+  /// In the order of their ids.
+  [[nodiscard]] std::span<const NodeCase> cases() const { return cases_; }
+  [[nodiscard]] std::span<const NodeReadings> readings() const { return readings_; }
+
+  /// Null for a name that is no device of the run.
+  [[nodiscard]] const NodeDevice* find_device(std::string_view name) const;
+  /// Throws std::out_of_range for one that is not among `cases`.
+  [[nodiscard]] const NodeCase& case_with(std::size_t id) const;
+  /// The whole node, or with a name a part that is not a device.
+  [[nodiscard]] Place place(SubjectKind kind = SubjectKind::node, std::string name = {}) const;
+
+ private:
+  void add_devices();
+  void add_case(const Case& planned);
+  void take(std::span<const Record> records, std::span<const SensorWindow> windows);
+  void add_readings(std::string_view device, const Telemetry& seen,
+                    std::optional<std::size_t> case_id, bool under_load);
+  void complete_cases(const Policy& policy);
+  [[nodiscard]] const NodeDevice& device_named(std::string_view name) const;
+  [[nodiscard]] std::size_t position_of(std::size_t case_id) const;
+
+  const Evidence* evidence_;
+  std::vector<NodeDevice> devices_;
+  std::vector<NodeCase> cases_;
+  std::vector<NodeReadings> readings_;
+};
+
+/// The same test as NodeCase's, for a record alone.
+bool is_paced_by_host(const Record& record, const CaseFacts& facts);
+
+}  // namespace hotsoak

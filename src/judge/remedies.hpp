@@ -1,0 +1,25 @@
+#pragma once
+
+#include "judge/rule.hpp"
+
+/// Remedies that several families of rules share.
+namespace hotsoak::remedy {
+
+inline constexpr Remedy cooling{Action::check_cooling,
+                                "check its fans, airflow, heat sink and inlet temperature"};
+inline constexpr Remedy reseat_gpu{
+    Action::reseat,
+    "power the node off and on; if that does not mend it, reseat the GPU and its riser or bridge"};
+inline constexpr Remedy reboot{
+    Action::reboot, "drain the node, save {bug_report} for the vendor, reboot and check again"};
+inline constexpr Remedy link{Action::reseat,
+                             "look at both ends' link state and error counts ({show_links}, "
+                             "'lspci -vv', 'ibstat'), and reseat what differs"};
+inline constexpr Remedy disk{
+    Action::retest,
+    "read the kernel log and the disk's SMART data, and replace the disk if it happens again"};
+inline constexpr Remedy run_again{Action::retest,
+                                  "mend the cause that the message names, and run it again"};
+inline constexpr Remedy watch{Action::watch, "look whether it comes back in later runs"};
+
+}  // namespace hotsoak::remedy

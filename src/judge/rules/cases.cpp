@@ -1,0 +1,220 @@
+// How each case ended, as its worker and the supervisor saw it.
+
+#include "judge/rules/cases.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+
+#include "judge/fleet/fleet.hpp"
+#include "judge/node.hpp"
+#include "judge/remedies.hpp"
+#include "judge/rules/speed.hpp"
+
+namespace hotsoak {
+
+constexpr Rule gpu_lost{.code = "gpu.lost",
+                        .meaning = "A GPU has fallen off the PCI bus, before the run or during it.",
+                        .certainty = "Sure. The driver itself says so.",
+                        .remedy = remedy::reseat_gpu,
+                        .is_essential = true};
+
+constexpr Rule case_warning{
+    .code = "case.warning",
+    .severity = Severity::warning,
+    .meaning =
+        "A case passed with a remark, which the message gives. Results that are stored "
+        "without codes give all their warnings under this code.",
+    .certainty = "It is mostly about the options of the case, and not about the hardware.",
+    .remedy = {Action::watch, "read the message"}};
+
+constexpr Rule case_unsettled{
+    .code = "case.unsettled",
+    .severity = Severity::warning,
+    .outcome = Outcome::slow,
+    .meaning =
+        "A case that runs until its speed and temperature settle ran out of time first. "
+        "It is a fault in the torch-hammer command.",
+    .certainty = "Unsure. The time may be too short, or the target too high.",
+    .remedy = remedy::cooling};
+
+constexpr Remedy read_host_log{
+    Action::retest, "read the kernel log for machine checks and kills, then check again"};
+
+constexpr Rule device_failed{
+    .code = "device.failed",
+    .meaning =
+        "A device gave an error when it was opened or used. Results that are stored without "
+        "codes give an unhealthy case under this code.",
+    .certainty = "Likely hardware or the driver. The message has the driver's own words.",
+    .remedy = remedy::reboot,
+    .on_host = read_host_log,
+    .on_disk = remedy::disk,
+    .on_link = remedy::link,
+    .is_essential = true};
+
+namespace {
+
+constexpr Remedy find_missing_gpu{Action::reseat,
+                                  "compare {list_gpus} with 'lspci', read the kernel log, and "
+                                  "power the node off and on"};
+
+constexpr Rule answer_wrong{
+    .code = "answer.wrong",
+    .outcome = Outcome::wrong,
+    .meaning = "The device computed, stored or moved data wrongly.",
+    .certainty =
+        "Sure. The tolerances allow for all rounding, so a healthy device never does this.",
+    .remedy = {Action::replace,
+               "take it out of service; if 'hotsoak run memtest burn' fails after a reset, have "
+               "it replaced"},
+    .on_host = Remedy{Action::replace,
+                      "take the node out of service; 'hotsoak run memtest --device cpu' tells its "
+                      "memory from its cores"},
+    .on_disk = remedy::disk,
+    .on_link = remedy::link,
+    .is_essential = true};
+
+constexpr Rule case_crashed{
+    .code = "case.crashed",
+    .outcome = Outcome::crashed,
+    .meaning =
+        "The process that ran a case died of a fault or of SIGKILL, or a GPU kernel faulted.",
+    .certainty =
+        "Likely hardware or the driver. A kill for lack of memory is case.not-run instead.",
+    .remedy = remedy::reboot,
+    .on_host = read_host_log,
+    .on_disk = remedy::disk,
+    .on_link = remedy::link,
+    .is_essential = true};
+
+constexpr Rule case_hung{
+    .code = "case.hung",
+    .outcome = Outcome::hung,
+    .meaning = "A case, or the GPU driver, gave no sign of life before its deadline.",
+    .certainty = "Likely hardware or the driver. The deadline grows with the size of the work.",
+    .remedy = remedy::reboot,
+    .on_host = read_host_log,
+    .on_disk = remedy::disk,
+    .on_link = remedy::link,
+    .is_essential = true};
+
+constexpr Rule gpu_not_started{
+    .code = "gpu.not-started",
+    .meaning = "A GPU is on the PCI bus, and the driver started its siblings but not this one.",
+    .certainty = "Likely hardware. The kernel log says why it did not start.",
+    .remedy = find_missing_gpu,
+    .is_essential = true};
+
+constexpr Rule expect_gpus{.code = "expect.gpus",
+                           .meaning = "Fewer GPUs were found than --expect-gpus asks for.",
+                           .certainty = "Sure. Check first that the job was granted them all.",
+                           .remedy = find_missing_gpu,
+                           .is_essential = true};
+
+constexpr Rule case_unsupported{
+    .code = "case.unsupported",
+    .severity = Severity::unknown,
+    .outcome = Outcome::unsupported,
+    .meaning = "The device or its library lacks the type or the shape that a case asks for.",
+    .certainty = "It says nothing about the health of the device.",
+    .remedy = {Action::fix_software, "choose another type or size, or install what is missing"},
+    .is_essential = true};
+
+constexpr Rule case_not_run{
+    .code = "case.not-run",
+    .severity = Severity::unknown,
+    .outcome = Outcome::not_run,
+    .meaning =
+        "A case did not run to its end. The causes are too little memory, a library that is "
+        "missing or fails, and an interrupt.",
+    .certainty = "It says nothing about the health of the device.",
+    .remedy = remedy::run_again,
+    .is_essential = true};
+
+constexpr Rule case_unverified{
+    .code = "case.unverified",
+    .severity = Severity::unknown,
+    .outcome = Outcome::not_run,
+    .meaning = "A case ended with no rate, or with samples that were not checked.",
+    .certainty = "It says nothing about the health of the device.",
+    .remedy = {Action::retest, "run it again"},
+    .is_essential = true};
+
+const Rule& rule_for_ending(const NodeCase& one) {
+  const std::optional<Fault>& fault = one.device->info->fault;
+  if (!fault || fault->outcome != one.record.outcome) return rule_for(one.record.outcome);
+  switch (fault->cause) {
+    case Fault::Cause::lost: return gpu_lost;
+    case Fault::Cause::not_started: return gpu_not_started;
+    case Fault::Cause::too_few: return expect_gpus;
+    case Fault::Cause::other: break;
+  }
+  return rule_for(one.record.outcome);
+}
+
+void test_endings(const Node& node, Findings& findings) {
+  std::map<std::size_t, const Place*> lost_during;
+  for (const NodeReadings& readings : node.readings()) {
+    if (!readings.seen->lost) continue;
+    findings.add(gpu_lost, readings.place, "the GPU is lost: it has fallen off the bus").rank = 0;
+    if (readings.place.case_id) lost_during.emplace(*readings.place.case_id, &readings.place);
+  }
+  for (const NodeCase& one : node.cases()) {
+    const Record& record = one.record;
+    for (const std::string& warning : record.warnings)
+      findings.add(case_warning, one.place, warning).is_told_by_message = true;
+    if (const auto lost = lost_during.find(one.planned->id);
+        lost != lost_during.end() && verdict_of(record.outcome) == Verdict::fail) {
+      // The error is a symptom. A finding of its own would add a second, wrong action.
+      findings.add(gpu_lost, *lost->second, record.reason);
+    } else if (record.outcome != Outcome::passed) {
+      findings.add(rule_for_ending(one), one.place, record.reason);
+    } else if (!one.is_verified()) {
+      findings.add(case_unverified, one.place, "it gave no verified figure");
+    } else if (one.facts.settled == false) {
+      findings.add(case_unsettled, one.place,
+                   "its speed and temperature had not settled when the time was up",
+                   {{"seconds", record.seconds.count()}});
+    }
+  }
+}
+
+void test_stated_pass(fleet::Fleet& all, fleet::Measurement& row) {
+  if (row.outcome != Outcome::passed) return;
+  if (row.is_unchecked) {
+    all.mark(row, case_unverified, "it gave no verified figure");
+  } else if (!(row.rate > 0) || !std::isfinite(row.rate)) {
+    all.mark(row, answer_wrong,
+             std::isnan(row.rate) ? "its rate is NaN or missing"
+                                  : fmt::format("its rate is {}", row.rate));
+    row.rate = fleet::unknown;
+  }
+}
+
+}  // namespace
+
+const Rule& rule_for(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::wrong: return answer_wrong;
+    case Outcome::slow: return speed_slow;
+    case Outcome::unhealthy: return device_failed;
+    case Outcome::crashed: return case_crashed;
+    case Outcome::hung: return case_hung;
+    case Outcome::unsupported: return case_unsupported;
+    case Outcome::not_run: return case_not_run;
+    case Outcome::passed: break;
+  }
+  return case_warning;
+}
+
+RuleFamily cases_rules() {
+  return {.rules = {&answer_wrong, &case_crashed, &case_hung, &case_unsupported, &case_not_run,
+                    &case_unverified, &case_unsettled, &case_warning, &device_failed, &gpu_lost,
+                    &gpu_not_started, &expect_gpus},
+          .test_node = test_endings,
+          .test_row = test_stated_pass};
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "judge/norm.hpp"
+
+namespace hotsoak {
+
+/// What is known of a group of like devices or links.
+struct Peers {
+  bool are_links = false;
+  /// Whether they ran side by side in one node, so that chance cannot set one far apart.
+  bool share_a_node = false;
+  /// The least share by which a rate must trail to be slow.
+  double least_margin = 0;
+  /// How many deviations of the group a rate must trail by too. It grows with a fleet's size.
+  double deviations = 0;
+};
+
+/// The rate that every member of the group should reach.
+struct Standard {
+  double expected = 0;
+  double floor = 0;
+  /// Set if the rates fall into two clusters.
+  std::optional<Split> split{};
+  /// Whether `expected` is the median of the faster cluster.
+  bool is_faster_group = false;
+};
+
+/// For a node's siblings and a fleet's peers alike. `sorted` has at least two rates.
+Standard standard_of(std::span<const double> sorted, const Peers& peers);
+
+}  // namespace hotsoak

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/device_id.hpp"
+#include "model/outcome.hpp"
+
+namespace hotsoak {
+
+/// In rising order. `unknown` makes the verdict inconclusive, and `fault` makes it a failure.
+enum class Severity : std::uint8_t { info, warning, unknown, fault };
+
+/// The one thing to do next.
+enum class Action : std::uint8_t {
+  none,
+  watch,
+  retest,
+  fix_software,
+  reset_gpu,
+  reboot,
+  check_cooling,
+  check_power,
+  reseat,
+  replace
+};
+
+enum class SubjectKind : std::uint8_t { node, gpu, cpu, memory, disk, port, link };
+
+std::span<const std::string_view> names_of(Severity any);
+std::span<const std::string_view> names_of(Action any);
+std::span<const std::string_view> names_of(SubjectKind any);
+
+struct LinkEnd {
+  std::string host;
+  std::string device{};
+
+  auto operator<=>(const LinkEnd&) const = default;
+};
+
+/// The part that a finding is about.
+struct Subject {
+  SubjectKind kind = SubjectKind::node;
+  /// Empty if no one host is to blame.
+  std::string host{};
+  /// The name of a device, a port or a switch.
+  std::string device{};
+  std::string model{};
+  std::string serial{};
+  std::string uuid{};
+  std::string pci_address{};
+  /// A folder on the disk.
+  std::string path{};
+  /// A link's two ends; none if the finding is about several links.
+  std::vector<LinkEnd> ends{};
+
+  auto operator<=>(const Subject&) const = default;
+};
+
+/// `cuda:3`, `the link cuda:0-cuda:1`. Empty for a whole node.
+std::string name_of(const Subject& subject);
+
+/// The numbers behind a finding, with the limit that was crossed.
+using Values = std::map<std::string, double>;
+
+/// What one rule found about one part.
+struct Finding {
+  std::string code;
+  Severity severity = Severity::info;
+  Action action = Action::none;
+  Subject subject{};
+  Values values{};
+  std::string message{};
+  std::string advice{};
+  /// The case in which it was worst, for people: `gemm bf16 1x8192x8192x8192`.
+  std::string during{};
+  /// The results that show it, the worst first.
+  std::vector<std::size_t> cases{};
+  /// In how many cases it was found.
+  std::size_t count = 1;
+
+  // The rest is not stored.
+
+  /// What it makes of those results.
+  Outcome outcome = Outcome::passed;
+  /// Orders findings of one severity and outcome. Lower is worse.
+  double rank = 1;
+  /// Whether its code stands for many things, so that only equal messages are merged.
+  bool is_told_by_message = false;
+  /// Set if it was found before any load. It is the name that `--waive` takes.
+  std::string check{};
+};
+
+Verdict verdict_of(Severity severity);
+/// That of the worst.
+Verdict verdict_of(std::span<const Finding> findings);
+
+/// Faults come first. Among them, slowness comes last, since it is often only a symptom.
+bool is_worse(const Finding& one, const Finding& other);
+
+/// One finding for each code, severity and subject, the worst first.
+std::vector<Finding> merged(std::vector<Finding> findings);
+
+/// One line that names the part, the case, the problem and the code.
+std::string describe(const Finding& finding);
+
+}  // namespace hotsoak

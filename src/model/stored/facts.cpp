@@ -1,0 +1,56 @@
+#include "model/facts.hpp"
+
+#include <boost/pfr.hpp>
+
+namespace hotsoak {
+namespace {
+
+template <class T>
+bool fill_fact(const Value& value, T& member) {
+  if (const auto* held = std::get_if<T>(&value)) member = *held;
+  return std::holds_alternative<T>(value);
+}
+
+bool fill_fact(const Value& value, double& member) {
+  const auto* whole = std::get_if<std::int64_t>(&value);
+  if (whole != nullptr) member = static_cast<double>(*whole);
+  return whole != nullptr || fill_fact<double>(value, member);
+}
+
+template <class T>
+bool fill_fact(const Value& value, std::optional<T>& member) {
+  if (T found{}; fill_fact(value, found)) member = std::move(found);
+  return member.has_value();
+}
+
+void find_fact(const Fields& values, std::string_view name, auto& member) {
+  if (const Value* value = values.find(name)) fill_fact(*value, member);
+}
+
+/// A group's values are named `NAME.KEY`.
+void find_fact(const Fields& values, std::string_view name, Fields& group) {
+  const std::string prefix = std::string(name) + '.';
+  for (const auto& [key, value] : values) {
+    if (key.starts_with(prefix)) group.set(key.substr(prefix.size()), value);
+  }
+}
+
+}  // namespace
+
+template <class Facts>
+Facts facts_in(const Fields& values) {
+  Facts facts{};
+  boost::pfr::for_each_field(facts, [&](auto& member, auto index) {
+    find_fact(values, boost::pfr::get_name<decltype(index)::value, Facts>(), member);
+  });
+  return facts;
+}
+
+template DeviceFacts facts_in(const Fields&);
+template CaseFacts facts_in(const Fields&);
+template HostFacts facts_in(const Fields&);
+template PciFacts facts_in(const Fields&);
+template PortFacts facts_in(const Fields&);
+template KernelMessage facts_in(const Fields&);
+
+}  // namespace hotsoak

@@ -1,0 +1,147 @@
+#pragma once
+
+#include "model/evidence.hpp"
+#include "model/judgement.hpp"
+#include "model/stored/reflection.hpp"
+
+/// Where the stored form of a type differs from its members. Keys are a contract with users'
+/// scripts, so a member that is renamed needs a line here.
+namespace hotsoak::stored {
+
+using enum Storage;
+
+template <>
+inline constexpr std::array keys<NumaNode>{Key{"memory", "memory_bytes", null_if_empty},
+                                           Key{"cache", "cache_bytes", null_if_empty}};
+template <>
+inline constexpr std::array keys<Fault>{Key{"cause", {}, sparse}};
+template <>
+inline constexpr std::array keys<DeviceInfo>{Key{"model", {}, null_if_empty},
+                                             Key{"cores", {}, null_if_empty},
+                                             Key{"memory", "memory_bytes", null_if_empty},
+                                             Key{"free_memory", "free_memory_bytes", null_if_empty},
+                                             Key{"cache", "cache_bytes", null_if_empty},
+                                             Key{"stands_for", {}, sparse}};
+template <>
+inline constexpr std::array keys<SettleRule>{
+    Key{"min_time", "min_seconds"}, Key{"bin", "bin_seconds"}, Key{"window", "window_seconds"},
+    Key{"temperature_window", "temperature_window_seconds"}};
+template <>
+inline constexpr std::array keys<StopRule>{Key{"min_time", "min_seconds", defaulted},
+                                           Key{"max_time", "max_seconds", defaulted}};
+template <>
+inline constexpr std::array keys<DutyCycle>{Key{"burst", "burst_seconds"},
+                                            Key{"idle", "idle_seconds"}};
+template <>
+inline constexpr std::array keys<DataPath>{Key{"peer_group", "like"}};
+template <>
+inline constexpr std::array keys<Case>{Key{"id", "case"},
+                                       Key{"delay", "delay_seconds", defaulted},
+                                       Key{"timeout", "timeout_seconds", defaulted},
+                                       Key{"inject", {}, null_if_empty},
+                                       Key{"duty_cycle", "rhythm"},
+                                       Key{"data_path", "crossing"},
+                                       Key{"backend", {}, null_if_empty}};
+template <>
+inline constexpr Storage usual_storage<RulePolicy> = sparse;
+template <>
+inline constexpr std::array keys<Policy>{
+    Key{"expect_model", {}, null_if_empty},
+    Key{"expect_memory", "expect_memory_bytes", null_if_empty}};
+
+template <>
+inline constexpr std::array keys<Summary>{Key{"interval", "ci95", plain}};
+template <>
+inline constexpr Storage usual_storage<Summary> = may_be_nan;
+template <>
+inline constexpr std::array keys<Metric>{Key{"summary", {}, inlined}};
+template <>
+inline constexpr std::array keys<Telemetry>{Key{"gauges", {}, never}};
+template <>
+inline constexpr Storage usual_storage<Telemetry> = sparse;
+template <>
+inline constexpr std::array keys<Record>{Key{"case_id", "case"},
+                                         Key{"model", {}, null_if_empty},
+                                         Key{"implementation", {}, null_if_empty},
+                                         Key{"injected", {}, null_if_empty},
+                                         Key{"seconds", {}, null_if_empty},
+                                         Key{"ended_at", "ended_at_seconds"},
+                                         Key{"as_background_load", {}, sparse}};
+template <>
+inline constexpr std::array keys<SensorWindow>{Key{"until", "until_seconds"},
+                                               Key{"case_id", "case"}};
+
+template <>
+inline constexpr std::array keys<Subject>{Key{"kind"}};
+template <>
+inline constexpr Storage usual_storage<Subject> = sparse;
+template <>
+inline constexpr std::array keys<Finding>{Key{"advice", {}, null_if_empty},
+                                          Key{"during", {}, null_if_empty},
+                                          Key{"outcome", {}, never},
+                                          Key{"rank", {}, never},
+                                          Key{"is_told_by_message", {}, never},
+                                          Key{"check", {}, never}};
+
+template <>
+struct Form<Seconds> {
+  static Json write(Seconds time) { return time.count(); }
+  static void read(const Json& json, Seconds& time) {
+    require(json.is_number(), json, "number");
+    time = Seconds(json.get<double>());
+  }
+};
+
+template <>
+struct Form<Bytes> {
+  static Json write(Bytes size) { return size.count; }
+  static void read(const Json& json, Bytes& size) { stored::read(json, size.count); }
+};
+
+template <>
+struct Form<Interval> {
+  static Json write(const Interval& ends) { return Json::array({ends.low, ends.high}); }
+  static void read(const Json& json, Interval& ends) {
+    require(json.is_array() && json.size() == 2, json, "pair of numbers");
+    stored::read(json[0], ends.low);
+    stored::read(json[1], ends.high);
+  }
+};
+
+template <>
+struct Form<Fields> {
+  static Json write(const Fields& fields) { return fields; }
+  static void read(const Json& json, Fields& fields) { json.get_to(fields); }
+};
+
+/// Its values stand beside its time.
+template <>
+struct Form<TimelinePoint> {
+  static Json write(const TimelinePoint& point) {
+    Json json{{"seconds", point.time.count()}};
+    json.update(stored::write(point.values));
+    return json;
+  }
+  static void read(const Json& json, TimelinePoint& point) {
+    stored::read(json, point.values);
+    if (const auto time = point.values.extract("seconds")) point.time = Seconds(time.mapped());
+  }
+};
+
+/// Its gauges stand beside its other members.
+template <>
+struct Form<Telemetry> {
+  static Json write(const Telemetry& telemetry) {
+    Json json = stored::write(telemetry.gauges);
+    write_members(telemetry, json);
+    return json;
+  }
+  static void read(const Json& json, Telemetry& telemetry) {
+    read_members(json, telemetry);
+    for (const auto& [name, value] : json.items()) {
+      if (value.contains("mean")) stored::read(value, telemetry.gauges[name]);
+    }
+  }
+};
+
+}  // namespace hotsoak::stored
