@@ -91,7 +91,7 @@ TEST(Burn, RunsOnEveryDeviceAndShowsASagWithItsHeat) {
   EXPECT_EQ(sagging.at("check").at("launches_checked"), sagging.at("check").at("launches_run"));
 }
 
-TEST(Burn, FailsAGpuWhoseErrorsComeWhileItKeepsASuspectCompany) {
+TEST(Burn, FailsAGpuWhoseErrorsComeWhileItIsBackgroundLoad) {
   Program run("run burn --device gpu --m 256 --n 256 --duration 2s --json -",
               simulator("--gpus 3 --fault slow@0,ecc-on-cue@1"));
   run.await("[3/3]");

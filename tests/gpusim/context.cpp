@@ -74,7 +74,7 @@ bool Context::corrupts(FarEnd end) const {
   return gpu_->timings() >= 5 && link_has(end, "corrupt", "corrupt-pair");
 }
 
-void Context::enqueue_crossing(cudaStream_t stream, FarEnd end, std::size_t bytes,
+void Context::enqueue_transfer(cudaStream_t stream, FarEnd end, std::size_t bytes,
                                std::byte* output, std::function<void()> work) {
   double rate = end.gpu == FarEnd::host ? host_bytes_per_second : peer_bytes_per_second;
   if (end.gpu == FarEnd::other_node) rate = network_bytes_per_second;

@@ -71,7 +71,7 @@ class Context {
   /// `seconds` is the modelled time on a healthy GPU; `output` is where faults strike.
   void enqueue(cudaStream_t stream, double seconds, const void* output, std::function<void()> work);
   /// The same for work that takes `bytes` across a link, to `output`.
-  void enqueue_crossing(cudaStream_t stream, FarEnd end, std::size_t bytes, std::byte* output,
+  void enqueue_transfer(cudaStream_t stream, FarEnd end, std::size_t bytes, std::byte* output,
                         std::function<void()> work);
   /// Whether what crosses that link is now spoilt.
   [[nodiscard]] bool corrupts(FarEnd end) const;

@@ -93,7 +93,7 @@ cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arg
       is_shmem ? shmem_far_end() : memory.far_end(argument[memory.far_end(argument[0]) ? 0 : 1]);
   if (!end) violation("a kernel that moves data has a far end");
   const std::size_t moved = std::bit_cast<std::size_t>(argument[2]) * (is_copy ? 1 : 64);
-  context->enqueue_crossing(
+  context->enqueue_transfer(
       stream, *end, moved, is_copy && !is_shmem ? memory.range(argument[0], moved).data() : nullptr,
       run);
   return context->health();

@@ -71,7 +71,7 @@ ncclResult_t ncclAllReduce(const void* in, void* out, size_t count, ncclDataType
   const auto gpus = static_cast<int>(all_gpus().size());
   const FarEnd next{meeting.ranks() > gpus ? FarEnd::other_node
                                            : (context->gpu().index() + 1) % gpus};
-  context->enqueue_crossing(stream, next, bytes, static_cast<std::byte*>(out), [=, &meeting] {
+  context->enqueue_transfer(stream, next, bytes, static_cast<std::byte*>(out), [=, &meeting] {
     std::ranges::copy(given, meeting.slot(meeting.rank()).begin());
     meeting.barrier();
     std::ranges::fill(sums, 0);

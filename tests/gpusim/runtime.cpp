@@ -142,7 +142,7 @@ cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t bytes, cuda
       if (!memory.from(side).empty()) static_cast<void>(memory.range(side, bytes));
       end = memory.far_end(side).value_or(end);
     }
-    context->enqueue_crossing(stream, end, bytes, static_cast<std::byte*>(target),
+    context->enqueue_transfer(stream, end, bytes, static_cast<std::byte*>(target),
                               [=] { std::memcpy(target, source, bytes); });
     return context->health();
   }
