@@ -52,7 +52,8 @@ Policy site_policy(const Fields& settings) {
 
 Policy policy_of(const Request& request) {
   const Fields settings = settings_of(request);
-  Policy policy = site_policy(settings);
+  std::optional<Policy>& site = *request.site;
+  Policy policy = site ? *site : site.emplace(site_policy(settings));
   policy.checks_before_load = request.command == Command::check;
   policy.waived = waivers_in(settings);
   policy.expect_model = settings.text_or_empty("expect_model");

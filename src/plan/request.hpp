@@ -1,10 +1,13 @@
 #pragma once
 
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/options.hpp"
+#include "model/policy.hpp"
 
 namespace hotsoak {
 
@@ -45,6 +48,8 @@ struct Request {
   Suite suite{};
   /// Settings and workloads' options from the command line. They override the suite's.
   GivenOptions flags{};
+  /// The site's policy, once it is read. Copies share it, since a pipe can be read only once.
+  std::shared_ptr<std::optional<Policy>> site = std::make_shared<std::optional<Policy>>();
 };
 
 /// As parse_value, with the origin at the head of any error.

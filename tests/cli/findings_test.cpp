@@ -162,6 +162,16 @@ TEST(Findings, ABaselineThatJudgesNothingIsNoPass) {
   EXPECT_EQ(run.json().at("findings").at(0).at("code"), "baseline.unmatched");
 }
 
+TEST(Findings, APolicyCanComeThroughAPipe) {
+  const std::string piped = R"(sh -c 'echo "strict: true" | "$@"' sh)";
+  EXPECT_EQ(Program(short_run + " --policy /dev/stdin", piped, warm_with_policy()).exit_code(), 1);
+  for (const char* command :
+       {"torch-hammer --batched-gemm --fft", "gpubench --cpu-single-thread --memory-bandwidth"}) {
+    Program run(std::string(command) + " --dry-run --policy /dev/stdin", piped);
+    EXPECT_EQ(run.exit_code(), 0) << run.err();
+  }
+}
+
 TEST(Findings, AnInjectedFaultIsShownWithNoPartToBlame) {
   EXPECT_THAT(Program(short_run + " --inject wrong").out(),
               ContainsRegex("\nFAIL: 1 wrong - no GPU tested\n  no part is to blame\n.*"
