@@ -63,7 +63,7 @@ class LinkGraph {
     }
     std::multimap<std::size_t, EndId, std::greater<>> suspects;
     for (const auto& [end, links] : has_failed_) suspects.emplace(witnesses_against(end), end);
-    // The clearest goes first. Its links then no longer count against their other ends.
+    // Blame the end with the most witnesses first. Its links do not count against their other ends.
     std::map<EndId, std::vector<EndId>> blamed;
     for (const auto& [witnesses, end] : suspects) {
       if (witnesses == 0 || witnesses_against(end) == 0) continue;

@@ -63,7 +63,7 @@ Node::Node(const Evidence& evidence, const Policy& policy) : evidence_(&evidence
   take(evidence.records, evidence.windows);
   for (const auto& [device, open] : evidence.open_windows)
     add_readings(device, open.telemetry, std::nullopt, false);
-  complete_cases(policy);
+  attach_references(*this, policy, cases_);
 }
 
 Node::Node(const Evidence& evidence, const Policy& policy, std::span<const Record> records,
@@ -74,7 +74,7 @@ Node::Node(const Evidence& evidence, const Policy& policy, std::span<const Recor
   for (const Record& record : records) ids.insert(record.case_id);
   for (const std::size_t id : ids) add_case(plan().cases.at(id));
   take(records, windows);
-  complete_cases(policy);
+  attach_references(*this, policy, cases_);
 }
 
 void Node::add_devices() {
@@ -127,8 +127,6 @@ void Node::add_readings(std::string_view device, const Telemetry& seen,
   readings_.push_back(
       {.device = &watched, .seen = &seen, .place = std::move(place), .under_load = under_load});
 }
-
-void Node::complete_cases(const Policy& policy) { attach_references(*this, policy, cases_); }
 
 const NodeDevice* Node::find_device(std::string_view name) const {
   const auto found = std::ranges::find_if(

@@ -73,7 +73,6 @@ class Node {
   void take(std::span<const Record> records, std::span<const SensorWindow> windows);
   void add_readings(std::string_view device, const Telemetry& seen,
                     std::optional<std::size_t> case_id, bool under_load);
-  void complete_cases(const Policy& policy);
   [[nodiscard]] const NodeDevice& device_named(std::string_view name) const;
   [[nodiscard]] std::size_t position_of(std::size_t case_id) const;
 

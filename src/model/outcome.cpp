@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/errors.hpp"
+#include "base/upper_case.hpp"
 
 namespace hotsoak {
 
@@ -29,6 +30,8 @@ int gravity_of(Outcome outcome) {
   constexpr std::array order{Outcome::wrong, Outcome::unhealthy, Outcome::hung, Outcome::crashed};
   return static_cast<int>(std::ranges::find(order, outcome) - order.begin());
 }
+
+std::string heading_of(Verdict verdict) { return upper_case(std::string(name_of(verdict))); }
 
 Verdict verdict_of(Outcome outcome) {
   if (outcome == Outcome::passed) return Verdict::pass;

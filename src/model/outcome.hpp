@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "base/names.hpp"
@@ -33,6 +34,9 @@ inline constexpr int signal_base = 128;
 std::span<const std::string_view> names_of(Outcome any);
 std::span<const std::string_view> names_of(Verdict any);
 Outcome parse_outcome(std::string_view name);
+/// `PASS`, as a verdict's line starts.
+std::string heading_of(Verdict verdict);
+
 Verdict verdict_of(Outcome outcome);
 /// Orders the outcomes that fail. Lower is worse.
 int gravity_of(Outcome outcome);

@@ -165,8 +165,8 @@ TEST(Findings, ABaselineThatJudgesNothingIsNoPass) {
 TEST(Findings, APolicyCanComeThroughAPipe) {
   const std::string piped = R"(sh -c 'echo "strict: true" | "$@"' sh)";
   EXPECT_EQ(Program(short_run + " --policy /dev/stdin", piped, warm_with_policy()).exit_code(), 1);
-  for (const char* command :
-       {"torch-hammer --batched-gemm --fft", "gpubench --cpu-single-thread --memory-bandwidth"}) {
+  for (const char* command : {"torch-hammer --heat-equation --heat-grid-size 20",
+                              "gpubench --cpu-single-thread --memory-bandwidth"}) {
     Program run(std::string(command) + " --dry-run --policy /dev/stdin", piped);
     EXPECT_EQ(run.exit_code(), 0) << run.err();
   }

@@ -15,6 +15,7 @@
 #include "plan/settings.hpp"
 #include "platform/environment.hpp"
 #include "results/write/result_file.hpp"
+#include "run/recorder/live_outputs.hpp"
 #include "run/recorder/placeholder.hpp"
 #include "run/recorder/recorder.hpp"
 #include "run/supervisor/other_rank.hpp"
@@ -42,9 +43,9 @@ void require_separate_outputs(const Fields& settings) {
 }
 
 bool standard_output_is_taken(const Fields& settings) {
-  return std::ranges::any_of(
-      std::array{"json", "csv", "prometheus", "junit"},
-      [&](const char* key) { return is_standard_output(settings.text_or_empty(key)); });
+  return std::ranges::any_of(result_file_settings, [&](const char* key) {
+    return is_standard_output(settings.text_or_empty(key));
+  });
 }
 
 /// Text for people goes to standard error when standard output carries JSON or CSV.

@@ -7,7 +7,6 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "base/upper_case.hpp"
 #include "cli/terminal/coverage_text.hpp"
 #include "judge/rules/injection.hpp"
 #include "plan/devices.hpp"
@@ -104,7 +103,7 @@ std::string injection_text(std::span<const Finding> findings) {
 }  // namespace
 
 std::string verdict_line(Verdict verdict, const std::string& rest, Style style) {
-  const std::string word = upper_case(std::string(name_of(verdict)));
+  const std::string word = heading_of(verdict);
   // A script reads it as one line, and a person on a terminal of any width.
   const std::string line =
       style.columns == 0 ? fmt::format("{}: {}\n", word, rest) : wrap(word + ": ", rest);

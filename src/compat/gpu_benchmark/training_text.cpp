@@ -129,8 +129,7 @@ std::string models_text(std::span<const CaseResult> results) {
 }
 
 std::string verdict_line(Verdict verdict, const std::string& journal) {
-  return fmt::format("Journal: {}\nVerdict: {}\n", printable(journal),
-                     upper_case(std::string(name_of(verdict))));
+  return fmt::format("Journal: {}\nVerdict: {}\n", printable(journal), heading_of(verdict));
 }
 
 }  // namespace hotsoak::compat

@@ -7,7 +7,6 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "base/upper_case.hpp"
 #include "cli/terminal/summary.hpp"
 #include "model/stored/json_fields.hpp"
 
@@ -132,7 +131,7 @@ std::string remarks_text(const Report& report) {
   }
   if (!report.journal.empty()) add(printable("Journal: " + report.journal) + '\n');
   return fmt::format("{}Verdict: {}\n", fmt::join(remarks, ""),
-                     upper_case(std::string(name_of(report.judgement.verdict))));
+                     heading_of(report.judgement.verdict));
 }
 
 Json document_of(const Report& report, const Json& system) {

@@ -37,7 +37,8 @@ struct Changes {
   std::size_t only_now = 0;
 };
 
-/// A test is held against its like, or else against the same case on what is no longer there.
+/// Compares each test with the same test in `before`. If there is none, it takes the same case on
+/// hardware that only `before` has.
 Changes changes_between(const Fleet& before, const Fleet& now);
 
 }  // namespace hotsoak::fleet

@@ -6,7 +6,6 @@
 #include <ranges>
 #include <set>
 
-#include "base/upper_case.hpp"
 #include "judge/fleet/samples.hpp"
 #include "model/host_list.hpp"
 #include "model/stored/json_fields.hpp"
@@ -335,21 +334,20 @@ std::string page_data(const Report& report) {
   std::optional<Changes> changes = report.changes;
   if (changes && changes->rates.size() > most_tests) changes->rates.resize(most_tests);
   // Each part becomes text before the next is made, to save memory.
-  std::string text =
-      dump({{"version", HOTSOAK_VERSION},
-            {"system_name", report.system_name},
-            {"job_name", report.job_name},
-            {"dot_plot", report.dot_plot},
-            {"verdict", name_of(fleet.verdict)},
-            {"summary", upper_case(std::string(name_of(fleet.verdict))) + ": " + tally_text(fleet)},
-            {"failed", fleet.hosts_with(Verdict::fail)},
-            {"inconclusive", fleet.hosts_with(Verdict::inconclusive)},
-            {"result_count", fleet.measurements.size()},
-            {"test_count", page.test_count()},
-            {"remarks", remarks},
-            {"remark_count", fleet.findings.size()},
-            {"notes", fleet.notes},
-            {"comparison", changes ? json_of(*changes) : Json()}});
+  std::string text = dump({{"version", HOTSOAK_VERSION},
+                           {"system_name", report.system_name},
+                           {"job_name", report.job_name},
+                           {"dot_plot", report.dot_plot},
+                           {"verdict", name_of(fleet.verdict)},
+                           {"summary", heading_of(fleet.verdict) + ": " + tally_text(fleet)},
+                           {"failed", fleet.hosts_with(Verdict::fail)},
+                           {"inconclusive", fleet.hosts_with(Verdict::inconclusive)},
+                           {"result_count", fleet.measurements.size()},
+                           {"test_count", page.test_count()},
+                           {"remarks", remarks},
+                           {"remark_count", fleet.findings.size()},
+                           {"notes", fleet.notes},
+                           {"comparison", changes ? json_of(*changes) : Json()}});
   text.pop_back();
   for (const auto& [name, part] : {std::pair{"hosts", &PageData::hosts},
                                    {"tests", &PageData::tests},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -7,6 +8,9 @@
 #include "results/write/result_file.hpp"
 
 namespace hotsoak {
+
+/// The settings that name a file of results.
+inline constexpr std::array result_file_settings{"json", "csv", "prometheus", "junit"};
 
 /// The files of `--json`, `--csv`, `--prometheus` and `--junit`, kept up to date through a run.
 class LiveOutputs {

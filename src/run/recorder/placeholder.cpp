@@ -28,7 +28,7 @@ Placeholder::~Placeholder() {
 
 void Placeholder::write(Plan plan) {
   std::error_code ignored;
-  for (const char* key : {"json", "csv", "prometheus", "junit"}) {
+  for (const char* key : result_file_settings) {
     // A pipe can be written only once, and a name that is new holds no earlier pass.
     if (!std::filesystem::is_regular_file(
             std::filesystem::symlink_status(plan.settings.text_or_empty(key), ignored)))
