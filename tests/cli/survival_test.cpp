@@ -231,7 +231,8 @@ TEST(Suspended, FromTheKeyboardLeavesThePauseOut) {
 }
 
 TEST(Suspended, AloneAndThenEndedTheSupervisorKeepsWhatItsWorkerFinished) {
-  Underway run(a_second + ", fft");
+  // Long samples are few. The messages of many would fill the socket and hold the worker up.
+  Underway run("{workload: gemm, duration: 1s, m: 1024, n: 1024, k: 1024}, fft");
   const std::string worker = fmt::format("/proc/{}/status", run.worker());
   kill(run.pid(), SIGSTOP);
   std::this_thread::sleep_for(long_pause);
