@@ -33,7 +33,7 @@ models:
       - {of: tf32, rate: 62.5, unit: TFLOP/s, source: "PyTorch Lightning"}
       - {of: [fp16, bf16], rate: 125, unit: TFLOP/s, source: "PyTorch Lightning"}
     rates:
-      - {<<: *bandwidth, rate: 640.7}
+      - {<<: *bandwidth, rate: 484}
   - description: A40
     pci_id: "2235"
     watts: 300
@@ -54,7 +54,21 @@ models:
       - {of: fp8, rate: 733, unit: TFLOP/s, source: "stas00/ml-engineering"}
       - {of: memory, rate: 860, unit: GB/s, source: "stas00/ml-engineering"}
     rates:
-      - {<<: *bandwidth, rate: 700}
+      # FluidX3D's stencil reaches only 580.
+      - {<<: *bandwidth, rate: 700, floor_percent: 70}
+      # The best shape in a short burst, which a fixed shape under sustained load is well below.
+      - <<: &burst
+          workload: gemm
+          params: {dtype: bf16}
+          at_least: {m: 8192, n: 8192, k: 8192}
+          multiple_of: {m: 1024, n: 1024, k: 1024}
+          floor_percent: 55
+          unit: TFLOP/s
+          source: stas00/ml-engineering
+        rate: 252
+        source: &mag mag-/gpu_benchmark
+      - {<<: &burst_burn {<<: *burst, workload: burn, floor_percent: 50}, rate: 252, source: *mag}
+      - {<<: *burst, params: {dtype: fp32}, rate: 46.9, source: &users zzc0721/torch-performance-test-data}
   - description: A100 PCIe 40 GB
     pci_id: "20f1"
     peaks:
@@ -107,6 +121,30 @@ models:
         floor_percent: 80
         unit: GB/s
         source: Azure/azurehpc-health-checks
+      # An all-reduce's rate holds only for its size and its number of GPUs.
+      - &allreduce3
+        workload: allreduce
+        params: {over: node, members: 8, size: 256MiB}
+        nvlinks: 12
+        rate: 214
+        floor_percent: 55
+        unit: GB/s
+        source: &azure Azure/AI-benchmarking-guide
+      - &large_allreduce3
+        <<: *allreduce3
+        params: {over: node, members: 8}
+        at_least: {size: 2GiB}
+        rate: 230
+        floor_percent: 60
+      # A host copy below its floor only warns, since healthy virtual machines can be slower. This rate is a floor itself.
+      - &pcie4
+        workload: transfer
+        params: {to: host, host_memory: pinned, direction: [read, write], mode: alone}
+        at_least: {size: 256MiB}
+        rate: 21
+        floor_percent: 100
+        unit: GB/s
+        source: Azure/azurehpc-health-checks
   - description: A100 SXM 80 GB
     pci_id: "20b2"
     watts: 400
@@ -120,7 +158,13 @@ models:
       - {<<: *bandwidth, rate: 1564}
       - {<<: *sustained, rate: 270}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 270}
+      - {<<: *burst, params: {dtype: fp32}, rate: 19.2, source: *users}
+      # Measured at 8192^3, and not held against smaller products.
+      - {<<: &large {<<: *burst, floor_percent: 70, source: *azure}, params: {dtype: fp16}, rate: 254}
       - *nvlink3
+      - *allreduce3
+      - *large_allreduce3
+      - *pcie4
   - description: H100 SXM
     pci_id: "2330"
     watts: 700
@@ -155,19 +199,12 @@ models:
       - {<<: *sustained, params: {dtype: fp16}, rate: 670, source: *ours}
       - {<<: *sustained, rate: 730}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 730}
-      # The best shape in a short burst, which a fixed shape under sustained load is well below.
-      - <<: &burst
-          workload: gemm
-          params: {dtype: fp8}
-          at_least: {m: 8192, n: 8192, k: 8192}
-          multiple_of: {m: 1024, n: 1024, k: 1024}
-          floor_percent: 55
-          unit: TFLOP/s
-          source: stas00/ml-engineering
-        rate: 1402.6
+      - {<<: *burst, params: {dtype: fp8}, rate: 1402.6}
       - &nvlink4 {<<: *nvlink3, nvlinks: 18, rate: 396, floor_percent: 70, source: stas00/ml-engineering}
-      # Without NVLS, at the best size.
-      - &allreduce4 {<<: *nvlink4, workload: allreduce, params: {over: node, members: 8}, rate: 366, floor_percent: 60}
+      # With NVLS, which a healthy virtual machine can lack. Without it the best size gives 366.
+      - &allreduce4 {<<: *allreduce3, nvlinks: 18, rate: 423}
+      - &large_allreduce4 {<<: *large_allreduce3, nvlinks: 18, rate: 472}
+      - &pcie5 {<<: *pcie4, rate: 48}
   - description: H100 PCIe
     pci_id: "2331"
     peaks:
@@ -179,12 +216,16 @@ models:
       - {of: memory, rate: 2000, unit: GB/s, source: "stas00/ml-engineering"}
     rates:
       - {<<: *bandwidth, rate: 1640}
+      - {<<: *burst, rate: 500, source: *mag}
+      - {<<: *burst_burn, rate: 500, source: *mag}
   - description: H100 NVL
     pci_id: "2321"
     peaks:
       - {of: [fp16, bf16], rate: 835, unit: TFLOP/s, source: "torchtitan"}
     rates:
       - {<<: *bandwidth, rate: 2724}
+      - {<<: *burst, rate: 489, source: *mag}
+      - {<<: *burst_burn, rate: 489, source: *mag}
   - description: H200 SXM
     pci_id: "2335"
     watts: 700
@@ -195,8 +236,21 @@ models:
       - {of: fp8, rate: 1979, unit: TFLOP/s, source: "stas00/ml-engineering"}
       - {of: memory, rate: 4800, unit: GB/s, source: "stas00/ml-engineering"}
     rates:
+      - {<<: *bandwidth, rate: 4010, source: *azure}
+      - {<<: *burst, params: {dtype: fp32}, rate: 51.3, source: *users}
+      # It has the H100's multiprocessors and power limit.
+      - &as_h100 {<<: *sustained, rate: 730, source: "huggingface/gpu-fryer, on an H100 SXM"}
+      - {<<: *as_h100, workload: burn, floor_percent: 60}
+      - {<<: *large, params: {dtype: fp8}, rate: 1301}
       - *nvlink4
-      - *allreduce4
+      - {<<: *allreduce4, rate: 432}
+      - {<<: *large_allreduce4, rate: 473}
+      - *pcie5
+  - description: H200 NVL
+    pci_id: "233b"
+    rates:
+      # A stencil, which is a little slower than triad.
+      - {<<: &stencil {<<: *bandwidth, source: FluidX3D}, rate: 3320}
   - description: GH200 96 GB
     pci_id: "2342"
     watts: 900
@@ -210,7 +264,7 @@ models:
       - {<<: *bandwidth, rate: 2840}
       - {<<: *sustained, rate: 705}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 705}
-      - {<<: *burst, rate: 1535}
+      - {<<: *burst, params: {dtype: fp8}, rate: 1535}
       - *nvlink4
   - description: GH200 141 GB
     pci_id: "2348"
@@ -225,7 +279,7 @@ models:
       - {<<: *bandwidth, rate: 3120}
       - {<<: *sustained, rate: 705}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 705}
-      - {<<: *burst, rate: 1535}
+      - {<<: *burst, params: {dtype: fp8}, rate: 1535}
       - *nvlink4
   - description: B200
     pci_id: "2901"
@@ -238,5 +292,84 @@ models:
       - {of: memory, rate: 8000, unit: GB/s, source: "stas00/ml-engineering"}
     rates:
       - {<<: *bandwidth, rate: 5430}
-      - {<<: *burst, params: {dtype: bf16}, rate: 1745}
-      - {<<: *burst, rate: 3432.5}
+      - {<<: *burst, params: {dtype: fp32}, rate: 66.2, source: *users}
+      - {<<: *burst, params: {dtype: fp16}, rate: 1628, source: *users}
+      - {<<: *burst, rate: 1745}
+      - {<<: *burst_burn, rate: 1745}
+      - {<<: *burst, params: {dtype: fp8}, rate: 3432.5}
+      - &nvlink5 {<<: *nvlink4, rate: 765, source: "Azure/AI-benchmarking-guide, half of a GB200's rate both ways"}
+      # Without NVLS the best size gives 682.
+      - {<<: *allreduce4, rate: 646, source: stas00/ml-engineering}
+      - {<<: *large_allreduce4, rate: 846, source: stas00/ml-engineering}
+  - description: GB200
+    pci_id: "2941"
+    watts: 1200
+    peaks:
+      - {of: bf16, rate: 2500, unit: TFLOP/s, source: "stas00/ml-engineering"}
+    rates:
+      - {<<: *bandwidth, rate: 5430, source: "NVIDIA DCGM, on a B200"}
+      - {<<: *burst, rate: 1822}
+      - {<<: *burst_burn, rate: 1822}
+      - {<<: *large, params: {dtype: fp8}, rate: 2877}
+      - *nvlink5
+      - {<<: *allreduce4, params: {over: node, members: 4, size: 256MiB}, rate: 594}
+      - {<<: *large_allreduce4, params: {over: node, members: 4}, rate: 680}
+      # Measured, in the slower direction.
+      - {<<: *pcie4, rate: 193, floor_percent: 80, source: *azure}
+  - description: B300
+    pci_id: "3182"
+    watts: 1100
+    rates:
+      - {<<: *bandwidth, rate: 6164}
+      - {<<: *burst, rate: 1769}
+      - {<<: *burst_burn, rate: 1769}
+      - {<<: *burst, params: {dtype: fp8}, rate: 3353}
+      - *nvlink5
+  - description: GB300
+    pci_id: "31c2"
+    watts: 1400
+    rates:
+      - {<<: *bandwidth, rate: 6029}
+      # The one published rate of its own names no type.
+      - {<<: *burst, rate: 1769, source: &on_b300 "stas00/ml-engineering, on a B300"}
+      - {<<: *burst_burn, rate: 1769, source: *on_b300}
+      - {<<: *burst, params: {dtype: fp8}, rate: 3353, source: *on_b300}
+      - *nvlink5
+  # GeForce cards boost past their nominal peaks. Where users' reports differ, the rate is the lowest.
+  - description: RTX 4090
+    pci_id: "2684"
+    watts: 450
+    peaks:
+      - {of: fp32, rate: 82.6, unit: TFLOP/s, source: "nominal"}
+      - {of: bf16, rate: 165, unit: TFLOP/s, source: "nominal"}
+      - {of: memory, rate: 1008, unit: GB/s, source: "nominal"}
+    rates:
+      - {<<: *stencil, rate: 860}
+      # With 24 GB its default size is 4096^3.
+      - &small_burst {<<: *burst, at_least: {m: 4096, n: 4096, k: 4096}, rate: 162, source: *users}
+      - {<<: *small_burst, workload: burn, floor_percent: 50}
+      - {<<: *small_burst, params: {dtype: fp32}, rate: 46}
+      - {<<: *small_burst, params: {dtype: tf32}, rate: 86}
+  - description: RTX 5090
+    pci_id: "2b85"
+    watts: 575
+    peaks:
+      - {of: fp32, rate: 104.9, unit: TFLOP/s, source: "nominal"}
+      - {of: bf16, rate: 209.5, unit: TFLOP/s, source: "nominal"}
+      - {of: memory, rate: 1792, unit: GB/s, source: "nominal"}
+    rates:
+      - {<<: *stencil, rate: 1457}
+      - {<<: *burst, params: {dtype: fp32}, rate: 66, source: *users}
+      - {<<: *burst, params: {dtype: tf32}, rate: 114, source: *users}
+      # Three reports of four give 235.
+      - {<<: *large, rate: 175, source: *users}
+      - {<<: *large, workload: burn, floor_percent: 60, rate: 175, source: *users}
+  - description: RTX PRO 6000
+    pci_id: ["2bb1", "2bb5"]
+    watts: 600
+    rates:
+      - {<<: *stencil, rate: 1583}
+      - {<<: *burst, params: {dtype: fp32}, rate: 77, source: *users}
+      - {<<: *burst, params: {dtype: fp16}, rate: 313, source: *users}
+      - {<<: *burst, rate: 409, source: *users}
+      - {<<: *burst_burn, rate: 409, source: *users}
