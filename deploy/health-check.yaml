@@ -10,6 +10,6 @@ cases:
   - {workload: gemm, dtype: fp16, only: gpu}
   - {workload: memory, pattern: triad, passes: 4}
   - {workload: memtest, fit_time: true, duration: 1s}
-  - {workload: transfer, to: host, direction: read, mode: together, iterations: 6, only: gpu}
+  - {workload: transfer, to: host, direction: read, iterations: 6, only: gpu}
   - {workload: peer-copy, transport: p2p, dst_gpu: next, direction: write, mode: together, iterations: 6, only: gpu}
   - {workload: burn, duration: 2s}

@@ -3,7 +3,7 @@
 #   hotsoak report /results/JOB_UID --expect-hosts 'node[1-4]'
 #
 # UNTRIED on a cluster: it has only been held against Kubernetes's schemas. Set the number of nodes,
-# the image (see Containerfile), the GPUs of a node and the claim.
+# the image (see Containerfile), the resources of a node and the claim.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -23,6 +23,8 @@ spec:
         app.kubernetes.io/name: hotsoak
     spec:
       restartPolicy: Never
+      # The GPU Operator and k3s make this class. Delete the line if 'kubectl get runtimeclass' lacks it.
+      runtimeClassName: nvidia
       automountServiceAccountToken: false
       affinity:
         podAntiAffinity:
@@ -49,6 +51,8 @@ spec:
               valueFrom:
                 fieldRef: {fieldPath: "metadata.labels['batch.kubernetes.io/controller-uid']"}
           resources:
+            # Ask for most of the node. A pod with no requests is the first to be starved or evicted.
+            requests: {cpu: 32, memory: 256Gi}
             limits:
               nvidia.com/gpu: 8
           securityContext:

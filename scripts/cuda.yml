@@ -8,5 +8,7 @@ dependencies:
   - libcublas-dev  # [cuda12] [cuda13]
   - libcufft-dev  # [cuda12] [cuda13]
   - libcusparse-dev  # [cuda12] [cuda13]
-  - cudnn=9  # [cuda12] [cuda13]
+  # The last release that runs on a V100.
+  - cudnn=9.10  # [cuda12]
+  - cudnn=9  # [cuda13]
   - nccl=2  # [cuda12] [cuda13]

@@ -28,7 +28,7 @@ const Option* find_setting(std::string_view name) {
 std::vector<Option> own_settings(std::initializer_list<std::string_view> more) {
   std::vector<Option> options;
   for (const std::string_view name :
-       {"results_dir", "timeout", "seed", "inject", "policy", "strict"})
+       {"results_dir", "timeout", "driver_timeout", "seed", "inject", "policy", "strict"})
     options.push_back(*find_setting(name));
   for (const std::string_view name : more) options.push_back(*find_setting(name));
   return options;
@@ -82,9 +82,7 @@ std::string gpu_numbers(const ToolSettings& settings, std::string_view flag) {
   return fmt::format("{}", fmt::join(numbers, ","));
 }
 
-GpuInventory find_gpus(const Request& request) {
-  return take_gpu_inventory(case_template(request, request.suite.entries.front()).timeout);
-}
+GpuInventory find_gpus(const Request& request) { return take_gpu_inventory(settings_of(request)); }
 
 Given constant(const Value& value) { return {.values = {to_text(value)}, .origin = "default"}; }
 
@@ -127,7 +125,7 @@ Plan PlanBuilder::finish(const std::string& baseline) {
   if (!baseline.empty()) plan_.settings.set("baseline", baseline);
   plan_.devices = selection_.devices;
   plan_.notes = selection_.notes;
-  plan_.notices.clear();
+  plan_.notices = selection_.notices;
   plan_.score_terms.clear();
   plan_.left_out.insert(plan_.left_out.end(), left_out_.begin(), left_out_.end());
   add_references(plan_);

@@ -44,6 +44,7 @@ class Communicator {
 
   /// The leader's calls. The leader waits up to `timeout` for each follower.
   void set_timeout(Seconds timeout) { timeout_ = timeout; }
+  [[nodiscard]] Seconds timeout() const { return timeout_; }
   void tell_all(const std::string& text);
   std::vector<std::string> hear_all();
   void dismiss();

@@ -12,7 +12,7 @@ std::vector<std::string> sensors_not_seen(const Node& node, const NodeDevice& de
     if (readings.device == &device) whole.append(*readings.seen);
   }
   const bool is_gpu = device.info->is_gpu();
-  // Only NVIDIA's driver has Xids, and only those are looked for in the kernel log.
+  // Only NVIDIA's driver has Xids.
   const bool has_xids = device.place.kind == DeviceKind::cuda;
   const bool has_log = node.evidence().system.tables.contains("logged_gpu_errors");
   std::vector<std::string> names;
@@ -21,7 +21,7 @@ std::vector<std::string> sensors_not_seen(const Node& node, const NodeDevice& de
                                          {"ecc", !whole.increases.contains("ecc_uncorrected")},
                                          {"throttle", is_gpu && !whole.throttle},
                                          {"xids", has_xids && !whole.xids},
-                                         {"kernel_log", has_xids && !has_log}}) {
+                                         {"kernel_log", !has_log}}) {
     if (is_missing) names.emplace_back(name);
   }
   return names;
@@ -30,7 +30,8 @@ std::vector<std::string> sensors_not_seen(const Node& node, const NodeDevice& de
 void count_speed(const Record& record, SpeedCoverage& speed) {
   ++speed.of;
   const auto judges = [&](const Reference& reference) {
-    return reference.kind != ReferenceKind::control && record.metric_in(reference.unit) != nullptr;
+    return reference.kind != ReferenceKind::control && reference.kind != ReferenceKind::guide &&
+           record.metric_in(reference.unit) != nullptr;
   };
   const auto is_outside = [&](const Reference& reference) {
     return judges(reference) && reference.kind != ReferenceKind::siblings;
@@ -67,9 +68,9 @@ Coverage coverage_of_device(const Node& node, const NodeDevice& device) {
         static_cast<double>(launches.launches_checked) / static_cast<double>(launches.launches_run);
   coverage.units_tested.of = info.cores;
   if (info.is_gpu()) return coverage;
-  const auto host = facts_in<HostFacts>(node.evidence().system.facts);
-  coverage.units_tested = {.units = cpus.size(),
-                           .of = std::max(info.cores, static_cast<std::size_t>(host.threads))};
+  coverage.units_tested = {
+      .units = cpus.size(),
+      .of = std::max(info.cores, static_cast<std::size_t>(node.host().threads))};
   return coverage;
 }
 

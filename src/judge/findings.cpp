@@ -16,16 +16,19 @@ Remedy remedy_for(const Rule& rule, const Place& place) {
 
 bool is_waived(const Policy& policy, const Place& place) {
   return !place.check.empty() && std::ranges::any_of(policy.waived, [&](const std::string& name) {
-    return name == place.check || name == place.subject.device;
+    return name == place.check || name == place.subject.device || name == place.subject.pci_address;
   });
 }
 
 }  // namespace
 
-void set_remedy(Finding& finding, const Rule& rule, const Place& place) {
-  const Remedy remedy = remedy_for(rule, place);
+void set_remedy(Finding& finding, const Remedy& remedy, DeviceKind kind) {
   finding.action = remedy.action;
-  finding.advice = advice_of(remedy, place.kind);
+  finding.advice = advice_of(remedy, kind);
+}
+
+void set_remedy(Finding& finding, const Rule& rule, const Place& place) {
+  set_remedy(finding, remedy_for(rule, place), place.kind);
 }
 
 Finding& Findings::add(const Rule& rule, const Place& place, std::string message, Values values) {
@@ -34,6 +37,8 @@ Finding& Findings::add(const Rule& rule, const Place& place, std::string message
     severity = Severity::warning;
     message += " (waived)";
   }
+  if (!place.check.empty() && !policy_->checks_before_load && !rule.is_essential)
+    severity = std::min(severity, Severity::warning);
   // Every output gives a finding one line.
   std::ranges::replace(message, '\n', ' ');
   Finding& finding = found_->emplace_back(Finding{.code = std::string(rule.code),

@@ -27,6 +27,7 @@ struct Place {
 
 /// Gives a finding the rule's action and advice for that place.
 void set_remedy(Finding& finding, const Rule& rule, const Place& place);
+void set_remedy(Finding& finding, const Remedy& remedy, DeviceKind kind);
 
 /// Collects what rules find, and gives each finding its severity under the policy, and its remedy.
 class Findings {

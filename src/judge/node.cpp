@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <ranges>
 #include <set>
 #include <stdexcept>
 
@@ -62,7 +64,8 @@ Node::Node(const Evidence& evidence, const Policy& policy) : evidence_(&evidence
   for (const Case& planned : plan().cases) add_case(planned);
   take(evidence.records, evidence.windows);
   for (const auto& [device, open] : evidence.open_windows)
-    add_readings(device, open.telemetry, std::nullopt, false);
+    add_readings(device, open.telemetry, std::nullopt, open.until);
+  measure_stretches();
   attach_references(*this, policy, cases_);
 }
 
@@ -74,10 +77,19 @@ Node::Node(const Evidence& evidence, const Policy& policy, std::span<const Recor
   for (const Record& record : records) ids.insert(record.case_id);
   for (const std::size_t id : ids) add_case(plan().cases.at(id));
   take(records, windows);
+  measure_stretches();
   attach_references(*this, policy, cases_);
 }
 
 void Node::add_devices() {
+  const Inventory& system = evidence_->system;
+  host_ = facts_in<HostFacts>(system.facts);
+  for (const Fields& row : system.table("pci_devices"))
+    pci_devices_.push_back(facts_in<PciFacts>(row));
+  for (const Fields& row : system.table("rdma_ports")) {
+    if (auto port = facts_in<PortFacts>(row); !port.virtual_function && !port.switched_off)
+      ports_.push_back(std::move(port));
+  }
   for (const DeviceInfo& device : plan().devices)
     devices_.push_back(
         {.info = &device, .facts = device.facts(), .place = place_of_device(plan(), device)});
@@ -109,23 +121,59 @@ void Node::take(std::span<const Record> records, std::span<const SensorWindow> w
     one.place = place_of_case(one);
   }
   for (const Record& record : records) {
-    if (record.ended_at)
-      add_readings(record.device, record.telemetry, record.case_id, record.samples > 0);
+    if (!record.ended_at) continue;
+    NodeReadings& own =
+        add_readings(record.device, record.telemetry, record.case_id, *record.ended_at);
+    own.under_load = record.samples > 0;
+    own.length = record.seconds;
   }
   for (const SensorWindow& window : windows)
-    add_readings(window.device, window.telemetry, window.case_id, false);
+    add_readings(window.device, window.telemetry, window.case_id, window.until);
 }
 
-void Node::add_readings(std::string_view device, const Telemetry& seen,
-                        std::optional<std::size_t> case_id, bool under_load) {
+/// Each stretch begins where its device's last one ended, whether this Node holds that or not.
+void Node::measure_stretches() {
+  if (std::ranges::all_of(readings_,
+                          [](const NodeReadings& one) { return one.seen->errors().empty(); }))
+    return;
+  std::map<std::string_view, std::set<Seconds>> ends;
+  for (const Record& record : evidence_->records)
+    ends[record.device].insert(record.ended_at.value_or(Seconds{}));
+  for (const SensorWindow& window : evidence_->windows) ends[window.device].insert(window.until);
+  for (NodeReadings& one : readings_) {
+    std::set<Seconds>& own = ends[one.device->info->name];
+    const auto next = own.lower_bound(one.until);
+    one.length =
+        std::max(one.length, one.until - (next == own.begin() ? Seconds{} : *std::prev(next)));
+  }
+}
+
+NodeReadings& Node::add_readings(std::string_view device, const Telemetry& seen,
+                                 std::optional<std::size_t> case_id, Seconds until) {
   const NodeDevice& watched = device_named(device);
   Place place = watched.place;
   if (case_id && position_of(*case_id) < cases_.size()) {
     place.case_id = case_id;
     place.during = case_with(*case_id).place.during;
   }
-  readings_.push_back(
-      {.device = &watched, .seen = &seen, .place = std::move(place), .under_load = under_load});
+  return readings_.emplace_back(
+      NodeReadings{.device = &watched, .seen = &seen, .place = std::move(place), .until = until});
+}
+
+std::optional<HostPart> Node::last_state_of(std::string_view part) const {
+  for (const HostWindow& window : std::views::reverse(evidence_->host_windows)) {
+    if (const auto found = std::ranges::find(window.parts, part, &HostPart::name);
+        found != window.parts.end())
+      return *found;
+  }
+  return std::nullopt;
+}
+
+const NodeDevice* Node::find_device_at(std::string_view pci_address) const {
+  const auto found = std::ranges::find_if(devices_, [&](const NodeDevice& device) {
+    return !pci_address.empty() && device.place.subject.pci_address == pci_address;
+  });
+  return found == devices_.end() ? nullptr : &*found;
 }
 
 const NodeDevice* Node::find_device(std::string_view name) const {
@@ -153,6 +201,35 @@ const NodeCase& Node::case_with(std::size_t id) const { return cases_.at(positio
 
 Place Node::place(SubjectKind kind, std::string name) const {
   return {.subject = {.kind = kind, .host = plan().host, .device = std::move(name)}};
+}
+
+Place Node::place_of(const PortFacts& port) const {
+  Place found = place(SubjectKind::port, port.name);
+  found.subject.pci_address = port.pci_address;
+  return found;
+}
+
+Place Node::place_on_bus(const std::string& pci_address) const {
+  if (const NodeDevice* gpu = find_device_at(pci_address)) return gpu->place;
+  const auto row = std::ranges::find(pci_devices_, pci_address, &PciFacts::pci_address);
+  const std::string kind = row == pci_devices_.end() ? "" : row->kind;
+  Place found = place(SubjectKind::node, "PCI device " + pci_address);
+  if (kind == "network") found = place(SubjectKind::port, "adapter " + pci_address);
+  if (kind == "storage") found = place(SubjectKind::disk, "drive " + pci_address);
+  if (kind == "nvswitch") found = place(SubjectKind::node, "nvswitch " + pci_address);
+  found.subject.pci_address = pci_address;
+  return found;
+}
+
+double siblings_reach(const Node& node, const NodeDevice& gpu,
+                      const std::function<std::optional<double>(const NodeDevice&)>& value_of) {
+  std::vector<double> values;
+  for (const NodeDevice& other : node.devices()) {
+    if (&other == &gpu || other.info->model != gpu.info->model) continue;
+    if (const std::optional<double> value = value_of(other)) values.push_back(*value);
+  }
+  std::ranges::sort(values);
+  return values.empty() ? 0 : values[values.size() / 2];
 }
 
 }  // namespace hotsoak

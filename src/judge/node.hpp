@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -38,6 +39,9 @@ struct NodeReadings {
   Place place;
   /// Whether the device was sampling a case of its own.
   bool under_load = false;
+  /// Its end, from the start of the run.
+  Seconds until{};
+  Seconds length{};
 };
 
 /// One run's evidence, arranged for the rules. It points into that evidence.
@@ -60,27 +64,46 @@ class Node {
   [[nodiscard]] std::span<const NodeCase> cases() const { return cases_; }
   [[nodiscard]] std::span<const NodeReadings> readings() const { return readings_; }
 
+  [[nodiscard]] const HostFacts& host() const { return host_; }
+  [[nodiscard]] std::span<const PciFacts> pci_devices() const { return pci_devices_; }
+  /// Without virtual functions, and without ports that are switched off.
+  [[nodiscard]] std::span<const PortFacts> ports() const { return ports_; }
+  /// Nothing for a part of the host that did not change during the run.
+  [[nodiscard]] std::optional<HostPart> last_state_of(std::string_view part) const;
+
+  [[nodiscard]] const NodeDevice* find_device_at(std::string_view pci_address) const;
   /// Null for a name that is no device of the run.
   [[nodiscard]] const NodeDevice* find_device(std::string_view name) const;
   /// Throws std::out_of_range for one that is not among `cases`.
   [[nodiscard]] const NodeCase& case_with(std::size_t id) const;
   /// The whole node, or with a name a part that is not a device.
   [[nodiscard]] Place place(SubjectKind kind = SubjectKind::node, std::string name = {}) const;
+  [[nodiscard]] Place place_of(const PortFacts& port) const;
+  /// Whatever is at that address: one of the run's GPUs, an adapter, a drive or a bridge.
+  [[nodiscard]] Place place_on_bus(const std::string& pci_address) const;
 
  private:
   void add_devices();
   void add_case(const Case& planned);
   void take(std::span<const Record> records, std::span<const SensorWindow> windows);
-  void add_readings(std::string_view device, const Telemetry& seen,
-                    std::optional<std::size_t> case_id, bool under_load);
+  NodeReadings& add_readings(std::string_view device, const Telemetry& seen,
+                             std::optional<std::size_t> case_id, Seconds until);
+  void measure_stretches();
   [[nodiscard]] const NodeDevice& device_named(std::string_view name) const;
   [[nodiscard]] std::size_t position_of(std::size_t case_id) const;
 
   const Evidence* evidence_;
+  HostFacts host_;
+  std::vector<PciFacts> pci_devices_;
+  std::vector<PortFacts> ports_;
   std::vector<NodeDevice> devices_;
   std::vector<NodeCase> cases_;
   std::vector<NodeReadings> readings_;
 };
+
+/// The value that at least half of the other GPUs of this model reach; 0 if none has one.
+double siblings_reach(const Node& node, const NodeDevice& gpu,
+                      const std::function<std::optional<double>(const NodeDevice&)>& value_of);
 
 /// The same test as NodeCase's, for a record alone.
 bool is_paced_by_host(const Record& record, const CaseFacts& facts);

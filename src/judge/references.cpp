@@ -1,6 +1,7 @@
 #include "judge/references.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -43,11 +44,30 @@ Reference under(const Policy& policy, const Policy& of_run, Reference reference)
   return reference;
 }
 
+/// NUMA nodes should be equally fast if the case has the same cores and cache on each.
+std::string key_of_numa_node(const NodeCase& one) {
+  const CpuList& cpus = one.planned->cpus;
+  if (cpus.empty()) return "";
+  std::map<std::size_t, std::size_t> cores_by_kind;
+  for (const CoreGroup& group : one.device->info->core_groups) {
+    for (const int cpu : group.cpus) {
+      if (std::ranges::binary_search(cpus, cpu)) ++cores_by_kind[group.kind];
+    }
+  }
+  Fields params = one.record.params;
+  params.erase("numa_node");
+  return fmt::format("{}\n{}\n{} {} {}\n{}", one.record.workload, to_text(params), cpus.size(),
+                     cores_by_kind, part_used_by(*one.planned, *one.device->info).cache.count,
+                     one.record.repeat);
+}
+
 /// Equal for cases that should be equally fast. Empty if there is no telling.
 std::string peer_key_of(const NodeCase& one) {
   const std::optional<DataPath>& path = one.planned->data_path;
   if (!is_well_measured(one) || (path && path->peer_group.empty())) return "";
   const Record& record = one.record;
+  if (!path && !one.device->info->is_gpu() && one.planned->memory_node)
+    return key_of_numa_node(one);
   // Whether NVLink or a network joins two nodes is known only once they have met.
   return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", record.model, record.backend, record.workload,
                      path ? path->peer_group : to_text(record.params), one.facts.computed_in,
@@ -66,7 +86,8 @@ void compare_siblings(std::span<NodeCase* const> group, const Policy& policy) {
                     .share_a_node = !group.front()->planned->spans_ranks(),
                     .least_margin = slow_margin(policy)};
   const auto is_elsewhere = [&](const NodeCase* one) {
-    return one->device != group.front()->device;
+    return one->device != group.front()->device ||
+           one->planned->memory_node != group.front()->planned->memory_node;
   };
   if (peers.are_links ? group.size() < 2 : std::ranges::none_of(group, is_elsewhere)) return;
   std::vector<double> rates;
@@ -74,11 +95,19 @@ void compare_siblings(std::span<NodeCase* const> group, const Policy& policy) {
   std::ranges::sort(rates);
   const Standard standard = standard_of(rates, peers);
   for (NodeCase* one : group) {
-    one->record.references.push_back({.kind = ReferenceKind::siblings,
-                                      .source = source_of(standard, peers, group.size()),
-                                      .unit = one->record.rate()->unit,
-                                      .expected = standard.expected,
-                                      .floor = standard.floor});
+    // A virtual machine cannot see what else uses its NUMA nodes.
+    Reference reference{.kind = one->device->facts.virtual_machine && !peers.are_links
+                                    ? ReferenceKind::guide
+                                    : ReferenceKind::siblings,
+                        .source = source_of(standard, peers, group.size()),
+                        .unit = one->record.rate()->unit,
+                        .expected = standard.expected,
+                        .floor = standard.floor};
+    one->record.references.push_back(reference);
+    if (peers.are_links || one->record.rate()->summary.median >= standard.usual_least) continue;
+    reference.kind = ReferenceKind::guide;
+    reference.floor = standard.usual_least;
+    one->record.references.push_back(std::move(reference));
   }
 }
 

@@ -10,6 +10,11 @@ inline constexpr Remedy cooling{Action::check_cooling,
 inline constexpr Remedy reseat_gpu{
     Action::reseat,
     "power the node off and on; if that does not mend it, reseat the GPU and its riser or bridge"};
+inline constexpr Remedy reseat_card{
+    Action::reseat,
+    "power the node off and on; if that does not mend it, reseat the card and its riser"};
+inline constexpr Remedy check_cable{Action::reseat,
+                                    "check its cable, its switch port and the subnet manager"};
 inline constexpr Remedy reboot{
     Action::reboot, "drain the node, save {bug_report} for the vendor, reboot and check again"};
 inline constexpr Remedy link{Action::reseat,

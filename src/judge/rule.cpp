@@ -77,11 +77,11 @@ Outcome outcome_of(const Rule& rule, Severity severity) {
 
 std::string advice_of(const Remedy& remedy, DeviceKind kind) {
   const VendorTraits& tools = traits_of(kind);
-  return fmt::format(fmt::runtime(remedy.advice), fmt::arg("list_gpus", tools.list_gpus),
-                     fmt::arg("reset", tools.reset), fmt::arg("show_clocks", tools.show_clocks),
-                     fmt::arg("free_clocks", tools.free_clocks),
-                     fmt::arg("show_links", tools.show_links),
-                     fmt::arg("bug_report", tools.bug_report));
+  return fmt::format(
+      fmt::runtime(remedy.advice), fmt::arg("list_gpus", tools.list_gpus),
+      fmt::arg("reset", tools.reset), fmt::arg("set_power_limit", tools.set_power_limit),
+      fmt::arg("show_clocks", tools.show_clocks), fmt::arg("free_clocks", tools.free_clocks),
+      fmt::arg("show_links", tools.show_links), fmt::arg("bug_report", tools.bug_report));
 }
 
 }  // namespace hotsoak

@@ -41,6 +41,11 @@ Standard standard_of(std::span<const double> sorted, const Peers& peers) {
   }
   standard.expected = norm.median;
   standard.floor = norm.median - margin_of(norm, peers.least_margin, peers.deviations);
+  constexpr double noticeable = 0.05;
+  const double margin =
+      std::max(noticeable * norm.median, std::max(peers.deviations, 4.0) * norm.deviation);
+  if (norm.count >= 3 && norm.median - margin > standard.floor)
+    standard.usual_least = norm.median - margin;
   return standard;
 }
 

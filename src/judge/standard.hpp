@@ -22,6 +22,8 @@ struct Peers {
 struct Standard {
   double expected = 0;
   double floor = 0;
+  /// Where the group is tight, a rate below this stands out though it is above the floor. Else 0.
+  double usual_least = 0;
   /// Set if the rates fall into two clusters.
   std::optional<Split> split{};
   /// Whether `expected` is the median of the faster cluster.

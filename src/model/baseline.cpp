@@ -111,7 +111,9 @@ std::optional<Reference> reference_for(const ModelBaseline& model, const Case& p
   double share = 1;
   if (best->nvlinks) {
     if (!planned.data_path || planned.data_path->nvlinks == 0) return std::nullopt;
-    share = std::min(static_cast<double>(planned.data_path->nvlinks) / *best->nvlinks, 1.0);
+    // Through a switch every pair has all links, so fewer are a fault and no excuse.
+    if (!device.facts().is_on_nvswitch())
+      share = std::min(static_cast<double>(planned.data_path->nvlinks) / *best->nvlinks, 1.0);
   }
   for (const std::string& unit : units) {
     if (const auto rate = convert(best->rate * share, best->unit, unit)) {
@@ -133,9 +135,13 @@ std::optional<double> share_of_whole(const ModelBaseline& model, const DeviceInf
     return std::nullopt;
   const double own_default =
       facts.has("default_power_limit_w") ? facts.real("default_power_limit_w") : 0;
+  // A Grace CPU takes its part of the module's power first, and about this much when idle.
+  constexpr double idle_cpu_w = 100;
+  const double limit =
+      std::min(facts.real("power_limit_w"),
+               device.facts().module_power_limit_w.value_or(HUGE_VAL) - idle_cpu_w);
   // Speed falls more slowly than power does, until little is left beyond what idling takes.
-  const double power =
-      std::min(facts.real("power_limit_w") / std::max(own_default, model.watts.value_or(1)), 1.0);
+  const double power = std::min(limit / std::max(own_default, model.watts.value_or(1)), 1.0);
   if (power < 0.5) return std::nullopt;
   // A slice has an eighth of the memory's bandwidth and about an eighth of the multiprocessors.
   return power * (facts.flag("mig") ? facts.real("mig_slices") / 8 : 1);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/host_window.hpp"
 #include "model/inventory.hpp"
 #include "model/record.hpp"
 
@@ -31,6 +32,8 @@ struct Evidence {
   std::vector<SensorWindow> windows{};
   /// Each device's readings since its last record or window. A killed run leaves some.
   std::map<std::string, SensorWindow> open_windows{};
+  /// Only the stretches in which something happened.
+  std::vector<HostWindow> host_windows{};
   /// False while the run goes on, and so after it was killed.
   bool finished = false;
   /// The signal that ended it early.

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "base/fields.hpp"
 
@@ -12,10 +15,21 @@ namespace hotsoak {
 /// From a device's `identity`.
 struct DeviceFacts {
   std::string pci_id;
+  std::string compute_capability;
+  /// Only in the inventory.
+  std::optional<double> memory_bytes;
   /// Why its sensors cannot be read.
   std::optional<std::string> telemetry_error;
   std::optional<double> other_processes;
   bool mig = false;
+  std::optional<double> mig_instance;
+  /// Whether any GPU that the driver shows has MIG on.
+  bool mig_on_node = false;
+  bool vgpu = false;
+  /// Confidential computing encrypts every copy and turns peer access off.
+  bool confidential = false;
+  /// Set for a CPU.
+  bool virtual_machine = false;
   /// Set only for a CPU that was granted fewer.
   std::optional<double> host_cores;
 
@@ -23,10 +37,26 @@ struct DeviceFacts {
   std::optional<double> slowdown_temperature_c;
   std::optional<double> max_junction_temperature_c;
   std::optional<double> max_memory_temperature_c;
+  /// A GeForce lowers its clocks by design to stay at this.
+  std::optional<double> target_temperature_c;
   std::optional<double> power_limit_w;
   std::optional<double> default_power_limit_w;
+  /// What a Grace module's GPUs and CPU may draw together.
+  std::optional<double> module_power_limit_w;
+
+  std::optional<double> base_clock_mhz;
+  std::optional<double> max_clock_mhz;
+  /// What CUDA gives for working out a GPU's peaks.
+  std::optional<double> boost_clock_khz;
+  std::optional<double> memory_clock_khz;
+  std::optional<double> memory_bus_bits;
 
   std::optional<bool> ecc;
+  /// Since the driver started the GPU.
+  double ecc_uncorrected = 0;
+  double retired_pages = 0;
+  bool memory_unrepairable = false;
+  bool inforom_corrupt = false;
   bool row_remap_failed = false;
   bool row_remap_pending = false;
   double rows_remapped_uncorrected = 0;
@@ -35,13 +65,28 @@ struct DeviceFacts {
   bool reset_required = false;
 
   std::optional<double> pcie_width;
+  /// The lesser of the card's and the slot's, as far as the slot is known.
   std::optional<double> pcie_max_width;
+  std::optional<double> pcie_max_generation;
+  std::optional<double> pcie_slot_width;
+  /// The most that the slowest bridge between it and the CPU carries.
+  std::optional<double> pcie_path_gb_s;
+  /// The links that join it to a Grace CPU, in place of PCIe.
+  double c2c_links = 0;
   std::optional<double> nvlinks_active;
+  /// For each active NVLink, `switch`, a PCI address or `?`.
+  std::string nvlink_ends;
   double gpus_on_node = 0;
   /// `up`, `waiting` or `failed`; empty if the GPU has no NVLink fabric.
   std::string fabric;
+  /// What the driver finds wrong with a fabric that is up, for people.
+  std::optional<std::string> fabric_problem;
   std::optional<double> baseline_pcie_width;
   std::optional<double> baseline_nvlinks;
+
+  [[nodiscard]] bool is_on_nvswitch() const {
+    return nvlink_ends.find("switch") != std::string::npos;
+  }
 };
 
 /// From a record's `details`.
@@ -51,6 +96,12 @@ struct CaseFacts {
   bool paced_by_host = false;
   /// The time that its threads waited for their cores, summed, as a share of the case's time.
   std::optional<double> cpu_waited;
+  /// The share of the time that a hypervisor gave its cores to other guests.
+  double cpu_stolen = 0;
+  /// The share of the time that others ran on the busiest of its cores' other threads.
+  double cpu_shared = 0;
+  /// For each logical CPU, the best rate of its own thread.
+  Fields core_rate;
   std::string computed_in;
   /// Set if it ran in another type than was asked.
   std::optional<std::string> fallback_reason;
@@ -80,18 +131,69 @@ struct CaseFacts {
   std::string link;
 
   [[nodiscard]] bool has_two_ranks() const { return !near_host.empty() && !far_host.empty(); }
+  /// The most of its time that others can have cost it. A thread that shares its core keeps at
+  /// least half its speed.
+  [[nodiscard]] double cpu_lost() const {
+    return cpu_waited.value_or(0) + cpu_stolen + (cpu_shared / 2);
+  }
 };
 
 /// From the inventory's own facts.
 struct HostFacts {
   /// The logical CPUs that this process may use.
   double threads = 0;
-  double memory_bytes = 0;
+  std::optional<double> cores;
+  /// The whole machine's.
+  std::optional<double> online_cores;
+  std::optional<double> online_threads;
+  double offline_threads = 0;
+  std::optional<double> memory_bytes;
+  /// Pages that the kernel has taken out of use.
+  double corrupted_memory_bytes = 0;
+  bool virtual_machine = false;
+  bool in_container = false;
+  /// The number and the time of the last record that was read.
+  std::optional<double> kernel_log_sequence;
+  double kernel_log_seconds = 0;
 };
+
+/// Whether the driver only keeps a PCI device for a virtual machine.
+inline bool is_pass_through(std::string_view driver) {
+  return driver == "vfio-pci" || driver == "pci-stub" || driver.ends_with("_vfio_pci");
+}
 
 /// From a row of the inventory's `pci_devices`.
 struct PciFacts {
+  std::string pci_address;
   std::string kind;
+  /// `10de:2330`.
+  std::string id;
+  std::string driver;
+  bool virtual_function = false;
+  bool unreachable = false;
+  std::optional<double> link_width;
+  std::optional<double> max_link_width;
+  std::optional<double> slot_width;
+  std::optional<double> link_gt_s;
+  std::optional<double> max_link_gt_s;
+  std::optional<double> slot_gt_s;
+  /// AER's totals that are above zero: `corrected` and `fatal`.
+  Fields errors;
+
+  /// A BMC's graphics are of other makers.
+  [[nodiscard]] bool is_gpu() const {
+    return (kind == "gpu" || kind == "accelerator") &&
+           (id.starts_with("10de") || id.starts_with("1002"));
+  }
+  /// Whether it is an adapter, a drive or an NVSwitch that this host uses itself.
+  [[nodiscard]] bool is_needed() const {
+    return (kind == "network" || kind == "storage" || kind == "nvswitch") && !virtual_function &&
+           !is_pass_through(driver);
+  }
+  /// The functions of one card share its link.
+  [[nodiscard]] bool is_first_function() const {
+    return pci_address.ends_with(".0") && !virtual_function;
+  }
 };
 
 /// From a row of the inventory's `rdma_ports`.
@@ -103,22 +205,65 @@ struct PortFacts {
   std::string board;
   std::string pci_address;
   double rate_gbps = 0;
+  bool virtual_function = false;
+  /// Whether an administrator has left its network interface down.
+  bool switched_off = false;
+  /// Whether its file under /dev is missing, as in a container that was not given it.
+  bool not_granted = false;
   /// The counters that are above zero, by name.
+  Fields errors;
+
+  [[nodiscard]] bool is_up() const { return state == "ACTIVE"; }
+};
+
+/// From a row of the inventory's `memory_controllers`.
+struct MemoryControllerFacts {
+  std::string name;
+  /// Totals since boot that are above zero: `corrected` and `uncorrected`.
   Fields errors;
 };
 
-/// From a row of the inventory's `logged_gpu_errors`.
+/// From a row of the inventory's `logged_gpu_errors` or `logged_host_errors`.
 struct KernelMessage {
-  /// `Xid` from a GPU, or `SXid` from an NVSwitch.
-  std::string kind;
-  std::string pci_address;
+  /// `sxid` is an NVSwitch's. `probe` is a driver's failure to start a device, and `lost` a GPU
+  /// that has fallen off the bus.
+  enum class Kind : std::uint8_t {
+    other,
+    xid,
+    sxid,
+    machine_check,
+    memory,
+    pcie,
+    drive,
+    adapter,
+    probe,
+    lost
+  };
+  Kind kind = Kind::other;
+  std::string pci_address{};
+  /// The log's own name for a part: `nvme0`, `CPU 3`, a memory module's label.
+  std::string part{};
   double code = 0;
   double count = 0;
   double age_seconds = 0;
-  /// Whether the driver marked it so.
+  /// Whether the log marks it as fatal or uncorrected.
   bool fatal = false;
-  std::string text;
+  /// Whether the log shows that the part was reset, or the node restarted, since.
+  bool cured = false;
+  /// The MIG instance that met it.
+  std::optional<double> instance{};
+  std::string serial{};
+  std::string uuid{};
+  std::string text{};
+
+  /// Equal for messages that are counted together.
+  [[nodiscard]] std::string key() const;
 };
+
+std::span<const std::string_view> names_of(KernelMessage::Kind any);
+
+/// One number of a group such as `errors`.
+std::optional<double> number_named(const Fields& group, std::string_view name);
 
 /// A value of the wrong type counts as absent.
 template <class Facts>

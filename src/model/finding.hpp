@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -53,6 +54,9 @@ struct Subject {
   std::string pci_address{};
   /// A folder on the disk.
   std::string path{};
+  /// The part within it, where that is known: a logical CPU, or a memory module's label.
+  std::optional<int> core{};
+  std::string dimm{};
   /// A link's two ends; none if the finding is about several links.
   std::vector<LinkEnd> ends{};
 

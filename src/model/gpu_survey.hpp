@@ -16,6 +16,8 @@ enum class DriverState : std::uint8_t {
   /// Its library and its kernel module are of different versions.
   mismatched,
   fabric_not_ready,
+  /// It gave an error that only a broken driver or GPU gives.
+  dead,
   failing,
   /// The rest are found by whoever asks, not said by the driver.
   plugin_not_built,
@@ -23,6 +25,9 @@ enum class DriverState : std::uint8_t {
   hung,
   crashed
 };
+
+/// What opening a GPU's file under /dev shows.
+enum class FileAccess : std::uint8_t { unknown, works, denied, fails };
 
 /// What a GPU back end found when it asked its driver.
 struct DriverReport {

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "model/gpu_survey.hpp"
+#include "model/inventory.hpp"
 #include "model/record.hpp"
 
 /// What the supervisor and its child processes say to each other, one JSON value to a line.
@@ -54,8 +55,18 @@ struct Result {
 struct Watch {
   std::vector<DeviceInfo> devices;
   Seconds interval{};
+  /// The host's parts to watch, and how far its log has been read.
+  Inventory host{};
+  /// The PCI addresses of GPUs that the driver did not list.
+  std::vector<std::string> unlisted{};
 };
-/// Asks for a thorough Reading now.
+
+/// The inventory's changing tables, read again.
+struct HostReading {
+  Inventory seen;
+  bool requested = false;
+};
+/// Asks for a thorough Reading now, or with no device for a HostReading.
 struct Poll {
   std::string device;
 };
@@ -68,13 +79,21 @@ struct LostGpus {
   std::vector<int> numbers;
 };
 
+struct GpuFiles {
+  /// Whether this process is refused all GPUs.
+  bool denied = false;
+  /// By PCI address.
+  std::map<std::string, FileAccess> unlisted{};
+};
+
 /// Between a worker and its partners.
 struct Note {
   std::string text;
 };
 
-using Message = std::variant<Assign, Go, Finish, Heartbeat, Ready, Sample, Partial, Result,
-                             DriverReport, Watch, Poll, Reading, GpuFacts, LostGpus, Note>;
+using Message =
+    std::variant<Assign, Go, Finish, Heartbeat, Ready, Sample, Partial, Result, DriverReport, Watch,
+                 Poll, Reading, GpuFacts, LostGpus, GpuFiles, HostReading, Note>;
 
 std::string encode(const Message& message);
 Message decode(std::string_view line);

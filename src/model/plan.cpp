@@ -12,9 +12,15 @@ std::span<const std::string_view> names_of(Fault::Cause /*any*/) {
 }
 
 std::span<const std::string_view> names_of(Notice::Kind /*any*/) {
-  static constexpr std::array<std::string_view, 5> names{
-      "no_device", "test_skipped", "baseline_unmatched", "baseline_partial", "table_unfit"};
+  static constexpr std::array<std::string_view, 9> names{
+      "no_device",       "test_skipped", "baseline_unmatched", "baseline_partial", "table_unfit",
+      "unstarted_gpu", "lost_gpu",     "broken_driver",        "broken_fabric"};
   return names;
+}
+
+bool blames_node(const Notice& notice, const Policy& policy) {
+  return policy.checks_before_load &&
+         (notice.kind == Notice::Kind::broken_driver || notice.kind == Notice::Kind::broken_fabric);
 }
 
 DeviceId DeviceInfo::id() const {

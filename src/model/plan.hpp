@@ -37,6 +37,14 @@ struct NumaNode {
   bool has_cpus = false;
 };
 
+/// Cores of one socket that should be equally fast.
+struct CoreGroup {
+  int socket = 0;
+  /// Equal in all sockets for cores with the same design, clocks, caches and threads in use.
+  std::size_t kind = 0;
+  CpuList cpus{};
+};
+
 /// Another of the run's GPUs, as seen from one.
 struct Peer {
   std::string name;
@@ -72,6 +80,8 @@ struct DeviceInfo {
   std::optional<Fault> fault{};
   /// The kind of a GPU that its driver does not list, and whose name does not say it.
   std::optional<DeviceKind> stands_for{};
+  /// A CPU's.
+  std::vector<CoreGroup> core_groups{};
 
   [[nodiscard]] DeviceId id() const;
   /// The name of the GPU with that number from the same maker; NVIDIA's if this has none.
@@ -187,16 +197,29 @@ struct Notice {
     /// It has nothing for one device, or one of its entries cannot be used.
     baseline_partial,
     /// The built-in table cannot judge a device that it lists.
-    table_unfit
+    table_unfit,
+    /// A GPU of this job is on the bus, and its driver failed to start it.
+    unstarted_gpu,
+    /// It has fallen off the bus.
+    lost_gpu,
+    /// No GPU can be used, and the node's driver or its fabric is the cause.
+    broken_driver,
+    broken_fabric
   };
 
   Kind kind = Kind::no_device;
   /// Empty if it is not about one device.
   std::string device{};
   std::string text{};
+  /// A GPU that is no device of the run.
+  std::optional<DeviceId> absent_gpu{};
 };
 
 std::span<const std::string_view> names_of(Notice::Kind any);
+
+/// Whether the notice says that no GPU is usable, and fails the node for it. `run` was asked only
+/// to run its cases, and says that it could not.
+bool blames_node(const Notice& notice, const Policy& policy);
 
 struct Plan {
   std::string run_id;

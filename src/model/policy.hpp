@@ -7,6 +7,7 @@
 
 #include "base/units.hpp"
 #include "model/finding.hpp"
+#include "model/hardware.hpp"
 
 namespace hotsoak {
 
@@ -20,12 +21,14 @@ struct RulePolicy {
 struct Policy {
   /// Whether warnings fail.
   bool strict = false;
-  /// Whether faults from before the run count, as they do in `check`.
+  /// Whether faults from before the run count, as they do in `check`. Otherwise they only warn.
   bool checks_before_load = false;
   /// Checks and ports whose faults from before the run only warn.
   std::vector<std::string> waived{};
   std::string expect_model{};
   Bytes expect_memory{};
+  /// What a good node has.
+  std::optional<Hardware> expect{};
   /// By code.
   std::map<std::string, RulePolicy, std::less<>> rules{};
 

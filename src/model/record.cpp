@@ -28,7 +28,7 @@ const Reference* Record::strictest_reference() const {
   double highest = 0;
   for (const Reference& reference : references) {
     const Metric* metric = metric_in(reference.unit);
-    if (metric == nullptr) continue;
+    if (metric == nullptr || reference.kind == ReferenceKind::guide) continue;
     const double height = reference.floor / metric->summary.median;
     if (strictest != nullptr && height <= highest) continue;
     strictest = &reference;

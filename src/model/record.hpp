@@ -74,7 +74,8 @@ struct Record {
   [[nodiscard]] std::string title() const;
   [[nodiscard]] const Metric* rate() const;
   [[nodiscard]] const Metric* metric_in(std::string_view unit) const;
-  /// Of the references that it has a metric for, the one whose floor is hardest to reach.
+  /// Of the references that it has a metric for, the one whose floor is hardest to reach. A guide
+  /// does not count.
   [[nodiscard]] const Reference* strictest_reference() const;
   [[nodiscard]] std::optional<double> share_of_peak() const;
 };

@@ -10,12 +10,13 @@
 /// What measured rates are held against.
 namespace hotsoak {
 
-/// `control` is the same case without an injected slowdown.
-enum class ReferenceKind : std::uint8_t { baseline, siblings, table, control };
+/// `control` is the same case without an injected slowdown. A `guide` is a figure that some healthy
+/// devices miss, so it only warns.
+enum class ReferenceKind : std::uint8_t { baseline, siblings, table, control, guide };
 
 inline std::span<const std::string_view> names_of(ReferenceKind /*any*/) {
-  static constexpr std::array<std::string_view, 4> names{"baseline", "siblings", "table",
-                                                         "control"};
+  static constexpr std::array<std::string_view, 5> names{"baseline", "siblings", "table", "control",
+                                                         "guide"};
   return names;
 }
 

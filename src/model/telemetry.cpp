@@ -10,7 +10,7 @@ namespace {
 /// Whether the reading just after a case still shows what the case did to this gauge.
 bool outlasts_load(std::string_view gauge) {
   return gauge.ends_with("temperature_c") || gauge.starts_with("row_remap") ||
-         gauge == "nvlinks_active";
+         gauge.starts_with("nvlink") || gauge.starts_with("c2c") || gauge.starts_with("fabric");
 }
 
 }  // namespace
@@ -53,6 +53,14 @@ void Telemetry::append(const Telemetry& later) {
   if (later.xids) (xids ? *xids : xids.emplace()).insert(later.xids->begin(), later.xids->end());
   nvlinks_down.insert(later.nvlinks_down.begin(), later.nvlinks_down.end());
   lost |= later.lost;
+  unwatched += later.unwatched;
+}
+
+bool is_possible(std::string_view gauge, double value) {
+  // Silicon shuts itself down by 125 C. Sensors give 255 or 511 for "unknown".
+  if (gauge.ends_with("temperature_c")) return value > -60 && value <= 150;
+  if (gauge.ends_with("_w") || gauge.ends_with("_mhz")) return value >= 0 && value < 50'000;
+  return std::isfinite(value);
 }
 
 bool is_slowdown(std::string_view reason) {
@@ -83,6 +91,8 @@ void TelemetryWindow::add(const Reading& reading, bool under_load) {
   }
   add_gauges(reading.gauges);
   if (const auto energy = reading.counters.find("energy_j"); energy != reading.counters.end()) {
+    // The count starts again with the process that reads it.
+    if (last_energy_ && energy->second < last_energy_->joules) first_energy_.reset();
     last_energy_ = {.time = reading.time, .joules = energy->second};
     if (!first_energy_) first_energy_ = last_energy_;
   }
@@ -94,6 +104,8 @@ void TelemetryWindow::add_gauges(const std::map<std::string, double>& gauges) {
     Gauge& gauge =
         gathered_.gauges.try_emplace(name, Gauge{.min = value, .mean = value, .max = value})
             .first->second;
+    if (gauge_counts_[name] > 0)
+      second_highest_[name] = std::max(second_highest_[name], std::min(gauge.max, value));
     gauge.min = std::min(gauge.min, value);
     gauge.max = std::max(gauge.max, value);
     gauge.mean += (value - gauge.mean) / static_cast<double>(++gauge_counts_[name]);
@@ -114,13 +126,22 @@ std::optional<double> TelemetryWindow::mean_power() const {
 Telemetry TelemetryWindow::take(std::optional<double> rate) {
   if (const auto watts = mean_power(); rate && watts && *watts > 0)
     gathered_.work_per_joule = *rate / *watts;
+  // The last reading has none after it to show whether it was a spike.
+  const std::map<std::string, Gauge> under_load = gathered_.gauges;
   if (latest_idle_gauges_) {
     std::erase_if(*latest_idle_gauges_, [&](const auto& gauge) {
       return gathered_.gauges.contains(gauge.first) && !outlasts_load(gauge.first);
     });
     add_gauges(*latest_idle_gauges_);
   }
+  for (const auto& [name, gauge] : under_load) {
+    constexpr double leap = 10;  // C
+    if (name.ends_with("temperature_c") && gauge_counts_[name] >= 4 &&
+        gauge.max >= gathered_.gauges[name].max && gauge.max - second_highest_[name] >= leap)
+      gathered_.below_spike[name] = second_highest_[name];
+  }
   Telemetry taken = std::exchange(gathered_, {});
+  second_highest_.clear();
   gauge_counts_.clear();
   latest_idle_gauges_.reset();
   first_energy_ = last_energy_ = std::nullopt;

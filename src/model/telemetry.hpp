@@ -47,6 +47,11 @@ struct Telemetry {
   bool lost = false;
   /// Whether the sensors had stopped answering by the end.
   bool silent = false;
+  /// How long the device was under load with no answer from them.
+  Seconds unwatched{};
+  /// For a temperature whose peak was one reading that stood far above all others, the next
+  /// highest.
+  std::map<std::string, double> below_spike{};
   /// The rate's numerator for each joule: GFLOP/J for a rate in GFLOP/s.
   std::optional<double> work_per_joule{};
 
@@ -57,6 +62,9 @@ struct Telemetry {
   /// Extends it by the stretch that follows it.
   void append(const Telemetry& later);
 };
+
+/// False for what only a broken sensor or a driver's code for "unknown" can give.
+bool is_possible(std::string_view gauge, double value);
 
 /// Whether a reason for low clocks is one of heat or of the hardware. The power cap is neither.
 bool is_slowdown(std::string_view reason);
@@ -82,6 +90,7 @@ class TelemetryWindow {
 
   Telemetry gathered_;
   std::map<std::string, std::size_t> gauge_counts_;
+  std::map<std::string, double> second_highest_;
   std::optional<std::map<std::string, double>> latest_idle_gauges_;
   std::optional<EnergyMark> first_energy_;
   std::optional<EnergyMark> last_energy_;

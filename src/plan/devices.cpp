@@ -74,15 +74,24 @@ std::vector<DeviceInfo> named_gpus(const GpuInventory& inventory,
 
 /// A stand-in for the GPUs that were expected and are not there, which fails its cases.
 std::optional<DeviceInfo> missing_gpus(const Fields& settings, const GpuInventory& inventory) {
+  const auto is_slice = [](const DeviceInfo& gpu) { return gpu.facts().mig; };
+  const auto slices = static_cast<std::size_t>(std::ranges::count_if(inventory.granted, is_slice));
   const auto found =
-      static_cast<std::size_t>(std::ranges::count_if(inventory.granted, is_numbered));
+      static_cast<std::size_t>(std::ranges::count_if(inventory.granted, is_numbered)) - slices;
   if (!settings.has("expect_gpus") || found >= settings.count("expect_gpus")) return std::nullopt;
-  // Where software keeps all the GPUs from us, nothing is known about them.
-  if (!inventory.problem.empty() && inventory.hardware.has_any()) return std::nullopt;
+  const std::size_t expected = settings.count("expect_gpus");
+  const GpuHardware& hardware = inventory.hardware;
+  const std::size_t on_bus =
+      hardware.count(PciGpu::Kind::nvidia) + hardware.count(PciGpu::Kind::amd_accelerator);
+  // Where our own surroundings keep all the GPUs from us, only the bus says anything about them.
+  if (inventory.problem && inventory.problem->kind == Notice::Kind::no_device &&
+      hardware.has_any() && (on_bus == 0 || on_bus >= expected))
+    return std::nullopt;
   return inventory.broken_gpu(
-      "missing", {.reason = fmt::format("{} expected and {} found",
-                                        counted(settings.count("expect_gpus"), "GPU"), found),
-                  .cause = Fault::Cause::too_few});
+      "missing",
+      {.reason = fmt::format("{} expected and {} found{}", counted(expected, "GPU"), found,
+                             slices == 0 ? "" : "; a MIG slice is not a whole GPU"),
+       .cause = Fault::Cause::too_few});
 }
 
 /// From `0:0-15,32-47,1:16-31`: a piece with no colon goes on with the GPU before it.
@@ -201,15 +210,21 @@ Selection select_gpus(const Fields& settings, const GpuInventory& inventory,
   if (std::ranges::count(names, "mps") > 0 && !inventory.hardware.has_metal)
     throw Unavailable(
         "there is no mps here: that is the GPU of a Mac, and macOS is not yet supported");
-  Selection selection;
-  if (inventory.problem.empty()) selection.devices = named_gpus(inventory, names);
+  Selection selection{.devices = {}, .driver_keeper = inventory.driver_keeper};
+  if (inventory.problem || std::ranges::count(names, "gpu") > 0)
+    selection.notices = inventory.absent;
+  if (inventory.problem && inventory.hardware.has_any())
+    selection.notices.push_back(*inventory.problem);
+  if (!inventory.problem) selection.devices = named_gpus(inventory, names);
   if (const std::optional<DeviceInfo> shortfall = missing_gpus(settings, inventory)) {
     std::erase_if(selection.devices,
                   [&](const DeviceInfo& gpu) { return gpu.name == shortfall->name; });
     selection.devices.push_back(*shortfall);
   }
   if (selection.devices.empty()) {
-    if (is_needed || inventory.hardware.has_any()) throw Unavailable(inventory.problem);
+    const std::string problem = inventory.problem.value_or(Notice{}).text;
+    if (inventory.hardware.has_any()) throw NoUsableGpu(problem, selection.notices);
+    if (is_needed) throw Unavailable(problem);
     selection.notes.emplace_back("this machine has no GPU hardware, so only its CPU is tested");
   }
   for (const std::string& ignored : inventory.ignored)
@@ -270,8 +285,7 @@ Selection select_devices(const Request& request, const std::function<GpuInventor
 }
 
 Selection select_devices(const Request& request) {
-  const Seconds timeout = case_template(request, request.suite.entries.front()).timeout;
-  return select_devices(request, [&] { return take_gpu_inventory(timeout); });
+  return select_devices(request, [&] { return take_gpu_inventory(settings_of(request)); });
 }
 
 }  // namespace hotsoak

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/errors.hpp"
 #include "model/plan.hpp"
 #include "plan/gpus.hpp"
 #include "plan/request.hpp"
@@ -18,6 +19,22 @@ struct Selection {
   std::vector<std::string> notes{};
   /// Whether the CPU came in just for the workloads that need it.
   bool cpu_only_where_needed = false;
+  /// What is wrong with GPUs that are not among the devices.
+  std::vector<Notice> notices{};
+  std::shared_ptr<ChildProcess> driver_keeper{};
+};
+
+/// Carries the diagnosis, which says whether the node is to blame.
+class NoUsableGpu : public Unavailable {
+ public:
+  NoUsableGpu(const std::string& problem, std::vector<Notice> notices)
+      : Unavailable(problem),
+        notices_(std::make_shared<const std::vector<Notice>>(std::move(notices))) {}
+  [[nodiscard]] const std::vector<Notice>& notices() const { return *notices_; }
+
+ private:
+  /// Shared, so that copying the exception cannot throw.
+  std::shared_ptr<const std::vector<Notice>> notices_;
 };
 
 /// Finds the devices that a request means. Throws InputError for a name that means nothing, and

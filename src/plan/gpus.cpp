@@ -6,7 +6,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "plan/absent_gpus.hpp"
 #include "platform/environment.hpp"
+#include "sensors/facts.hpp"
 #include "sensors/gpu_diagnosis.hpp"
 #include "sensors/survey.hpp"
 
@@ -47,7 +49,9 @@ void add_missing(GpuInventory& inventory, const char* variable, std::string_view
                  std::string_view tool) {
   const std::size_t found = inventory.granted.size();
   const std::size_t named = visible_entries(environment_variable(variable));
-  if (found == 0 || found >= named || inventory.report.state != DriverState::working) return;
+  if (found == 0 || found + inventory.absent.size() >= named ||
+      inventory.report.state != DriverState::working)
+    return;
   inventory.granted.push_back(inventory.broken_gpu(
       "missing", {.outcome = Outcome::not_run,
                   .reason = fmt::format(
@@ -55,23 +59,51 @@ void add_missing(GpuInventory& inventory, const char* variable, std::string_view
                       variable, named, runtime, found, tool)}));
 }
 
-void add_absent_amd_gpus(GpuInventory& inventory) {
-  // Each of the first two chooses among those that the last leaves.
-  for (const char* variable :
-       {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
-    if (!environment_variable(variable)) continue;
-    add_missing(inventory, variable, "ROCm", "rocminfo");
-    return;
+/// The variable that chooses this process's GPUs, if one is set. Of AMD's, each of the first two
+/// chooses among those that the last leaves.
+const char* choosing_variable(DeviceKind kind) {
+  for (const char* name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
+    const bool applies = kind == DeviceKind::rocm || name == traits_of(kind).visible_devices;
+    if (applies && environment_variable(name)) return name;
   }
-  if (inventory.granted.empty() || inventory.hardware.in_container) return;
-  for (const PciGpu& gpu : inventory.hardware.on_bus) {
-    if (gpu.kind != PciGpu::Kind::amd_accelerator || !gpu.driver.empty()) continue;
-    DeviceInfo& dead = inventory.granted.emplace_back(inventory.broken_gpu(
-        "lost:" + gpu.address,
-        {.reason = "the amdgpu driver started its siblings and not this GPU; see 'dmesg'",
-         .cause = Fault::Cause::not_started}));
-    dead.identity.set("pci_address", gpu.address);
+  return nullptr;
+}
+
+/// Whether a GPU that the driver does not list would have been this job's.
+bool owns_unlisted_gpus(const GpuInventory& inventory) {
+  const auto listed = static_cast<std::size_t>(std::ranges::count_if(
+      inventory.granted, [](const DeviceInfo& gpu) { return is_numbered_gpu(gpu.name); }));
+  if (const char* variable = choosing_variable(inventory.kind()))
+    return listed < visible_entries(environment_variable(variable));
+  return !inventory.hardware.in_container ||
+         environment_variable("NVIDIA_VISIBLE_DEVICES") == "all";
+}
+
+/// NVML counts lost GPUs and cannot name them. They are the absent ones, if those are as many.
+void identify_lost(GpuInventory& inventory) {
+  std::vector<DeviceInfo*> lost;
+  for (DeviceInfo& gpu : inventory.granted) {
+    if (gpu.stands_for && gpu.fault && gpu.fault->cause == Fault::Cause::lost) lost.push_back(&gpu);
   }
+  if (lost.empty() || lost.size() != inventory.absent.size()) return;
+  // NVML numbers GPUs in the order of their addresses.
+  for (std::size_t i = 0; i < lost.size(); ++i) {
+    const DeviceId id = inventory.absent[i].absent_gpu.value_or(DeviceId{});
+    put_text(lost[i]->identity, "pci_address", id.pci_address);
+    put_text(lost[i]->identity, "serial", id.serial);
+    put_text(lost[i]->identity, "uuid", id.uuid);
+  }
+  inventory.absent.clear();
+}
+
+void add_absent(GpuInventory& inventory, const message::GpuFiles& files) {
+  if (!files.denied && owns_unlisted_gpus(inventory))
+    inventory.absent = absent_gpus(inventory, files.unlisted);
+  identify_lost(inventory);
+  const DeviceKind kind = inventory.kind();
+  if (const char* variable = choosing_variable(kind))
+    add_missing(inventory, variable, kind == DeviceKind::rocm ? "ROCm" : "CUDA",
+                kind == DeviceKind::rocm ? "rocminfo" : "nvidia-smi");
 }
 
 void list_the_rest(GpuInventory& inventory) {
@@ -81,7 +113,11 @@ void list_the_rest(GpuInventory& inventory) {
       const auto is_it = [&](const DeviceInfo& other) {
         return other.identity.text_or_empty("pci_address") == gpu.address;
       };
-      if (gpu.kind == kind && std::ranges::none_of(inventory.granted, is_it))
+      const auto tells_of_it = [&](const Notice& absent) {
+        return absent.absent_gpu && absent.absent_gpu->pci_address == gpu.address;
+      };
+      if (gpu.kind == kind && std::ranges::none_of(inventory.granted, is_it) &&
+          std::ranges::none_of(inventory.absent, tells_of_it))
         addresses.push_back(gpu.address);
     }
     if (!addresses.empty())
@@ -91,13 +127,16 @@ void list_the_rest(GpuInventory& inventory) {
   list(PciGpu::Kind::amd_accelerator,
        inventory.hardware.has_nvidia() ? "AMD GPUs, which one run cannot test beside NVIDIA's"
                                        : "GPUs on the bus that ROCm does not offer this process");
+  list(PciGpu::Kind::other_maker, "GPUs of a maker that hotsoak cannot test");
+  list(PciGpu::Kind::passed_through, "GPUs that are kept for virtual machines");
   list(PciGpu::Kind::display, "display adapters");
 }
 
 }  // namespace
 
 DeviceKind GpuInventory::kind() const {
-  return !hardware.has_nvidia() && hardware.has_kfd ? DeviceKind::rocm : DeviceKind::cuda;
+  const bool has_amd = hardware.has_kfd || hardware.count(PciGpu::Kind::amd_accelerator) > 0;
+  return !hardware.has_nvidia() && has_amd ? DeviceKind::rocm : DeviceKind::cuda;
 }
 
 DeviceInfo GpuInventory::broken_gpu(std::string name, Fault fault) const {
@@ -105,11 +144,14 @@ DeviceInfo GpuInventory::broken_gpu(std::string name, Fault fault) const {
       .name = std::move(name), .backend = "cuda", .fault = std::move(fault), .stands_for = kind()};
 }
 
-GpuInventory take_gpu_inventory(Seconds timeout) {
+GpuInventory take_gpu_inventory(const Fields& settings) {
   GpuInventory inventory{.hardware = find_gpu_hardware(SystemFiles())};
   GpuHardware& hardware = inventory.hardware;
+  message::GpuFiles files;
   const auto survey_by = [&](const std::string& backend) {
-    GpuSurvey survey = survey_gpus(backend, timeout);
+    GpuSurvey survey = survey_gpus(backend, hardware, settings.duration("driver_timeout"));
+    files = survey.files;
+    inventory.driver_keeper = survey.keeper;
     inventory.report = survey.report;
     inventory.granted = survey.report.gpus;
     if (survey.report.state == DriverState::hung)
@@ -119,21 +161,20 @@ GpuInventory take_gpu_inventory(Seconds timeout) {
   };
   if (hardware.has_nvidia() || hardware.under_wsl) {
     add_lost(inventory, survey_by("cuda").lost);
-    add_missing(inventory, "CUDA_VISIBLE_DEVICES", "CUDA", "nvidia-smi");
     // The first call into a driver may have made the device files.
     hardware = find_gpu_hardware(SystemFiles());
     hardware.has_device_files |=
         hardware.under_wsl && SystemFiles().exists("/usr/lib/wsl/lib/libcuda.so.1");
   } else if (hardware.may_use_kfd || hardware.has_metal) {
     survey_by("torch");
-    add_absent_amd_gpus(inventory);
   }
+  add_absent(inventory, files);
   list_the_rest(inventory);
   const auto is_unsupported = [](const DeviceInfo& gpu) {
     return gpu.fault && gpu.fault->outcome == Outcome::unsupported;
   };
   if (std::ranges::all_of(inventory.granted, is_unsupported))
-    inventory.problem = diagnose_gpus(hardware, inventory.report);
+    inventory.problem = diagnose_gpus(hardware, inventory.report, files.denied);
   return inventory;
 }
 

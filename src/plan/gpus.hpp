@@ -1,7 +1,10 @@
 #pragma once
 
 #include "model/gpu_survey.hpp"
+#include "platform/process.hpp"
 #include "sensors/gpu_hardware.hpp"
+
+#include <memory>
 
 namespace hotsoak {
 
@@ -13,8 +16,11 @@ struct GpuInventory {
   std::vector<DeviceInfo> granted{};
   /// What else is on the bus, in words.
   std::vector<std::string> ignored{};
-  /// Why no GPU can be tested, with the steps to mend it; empty if one can.
-  std::string problem{};
+  /// GPUs of this job that the driver does not list, and that are shown to be at fault.
+  std::vector<Notice> absent{};
+  /// Why no GPU can be tested, with the steps to mend it.
+  std::optional<Notice> problem{};
+  std::shared_ptr<ChildProcess> driver_keeper{};
 
   /// Whose GPUs a run tests on this node.
   [[nodiscard]] DeviceKind kind() const;
@@ -22,6 +28,7 @@ struct GpuInventory {
   [[nodiscard]] DeviceInfo broken_gpu(std::string name, Fault fault) const;
 };
 
-GpuInventory take_gpu_inventory(Seconds timeout);
+/// `settings` are a run's.
+GpuInventory take_gpu_inventory(const Fields& settings);
 
 }  // namespace hotsoak

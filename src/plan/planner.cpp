@@ -134,6 +134,7 @@ Plan make_plan(const Request& request, const Selection& selection) {
   Plan plan = start_plan(settled);
   plan.devices = selection.devices;
   plan.notes = selection.notes;
+  plan.notices = selection.notices;
   const Launch launch = find_launch();
   std::vector<Step> steps = launch.local_ranks > 1
                                 ? make_own_steps(settled, selection, launch, plan)

@@ -9,8 +9,10 @@
 #include "base/text.hpp"
 #include "judge/rules/heat.hpp"
 #include "judge/rules/speed.hpp"
+#include "plan/files/inventory_file.hpp"
 #include "plan/files/policy_file.hpp"
 #include "plan/settings.hpp"
+#include "platform/launcher.hpp"
 
 namespace hotsoak {
 namespace {
@@ -42,6 +44,15 @@ std::vector<std::string> waivers_in(const Fields& settings) {
   return words;
 }
 
+Hardware expected_hardware(const Fields& settings) {
+  Hardware good = hardware_in(read_inventory(settings.text("expect")));
+  // This run's inventory then lists only some of the GPUs that it could use.
+  if (settings.has("device") && std::ranges::count(split(settings.text("device"), ','), "gpu") == 0)
+    good.usable_gpus.reset();
+  if (find_launch().local_ranks > 1) good.usable_gpus = good.usable_cores = std::nullopt;
+  return good;
+}
+
 }  // namespace
 
 Policy site_policy(const Fields& settings) {
@@ -53,7 +64,11 @@ Policy site_policy(const Fields& settings) {
 Policy policy_of(const Request& request) {
   const Fields settings = settings_of(request);
   std::optional<Policy>& site = *request.site;
-  Policy policy = site ? *site : site.emplace(site_policy(settings));
+  if (!site) {
+    site = site_policy(settings);
+    if (settings.has("expect")) site->expect = expected_hardware(settings);
+  }
+  Policy policy = *site;
   policy.checks_before_load = request.command == Command::check;
   policy.waived = waivers_in(settings);
   policy.expect_model = settings.text_or_empty("expect_model");

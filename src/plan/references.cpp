@@ -7,6 +7,7 @@
 #include "judge/references.hpp"
 #include "judge/rules/speed.hpp"
 #include "plan/files/baseline_file.hpp"
+#include "plan/nominal_rates.hpp"
 #include "platform/environment.hpp"
 #include "platform/installation.hpp"
 #include "workloads/workload.hpp"
@@ -40,9 +41,16 @@ void add_peak(const ModelBaseline& model, const DeviceInfo& device, Case& planne
 
 void add_table_reference(const ModelBaseline& model, double share, const Plan& plan,
                          Case& planned) {
-  auto reference = reference_for(model, planned, plan.device(planned.device), rate_units(planned));
+  const DeviceInfo& device = plan.device(planned.device);
+  // A loaded Grace CPU takes an unknown part of its module's power from the GPU.
+  if (device.facts().module_power_limit_w &&
+      find_workload(planned.workload).runs_on == RunsOn::whole_node)
+    return;
+  auto reference = reference_for(model, planned, device, rate_units(planned));
+  if (!reference) reference = reference_from_design(planned, device);
   if (!reference) return;
-  reference->kind = ReferenceKind::table;
+  // Healthy virtual machines miss others' floors for copies to the host.
+  reference->kind = is_host_copy(planned) ? ReferenceKind::guide : ReferenceKind::table;
   reference->source = fmt::format(
       "the built-in reference{}{}", reference->source.empty() ? "" : " (" + reference->source + ")",
       share < 1 ? fmt::format(" at {:.0f}% for its power limit or its part of the GPU", 100 * share)
@@ -58,7 +66,8 @@ void add_table_reference(const ModelBaseline& model, double share, const Plan& p
 std::size_t refer(const std::optional<ModelBaseline>& own,
                   const std::optional<ModelBaseline>& listed, const DeviceInfo& device,
                   Plan& plan) {
-  const std::optional<double> share = listed ? share_of_whole(*listed, device) : std::nullopt;
+  const ModelBaseline usual = listed.value_or(ModelBaseline{.names = {}});
+  const std::optional<double> share = share_of_whole(usual, device);
   if (listed && !share && !listed->rates.empty())
     plan.notices.push_back({.kind = Notice::Kind::table_unfit,
                             .device = device.name,
@@ -79,8 +88,10 @@ std::size_t refer(const std::optional<ModelBaseline>& own,
         planned.references.push_back(std::move(*reference));
     }
     covered += planned.references.size();
-    if (listed && share && planned.references.empty())
-      add_table_reference(*listed, planned.data_path ? 1 : *share, plan, planned);
+    if (!planned.references.empty()) continue;
+    if (share) add_table_reference(usual, planned.data_path ? 1 : *share, plan, planned);
+    if (auto link = reference_from_link(planned, device))
+      planned.references.push_back(std::move(*link));
   }
   return covered;
 }

@@ -48,7 +48,8 @@ struct Request {
   Suite suite{};
   /// Settings and workloads' options from the command line. They override the suite's.
   GivenOptions flags{};
-  /// The site's policy, once it is read. Copies share it, since a pipe can be read only once.
+  /// The site's policy and `--expect`, once they are read. Copies share it, since a pipe can be
+  /// read only once.
   std::shared_ptr<std::optional<Policy>> site = std::make_shared<std::optional<Policy>>();
 };
 

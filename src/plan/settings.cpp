@@ -95,7 +95,7 @@ std::span<const Option> run_settings() {
       text("cpu_list", "LIST",
            "CPUs for the CPU's cases, a thread on each: 0-3,8 or all (default: one on each core)"),
       {.name = "expect_gpus",
-       .help = "Fail unless at least this many GPUs are granted",
+       .help = "Fail unless at least this many whole GPUs are granted",
        .least = 0},
       text("expect_model", "WORDS",
            "Fail unless each GPU's name has these words, such as H100; with no GPU, the CPU's"),
@@ -106,8 +106,12 @@ std::span<const Option> run_settings() {
        // A bare 80 is 80 bytes, which every device would pass.
        .least = 1e6,
        .most = unbounded},
+      text("expect", "FILE",
+           "Fail on less of anything than a good node has; FILE is its 'hotsoak info --json'"),
+      duration("driver_timeout", "Longest wait for the GPU driver to start", 0.5, {"3m"}),
       text("waive", "LIST",
-           "Only warn of these before the load: remap, reset, kernel-log, fabric, ports, or a port "
+           "Only warn of these before the load: remap, ecc, reset, kernel-log, fabric, pci, ports, "
+           "or a port "
            "such as mlx5_2:1"),
       text("baseline", "FILE", "Judge speed against this file, in place of the built-in table"),
       {.name = "price_per_hour",

@@ -78,6 +78,18 @@ void leave_sizes_to_search(const Entry& entry, const GivenOptions& given, Case& 
   planned.label = entry.workload->label(planned.params);
 }
 
+/// In exclusive compute mode a GPU cannot be the near end of one copy and the far end of another.
+void take_turns_if_exclusive(const Workload& workload, const DeviceInfo& device,
+                             std::span<Variant> variants) {
+  for (Variant& variant : variants) {
+    if (!device.identity.flag("one_process") || !variant.params.has("dst_gpu") ||
+        !variant.params.has("mode"))
+      continue;
+    variant.params.set("mode", "alone");
+    variant.label = workload.label(variant.params);
+  }
+}
+
 class StepMaker {
  public:
   StepMaker(const Request& request, const Selection& selection, Plan& plan)
@@ -125,8 +137,9 @@ class StepMaker {
       if (!takes(entry, round, device) ||
           (device.fault && is_beyond_one_gpu && has_other_cases(device)))
         continue;
-      const std::vector<Variant> variants =
+      std::vector<Variant> variants =
           expand(entry, given, with_common_free_memory(device, plan_->devices));
+      if (request_->command == Command::check) take_turns_if_exclusive(workload, device, variants);
       steps_.resize(std::max(steps_.size(), first_step + variants.size()));
       require_few_enough(static_cast<double>(steps_.size()));
       for (std::size_t i = 0; i < variants.size(); ++i) {

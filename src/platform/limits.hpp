@@ -15,6 +15,10 @@ struct MemoryBudget {
   Bytes free;
 };
 
+/// The memory of the NUMA nodes that have CPUs. On Grace, each GPU's memory is a node without any,
+/// and /proc/meminfo counts it too. Nothing if the kernel shows no nodes.
+std::optional<MemoryBudget> cpu_node_memory(const SystemFiles& files);
+
 /// Returns nothing if the system does not report its memory.
 std::optional<MemoryBudget> memory_budget(const SystemFiles& files);
 

@@ -4,6 +4,8 @@
 #include <functional>
 #include <span>
 
+#include "base/units.hpp"
+
 namespace hotsoak {
 
 /// Calls `work(first, last)` for consecutive pieces of [0, count), on a thread for each of `cpus`.
@@ -11,5 +13,8 @@ namespace hotsoak {
 /// timing.
 void for_each_piece(std::span<const int> cpus, std::size_t count, std::size_t piece,
                     const std::function<void(std::size_t, std::size_t)>& work);
+
+/// How long the calling thread has run. Time that it waited for its core is not counted.
+Seconds thread_cpu_time();
 
 }  // namespace hotsoak

@@ -39,6 +39,7 @@ Json evidence_beside(const Json& document, const Evidence& evidence) {
           {"cases_under_way", std::move(begun)},
           {"sensors", evidence.windows},
           {"open_sensors", std::move(open_windows)},
+          {"host", evidence.host_windows},
           {"interrupted_by", text_or_null(evidence.interrupted_by)}};
 }
 
@@ -49,6 +50,7 @@ Evidence evidence_in(const Json& document) {
   Evidence evidence{.plan = plan,
                     .system = document.at("system"),
                     .windows = stored.at("sensors"),
+                    .host_windows = stored.value("host", Json::array()),
                     .finished = document.at("finished"),
                     .interrupted_by = text_at(stored, "interrupted_by")};
   evidence.plan.score_terms.clear();

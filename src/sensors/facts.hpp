@@ -19,4 +19,9 @@ inline void put_count(Fields& facts, std::string_view key, std::optional<double>
     facts.set(key, static_cast<std::int64_t>(*number * scale));
 }
 
+/// Sets `errors.NAME` if the counter is above zero.
+inline void put_errors(Fields& facts, const std::string& name, std::optional<double> count) {
+  if (count > 0.0) put_count(facts, "errors." + name, count);
+}
+
 }  // namespace hotsoak

@@ -5,8 +5,11 @@
 
 namespace hotsoak {
 
-/// Why no GPU can be used, on one line, and then numbered steps to mend that, one to a line.
-std::string diagnose_gpus(const GpuHardware& hardware, const DriverReport& report);
+/// Why no GPU can be used. Its text has the cause on one line, and then numbered steps to mend
+/// that, one to a line. Its kind says whether the node is to blame. `is_denied` is whether this
+/// process may not open the GPUs' files.
+Notice diagnose_gpus(const GpuHardware& hardware, const DriverReport& report,
+                     bool is_denied = false);
 
 /// `13.0` from 13000.
 std::string cuda_version_text(int version);

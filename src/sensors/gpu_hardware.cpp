@@ -3,24 +3,64 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 
+#include "model/facts.hpp"
 #include "platform/environment.hpp"
+#include "sensors/pci.hpp"
 
 namespace hotsoak {
 namespace {
 
-constexpr const char* pci_devices = "/sys/bus/pci/devices";
+/// AMD's desktop cards and its integrated graphics come under both classes of display.
+bool is_discrete_amd(const SystemFiles& files, const std::string& address,
+                     const std::string& pci_class) {
+  if (pci_class.starts_with("0x12")) return true;
+  // Firmware sets aside up to 2 GiB for integrated graphics, unless they are meant to compute.
+  if (const auto memory = files.number(pci_folder(address) / "mem_info_vram_total"))
+    return *memory > gibibytes(3).real();
+  return card_edge(files, address) != pci_folder(address) || !pci_class.starts_with("0x0300");
+}
 
-std::optional<PciGpu::Kind> kind_of(const std::string& vendor, const std::string& pci_class) {
-  const bool is_graphics = pci_class.starts_with("0x03");
-  // NVIDIA's workstation cards compute under the plain VGA class. AMD cards of that class are
-  // desktop graphics.
-  if (vendor == "0x10de" && is_graphics) return PciGpu::Kind::nvidia;
-  if (vendor == "0x1002" &&
-      (pci_class.starts_with("0x12") || (is_graphics && !pci_class.starts_with("0x0300")))) {
-    return PciGpu::Kind::amd_accelerator;
+std::optional<PciGpu> gpu_at(const SystemFiles& files, const std::string& address) {
+  using enum PciGpu::Kind;
+  const std::string vendor = files.text(pci_folder(address) / "vendor").value_or("");
+  const std::string pci_class = files.text(pci_folder(address) / "class").value_or("");
+  const bool is_accelerator = vendor == "0x1002" && pci_class.starts_with("0x12");
+  // A host's virtual functions are its guests' to test.
+  if ((!pci_class.starts_with("0x03") && !is_accelerator) ||
+      files.exists(pci_folder(address) / "physfn"))
+    return std::nullopt;
+  PciGpu gpu{.address = address,
+             .driver = pci_driver(files, address),
+             .is_compute_card = is_accelerator || pci_class.starts_with("0x0302")};
+  if (vendor == "0x10de") gpu.kind = nvidia;
+  if (vendor == "0x1002" && is_discrete_amd(files, address, pci_class)) gpu.kind = amd_accelerator;
+  // Intel's integrated graphics are on bus 0.
+  if (vendor == "0x8086" && address.find(":00:") == std::string::npos) gpu.kind = other_maker;
+  if (is_pass_through(gpu.driver.value_or(""))) gpu.kind = passed_through;
+  return gpu;
+}
+
+std::vector<PciGpu> gpus_on_bus(const SystemFiles& files) {
+  std::vector<PciGpu> gpus;
+  std::map<std::string, int> alike;
+  for (const auto& folder : files.list(pci_folder(""))) {
+    auto gpu = gpu_at(files, folder.filename());
+    if (!gpu) continue;
+    ++alike[pci_id(files, gpu->address)];
+    gpus.push_back(std::move(*gpu));
   }
-  return is_graphics ? std::optional(PciGpu::Kind::display) : std::nullopt;
+  const bool some_compute = std::ranges::any_of(gpus, [](const PciGpu& gpu) {
+    return gpu.kind != PciGpu::Kind::display && gpu.has_compute_driver();
+  });
+  for (PciGpu& gpu : gpus) {
+    gpu.is_compute_card |= alike[pci_id(files, gpu.address)] > 1;
+    if (some_compute && !gpu.is_compute_card && !gpu.has_compute_driver() &&
+        gpu.kind != PciGpu::Kind::passed_through)
+      gpu.kind = PciGpu::Kind::display;
+  }
+  return gpus;
 }
 
 }  // namespace
@@ -29,16 +69,20 @@ std::size_t GpuHardware::count(PciGpu::Kind kind) const {
   return static_cast<std::size_t>(std::ranges::count(on_bus, kind, &PciGpu::kind));
 }
 
+bool is_in_container(const SystemFiles& files) {
+  return files.exists("/.dockerenv") || files.exists("/run/.containerenv") ||
+         files.exists("/.singularity.d") || files.exists("/var/run/secrets/kubernetes.io") ||
+         files.exists("/run/systemd/container");
+}
+
 GpuHardware find_gpu_hardware(const SystemFiles& files) {
   GpuHardware hardware{
-      .on_bus = {},
+      .on_bus = gpus_on_bus(files),
       .has_device_files = files.exists("/dev/nvidiactl") || files.exists("/dev/nvgpu"),
       .under_wsl = files.exists("/dev/dxg"),
       .kernel_module_loaded =
           files.exists("/proc/driver/nvidia/version") || files.exists("/sys/module/nvidia"),
-      .in_container = files.exists("/.dockerenv") || files.exists("/run/.containerenv") ||
-                      files.exists("/.singularity.d") ||
-                      files.exists("/var/run/secrets/kubernetes.io"),
+      .in_container = is_in_container(files),
       .visible_devices = environment_variable("CUDA_VISIBLE_DEVICES")};
   hardware.has_kfd = files.exists("/dev/kfd");
   hardware.may_use_kfd = access(files.locate("/dev/kfd").c_str(), R_OK | W_OK) == 0;
@@ -49,26 +93,17 @@ GpuHardware find_gpu_hardware(const SystemFiles& files) {
 #ifdef __APPLE__
   hardware.has_metal = true;
 #endif
-  for (const auto& device : files.list(pci_devices)) {
-    if (const auto kind = kind_of(files.text(device / "vendor").value_or(""),
-                                  files.text(device / "class").value_or(""))) {
-      hardware.on_bus.push_back({.address = device.filename(),
-                                 .kind = *kind,
-                                 .driver = files.field(device / "uevent", "DRIVER").value_or("")});
-    }
-  }
   return hardware;
 }
 
 std::optional<int> numa_node_of(const SystemFiles& files, const std::string& pci_address) {
-  const double node =
-      files.number(std::filesystem::path(pci_devices) / pci_address / "numa_node").value_or(-1);
+  const double node = files.number(pci_folder(pci_address) / "numa_node").value_or(-1);
   return node < 0 ? std::nullopt : std::optional(static_cast<int>(node));
 }
 
 std::string pcie_route(const SystemFiles& files, const std::string& from, const std::string& to) {
-  const auto first = files.resolve(std::filesystem::path(pci_devices) / from);
-  const auto second = files.resolve(std::filesystem::path(pci_devices) / to);
+  const auto first = files.resolve(pci_folder(from));
+  const auto second = files.resolve(pci_folder(to));
   const auto [first_rest, second_rest] = std::ranges::mismatch(first, second);
   const auto is_bridge = [](const std::filesystem::path& part) {
     return std::ranges::count(part.native(), ':') == 2;
@@ -89,8 +124,7 @@ std::string pcie_route(const SystemFiles& files, const std::string& from, const 
 
 CpuList cpus_near(const SystemFiles& files, const std::string& pci_address,
                   const CpuList& granted) {
-  const std::string listed =
-      files.text(std::filesystem::path(pci_devices) / pci_address / "local_cpulist").value_or("");
+  const std::string listed = files.text(pci_folder(pci_address) / "local_cpulist").value_or("");
   CpuList near;
   if (!listed.empty())
     std::ranges::set_intersection(parse_cpu_list(listed), granted, std::back_inserter(near));

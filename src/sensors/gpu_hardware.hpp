@@ -10,13 +10,19 @@
 namespace hotsoak {
 
 struct PciGpu {
-  enum class Kind : std::uint8_t { nvidia, amd_accelerator, display };
+  /// `other_maker` is a discrete GPU that no back end drives. `passed_through` is kept for a
+  /// virtual machine.
+  enum class Kind : std::uint8_t { nvidia, amd_accelerator, other_maker, passed_through, display };
 
   /// `0000:17:00.0`.
   std::string address;
   Kind kind = Kind::display;
-  /// The kernel driver that holds it; empty if none does.
-  std::string driver{};
+  /// The kernel driver that holds it; empty if none does, and nothing if that cannot be read.
+  std::optional<std::string> driver{};
+  /// Whether it is surely there to compute: by its PCI class, or as one of several that are alike.
+  bool is_compute_card = false;
+
+  [[nodiscard]] bool has_compute_driver() const { return driver == "nvidia" || driver == "amdgpu"; }
 };
 
 /// What the file system shows of GPUs, with no call into any driver.
@@ -37,13 +43,17 @@ struct GpuHardware {
 
   [[nodiscard]] std::size_t count(PciGpu::Kind kind) const;
   [[nodiscard]] bool has_nvidia() const {
-    return has_device_files || count(PciGpu::Kind::nvidia) > 0;
+    return count(PciGpu::Kind::nvidia) > 0 ||
+           (has_device_files && count(PciGpu::Kind::passed_through) == 0);
   }
   /// Whether the node has a GPU. If so, testing only its CPU must not count as a pass.
   [[nodiscard]] bool has_any() const {
-    return has_nvidia() || count(PciGpu::Kind::amd_accelerator) > 0 || has_metal;
+    return has_nvidia() || count(PciGpu::Kind::amd_accelerator) > 0 ||
+           count(PciGpu::Kind::other_maker) > 0 || has_metal;
   }
 };
+
+bool is_in_container(const SystemFiles& files);
 
 GpuHardware find_gpu_hardware(const SystemFiles& files);
 

@@ -14,9 +14,12 @@
 #include "platform/launcher.hpp"
 #include "platform/limits.hpp"
 #include "platform/scratch_file.hpp"
+#include "sensors/cpu/cores.hpp"
 #include "sensors/facts.hpp"
-#include "sensors/kernel_log.hpp"
+#include "sensors/gpu_hardware.hpp"
+#include "sensors/host_sensor.hpp"
 #include "sensors/network.hpp"
+#include "sensors/pci.hpp"
 
 namespace hotsoak {
 namespace {
@@ -41,6 +44,8 @@ void put_machine(Fields& facts, const SystemFiles& files) {
     facts.set("os", *name);
   }
   facts.merge({{"kernel", std::data(names.release)}, {"architecture", std::data(names.machine)}});
+  facts.set("virtual_machine", is_virtual_machine(files));
+  facts.set("in_container", is_in_container(files));
   put_count(facts, "uptime_seconds", files.number("/proc/uptime"));
 }
 
@@ -60,6 +65,10 @@ void put_cpu(Fields& facts, const SystemFiles& files, const Topology& topology) 
   if (topology.sockets() > 0) put_count(facts, "sockets", topology.sockets());
   put_count(facts, "cores", topology.one_per_core(permitted).size());
   put_count(facts, "threads", permitted.size());
+  const auto all = thread_counts(files).value_or(ThreadCounts{.online = permitted.size()});
+  put_count(facts, "online_cores", online_cores(files).value_or(facts.count("cores")));
+  put_count(facts, "online_threads", all.online);
+  if (all.offline > 0) put_count(facts, "offline_threads", all.offline);
   facts.set("granted_cpus", format_cpu_list(topology.granted_cpus()));
   if (const auto quota = cpu_quota(files)) facts.set("cpu_quota", *quota);
   const std::filesystem::path clocks =
@@ -97,6 +106,9 @@ void put_memory(Fields& facts, const SystemFiles& files) {
        {"free_swap_bytes", "SwapFree"}}};
   for (const auto& [key, name] : sizes)
     put_count(facts, key, files.numeric_field("/proc/meminfo", name), 1024);
+  if (const auto own = cpu_node_memory(files)) put_count(facts, "memory_bytes", own->total.real());
+  if (const auto kib = files.numeric_field("/proc/meminfo", "HardwareCorrupted"); kib > 0.0)
+    put_count(facts, "corrupted_memory_bytes", kib, 1024);
   // always [madvise] never
   const std::string modes = files.text("/sys/kernel/mm/transparent_hugepage/enabled").value_or("");
   if (modes.find('[') != std::string::npos)
@@ -112,45 +124,6 @@ std::vector<Fields> numa_rows(const SystemFiles& files, const Topology& topology
     put_text(
         row, "distances",
         files.text("/sys/devices/system/node/node" + std::to_string(node.number) + "/distance"));
-  }
-  return rows;
-}
-
-/// Empty for the bridges and the chipset, of which a server has hundreds.
-std::string pci_kind(const std::string& vendor, const std::string& pci_class) {
-  if (vendor == "0x10de" && pci_class.starts_with("0x0680")) return "nvswitch";
-  constexpr std::array<std::pair<const char*, const char*>, 5> kinds{{{"0x01", "storage"},
-                                                                      {"0x02", "network"},
-                                                                      {"0x03", "gpu"},
-                                                                      {"0x0c06", "network"},
-                                                                      {"0x12", "accelerator"}}};
-  for (const auto& [start, kind] : kinds) {
-    if (pci_class.starts_with(start)) return kind;
-  }
-  return "";
-}
-
-std::vector<Fields> pci_rows(const SystemFiles& files) {
-  std::vector<Fields> rows;
-  for (const auto& folder : files.list("/sys/bus/pci/devices")) {
-    const std::string vendor = files.text(folder / "vendor").value_or("");
-    const std::string kind = pci_kind(vendor, files.text(folder / "class").value_or(""));
-    if (kind.empty()) continue;
-    Fields& row = rows.emplace_back(Fields{{"pci_address", folder.filename()}, {"kind", kind}});
-    put_text(row, "id", lower_case(files.field(folder / "uevent", "PCI_ID").value_or("")));
-    put_text(row, "driver", files.field(folder / "uevent", "DRIVER"));
-    put_count(row, "numa_node", files.number(folder / "numa_node"));
-    if (const auto speed = files.number(folder / "current_link_speed"))
-      row.set("link_gt_s", *speed);
-    if (const auto width = files.number(folder / "current_link_width");
-        width > 0.0 && width <= 32.0) {
-      put_count(row, "link_width", width);
-      put_count(row, "max_link_width", files.number(folder / "max_link_width"));
-    }
-    // Devices that share the start of this are behind the same root or switch.
-    const std::string path = files.resolve(folder).parent_path();
-    if (const std::size_t root = path.find("/pci0"); root != std::string::npos)
-      row.set("upstream", path.substr(root + 1));
   }
   return rows;
 }
@@ -196,6 +169,9 @@ Fields variables_that_matter() {
                            "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE",
                            "CUBLAS_WORKSPACE_CONFIG",
                            "NVIDIA_VISIBLE_DEVICES",
+                           "HIP_VISIBLE_DEVICES",
+                           "ROCR_VISIBLE_DEVICES",
+                           "NCCL_SOCKET_IFNAME",
                            "NCCL_P2P_DISABLE",
                            "NCCL_P2P_LEVEL",
                            "NCCL_NVLS_ENABLE",
@@ -241,7 +217,8 @@ Inventory take_inventory(const SystemFiles& files, const Topology& topology,
                          std::span<const DeviceInfo> devices) {
   Inventory inventory{.facts = {},
                       .tables = {{"numa_nodes", numa_rows(files, topology)},
-                                 {"pci_devices", pci_rows(files)},
+                                 {"pci_devices", pci_devices(files)},
+                                 {"memory_controllers", memory_controllers(files)},
                                  {"partitions", partition_rows(files)},
                                  {"network_links", network_links(files)},
                                  {"rdma_ports", rdma_ports(files)}},
@@ -261,8 +238,7 @@ Inventory take_inventory(const SystemFiles& files, const Topology& topology,
     gpu.merge(device.identity);
     if (device.fault) gpu.set("fault", device.fault->reason);
   }
-  if (auto errors = gpus.empty() ? std::nullopt : logged_gpu_errors(files))
-    inventory.tables["logged_gpu_errors"] = std::move(*errors);
+  KernelLog(files).read_into(inventory);
   return inventory;
 }
 

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <cstdlib>
 
 #include "base/text.hpp"
 #include "platform/descriptor.hpp"
@@ -33,6 +34,34 @@ std::optional<std::string> state_name(const std::optional<std::string>& text) {
   return text ? std::optional(split(*text, ':').back()) : std::nullopt;
 }
 
+/// Whether the host and this process are meant to use the port.
+void put_use(Fields& port, const SystemFiles& files, const std::filesystem::path& adapter) {
+  if (files.exists(adapter / "device/physfn")) port.set("virtual_function", true);
+  const auto verbs = files.list(adapter / "device/infiniband_verbs", "uverbs");
+  if (!verbs.empty() && !files.exists("/dev/infiniband" / verbs.front().filename()))
+    port.set("not_granted", true);
+  // InfiniBand works without its IP interface.
+  const auto interfaces = files.list(adapter / "device/net");
+  if (interfaces.size() != 1 || port.text_or_empty("link_layer") == "InfiniBand") return;
+  const auto flags = files.text(interfaces.front() / "flags");
+  if (flags && (std::strtoul(flags->c_str(), nullptr, 16) & IFF_UP) == 0) {
+    port.set("switched_off", true);
+  } else if (files.text(interfaces.front() / "operstate") == "down") {
+    // An EFA port always says that it is active.
+    port.set("state", "DOWN");
+  }
+}
+
+void put_error_counts(Fields& port, const SystemFiles& files, const std::filesystem::path& folder) {
+  if (port.flag("virtual_function")) return;
+  for (const char* name :
+       {"symbol_error", "link_downed", "link_error_recovery", "port_rcv_errors",
+        "local_link_integrity_errors", "excessive_buffer_overrun_errors", "port_xmit_discards"})
+    put_errors(port, name, files.number(folder / "counters" / name));
+  for (const char* name : {"rnr_nak_retry_err", "local_ack_timeout_err", "roce_slow_restart"})
+    put_errors(port, name, files.number(folder / "hw_counters" / name));
+}
+
 }  // namespace
 
 std::vector<Fields> network_links(const SystemFiles& files) {
@@ -51,12 +80,6 @@ std::vector<Fields> network_links(const SystemFiles& files) {
 }
 
 std::vector<Fields> rdma_ports(const SystemFiles& files) {
-  constexpr std::array error_counters{"symbol_error",
-                                      "link_downed",
-                                      "link_error_recovery",
-                                      "port_rcv_errors",
-                                      "local_link_integrity_errors",
-                                      "excessive_buffer_overrun_errors"};
   std::vector<Fields> ports;
   for (const auto& adapter : files.list("/sys/class/infiniband")) {
     for (const auto& folder : files.list(adapter / "ports")) {
@@ -69,10 +92,8 @@ std::vector<Fields> rdma_ports(const SystemFiles& files) {
       put_text(port, "board", files.text(adapter / "board_id"));
       put_text(port, "firmware", files.text(adapter / "fw_ver"));
       put_text(port, "pci_address", files.field(adapter / "device/uevent", "PCI_SLOT_NAME"));
-      for (const std::string counter : error_counters) {
-        if (const auto count = files.number(folder / "counters" / counter); count > 0.0)
-          put_count(port, "errors." + counter, count);
-      }
+      put_use(port, files, adapter);
+      put_error_counts(port, files, folder);
     }
   }
   return ports;

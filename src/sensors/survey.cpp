@@ -7,6 +7,7 @@
 #include "base/awake_clock.hpp"
 #include "platform/installation.hpp"
 #include "platform/process.hpp"
+#include "sensors/pci.hpp"
 
 namespace hotsoak {
 namespace {
@@ -26,8 +27,7 @@ std::vector<message::Message> collect(ChildProcess& child, std::size_t expected,
   return messages;
 }
 
-DriverReport ask_driver(const std::string& backend, Seconds timeout) {
-  ChildProcess child(own_executable(), {"hotsoak", "__discover"});
+DriverReport ask_driver(ChildProcess& child, const std::string& backend, Seconds timeout) {
   child.channel().send(message::Note{backend});
   auto messages = collect(child, 1, timeout);
   const bool has_loaded = !messages.empty();
@@ -44,7 +44,7 @@ DriverReport ask_driver(const std::string& backend, Seconds timeout) {
   if (!has_loaded)
     return {.state = DriverState::plugin_does_not_load,
             .detail = std::string(backend == "cuda" ? "CUDA's" : "LibTorch's") +
-                      " libraries did not load within --timeout"};
+                      " libraries did not load within --driver-timeout"};
   return {.state = DriverState::hung,
           .detail = "the GPU driver was silent for " + format_duration(timeout) +
                     " while listing the GPUs"};
@@ -68,23 +68,37 @@ void add_facts(DeviceInfo& gpu, const Fields& facts) {
 
 Seconds telemetry_patience(Seconds timeout) { return std::min(timeout, Seconds(30)); }
 
-GpuSurvey survey_gpus(const std::string& backend, Seconds timeout) {
-  GpuSurvey survey{.report = ask_driver(backend, timeout)};
+GpuSurvey survey_gpus(const std::string& backend, const GpuHardware& hardware, Seconds timeout) {
+  ChildProcess lister(own_executable(), {"hotsoak", "__discover"});
+  GpuSurvey survey{.report = ask_driver(lister, backend, timeout)};
   if (survey.report.state == DriverState::hung) return survey;
   std::vector<DeviceInfo>& gpus = survey.report.gpus;
-
-  ChildProcess child(own_executable(), {"hotsoak", "__describe"});
-  child.channel().send(message::Watch{.devices = gpus});
+  message::Watch question{.devices = gpus};
+  for (const PciGpu& card : hardware.on_bus) {
+    const auto is_it = [&](const DeviceInfo& gpu) { return gpu.id().pci_address == card.address; };
+    if (card.kind == PciGpu::Kind::nvidia && std::ranges::none_of(gpus, is_it))
+      question.unlisted.push_back(card.address);
+  }
+  survey.keeper = std::make_shared<ChildProcess>(own_executable(),
+                                                 std::vector<std::string>{"hotsoak", "__describe"});
+  ChildProcess& child = *survey.keeper;
+  child.channel().send(question);
   std::map<std::string, Fields> facts;
   for (const DeviceInfo& gpu : gpus)
     facts[gpu.name].set("telemetry_error",
                         backend == "cuda" ? "NVML does not answer" : "its sensors do not answer");
-  for (const auto& heard : collect(child, gpus.size() + 1, telemetry_patience(timeout))) {
+  for (const auto& heard : collect(child, gpus.size() + 2, timeout)) {
     if (const auto* described = std::get_if<message::GpuFacts>(&heard))
       facts[described->device] = described->facts;
     if (const auto* lost = std::get_if<message::LostGpus>(&heard)) survey.lost = lost->numbers;
+    if (const auto* files = std::get_if<message::GpuFiles>(&heard)) survey.files = *files;
   }
-  for (DeviceInfo& gpu : gpus) add_facts(gpu, facts[gpu.name]);
+  for (DeviceInfo& gpu : gpus) {
+    add_facts(gpu, facts[gpu.name]);
+    add_slot_facts(SystemFiles(), gpu.identity);
+  }
+  // The lister has files to remove.
+  lister.ask_to_end(Seconds(1));
   return survey;
 }
 

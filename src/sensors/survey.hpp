@@ -1,6 +1,11 @@
 #pragma once
 
 #include "model/gpu_survey.hpp"
+#include "model/messages.hpp"
+#include "platform/process.hpp"
+#include "sensors/gpu_hardware.hpp"
+
+#include <memory>
 
 namespace hotsoak {
 
@@ -9,10 +14,14 @@ struct GpuSurvey {
   DriverReport report;
   /// NVML's numbers for GPUs that have fallen off the bus.
   std::vector<int> lost{};
+  message::GpuFiles files{};
+  /// A process that holds the driver open. Without persistence mode, the driver otherwise shuts the
+  /// GPUs down between two of ours, and takes many seconds to start them again.
+  std::shared_ptr<ChildProcess> keeper{};
 };
 
 /// Asks that back end's GPU driver in child processes, each of which has `timeout` to answer.
-GpuSurvey survey_gpus(const std::string& backend, Seconds timeout);
+GpuSurvey survey_gpus(const std::string& backend, const GpuHardware& hardware, Seconds timeout);
 
 /// The longest that anything waits for telemetry to start. Without it a run still goes on.
 Seconds telemetry_patience(Seconds timeout);

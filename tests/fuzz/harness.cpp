@@ -45,7 +45,9 @@ std::span<const Harness> harnesses() {
                                                       {"safetensors", take_safetensors},
                                                       {"suite", take_suite},
                                                       {"baseline", take_baseline},
-                                                      {"policy", take_policy}});
+                                                      {"policy", take_policy},
+{"inventory", take_inventory_file},
+{"kernel_log", take_kernel_log}});
   return all;
 }
 

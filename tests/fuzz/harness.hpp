@@ -51,6 +51,8 @@ bool take_idx(std::string_view input, const ScratchFolder& folder);
 bool take_safetensors(std::string_view input, const ScratchFolder& folder);
 bool take_suite(std::string_view input, const ScratchFolder& folder);
 bool take_policy(std::string_view input, const ScratchFolder& folder);
+bool take_inventory_file(std::string_view input, const ScratchFolder& folder);
+bool take_kernel_log(std::string_view input, const ScratchFolder& folder);
 bool take_baseline(std::string_view input, const ScratchFolder& folder);
 
 }  // namespace hotsoak::test::fuzz

@@ -1,4 +1,4 @@
-// The harnesses of suites, baselines and policies.
+// The harnesses of suites, baselines, policies and inventories.
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +11,8 @@
 #include "plan/settings.hpp"
 #include "plan/sweep.hpp"
 #include "workloads/workload.hpp"
+#include "plan/files/inventory_file.hpp"
+#include "judge/shortfalls.hpp"
 
 namespace hotsoak::test::fuzz {
 namespace {
@@ -74,6 +76,16 @@ bool take_policy(std::string_view input, const ScratchFolder& folder) {
     require(!rule->threshold || std::isfinite(threshold_of(*policy, *rule)),
             "a threshold is a number");
   }
+  return true;
+}
+
+bool take_inventory_file(std::string_view input, const ScratchFolder& folder) {
+  folder.write("good.json", input);
+  const auto inventory =
+      unless_refused([&] { return read_inventory(folder.path() / "good.json"); });
+  if (!inventory) return false;
+  const Hardware good = hardware_in(*inventory);
+  require(shortfalls_of(good, good, false).empty(), "a node has as much as it has");
   return true;
 }
 

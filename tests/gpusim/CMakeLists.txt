@@ -33,6 +33,10 @@ target_include_directories(gpusim_cuda SYSTEM PRIVATE ${nccl_INCLUDE_DIR} ${nvsh
 driver_library(nvidia-ml nvml.cpp)
 target_link_libraries(gpusim_nvidia-ml PRIVATE found::nvml)
 
+add_library(device_files SHARED device_files.cpp)
+target_link_libraries(device_files PRIVATE gpusim_node ${CMAKE_DL_LIBS})
+add_dependencies(gpusim device_files)
+
 add_library(gpusim_cublasLt SHARED cublaslt_library.cpp)
 target_link_libraries(gpusim_cublasLt PRIVATE gpusim_headers)
 # The plugin asks for symbols of a version that is named after the library.
@@ -77,4 +81,5 @@ foreach(sanitizer ASAN TSAN)
 endforeach()
 configure_file(gpusim.sh ${PROJECT_BINARY_DIR}/bin/gpusim @ONLY)
 
+configure_file(host.sh ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/host.sh COPYONLY)
 add_subdirectory(proofs)

@@ -94,6 +94,7 @@ void Context::enqueue_wait(cudaStream_t stream, const double& time) {
 
 double Context::speed() const {
   if (gpu_->has("slow") || gpu_->has("busy")) return 0.35;
+  if (gpu_->has("trailing")) return 0.92;
   if (gpu_->has("sag")) return 1 - (0.2 * gpu_->warmth());
   if (gpu_->has("mig")) return 0.25;
   return gpu_->has("low-power") ? 0.6 : 1;

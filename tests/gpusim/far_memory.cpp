@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t granule = 65536;
 
 bool can_reach(const Gpu& one, const Gpu& other) {
-  return &one != &other && !one.has("no-peer") && !other.has("no-peer");
+  return &one != &other && !one.has("no-peer") && !other.has("no-peer") && !one.has("confidential") && !other.has("confidential");
 }
 
 SharedFile& file_of(CUmemGenericAllocationHandle handle) {
@@ -79,9 +79,13 @@ cudaError_t cudaIpcCloseMemHandle(void* address) {
 }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  const Gpu& gpu = *visible_gpus().at(static_cast<std::size_t>(device));
+  if (attribute == CU_DEVICE_ATTRIBUTE_HOST_NUMA_MULTINODE_IPC_SUPPORTED) {
+    *value = gpu.has("no-host-handles") ? 0 : 1;
+    return CUDA_SUCCESS;
+  }
   if (attribute != CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_FABRIC_SUPPORTED)
     return CUDA_ERROR_NOT_SUPPORTED;
-  const Gpu& gpu = *visible_gpus().at(static_cast<std::size_t>(device));
   *value = gpu.has("fabric") || gpu.has("board") ? 1 : 0;
   return CUDA_SUCCESS;
 }

@@ -7,24 +7,36 @@ gpu_faults='flip nan stuck slow sag busy noisy hang lost gone ecc ecc-corrected 
   remap-failed unregistered xid app-xid hot warm warming throttle
   power-cap narrow-pcie nvlink-down nvlinks-off no-init no-blas exclusive nvml-unsupported nvml-block
   corrupt corrupt-pair slow-links slow-pair links-down pair-down no-peer no-imex split-clique
-  needs-reset reset-needed-before retirement-pending sram-worn nvlink-errors link-xid no-network no-nvshmem no-cudnn'
+  needs-reset reset-needed-before retirement-pending sram-worn nvlink-errors link-xid no-network no-nvshmem no-cudnn
+  dead init-failed unbound fell-off ecc-before ecc-storm retired-pages unrepairable inforom logged-xid
+  fatal-link-xid drain-p2p slow-pcie pcie-replays pcie-errors pcie-fatal nvlink-storm nvlink-replays
+  nvlink-recovery nvlink-symbols nvlink-bit-errors c2c-down c2c-storm fabric-unhealthy fabric-degrades
+  clock-stuck trailing nvml-fails'
 variants='known low-power one-process bridged fabric board mig vgpu low-limit turing maxwell
-  nvlink5 nvlinks-asleep forbidden blas-defects cudnn-keeps-nan power-lags'
-node_faults='no-driver old-driver stub mismatch no-fabric driver-hang no-nvml'
+  nvlink5 nvlinks-asleep forbidden blas-defects cudnn-keeps-nan power-lags
+  x8-slot gen3-slot vfio denied cured-xid tenant-xid thermal-blip stray-reading confidential integrated
+  no-host-handles'
+node_faults='no-driver old-driver stub mismatch no-fabric driver-hang no-nvml dead-driver slow-start
+  revoked wrong-interface'
+host_faults='port-down port-slow port-drops port-flaps port-symbols adapter-unstarted adapter-narrow adapter-lost
+  adapter-aer adapter-stops drive-slow drive-stops host-ecc host-ecc-before machine-check'
+machines='hgx-h100 hgx-b200 gb200 gh200x4 pcie8'
 
 refuse() {
   cat >&2 <<END
 gpusim: $1
-usage: gpusim [--gpus N] [--fault NAME[@GPU],...] [--sanitize address|thread]
+usage: gpusim [--gpus N | --machine NAME] [--fault NAME[@GPU],...] [--sanitize address|thread]
               [--ranks N] [--fabric] COMMAND...
 Faults of a GPU (of all, without @): $gpu_faults
 Kinds of GPU, given in the same way: $variants
 Faults of the node: $node_faults
+Machines: $machines
+Faults of a machine's other parts: $host_faults
 END
   exit 2
 }
 
-gpus=1 faults='' sanitizer='' ranks=''
+gpus=1 faults='' sanitizer='' ranks='' machine=''
 while [[ ${1:-} == --* ]]; do
   if [[ $1 == --fabric ]]; then
     faults=${faults:+$faults,}fabric
@@ -34,6 +46,7 @@ while [[ ${1:-} == --* ]]; do
   [[ $# -ge 2 ]] || refuse "$1 needs a value"
   case $1 in
     --gpus) gpus=$2 ;;
+    --machine) machine=$2 ;;
     --fault) faults=${faults:+$faults,}$2 ;;
     --sanitize) sanitizer=$2 ;;
     --ranks) ranks=$2 ;;
@@ -42,9 +55,15 @@ while [[ ${1:-} == --* ]]; do
   shift 2
 done
 [[ $# -gt 0 ]] || refuse "no command"
+if [[ -n $machine ]]; then
+  [[ " $machines " == *" $machine "* ]] || refuse "unknown machine $machine"
+  gpus=$([[ $machine == g* ]] && echo 4 || echo 8)
+else
+  host_faults=''
+fi
 [[ $gpus =~ ^[1-9][0-9]?$ ]] || refuse "--gpus takes 1 to 99"
 for fault in ${faults//,/ }; do
-  [[ " $gpu_faults $variants $node_faults " == *[[:space:]]"${fault%@*}"[[:space:]]* ]] || refuse "unknown fault $fault"
+  [[ " $gpu_faults $variants $node_faults $host_faults " == *[[:space:]]"${fault%@*}"[[:space:]]* ]] || refuse "unknown fault $fault"
   [[ $fault != *@* || (${fault#*@} =~ ^(0|[1-9][0-9]*)$ && ${fault#*@} -lt $gpus) ]] || refuse "$fault names no GPU"
 done
 
@@ -56,7 +75,7 @@ if [[ -n $ranks ]]; then
   # shellcheck disable=SC2016
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 exec "@MPIEXEC_EXECUTABLE@" --oversubscribe -n "$ranks" \
     sh -c 'GPUSIM_NODE=$OMPI_COMM_WORLD_RANK HOTSOAK_NODE=sim$OMPI_COMM_WORLD_RANK OMPI_COMM_WORLD_LOCAL_SIZE=1 exec "$@"' sh \
-    "${BASH_SOURCE[0]}" --gpus "$gpus" --fault "$faults" --sanitize "$sanitizer" "$@"
+    "${BASH_SOURCE[0]}" --gpus "$gpus" --machine "$machine" --fault "$faults" --sanitize "$sanitizer" "$@"
 fi
 
 node=$(mktemp -d)
@@ -68,24 +87,19 @@ ln -s "$libraries" "$node/lib"
 # The real machine's /proc and limits, with the simulated GPUs on its PCI bus.
 if [[ -z ${HOTSOAK_SYSTEM_ROOT:-} ]]; then
   export HOTSOAK_SYSTEM_ROOT=$node/root
-  mkdir -p "$node/root/sys"
-  ln -s /proc /etc "$node/root"
+  mkdir -p "$node/root/sys" "$node/root/proc"
+  ln -s /etc "$node/root"
+  ln -s /proc/{self,cpuinfo,loadavg,meminfo,stat,uptime,vmstat} "$node/root/proc"
   ln -s /sys/fs "$node/root/sys"
+elif [[ -n $machine ]]; then
+  refuse "--machine makes its own HOTSOAK_SYSTEM_ROOT"
 fi
-mkdir -p "$HOTSOAK_SYSTEM_ROOT/dev"
-touch "$HOTSOAK_SYSTEM_ROOT/dev/nvidiactl"
-[[ ,$faults, != *,fabric,* ]] || mkdir -p "$HOTSOAK_SYSTEM_ROOT/dev/nvidia-caps-imex-channels/channel0"
-for ((gpu = 0; gpu < gpus; ++gpu)); do
-  slot=$HOTSOAK_SYSTEM_ROOT/sys/bus/pci/devices/$(printf '0000:%02x:00.0' $((16 + gpu)))
-  mkdir -p "$slot"
-  echo 0x10de >"$slot/vendor"
-  echo 0xfff0 >"$slot/device"
-  echo 0x030200 >"$slot/class"
-done
-
+# shellcheck source=tests/gpusim/host.sh
+source "$libraries/host.sh"
 export HOTSOAK_REFERENCES=${HOTSOAK_REFERENCES:-"@CMAKE_CURRENT_SOURCE_DIR@/references.yaml"}
 
 preload="$node/lib/libcuda.so.1 $node/lib/libnvidia-ml.so.1 $node/lib/libcublasLt.so"
+[[ ! ,$faults, =~ ,(dead|denied|revoked)[@,] ]] || preload+=" $node/lib/libdevice_files.so"
 launcher=()
 case $sanitizer in
   '') ;;
@@ -105,5 +119,5 @@ esac
 # A sanitizer's dlopen loses the run path of the plugin that calls it.
 [[ -z $sanitizer ]] || launcher+=(env "LD_LIBRARY_PATH=$(dirname "@cudnn_LIBRARY@")${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}")
 
-"${launcher[@]}" env LD_PRELOAD="$preload" GPUSIM_GPUS="$gpus" GPUSIM_FAULTS="$faults" \
+"${launcher[@]}" env LD_PRELOAD="$preload" GPUSIM_GPUS="$gpus" GPUSIM_FAULTS="$faults" GPUSIM_MACHINE="$machine" \
   GPUSIM_STATE="$node/state" GPUSIM_TWIN="${GPUSIM_TWIN:-$libraries/twin${sanitizer:+-$sanitizer}.so}" "$@"

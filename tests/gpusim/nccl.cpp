@@ -37,6 +37,7 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
 }
 
 ncclResult_t ncclCommInitRank(ncclComm_t* joined, int ranks, ncclUniqueId id, int rank) {
+  if (Context::current()->gpu().has("wrong-interface")) never_return();
   SharedFile invitation{};
   std::memcpy(&invitation, &id, sizeof invitation);
   *joined = reinterpret_cast<ncclComm_t>(new Meeting(invitation, rank, ranks));

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <thread>
+#include <filesystem>
+#include <fstream>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -22,6 +24,24 @@ double now() {
   return hotsoak::Seconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+/// Plants what host.sh has laid out for the time under load.
+void change_host() {
+  const std::filesystem::path later = environment_variable("GPUSIM_STATE").value_or("") + ".later";
+  const std::filesystem::path root = environment_variable("HOTSOAK_SYSTEM_ROOT").value_or("");
+  if (!exists(later)) return;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(later)) {
+    if (!entry.is_regular_file()) continue;
+    const std::filesystem::path target = root / entry.path().lexically_relative(later);
+    if (target.filename() == "kmsg") {
+      std::ofstream(target, std::ios::app) << std::ifstream(entry.path()).rdbuf();
+    } else {
+      // Whole, as sysfs gives it.
+      copy_file(entry.path(), target.string() + ".new");
+      std::filesystem::rename(target.string() + ".new", target);
+    }
+  }
+}
+
 std::vector<Gpu> read_gpus() {
   const int count = std::stoi(environment_variable("GPUSIM_GPUS").value_or("0"));
   const hotsoak::Descriptor file(
@@ -35,6 +55,9 @@ std::vector<Gpu> read_gpus() {
       const std::vector<std::string> parts = split(item, '@');
       if (parts.size() == 1 || parts[1] == std::to_string(index)) faults.insert(parts[0]);
     }
+    if (machine().name == "gb200") faults.insert("fabric");
+    if (machine().has_nvlink5) faults.insert("nvlink5");
+    if (machine().joined == Joined::not_at_all) faults.insert("no-peer");
     gpus.emplace_back(index, faults, static_cast<Load*>(shared)[index]);
   }
   return gpus;
@@ -43,7 +66,7 @@ std::vector<Gpu> read_gpus() {
 std::vector<const Gpu*> read_visible() {
   std::vector<const Gpu*> present;
   for (const Gpu& gpu : all_gpus()) {
-    if (!gpu.has("gone")) present.push_back(&gpu);
+    if (!gpu.is_gone() && !gpu.is_unlisted()) present.push_back(&gpu);
   }
   const auto wanted = environment_variable("CUDA_VISIBLE_DEVICES");
   if (!wanted) return present;
@@ -64,7 +87,7 @@ std::vector<const Gpu*> read_visible() {
 
 void Gpu::count_timing() const {
   if (load_->timings == 0) load_->began_seconds = now();
-  ++load_->timings;
+  if (++load_->timings == 3 && index_ == 0) change_host();
 }
 
 double Gpu::warmth() const {
@@ -73,7 +96,7 @@ double Gpu::warmth() const {
 
 std::string Gpu::name() const {
   if (has("known")) return "Simulated Known GPU";
-  return has("board") ? "Simulated SXM GPU" : "Simulated GPU";
+  return has("board") ? "Simulated SXM GPU" : std::string("Simulated ") + machine().model;
 }
 
 std::array<char, 16> Gpu::uuid_bytes(bool of_instance) const {
@@ -92,6 +115,16 @@ const std::vector<Gpu>& all_gpus() {
   static const std::vector<Gpu> gpus = read_gpus();
   return gpus;
 }
+
+const Machine& machine() {
+  static const Machine chosen = [] {
+    const auto* found = std::ranges::find(machines, environment_variable("GPUSIM_MACHINE").value_or(""), &Machine::name);
+    return found == machines.end() ? Machine{} : *found;
+  }();
+  return chosen;
+}
+
+bool is_revoked() { return !all_gpus().empty() && all_gpus().front().struck_by("revoked"); }
 
 const std::vector<const Gpu*>& visible_gpus() {
   static const std::vector<const Gpu*> gpus = read_visible();

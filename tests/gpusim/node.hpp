@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "gpusim/machines.hpp"
+
 /// The simulated machine, as gpusim.sh describes it in the environment.
 namespace gpusim {
 
@@ -31,7 +33,13 @@ class Gpu {
   [[nodiscard]] bool struck_by(std::string_view fault) const {
     return has(fault) && timings() >= 3;
   }
-  [[nodiscard]] bool is_lost() const { return has("gone") || struck_by("lost"); }
+  [[nodiscard]] bool is_lost() const { return is_gone() || struck_by("lost"); }
+  /// Whether it fell off the bus before the run.
+  [[nodiscard]] bool is_gone() const { return has("gone") || has("fell-off"); }
+  /// Whether the driver leaves it out of its lists.
+  [[nodiscard]] bool is_unlisted() const {
+    return has("dead") || has("init-failed") || has("unbound") || has("vfio") || has("denied");
+  }
 
   /// Intervals timed on it by any process, which is how its sensors learn of load.
   [[nodiscard]] std::uint64_t timings() const { return load_->timings; }
@@ -55,6 +63,9 @@ class Gpu {
 int node_number();
 
 const std::vector<Gpu>& all_gpus();
+const Machine& machine();
+/// Whether the node's container has lost the GPUs' device files.
+bool is_revoked();
 
 /// Those that CUDA_VISIBLE_DEVICES leaves, in its order.
 const std::vector<const Gpu*>& visible_gpus();

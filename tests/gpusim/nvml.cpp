@@ -16,7 +16,21 @@
 namespace gpusim {
 namespace {
 
-constexpr unsigned nvlinks = 4;
+/// A card with no peer access has no NVLink either, unless it is on a board.
+unsigned nvlinks_of(const Gpu& gpu) {
+  return gpu.has("no-peer") && !gpu.has("board") && machine().name.empty() ? 0 : machine().nvlinks;
+}
+
+/// Those that the driver lists, in NVML's order.
+std::vector<const Gpu*> listed_gpus() {
+  std::vector<const Gpu*> listed;
+  for (const Gpu& gpu : all_gpus()) {
+    if (!gpu.is_unlisted()) listed.insert(listed.begin(), &gpu);
+  }
+  return listed;
+}
+
+constexpr unsigned own_instance = 2;
 
 struct EventSet {
   nvmlDevice_t device = nullptr;
@@ -37,6 +51,7 @@ nvmlReturn_t status_of(nvmlDevice_t device) {
   const Gpu& gpu = gpu_of(device);
   if (gpu.has("nvml-block")) never_return();
   if (gpu.is_lost()) return NVML_ERROR_GPU_IS_LOST;
+  if (is_revoked() || gpu.struck_by("nvml-fails")) return NVML_ERROR_UNKNOWN;
   if (is_instance(device)) return NVML_ERROR_INVALID_ARGUMENT;
   return gpu.has("nvml-unsupported") ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
 }
@@ -61,6 +76,7 @@ int watts_of(const Gpu& gpu) { return gpu.has("power-cap") ? 300 : 200 + gpu.ind
 
 int temperature_of(const Gpu& gpu) {
   if (gpu.struck_by("hot")) return 97;
+  if (gpu.has("stray-reading") && gpu.timings() % 2 == 1) return 511;
   if (gpu.has("sag") || gpu.has("warming")) return 50 + static_cast<int>(30 * gpu.warmth());
   return gpu.struck_by("warm") ? 91 : 50 + gpu.index();
 }
@@ -72,7 +88,32 @@ bool is_down(const Gpu& gpu, unsigned link) {
 /// The header gives the old call only two states, and does not say which a sleeping link has.
 bool is_asleep(const Gpu& gpu) { return gpu.has("nvlinks-asleep") && gpu.timings() >= 3; }
 
-unsigned link_errors_of(const Gpu& gpu) { return gpu.struck_by("nvlink-errors") ? 2 : 1; }
+/// Every counter has old errors, which are not this run's.
+unsigned count_after(const Gpu& gpu, const char* fault, unsigned rise = 1) {
+  return gpu.struck_by(fault) ? 1 + rise : 1;
+}
+
+unsigned crc_errors_of(const Gpu& gpu) {
+  return count_after(gpu, "nvlink-errors") + count_after(gpu, "nvlink-storm", 5000);
+}
+
+std::optional<unsigned> nvlink5_field_of(const Gpu& gpu, unsigned id) {
+  if (!gpu.has("nvlink5")) return std::nullopt;
+  switch (id) {
+    case NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS: return crc_errors_of(gpu);
+    case NVML_FI_DEV_NVLINK_COUNT_SYMBOL_ERRORS: return count_after(gpu, "nvlink-symbols");
+    // 3e-9, or 15e-255.
+    case NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER: return gpu.has("nvlink-bit-errors") ? 0x309 : 0xfff;
+    default: return count_after(gpu, "nvlink-recovery");
+  }
+}
+
+std::optional<unsigned> c2c_field_of(const Gpu& gpu, unsigned id, unsigned link) {
+  if (machine().c2c_links == 0) return std::nullopt;
+  if (id == NVML_FI_DEV_C2C_LINK_COUNT) return machine().c2c_links;
+  if (id == NVML_FI_DEV_C2C_LINK_GET_STATUS) return gpu.has("c2c-down") && link == 1 ? 0 : 1;
+  return count_after(gpu, "c2c-storm", 5000);
+}
 
 /// Absent if this GPU lacks the field.
 std::optional<unsigned> field_of(const Gpu& gpu, unsigned id, unsigned link) {
@@ -82,18 +123,33 @@ std::optional<unsigned> field_of(const Gpu& gpu, unsigned id, unsigned link) {
       return 1000 * (gpu.has("power-lags") && gpu.warmth() < 0.02 ? 70 : watts_of(gpu));
     case NVML_FI_DEV_MEMORY_TEMP: return 60 + gpu.index();
     case NVML_FI_DEV_RETIRED_PENDING_DBE: return gpu.has("retirement-pending") ? 1 : 0;
+    case NVML_FI_DEV_RETIRED_SBE: return gpu.has("retired-pages") ? 60 : 2;
+    case NVML_FI_DEV_RETIRED_DBE: return 3;
+    case NVML_FI_DEV_POWER_CURRENT_LIMIT:
+      require(link == NVML_POWER_SCOPE_MODULE, "only the module's limit is read as a field");
+      if (machine().module_watts == 0) return std::nullopt;
+      return 1000 * machine().module_watts;
+    case NVML_FI_DEV_PCIE_COUNT_CORRECTABLE_ERRORS: return count_after(gpu, "pcie-errors", 900);
+    case NVML_FI_DEV_PCIE_COUNT_FATAL_ERROR: return count_after(gpu, "pcie-fatal");
+    case NVML_FI_DEV_C2C_LINK_COUNT:
+    case NVML_FI_DEV_C2C_LINK_GET_STATUS:
+    case NVML_FI_DEV_C2C_LINK_ERROR_INTR:
+    case NVML_FI_DEV_C2C_LINK_ERROR_REPLAY:
+    case NVML_FI_DEV_C2C_LINK_ERROR_REPLAY_B2B: return c2c_field_of(gpu, id, link);
     case NVML_FI_DEV_GET_GPU_RECOVERY_ACTION:
+      if (gpu.has("drain-p2p")) return NVML_GPU_RECOVERY_ACTION_DRAIN_P2P;
       if (gpu.has("remap-pending")) return NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET;
       return gpu.has("reset-needed-before") || gpu.struck_by("needs-reset")
                  ? NVML_GPU_RECOVERY_ACTION_GPU_RESET
                  : NVML_GPU_RECOVERY_ACTION_NONE;
-    case NVML_FI_DEV_NVLINK_LINK_COUNT: return nvlinks;
+    case NVML_FI_DEV_NVLINK_LINK_COUNT: return nvlinks_of(gpu);
     case NVML_FI_DEV_NVLINK_GET_STATE:
-      if (link >= nvlinks || is_down(gpu, link)) return NVML_NVLINK_STATE_INACTIVE;
+      if (link >= nvlinks_of(gpu) || is_down(gpu, link)) return NVML_NVLINK_STATE_INACTIVE;
       return is_asleep(gpu) ? NVML_NVLINK_STATE_SLEEP : NVML_NVLINK_STATE_ACTIVE;
     case NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS:
     case NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS:
-      return gpu.has("nvlink5") ? std::optional(link_errors_of(gpu)) : std::nullopt;
+    case NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER:
+    case NVML_FI_DEV_NVLINK_COUNT_SYMBOL_ERRORS: return nvlink5_field_of(gpu, id);
     case NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY:
     case NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY:
     case NVML_FI_DEV_NVLINK_ERROR_DL_CRC: return std::nullopt;
@@ -117,14 +173,14 @@ nvmlReturn_t nvmlSystemGetDriverVersion(char* version, unsigned size) {
 }
 
 nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) {
-  *count = static_cast<unsigned>(all_gpus().size());
+  *count = static_cast<unsigned>(listed_gpus().size());
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
-  const Gpu& gpu = all_gpus().at(all_gpus().size() - 1 - index);
+  const Gpu& gpu = *listed_gpus().at(index);
   *device = handle_of(gpu);
-  if (gpu.has("gone")) return NVML_ERROR_UNKNOWN;
+  if (gpu.is_gone()) return NVML_ERROR_UNKNOWN;
   return gpu.is_lost() ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
 }
 
@@ -157,6 +213,45 @@ nvmlReturn_t nvmlDeviceGetDeviceHandleFromMigDeviceHandle(nvmlDevice_t instance,
   return is_instance(instance) ? NVML_SUCCESS : NVML_ERROR_INVALID_ARGUMENT;
 }
 
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned* current, unsigned* pending) {
+  *pending = gpu_of(device).has("mig") ? NVML_DEVICE_MIG_ENABLE : NVML_DEVICE_MIG_DISABLE;
+  *current = *pending;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t device, unsigned* count) {
+  return answer(device, count, 7);
+}
+
+nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned index, nvmlDevice_t* instance) {
+  *instance = handle_of(gpu_of(device), true);
+  return index == 2 ? NVML_SUCCESS : NVML_ERROR_NOT_FOUND;
+}
+
+nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned size) {
+  return answer_text(gpu_of(device).uuid(is_instance(device)), uuid, size);
+}
+
+nvmlReturn_t nvmlDeviceGetGpuInstanceId(nvmlDevice_t device, unsigned* id) {
+  *id = own_instance;
+  return is_instance(device) ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+}
+
+nvmlReturn_t nvmlSystemGetConfComputeState(nvmlConfComputeSystemState_t* state) {
+  *state = {};
+  state->ccFeature = std::ranges::any_of(all_gpus(), [](const Gpu& gpu) { return gpu.has("confidential"); }) ? 1 : 0;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceValidateInforom(nvmlDevice_t device) {
+  return gpu_of(device).has("inforom") ? NVML_ERROR_CORRUPTED_INFOROM : status_of(device);
+}
+
+/// From CUDA 13.1, so the header lacks it.
+extern "C" nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag_v1(nvmlDevice_t device, unsigned* flag) {
+  return answer(device, flag, gpu_of(device).has("unrepairable") ? 1 : 0);
+}
+
 nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char* serial, unsigned size) {
   return answer_text(fmt::format("SIM{:04}", gpu_of(device).index()), serial, size,
                      status_of(device));
@@ -169,7 +264,7 @@ nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t device, char* version, unsig
 nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
   nvmlPciInfo_t info{};
   info.bus = gpu_of(device).pci_bus();
-  info.pciDeviceId = gpu_of(device).has("known") ? 0xfff110de : 0xfff010de;
+  info.pciDeviceId = ((gpu_of(device).has("known") ? 0xfff1 : machine().pci_id) << 16U) | 0x10deU;
   return answer(device, pci, info);
 }
 
@@ -192,11 +287,11 @@ nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* milliwatts) 
 }
 
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned* milliwatts) {
-  return answer(device, milliwatts, gpu_of(device).has("low-power") ? 180000 : 300000);
+  return answer(device, milliwatts, (gpu_of(device).has("low-power") ? 600 : 1000) * machine().watts);
 }
 
 nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t device, unsigned* milliwatts) {
-  return answer(device, milliwatts, 300000);
+  return answer(device, milliwatts, 1000 * machine().watts);
 }
 
 nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device,
@@ -223,7 +318,7 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldV
   const auto value = field_of(gpu_of(device), values->fieldId, values->scopeId);
   // The call succeeds, and each field has a status and a type of its own.
   if (values->fieldId >= NVML_FI_DEV_NVLINK_COUNT_XMIT_PACKETS &&
-      values->fieldId <= NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS) {
+      values->fieldId <= NVML_FI_DEV_NVLINK_COUNT_SYMBOL_ERRORS) {
     values->valueType = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG;
     values->nvmlReturn = answer(device, &values->value.ullVal, value.value_or(0));
   } else {
@@ -236,7 +331,8 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldV
 
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t kind,
                                     unsigned* megahertz) {
-  return answer(device, megahertz, kind == NVML_CLOCK_MEM ? 2000 : 1000);
+  const unsigned core = gpu_of(device).has("clock-stuck") ? 210 : 1000;
+  return answer(device, megahertz, kind == NVML_CLOCK_MEM ? 2000 : core);
 }
 
 nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t device, nvmlClockType_t /*kind*/,
@@ -263,17 +359,19 @@ nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device,
   unsigned long long mask = gpu.has("power-cap") ? nvmlClocksEventReasonSwPowerCap : 0;
   if (gpu.struck_by("throttle"))
     mask |= nvmlClocksEventReasonSwPowerCap | nvmlClocksThrottleReasonHwThermalSlowdown;
+  static std::atomic<int> looks = 0;
+  if (gpu.struck_by("thermal-blip") && looks++ == 0) mask |= nvmlClocksEventReasonSwThermalSlowdown;
   return answer(device, reasons, mask);
 }
 
 nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t kind,
                                          nvmlEccCounterType_t /*since*/,
                                          unsigned long long* count) {
-  // Every GPU has old errors, which are not this run's.
-  const char* fault = kind == NVML_MEMORY_ERROR_TYPE_UNCORRECTED ? "ecc" : "ecc-corrected";
-  const bool is_cued = kind == NVML_MEMORY_ERROR_TYPE_UNCORRECTED &&
-                       gpu_of(device).has("ecc-on-cue") && std::filesystem::exists("cue");
-  return answer(device, count, is_cued || gpu_of(device).struck_by(fault) ? 9 : 7);
+  const Gpu& gpu = gpu_of(device);
+  if (kind == NVML_MEMORY_ERROR_TYPE_CORRECTED)
+    return answer(device, count, count_after(gpu, "ecc-corrected", 2) + count_after(gpu, "ecc-storm", 1'000'000));
+  const bool is_cued = gpu.has("ecc-on-cue") && std::filesystem::exists("cue");
+  return answer(device, count, is_cued || gpu.has("ecc-before") || gpu.struck_by("ecc") || (gpu.has("mig") && gpu.struck_by("tenant-xid")) ? 2 : 0);
 }
 
 nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrected,
@@ -299,7 +397,8 @@ nvmlReturn_t nvmlDeviceGetEccMode(nvmlDevice_t device, nvmlEnableState_t* curren
 
 nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t device, nvmlGpuFabricInfo_t* fabric) {
   nvmlGpuFabricInfo_t info{};
-  if (gpu_of(device).has("board")) info.state = NVML_GPU_FABRIC_STATE_COMPLETED;
+  const bool is_hgx = !machine().name.empty() && machine().joined == Joined::by_switch;
+  if (gpu_of(device).has("board") || is_hgx) info.state = NVML_GPU_FABRIC_STATE_COMPLETED;
   if (gpu_of(device).has("fabric")) {
     info.state = NVML_GPU_FABRIC_STATE_COMPLETED;
     info.clusterUuid[0] = 1;
@@ -307,6 +406,21 @@ nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t device, nvmlGpuFabricInfo_t
   }
   if (gpu_of(device).has("unregistered")) info.state = NVML_GPU_FABRIC_STATE_IN_PROGRESS;
   return answer(device, fabric, info);
+}
+
+/// As a driver from before the structure's third version offers it.
+nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t device, nvmlGpuFabricInfoV_t* fabric) {
+  if (fabric->version != nvmlGpuFabricInfo_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+  nvmlGpuFabricInfo_t first{};
+  const nvmlReturn_t status = nvmlDeviceGetGpuFabricInfo(device, &first);
+  std::ranges::copy(first.clusterUuid, std::begin(fabric->clusterUuid));
+  fabric->status = first.status;
+  fabric->cliqueId = first.cliqueId;
+  fabric->state = first.state;
+  // Two bits for each condition: 2 is false, and 1 true.
+  fabric->healthMask = gpu_of(device).has("fabric-unhealthy") ? 0b10'01'10'10 : 0b10'10'10'10;
+  if (gpu_of(device).struck_by("fabric-degrades")) fabric->healthMask = 0b10'10'10'01;
+  return status;
 }
 
 nvmlReturn_t nvmlDeviceGetVirtualizationMode(nvmlDevice_t device,
@@ -329,25 +443,27 @@ nvmlReturn_t nvmlDeviceGetAttributes_v2(nvmlDevice_t device, nvmlDeviceAttribute
 }
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {
-  return answer(device, generation, 5);
+  const Gpu& gpu = gpu_of(device);
+  if (gpu.has("slow-pcie")) return answer(device, generation, 1);
+  return answer(device, generation, gpu.has("gen3-slot") ? 3 : machine().pcie_generation);
 }
 nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {
-  return answer(device, generation, 5);
+  return answer(device, generation, machine().pcie_generation);
 }
 nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t device, unsigned* lanes) {
-  return answer(device, lanes, 16);
+  return answer(device, lanes, machine().pcie_width);
 }
 nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* count) {
-  return answer(device, count, 3);
+  return answer(device, count, count_after(gpu_of(device), "pcie-replays", 500));
 }
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* lanes) {
-  return answer(device, lanes, gpu_of(device).has("narrow-pcie") ? 8 : 16);
+  return answer(device, lanes, gpu_of(device).has("narrow-pcie") || gpu_of(device).has("x8-slot") ? 8 : machine().pcie_width);
 }
 
 nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link,
                                       nvmlEnableState_t* state) {
-  if (link >= nvlinks) return NVML_ERROR_INVALID_ARGUMENT;
+  if (link >= nvlinks_of(gpu_of(device))) return NVML_ERROR_INVALID_ARGUMENT;
   const Gpu& gpu = gpu_of(device);
   const bool down = is_down(gpu, link) || is_asleep(gpu);
   return answer(device, state, down ? NVML_FEATURE_DISABLED : NVML_FEATURE_ENABLED);
@@ -357,22 +473,24 @@ nvmlReturn_t nvmlDeviceGetNvLinkRemoteDeviceType(nvmlDevice_t device, unsigned /
                                                  nvmlIntNvLinkDeviceType_t* type) {
   return answer(
       device, type,
-      gpu_of(device).has("bridged") ? NVML_NVLINK_DEVICE_TYPE_GPU : NVML_NVLINK_DEVICE_TYPE_SWITCH);
+      gpu_of(device).has("bridged") || machine().joined == Joined::directly ? NVML_NVLINK_DEVICE_TYPE_GPU : NVML_NVLINK_DEVICE_TYPE_SWITCH);
 }
 
-/// A bridge joins GPUs 0 and 1, 2 and 3, and so on.
-nvmlReturn_t nvmlDeviceGetNvLinkRemotePciInfo_v2(nvmlDevice_t device, unsigned /*link*/,
-                                                 nvmlPciInfo_t* pci) {
+/// A bridge joins GPUs 0 and 1, 2 and 3, and so on. Four superchips share their links out evenly.
+nvmlReturn_t nvmlDeviceGetNvLinkRemotePciInfo_v2(nvmlDevice_t device, unsigned link, nvmlPciInfo_t* pci) {
   nvmlPciInfo_t info{};
-  info.bus = gpu_of(device).pci_bus() ^ 1U;
+  info.bus = gpu_of(device).pci_bus() ^ (machine().joined == Joined::directly ? 1 + (link % 3) : 1U);
   return answer(device, pci, info);
 }
 
 nvmlReturn_t nvmlDeviceGetNvLinkErrorCounter(nvmlDevice_t device, unsigned /*link*/,
-                                             nvmlNvLinkErrorCounter_t /*kind*/,
+                                             nvmlNvLinkErrorCounter_t kind,
                                              unsigned long long* count) {
   if (gpu_of(device).has("nvlink5")) return NVML_ERROR_NOT_SUPPORTED;
-  return answer(device, count, link_errors_of(gpu_of(device)));
+  const Gpu& gpu = gpu_of(device);
+  if (kind == NVML_NVLINK_ERROR_DL_REPLAY) return answer(device, count, count_after(gpu, "nvlink-replays"));
+  if (kind == NVML_NVLINK_ERROR_DL_RECOVERY) return answer(device, count, count_after(gpu, "nvlink-recovery"));
+  return answer(device, count, crc_errors_of(gpu));
 }
 
 nvmlReturn_t nvmlEventSetCreate(nvmlEventSet_t* set) {
@@ -396,11 +514,13 @@ nvmlReturn_t nvmlEventSetWait_v2(nvmlEventSet_t handle, nvmlEventData_t* event,
   EventSet& set = *reinterpret_cast<EventSet*>(handle);
   if (set.device == nullptr || set.delivered) return NVML_ERROR_TIMEOUT;
   const Gpu& gpu = gpu_of(set.device);
-  set.delivered = gpu.struck_by("xid") || gpu.struck_by("app-xid") || gpu.struck_by("link-xid");
+  set.delivered = gpu.struck_by("xid") || gpu.struck_by("app-xid") || gpu.struck_by("link-xid") || gpu.struck_by("tenant-xid");
   *event = {};
   event->device = set.device;
   event->eventType = nvmlEventTypeXidCriticalError;
   event->eventData = gpu.has("xid") ? 48 : 31;
   if (gpu.has("link-xid")) event->eventData = 155;
+  event->gpuInstanceId = gpu.has("mig") ? own_instance : 0xffffffff;
+  if (gpu.has("tenant-xid")) std::tie(event->eventData, event->gpuInstanceId) = std::pair(94U, own_instance + 1);
   return set.delivered ? NVML_SUCCESS : NVML_ERROR_TIMEOUT;
 }

@@ -6,8 +6,11 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <filesystem>
+#include <thread>
 
 #include "gpusim/context.hpp"
+#include "platform/environment.hpp"
 
 namespace gpusim {
 namespace {
@@ -21,6 +24,11 @@ bool node_has(std::string_view fault) {
 cudaError_t driver_status() {
   if (node_has("driver-hang")) never_return();
   if (node_has("no-driver") || node_has("old-driver")) return cudaErrorInsufficientDriver;
+  if (node_has("slow-start") && all_gpus().front().timings() == 0 &&
+      std::filesystem::create_directory(hotsoak::environment_variable("GPUSIM_STATE").value_or("") + ".started"))
+    std::this_thread::sleep_for(std::chrono::seconds(3));
+  if (node_has("dead-driver")) return cudaErrorUnknown;
+  if (is_revoked()) return cudaErrorNoDevice;
   if (node_has("stub")) return cudaErrorStubLibrary;
   if (node_has("mismatch")) return cudaErrorSystemDriverMismatch;
   if (node_has("no-fabric")) return cudaErrorSystemNotReady;
@@ -61,9 +69,27 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
   properties->multiProcessorCount = 2;
   properties->l2CacheSize = 4096;
   properties->pciBusID = static_cast<int>(gpu->pci_bus());
+  properties->integrated = gpu->has("integrated") ? 1 : 0;
   properties->major = 9;
   if (gpu->has("turing")) std::tie(properties->major, properties->minor) = std::pair(7, 5);
   if (gpu->has("maxwell")) std::tie(properties->major, properties->minor) = std::pair(5, 2);
+  return cudaSuccess;
+}
+
+/// The clocks are as absurd as the speeds: a product reaches 65% of the peak that they give, and a
+/// sweep of memory 80%.
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*ordinal*/) {
+  switch (attribute) {
+    case cudaDevAttrClockRate: *value = 300; break;
+    case cudaDevAttrMemoryClockRate: *value = 1562; break;
+    case cudaDevAttrGlobalMemoryBusWidth: *value = 32; break;
+    default: violation("this attribute is not simulated");
+  }
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* ordinal) {
+  *ordinal = Context::current_ordinal();
   return cudaSuccess;
 }
 

@@ -109,8 +109,18 @@ const std::vector<Planted> planted_faults{
      [](Target& in) { in.seen.throttle = {{"hw_slowdown", 2}}; }},
     {"cuda:1 throttle.thermal", check_cooling,
      [](Target& in) {
+       in.seen.throttle = {{"sw_thermal", 2}};
+       in.gauge("temperature_c", 84);
+     }},
+    {"cuda:1 throttle.brief", watch,
+     [](Target& in) {
        in.seen.throttle = {{"sw_thermal", 1}};
        in.gauge("temperature_c", 84);
+     }},
+    {"cuda:1 heat.high", check_cooling,
+     [](Target& in) {
+       in.gauge("temperature_c", 120);
+       in.seen.below_spike["temperature_c"] = 60;
      }},
     {"cuda:1 throttle.power-brake", check_power,
      [](Target& in) { in.seen.throttle = {{"hw_power_brake", 1}}; }},
@@ -128,7 +138,40 @@ const std::vector<Planted> planted_faults{
      [](Target& in) { in.facts.set("page_retirement_pending", true); }},
     {"cuda:1 remap.corrected", reset_gpu,
      [](Target& in) { in.facts.set("row_remap_pending", true); }},
-    {"cuda:1 xid.hardware", reboot, [](Target& in) { in.seen.xids = {48}; }},
+    {"cuda:1 ecc.uncorrected", reset_gpu,
+     [](Target& in) { in.facts.set("ecc_uncorrected", 1.0); }},
+    {"cpu ecc.uncorrected", replace,
+     [](Target& in) {
+       in.node.system.tables["memory_controllers"] = {Fields{{"errors.uncorrected", 1.0}}};
+     }},
+    {"cpu memory.pages-offline", watch,
+     [](Target& in) { in.node.system.facts.set("corrupted_memory_bytes", 4096.0); }},
+    {"cuda:1 memory.retired-pages", replace,
+     [](Target& in) { in.facts.set("retired_pages", 63.0); }},
+    {"cuda:1 gpu.inforom-corrupt", replace,
+     [](Target& in) { in.facts.set("inforom_corrupt", true); }},
+    {"cuda:1 power.limited", fix_software,
+     [](Target& in) { in.facts.merge({{"power_limit_w", 650.0}, {"default_power_limit_w", 700.0}}); }},
+    {"cuda:1 gpu.slice", none, [](Target& in) { in.facts.set("mig", true); }},
+    {"cuda:1 gpu.virtual", none, [](Target& in) { in.facts.set("vgpu", true); }},
+    {"cuda:1 c2c.down", reboot,
+     [](Target& in) {
+       in.facts.set("c2c_links", 10.0);
+       in.gauge("c2c_links_active", 9);
+     }},
+    {"cuda:1 nvlink.symbol-errors", reseat,
+     [](Target& in) { in.gauge("nvlink_bit_error_rate", 2e-12); }},
+    {"cuda:1 fabric.unhealthy", reset_gpu,
+     [](Target& in) { in.facts.set("fabric_problem", "words"); }},
+    {"cuda:1 fabric.unhealthy", reset_gpu, [](Target& in) { in.gauge("fabric_problems", 1); }},
+    {"driver.down", fix_software, [](Target& in) { in.notice(Notice::Kind::broken_driver); }},
+    {"fabric.down", fix_software, [](Target& in) { in.notice(Notice::Kind::broken_fabric); }},
+    {"GPU 0000:13:00.0 gpu.not-started", reseat,
+     [](Target& in) {
+       in.notice(Notice::Kind::unstarted_gpu);
+       in.plan.notices[0].absent_gpu = {.kind = DeviceKind::cuda, .pci_address = "0000:13:00.0"};
+     }},
+    {"cuda:1 xid.hardware", reset_gpu, [](Target& in) { in.seen.xids = {48}; }},
     {"cuda:1 xid.hardware", reboot, [](Target& in) { in.log_xid(79, 3600); }},
     {"cuda:1 xid.other", watch, [](Target& in) { in.seen.xids = {31}; }},
     {"cuda:1 xid.other", watch, [](Target& in) { in.log_xid(79, 90000); }},
@@ -157,13 +200,18 @@ const std::vector<Planted> planted_faults{
     {"mlx5_0:1 port.differs", watch, [](Target& in) { in.add_port(1, {{"state", "DOWN"}}); }},
     {"mlx5_0:1 port.errors", watch,
      [](Target& in) { in.add_port(3, {{"errors.symbol_error", std::int64_t{9}}}); }},
-    {"cuda:1 sensors.unwatched", fix_software, [](Target& in) { in.seen.silent = true; }},
-    {"cuda:1 speed.slow", reset_gpu, [](Target& in) { in.scatter(80, 84.9); }},
-    {"cuda:1 speed.slow", fix_software,
+    {"cuda:1 sensors.unwatched", fix_software,
      [](Target& in) {
-       set_rate(in.record, 60);
-       in.facts.merge({{"power_limit_w", 300.0}, {"default_power_limit_w", 700.0}});
+       in.record.seconds = Seconds(60);
+       in.seen.unwatched = Seconds(30);
      }},
+    {"cuda:1 sensors.blind", fix_software,
+     [](Target& in) {
+       in.record.seconds = Seconds(60);
+       in.seen.unwatched = Seconds(31);
+     }},
+    {"cuda:1 speed.trails", watch, [](Target& in) { set_rate(in.record, 93); }},
+    {"cuda:1 speed.slow", reset_gpu, [](Target& in) { in.scatter(80, 84.9); }},
     {"cuda:1 speed.unsteady", retest, [](Target& in) { in.scatter(80, 85); }},
     {"cuda:1 speed.unsure", retest, [](Target& in) { in.scatter(28, 90); }},
     {"cuda:1 speed.crowded", retest,
@@ -234,9 +282,27 @@ TEST(Rules, EachFindsItsFaultAloneAndTheResultsShowItsVerdict) {
   }
 }
 
+TEST(Rules, AGpuThatIsSlowAtALoweredPowerLimitIsToldToRaiseIt) {
+  Evidence node = healthy_node(3);
+  set_rate(node.records[1], 60);
+  node.plan.devices[1].identity.merge({{"power_limit_w", 300.0}, {"default_power_limit_w", 700.0}});
+  EXPECT_THAT(found_in(node), ElementsAre("cuda:1 speed.slow", "cuda:1 power.limited"));
+  EXPECT_EQ(judge(node, node.plan.policy).findings.at(0).action, fix_software);
+}
+
+TEST(Rules, ASliceFailsOnlyForUncorrectedErrorsOfItsOwn) {
+  Evidence node = healthy_node(1);
+  node.plan.devices[0].identity.set("mig", true);
+  node.records[0].telemetry.increases["ecc_uncorrected"] = 1;
+  EXPECT_THAT(found_in(node),
+              testing::UnorderedElementsAre("cuda:0 ecc.other-slice", "cuda:0 gpu.slice"));
+  node.records[0].telemetry.xids = {94};
+  EXPECT_EQ(found_in(node).at(0), "cuda:0 ecc.uncorrected");
+}
+
 TEST(Rules, EachHasAUniqueCodeItsTextsAndATest) {
   std::ostringstream tests;
-  for (const char* folder : {"/tests/judge", "/tests/results"}) {
+  for (const char* folder : {"/tests/judge", "/tests/results", "/tests/sensors"}) {
     for (const auto& file :
          std::filesystem::directory_iterator(HOTSOAK_SOURCE_DIR + std::string(folder))) {
       if (file.path().extension() == ".cpp") tests << std::ifstream(file.path()).rdbuf();
@@ -254,7 +320,7 @@ TEST(Rules, EachHasAUniqueCodeItsTextsAndATest) {
 
 TEST(Rules, AdviceForAnAmdGpuNamesNoToolOfNvidias) {
   // Only NVIDIA's driver reports what these find.
-  const std::set<std::string_view> nvidias_own{"ecc.disabled", "fabric.down", "fabric.not-joined"};
+  const std::set<std::string_view> nvidias_own{"ecc.disabled", "fabric.down", "fabric.not-joined", "fabric.unhealthy", "fabric.no-peer-access"};
   for (const Rule* rule : all_rules()) {
     for (const auto& remedy :
          {std::optional(rule->remedy), rule->on_host, rule->on_disk, rule->on_link}) {

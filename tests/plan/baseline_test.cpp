@@ -88,7 +88,7 @@ TEST(Table, GivesPeaksInTheUnitOfTheRate) {
 
 /// Zero where no peak bounds the rate.
 double share_of_peak(const ExpectedRate& rate, const ModelBaseline& model) {
-  if (rate.nvlinks) return 0;
+  if (rate.nvlinks || !rate.filter.params.contains("dtype")) return 0;
   const std::string& type = rate.filter.params.at("dtype").front();
   const bool is_product = rate.unit == "TFLOP/s";
   // The peak of fp64 is the vector units'.

@@ -61,6 +61,14 @@ DeviceInfo describe(int ordinal) {
                   {"pci_address", fmt::format("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID,
                                               properties.pciBusID, properties.pciDeviceID)},
                   {"compute_capability", fmt::format("{}.{}", properties.major, properties.minor)}};
+  if (properties.integrated != 0) gpu.identity.set("shares_host_memory", true);
+  for (const auto& [key, attribute] : {std::pair{"boost_clock_khz", cudaDevAttrClockRate},
+                                       {"memory_clock_khz", cudaDevAttrMemoryClockRate},
+                                       {"memory_bus_bits", cudaDevAttrGlobalMemoryBusWidth}}) {
+    if (int value = 0;
+        cudaDeviceGetAttribute(&value, attribute, ordinal) == cudaSuccess && value > 0)
+      gpu.identity.set(key, std::int64_t{value});
+  }
   const int capability = (10 * properties.major) + properties.minor;
   if (capability < 80) gpu.missing_types = {"tf32", "bf16"};
   if (capability < 89) gpu.missing_types.emplace_back("fp8");
@@ -83,6 +91,10 @@ DriverState state_of(cudaError_t status, int driver_version) {
     case cudaErrorSystemDriverMismatch:
     case cudaErrorCompatNotSupportedOnDevice: return DriverState::mismatched;
     case cudaErrorSystemNotReady: return DriverState::fabric_not_ready;
+    case cudaErrorUnknown:
+    case cudaErrorInitializationError:
+    case cudaErrorECCUncorrectable:
+    case cudaErrorNvlinkUncorrectable: return DriverState::dead;
     default: return DriverState::failing;
   }
 }

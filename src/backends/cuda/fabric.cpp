@@ -55,6 +55,14 @@ void require_prerequisites(const DeviceInfo& info, CUdevice gpu, Communicator& t
                                    gpu) != CUDA_SUCCESS ||
       supported == 0)
     missing(info.model + " has no fabric handles");
+  // A plain number, because older headers lack HOST_NUMA_MULTINODE_IPC_SUPPORTED. So do older
+  // drivers, and only trying tells there.
+  constexpr int shares_host_memory_between_nodes = 143;
+  if (DRIVER(cuDeviceGetAttribute)(
+          &supported, std::bit_cast<CUdevice_attribute>(shares_host_memory_between_nodes), gpu) ==
+          CUDA_SUCCESS &&
+      supported == 0)
+    missing(info.model + " cannot share host memory with another node");
   const std::string clique = info.identity.text_or_empty("fabric_clique");
   if (clique.empty()) missing("the GPU is in no NVLink fabric that joins nodes");
   if (SystemFiles().list("/dev/nvidia-caps-imex-channels", "channel").empty())

@@ -71,6 +71,7 @@ CommandRow other_tool(std::string_view name, std::string_view summary, std::vect
 
 std::vector<CommandRow> make_commands() {
   const Option timeout = *find_option(case_settings(), "timeout");
+  const Option driver_timeout = *find_option(run_settings(), "driver_timeout");
   const Option json =
       text_flag("json", "[FILE]", "Write it as JSON, to standard output or to a file");
   return {
@@ -78,10 +79,10 @@ std::vector<CommandRow> make_commands() {
       run_command(),
       {.name = "doctor",
        .summary = "Say why a GPU or a library is unusable, and how to mend it",
-       .groups = {{"Options", {timeout}}}},
+       .groups = {{"Options", {timeout, driver_timeout}}}},
       {.name = "info",
        .summary = "Describe this machine",
-       .groups = {{"Options", {json, timeout}}}},
+       .groups = {{"Options", {json, timeout, driver_timeout}}}},
       {.name = "list",
        .summary = "Describe the workloads and their options",
        .operands = Operands::workloads,

@@ -14,6 +14,7 @@
 #include "platform/files.hpp"
 #include "run/supervisor/supervisor.hpp"
 #include "sensors/gpu_diagnosis.hpp"
+#include "sensors/inventory.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak {
@@ -22,6 +23,7 @@ namespace {
 struct EvidenceKeeper : Listener {
   explicit EvidenceKeeper(Plan plan) : evidence{.plan = std::move(plan)} {}
   void window_closed(const SensorWindow& window) override { evidence.add(window); }
+  void host_changed(const HostWindow& window) override { evidence.host_windows.push_back(window); }
   void case_ended(const Record& record) override { evidence.add(record); }
 
   Evidence evidence;
@@ -40,6 +42,9 @@ std::string findings_text(const GpuInventory& inventory) {
   if (inventory.report.driver_supports > 0)
     text +=
         "The driver supports CUDA " + cuda_version_text(inventory.report.driver_supports) + '\n';
+  for (const Notice& absent : inventory.absent)
+    text += wrap(fmt::format("GPU {}: ", absent.absent_gpu.value_or(DeviceId{}).pci_address),
+                 absent.text);
   for (const std::string& ignored : inventory.ignored) text += wrap("Ignored: ", ignored);
   return text;
 }
@@ -118,11 +123,10 @@ int run_doctor(const GivenOptions& flags) {
                   .command_line = "hotsoak doctor",
                   .suite = read_profile("doctor"),
                   .flags = flags};
-  const GpuInventory inventory =
-      take_gpu_inventory(case_template(request, request.suite.entries.front()).timeout);
+  const GpuInventory inventory = take_gpu_inventory(settings_of(request));
   write_standard_output(findings_text(inventory));
 
-  request.flags["device"] = {.values = {inventory.problem.empty() ? "gpu,cpu" : "cpu"},
+  request.flags["device"] = {.values = {!inventory.problem ? "gpu,cpu" : "cpu"},
                              .origin = "doctor"};
   // A CPU emulates half precision for seconds, and says nothing of a GPU's.
   for (Entry& entry : request.suite.entries) {
@@ -133,7 +137,8 @@ int run_doctor(const GivenOptions& flags) {
       make_plan(request, select_devices(request, [&] { return GpuInventory(inventory); }));
   EvidenceKeeper keeper(plan);
   SignalQueue interrupts(interrupt_signals());
-  if (const auto signal = supervise(plan, interrupts, keeper))
+  if (const auto signal = supervise(plan, take_inventory(SystemFiles(), Topology(), plan.devices),
+                                    interrupts, keeper))
     return exit_code::signal_base + *signal;
 
   keeper.evidence.finished = true;
@@ -152,8 +157,8 @@ int run_doctor(const GivenOptions& flags) {
   const Style style = Style::of(stdout);
   for (const DeviceInfo& device : plan.devices)
     write_standard_output(device_text(device, judgement.results, style));
-  if (inventory.problem.empty()) return exit_code_of(verdict);
-  write_standard_output(problem_text(inventory.problem, style));
+  if (!inventory.problem) return exit_code_of(verdict);
+  write_standard_output(problem_text(inventory.problem->text, style));
   return exit_code_of(std::max(verdict, Verdict::inconclusive));
 }
 

@@ -79,10 +79,11 @@ std::string inventory_text(const Inventory& system, Style style) {
 
 int show_info(const GivenOptions& flags) {
   const GpuInventory gpus =
-      take_gpu_inventory(resolve_settings(case_settings(), std::array{&flags}).duration("timeout"));
+      take_gpu_inventory(resolve_settings(run_settings(), std::array{&flags}));
   Inventory system = take_inventory(SystemFiles(), Topology(), gpus.granted);
-  if (!gpus.problem.empty() && gpus.hardware.has_any())
-    system.facts.set("gpu_problem", split(gpus.problem, '\n').front() + " (see 'hotsoak doctor')");
+  if (gpus.problem && gpus.hardware.has_any())
+    system.facts.set("gpu_problem",
+                     split(gpus.problem->text, '\n').front() + " (see 'hotsoak doctor')");
   if (const auto json = flags.find("json"); json != flags.end()) {
     const std::string& place = json->second.values.front();
     const auto format = [](const RunResult& result) {

@@ -103,8 +103,10 @@ int run_plan(const Plan& plan, const Inventory& system, SignalQueue& interrupts)
 int record_unavailable(const Request& request, const Unavailable& problem) {
   complain(problem.what());
   SignalQueue interrupts(interrupt_signals());
-  return run_plan(plan_without_cases(request, problem.what()),
-                  take_inventory(SystemFiles(), Topology(), {}), interrupts);
+  Plan plan = plan_without_cases(request, problem.what());
+  if (const auto* diagnosed = dynamic_cast<const NoUsableGpu*>(&problem))
+    plan.notices = diagnosed->notices();
+  return run_plan(plan, take_inventory(SystemFiles(), Topology(), {}), interrupts);
 }
 
 }  // namespace
@@ -114,10 +116,13 @@ int run_request(const Request& request, std::span<const std::string> left_out) {
   require_separate_outputs(settings);
   require_syslog_for_dmesg(settings);
   Plan plan;
+  // It holds the GPU driver open, so it must outlive the run.
+  Selection selection;
   try {
     std::optional<Placeholder> placeholder;
     if (!settings.flag("dry_run")) placeholder.emplace(plan_without_cases(request));
-    plan = make_plan(request, select_devices(request));
+    selection = select_devices(request);
+    plan = make_plan(request, selection);
   } catch (const Unavailable& problem) {
     if (settings.flag("dry_run")) throw;
     return record_unavailable(request, problem);

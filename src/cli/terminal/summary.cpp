@@ -38,6 +38,11 @@ std::string devices_text(const Plan& plan) {
     if (device.memory > Bytes{}) facts += ", " + format_bytes(device.memory);
     if (device.identity.has("pci_address")) facts += ", at " + device.identity.text("pci_address");
     if (device.identity.has("serial")) facts += ", serial " + device.identity.text("serial");
+    if (device.identity.has("driver")) facts += ", driver " + device.identity.text("driver");
+    const DeviceFacts known = device.facts();
+    if (known.power_limit_w) facts += fmt::format(", limit {:g} W", *known.power_limit_w);
+    if (known.power_limit_w && known.power_limit_w < known.default_power_limit_w)
+      facts += fmt::format(" of {:g} W", known.default_power_limit_w.value_or(0));
     text += wrap(fmt::format("  {}: ", device.name), facts);
   }
   return text + '\n';

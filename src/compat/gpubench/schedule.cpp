@@ -52,13 +52,13 @@ std::string choose_devices(Request request, bool wants_gpus, Node& node, Selecti
   const bool names_gpus = node.settings.was_given("gpus");
   const std::string named = names_gpus ? gpu_numbers(node.settings, "gpus") : "gpu";
   const GpuInventory inventory = wants_gpus || names_gpus ? find_gpus(request) : GpuInventory{};
-  const bool has_gpus = names_gpus || (wants_gpus && inventory.problem.empty());
+  const bool has_gpus = names_gpus || (wants_gpus && !inventory.problem);
   request.flags["device"] = constant(has_gpus ? named + ",cpu" : "cpu");
   request.flags["cpu_list"] = constant("all");
   selection = select_devices(request, [&] { return GpuInventory(inventory); });
   node.cpu = selection.devices.back();
   node.gpus.assign(selection.devices.begin(), selection.devices.end() - 1);
-  return inventory.problem;
+  return inventory.problem.value_or(Notice{}).text;
 }
 
 /// None if the test cannot run, and the row then says why.

@@ -198,7 +198,7 @@ void Builder::add_outline(const Evidence& run) {
   const Plan& plan = run.plan;
   const Id host = fleet_.host_id(plan.host);
   const Id run_id = fleet_.texts.add(plan.run_id);
-  add_host_facts(fleet_, host, run_id, run.system);
+  add_host_facts(fleet_, host, run_id, run);
   for (const DeviceInfo& info : plan.devices) {
     if (info.is_gpu()) add_gpu_facts(fleet_, device_named(plan, info.name), run_id, info);
   }
@@ -239,7 +239,7 @@ Measurement Builder::measurement_of(const Plan& plan, const CaseResult& result) 
       .is_rough = is_paced_by_host(result, facts)};
   take_codes(result.codes, measured);
   take_rate(result, measured);
-  measured.set_waiting(facts.cpu_waited.value_or(0));
+  measured.set_waiting(facts.cpu_lost());
   if (result.samples > 0 && test.reach == Reach::device && info != nullptr && !info->facts().mig)
     fleet_.devices[measured.device].add_link_counts(
         gauge_of(result, "pcie_width", &Gauge::max),

@@ -12,6 +12,7 @@
 #include "base/fields.hpp"
 #include "judge/findings.hpp"
 #include "model/baseline.hpp"
+#include "model/hardware.hpp"
 #include "model/judgement.hpp"
 #include "model/outcome.hpp"
 
@@ -53,6 +54,13 @@ struct Host {
   /// Its rack, or whatever the node map says.
   std::string location{};
   std::optional<double> price_per_hour{};
+  /// From the inventory of its latest run, which started at `inventory_time`. `kind` is equal for
+  /// hosts of one product with one model of CPU, and `none` if no run had an inventory.
+  Hardware hardware{};
+  Id kind = none;
+  std::string inventory_time{};
+  /// Whether a variable, a container or --device kept some of its GPUs from a run.
+  bool has_chosen_gpus = false;
   /// Once judged, the worst first.
   std::vector<Finding> findings{};
   /// Failed links that end at it and that it is not blamed for, as sentences.
@@ -181,7 +189,7 @@ struct Measurement {
   /// Whether it was its peers that made it `slow`, or `not_run` if its waiting explains that.
   bool trails_peers = false;
 
-  /// Takes a Record's `cpu_waited`.
+  /// Takes CaseFacts::cpu_lost.
   void set_waiting(double waited);
   [[nodiscard]] double unhindered() const { return unhindered_percent / 100.0; }
   /// Whether the rate says how fast the device is.

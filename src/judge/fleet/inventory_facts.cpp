@@ -2,9 +2,27 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "base/text.hpp"
+
 namespace hotsoak::fleet {
 
-void add_host_facts(Fleet& fleet, Id host, Id run, const Inventory& system) {
+namespace {
+
+bool has_chosen_gpus(const Evidence& run) {
+  const Fields& variables = run.system.environment;
+  const std::string chosen = run.plan.settings.text_or_empty("device");
+  return variables.has("CUDA_VISIBLE_DEVICES") || variables.has("HIP_VISIBLE_DEVICES") ||
+         variables.has("ROCR_VISIBLE_DEVICES") ||
+         facts_in<HostFacts>(run.system.facts).in_container ||
+         (!chosen.empty() && std::ranges::count(split(chosen, ','), "gpu") == 0);
+}
+
+}  // namespace
+
+void add_host_facts(Fleet& fleet, Id host, Id run, const Evidence& evidence) {
+  const Inventory& system = evidence.system;
   const Fields& facts = system.facts;
   const std::string product = facts.text_or_empty("product");
   const std::string kind = fmt::format("hosts with {}{}", facts.text_or_empty("cpu_model"),
@@ -21,11 +39,13 @@ void add_host_facts(Fleet& fleet, Id host, Id run, const Inventory& system) {
                                   {"kernel", "kernel"},
                                   {"governor", "clock governor"}})
     add(name, kind, facts.text_or_empty(key));
-  if (const double memory = facts_in<HostFacts>(facts).memory_bytes; memory > 0)
-    fleet.facts.push_back({.host = host,
-                           .run = run,
-                           .subject = fleet.texts.add("the memory of " + kind),
-                           .size = Bytes::from(memory)});
+  Host& own = fleet.hosts[host];
+  own.has_chosen_gpus |= has_chosen_gpus(evidence);
+  if (!facts.empty() && evidence.plan.started >= own.inventory_time) {
+    own.hardware = hardware_in(system);
+    own.kind = fleet.texts.add(kind);
+    own.inventory_time = evidence.plan.started;
+  }
   for (const Fields& port : system.table("rdma_ports"))
     add("firmware", "NIC " + port.text_or_empty("board"), port.text_or_empty("firmware"));
   // One driver serves several kinds of card, which only their place in a host tells apart.

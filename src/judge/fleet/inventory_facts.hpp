@@ -1,12 +1,13 @@
 #pragma once
 
 #include "judge/fleet/fleet.hpp"
+#include "model/evidence.hpp"
 #include "model/inventory.hpp"
 
 /// Picks the versions and sizes that like hardware should share.
 namespace hotsoak::fleet {
 
-void add_host_facts(Fleet& fleet, Id host, Id run, const Inventory& system);
+void add_host_facts(Fleet& fleet, Id host, Id run, const Evidence& evidence);
 void add_gpu_facts(Fleet& fleet, Id device, Id run, const DeviceInfo& info);
 
 /// One of a device's, if it has a value.

@@ -54,11 +54,20 @@ constexpr Rule device_failed{
     .on_link = remedy::link,
     .is_essential = true};
 
-namespace {
-
 constexpr Remedy find_missing_gpu{Action::reseat,
                                   "compare {list_gpus} with 'lspci', read the kernel log, and "
                                   "power the node off and on"};
+
+constexpr Rule gpu_not_started{
+    .code = "gpu.not-started",
+    .meaning =
+        "A GPU of this job is on the PCI bus, and the driver did not start it. The kernel log says "
+        "so, its file under /dev gives an I/O error, or only it has no driver.",
+    .certainty = "Likely hardware. The kernel log says why it did not start.",
+    .remedy = find_missing_gpu,
+    .is_essential = true};
+
+namespace {
 
 constexpr Rule answer_wrong{
     .code = "answer.wrong",
@@ -100,15 +109,8 @@ constexpr Rule case_hung{
     .on_link = remedy::link,
     .is_essential = true};
 
-constexpr Rule gpu_not_started{
-    .code = "gpu.not-started",
-    .meaning = "A GPU is on the PCI bus, and the driver started its siblings but not this one.",
-    .certainty = "Likely hardware. The kernel log says why it did not start.",
-    .remedy = find_missing_gpu,
-    .is_essential = true};
-
 constexpr Rule expect_gpus{.code = "expect.gpus",
-                           .meaning = "Fewer GPUs were found than --expect-gpus asks for.",
+                           .meaning = "Fewer whole GPUs were found than --expect-gpus asks for.",
                            .certainty = "Sure. Check first that the job was granted them all.",
                            .remedy = find_missing_gpu,
                            .is_essential = true};

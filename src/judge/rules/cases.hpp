@@ -5,6 +5,7 @@
 namespace hotsoak {
 
 extern const Rule gpu_lost;
+extern const Rule gpu_not_started;
 extern const Rule device_failed;
 extern const Rule case_warning;
 extern const Rule case_unsettled;

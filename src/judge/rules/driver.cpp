@@ -1,24 +1,31 @@
 // What the GPU driver reports: Xids, in the run and in the kernel log, and calls for a reset.
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
-#include "base/text.hpp"
+#include "base/names.hpp"
+#include "judge/findings.hpp"
+#include "judge/logged.hpp"
 #include "judge/node.hpp"
 #include "judge/remedies.hpp"
+#include "judge/xids.hpp"
 
 namespace hotsoak {
 namespace {
+
+constexpr Remedy reset_the_gpu{
+    Action::reset_gpu,
+    "drain the node, save {bug_report} for the vendor, reset the GPU ({reset}) and check again"};
 
 constexpr Rule xid_hardware{
     .code = "xid.hardware",
     .meaning =
         "NVIDIA's driver reported a hardware error of a GPU or an NVSwitch, during the run "
-        "or lately in the kernel log.",
+        "or lately in the kernel log. The action is the one in NVIDIA's catalogue, so it can also "
+        "be reboot or check-power.",
     .certainty = "Likely hardware. NVIDIA's catalogue of Xids explains each number.",
-    .remedy = remedy::reboot,
+    .remedy = reset_the_gpu,
     .threshold = Threshold{.name = "age_hours",
                            .usual = 24,
                            .help = "An older one in the kernel log is xid.other, since a reset may "
@@ -28,26 +35,19 @@ constexpr Rule xid_other{
     .code = "xid.other",
     .severity = Severity::warning,
     .meaning =
-        "NVIDIA's driver reported an error that programs can cause, an old error, or an "
-        "error of a GPU outside this job.",
+        "NVIDIA's driver reported an error that ends only a program, an error that is old or "
+        "was followed by a reset, or an error of a GPU or a MIG slice outside this job.",
     .certainty = "Unsure. Healthy nodes have these.",
     .remedy = {Action::watch, ""}};
 
 constexpr Rule gpu_needs_reset{.code = "gpu.needs-reset",
                                .meaning = "The driver says that the GPU needs a reset.",
                                .certainty = "Sure.",
-                               .remedy = {Action::reset_gpu,
-                                          "drain the node, save {bug_report} for the vendor, reset "
-                                          "the GPU ({reset}) and check again"}};
+                               .remedy = reset_the_gpu};
 
-bool is_hardware_xid(int xid) {
-  // Memory (48, 64, 92, 94, 95, 140, 171, 172), links and bus (74, 79, 136, 150), the GPU's own
-  // controllers (61, 62, 110, 119, 120, 122, 123, 143, 156, 158). Healthy Blackwell GPUs raise 144
-  // to 149 for corrected errors and 155 for a link that is put to sleep; a fatal one shows as a
-  // link that is down, or as the driver's call for a reset.
-  constexpr std::array hardware{48,  61,  62,  64,  74,  79,  92,  94,  95,  110, 119,
-                                120, 122, 123, 136, 140, 143, 150, 156, 158, 171, 172};
-  return std::ranges::count(hardware, xid) > 0;
+Remedy remedy_of_xid(Action action) {
+  if (action == Action::check_power) return {action, "check the GPU's power cables"};
+  return action == Action::reboot ? remedy::reboot : reset_the_gpu;
 }
 
 void test_events(const NodeReadings& readings, Findings& findings) {
@@ -55,47 +55,67 @@ void test_events(const NodeReadings& readings, Findings& findings) {
     findings.add(gpu_needs_reset, readings.place, "the driver says that it now needs a reset");
   if (!readings.seen->xids) return;
   for (const int xid : *readings.seen->xids) {
+    const std::optional<Action> action = action_for_xid(xid);
     constexpr std::array of_applications{13, 31, 43, 45};
     const char* kind =
         std::ranges::count(of_applications, xid) > 0 ? ", which applications cause" : "";
-    if (is_hardware_xid(xid)) kind = ", a hardware error";
-    findings.add(is_hardware_xid(xid) ? xid_hardware : xid_other, readings.place,
-                 fmt::format("the driver reported Xid {}{}", xid, kind),
-                 {{"xid", static_cast<double>(xid)}});
+    Finding& finding = findings.add(
+        action ? xid_hardware : xid_other, readings.place,
+        fmt::format("the driver reported Xid {}{}", xid, action ? ", a hardware error" : kind),
+        {{"xid", static_cast<double>(xid)}});
+    // Ahead of the same Xid in the log, which does not know the case.
+    finding.rank = action == Action::reboot ? 0.25 : 0.75;
+    if (action) set_remedy(finding, remedy_of_xid(*action), DeviceKind::cuda);
   }
 }
 
-void test_logged_error(const Node& node, const KernelMessage& error, Findings& findings) {
-  const auto gpu = std::ranges::find_if(node.devices(), [&](const NodeDevice& device) {
-    return device.place.subject.pci_address == error.pci_address;
-  });
-  const bool is_switch = error.kind == "SXid";
-  const bool is_ours = is_switch || gpu != node.devices().end();
+/// Null if the message is of no GPU of the run. Several slices share one address.
+const NodeDevice* device_that_logged(const Node& node, const KernelMessage& error) {
+  for (const NodeDevice& gpu : node.devices()) {
+    const bool is_another_tenants = gpu.facts.mig && error.instance &&
+                                    error.instance != gpu.facts.mig_instance &&
+                                    error.code != xid_uncontained;
+    if (gpu.place.subject.pci_address == error.pci_address && !is_another_tenants) return &gpu;
+  }
+  return nullptr;
+}
+
+/// Whether a finding that the GPU is unusable tells of it already.
+bool is_known_to_be_broken(const Node& node, const NodeDevice* gpu, const std::string& address) {
+  return (gpu != nullptr && gpu->info->fault && gpu->info->fault->cause == Fault::Cause::lost) ||
+         std::ranges::any_of(node.plan().notices, [&](const Notice& notice) {
+           return notice.absent_gpu && notice.absent_gpu->pci_address == address;
+         });
+}
+
+void test_logged_error(const Node& node, const Logged& logged, Findings& findings) {
+  const KernelMessage& error = logged.message;
+  const NodeDevice* gpu = device_that_logged(node, error);
+  if (is_known_to_be_broken(node, gpu, error.pci_address)) return;
+  const bool is_switch = error.kind == KernelMessage::Kind::sxid;
+  // A run on the CPU alone has no use for the fabric.
+  const bool is_ours = gpu != nullptr ||
+                       (is_switch && std::ranges::any_of(node.plan().devices, &DeviceInfo::is_gpu));
   Place place =
       is_switch ? node.place(SubjectKind::node, "nvswitch " + error.pci_address)
                 : node.place(SubjectKind::gpu, "GPU " + error.pci_address + ", outside this job");
   place.subject.pci_address = error.pci_address;
-  place.kind = DeviceKind::cuda;
-  if (gpu != node.devices().end()) place = gpu->place;
-
-  const auto xid = static_cast<int>(std::clamp(error.code, 0.0, 1e9));
-  // The log marks each error of a switch or of NVLink 5 as fatal or not.
-  const bool is_marked = is_switch || (xid >= 144 && xid <= 149);
-  const bool is_hardware = is_marked ? error.fatal : is_hardware_xid(xid);
-  const bool is_recent = error.age_seconds < 3600 * findings.threshold(xid_hardware);
+  if (gpu != nullptr) place = gpu->place;
+  const std::optional<Action> action = action_for_logged(error);
+  const bool is_fault = is_ours && action && logged.is_current(findings.threshold(xid_hardware));
+  Values values = logged.values();
+  values["xid"] = error.code;
   Finding& finding = findings.add(
-      is_ours && is_hardware && is_recent ? xid_hardware : xid_other,
-      place.before_load("kernel-log"),
-      fmt::format("the kernel log has {} {} {}, last {} ago: {}", error.kind, xid,
-                  error.count == 1 ? "once" : fmt::format("{:.0f} times", error.count),
-                  format_duration(Seconds(error.age_seconds)), error.text),
-      {{"xid", error.code}, {"count", error.count}, {"age_seconds", error.age_seconds}});
-  if (is_hardware) finding.advice = advice_of(xid_hardware.remedy, DeviceKind::cuda);
+      is_fault ? xid_hardware : xid_other, logged.at(place),
+      logged.told_as(fmt::format("{} {:.0f}", name_of(error.kind), error.code)), values);
+  if (!action) return;
+  set_remedy(finding, remedy_of_xid(*action), DeviceKind::cuda);
+  if (!is_fault) finding.action = xid_other.remedy.action;
+  if (action == Action::reboot) finding.rank = 0.5;
 }
 
 void test_driver(const Node& node, Findings& findings) {
   for (const NodeReadings& readings : node.readings()) test_events(readings, findings);
-  if (!findings.policy().checks_before_load) return;
   for (const NodeDevice& gpu : node.devices()) {
     const DeviceFacts& facts = gpu.facts;
     // A fault of its memory is one of the driver's reasons, and has a code of its own.
@@ -106,8 +126,7 @@ void test_driver(const Node& node, Findings& findings) {
       findings.add(gpu_needs_reset, gpu.place.before_load("reset"),
                    "the driver says that it needs a reset");
   }
-  for (const Fields& error : node.evidence().system.table("logged_gpu_errors"))
-    test_logged_error(node, facts_in<KernelMessage>(error), findings);
+  for (const Logged& logged : logged_gpu_errors(node)) test_logged_error(node, logged, findings);
 }
 
 }  // namespace

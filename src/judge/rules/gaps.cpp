@@ -4,11 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
 #include "base/text.hpp"
 #include "judge/fleet/fleet.hpp"
+#include "judge/rules/cases.hpp"
+#include "model/host_list.hpp"
 
 namespace hotsoak::fleet {
 namespace {
@@ -125,7 +128,7 @@ void find_missing_cases(const Fleet& fleet, const Texts& names, std::span<const 
 }
 
 /// A GPU that has fallen off the bus is in no plan.
-void find_missing_gpus(const Fleet& fleet, std::string_view model, const std::set<Id>& alike,
+void find_missing_gpus(Fleet& fleet, std::string_view model, const std::set<Id>& alike,
                        Findings& findings) {
   std::map<Id, std::size_t> gpus_of_host;
   for (const Id device : alike) ++gpus_of_host[fleet.devices[device].host];
@@ -133,8 +136,22 @@ void find_missing_gpus(const Fleet& fleet, std::string_view model, const std::se
   for (const auto& [host, count] : gpus_of_host) ++hosts_with_count[count];
   const auto [usual, hosts] =
       *std::ranges::max_element(hosts_with_count, {}, [](const auto& one) { return one.second; });
+  std::set<std::string> has_absent_gpu;
+  for (const Finding& finding : fleet.findings) {
+    if (finding.code == gpu_lost.code || finding.code == gpu_not_started.code)
+      has_absent_gpu.insert(finding.subject.host);
+  }
+  std::vector<std::string> partly_granted;
   for (const auto& [host, count] : gpus_of_host) {
-    if (count >= usual) continue;
+    const Host& own = fleet.hosts[host];
+    // What is installed is compared elsewhere.
+    if (count >= usual || has_absent_gpu.contains(own.name) ||
+        own.hardware.gpus.value_or(HUGE_VAL) <= static_cast<double>(count))
+      continue;
+    if (own.has_chosen_gpus && own.hardware.gpus) {
+      partly_granted.push_back(own.name);
+      continue;
+    }
     constexpr std::size_t one_in = 5;
     const bool is_a_type_of_node = usual % count == 0 && hosts_with_count[count] > 1 &&
                                    hosts_with_count[count] * one_in >= hosts;
@@ -145,6 +162,9 @@ void find_missing_gpus(const Fleet& fleet, std::string_view model, const std::se
              {{"count", static_cast<double>(count)}, {"limit", static_cast<double>(usual)}})
         .rank = 0.25;
   }
+  if (!partly_granted.empty())
+    fleet.notes.push_back("only some of the GPUs were granted and tested on " +
+                          brief_host_list(std::move(partly_granted)));
 }
 
 /// A host that was only the end of a link has done enough, if that is all that most did.

@@ -1,6 +1,4 @@
-// A GPU's PCIe link, its NVLinks and their fabric.
-
-#include "judge/rules/gpu_links.hpp"
+// How many NVLinks and C2C links a GPU has up, and its links against the baseline's.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,85 +7,37 @@
 #include <array>
 #include <cmath>
 
-#include "judge/counters.hpp"
+#include "judge/boards.hpp"
+#include "judge/findings.hpp"
 #include "judge/fleet/fleet.hpp"
 #include "judge/remedies.hpp"
+#include "judge/rules/pcie.hpp"
 #include "judge/rules/run.hpp"
 
 namespace hotsoak {
 namespace {
 
-constexpr Rule pcie_narrow{
-    .code = "pcie.narrow",
-    .meaning = "Under load, a GPU had fewer PCIe lanes than its siblings or than the baseline.",
-    .certainty = "Likely a bad contact, unless its slot is narrower by design.",
-    .remedy = remedy::reseat_gpu};
-
-constexpr Rule pcie_below_max{
-    .code = "pcie.below-max",
-    .severity = Severity::warning,
-    .meaning = "Under load, a GPU had fewer PCIe lanes than it could, and so had its siblings.",
-    .certainty = "Unsure. Healthy cloud GPUs can run narrow.",
-    .remedy = {Action::watch, "compare it with a good node of this kind"}};
-
-constexpr Rule pcie_replays{.code = "pcie.replays",
-                            .severity = Severity::warning,
-                            .meaning = "A GPU's PCIe link sent packets again during the run.",
-                            .certainty = "No data was lost. Many point to a bad contact.",
-                            .remedy = remedy::watch,
-                            .threshold = allowed_count};
-
 constexpr Rule nvlink_down{
     .code = "nvlink.down",
     .meaning =
         "A GPU has NVLinks down that should be up. Its siblings or the baseline have more, "
-        "they went down during the run, or its board always has them.",
+        "they went down during the run, or its model has more on a whole board.",
     .certainty = "Sure that they are down. The cause can be the GPU, a bridge or a switch.",
     .remedy = remedy::reseat_gpu};
 
 constexpr Rule nvlink_inactive{
     .code = "nvlink.inactive",
     .severity = Severity::warning,
-    .meaning = "A GPU has NVLinks down, and nothing shows that they should be up.",
-    .certainty = "Unsure. A card with no bridge is like this.",
+    .meaning = "A GPU has some of its NVLinks down, and nothing shows that they should be up.",
+    .certainty = "Unsure. A card with fewer bridges than it can take is like this.",
     .remedy = {Action::watch, "compare it with a good node of this kind"}};
 
-constexpr Rule nvlink_errors{.code = "nvlink.errors",
-                             .severity = Severity::warning,
-                             .meaning = "A GPU's NVLinks counted errors during the run.",
-                             .certainty = "No data was lost. Many point to a bad contact.",
-                             .remedy = remedy::watch,
-                             .threshold = allowed_count};
-
-constexpr Remedy start_fabric_manager{
-    Action::fix_software,
-    "run 'systemctl start nvidia-fabricmanager', whose version must be the driver's, and read "
-    "/var/log/fabricmanager.log"};
-
-constexpr Rule fabric_down{
-    .code = "fabric.down",
-    .meaning = "A GPU has not joined the NVLink fabric, on a node that has NVSwitches.",
-    .certainty = "Sure. The cause is mostly the fabric manager.",
-    .remedy = start_fabric_manager};
-
-constexpr Rule fabric_not_joined{
-    .code = "fabric.not-joined",
-    .severity = Severity::warning,
-    .meaning = "A GPU has not joined an NVLink fabric, and no NVSwitch is in sight.",
-    .certainty = "Unsure. A virtual machine with one GPU has no fabric to join.",
-    .remedy = start_fabric_manager};
-
-/// The value that at least half of the other GPUs of this model reach.
-double siblings_reach(const Node& node, const NodeDevice& gpu,
-                      std::optional<double> DeviceFacts::* fact) {
-  std::vector<double> values;
-  for (const NodeDevice& other : node.devices()) {
-    const std::optional<double>& value = other.facts.*fact;
-    if (&other != &gpu && other.info->model == gpu.info->model && value) values.push_back(*value);
-  }
-  std::ranges::sort(values);
-  return values.empty() ? 0 : values[values.size() / 2];
-}
+constexpr Rule c2c_down{
+    .code = "c2c.down",
+    .meaning = "Some of the links between a GPU and its Grace CPU are down.",
+    .certainty = "Sure. Both are on one module.",
+    .remedy = {Action::reboot,
+               "power the node off and on; if that does not mend it, have the module replaced"}};
 
 /// The most that a GPU had under load. NaN is not known, and is never too few.
 struct LinkCounts {
@@ -108,81 +58,72 @@ void test_against_baseline(LinkCounts found, const DeviceFacts& facts, const Pla
   test(nvlink_down, found.nvlinks, facts.baseline_nvlinks, "active NVLinks");
 }
 
-void test_pcie_width(const Node& node, const NodeReadings& readings, double width,
-                     Findings& findings) {
-  // A card is not to blame for its slot.
-  const double widest = readings.device->facts.pcie_max_width.value_or(0);
-  if (!(width < widest)) return;
-  if (const double usual = siblings_reach(node, *readings.device, &DeviceFacts::pcie_width);
-      width < usual) {
-    findings.add(pcie_narrow, readings.place,
-                 fmt::format("its PCIe link is x{:g}, and its siblings' are x{:g}", width, usual),
-                 {{"count", width}, {"limit", usual}});
-  } else {
-    findings.add(pcie_below_max, readings.place,
-                 fmt::format("its PCIe link is x{:g} of x{:g}", width, widest),
-                 {{"count", width}, {"limit", widest}});
-  }
+/// Why the GPU should have more NVLinks up, and how many. 0 if nothing shows that.
+std::pair<std::string, double> missing_nvlinks(const Node& node, const NodeDevice& gpu,
+                                               const Gauge& active) {
+  const bool is_on_board = is_on_whole_board(node, gpu);
+  const double usual =
+      siblings_reach(node, gpu, [](const NodeDevice& other) { return other.facts.nvlinks_active; });
+  const double at_start = gpu.facts.nvlinks_active.value_or(0);
+  if (active.min < at_start) return {"links went down during the run", at_start};
+  // Without a switch, MIG on one GPU takes its links from the others. A container may not see that
+  // GPU.
+  if (!gpu.facts.is_on_nvswitch() && active.max > 0 &&
+      (gpu.facts.mig_on_node || (is_on_board && gpu.facts.gpus_on_node < 4)))
+    return {};
+  // A card with no link at all has no bridge, whatever its neighbours have.
+  if ((module_of(*gpu.info) || active.max > 0) && active.min < usual)
+    return {fmt::format("it has {:g} up, and its siblings have {:g}", active.min, usual), usual};
+  const double full = module_of(*gpu.info).value_or(Module{}).nvlinks;
+  if (is_on_board && active.min == 0)
+    return {"that is all of them, on a board that joins its GPUs by NVLink", std::max(full, 1.0)};
+  if (is_on_board && active.min < full)
+    return {fmt::format("it has {:g} up, and this model has {:g}", active.min, full), full};
+  return {};
 }
 
 void test_nvlinks(const Node& node, const NodeReadings& readings, Findings& findings) {
   const NodeDevice& gpu = *readings.device;
-  const auto active = readings.seen->gauge("nvlinks_active");
-  // MIG turns the links off.
-  if (readings.seen->nvlinks_down.empty() || !active || gpu.facts.mig) return;
-  const auto add = [&](const Rule& rule, std::string_view why, double expected) {
-    findings.add(rule, readings.place,
-                 fmt::format("NVLink {} inactive{}{}", fmt::join(readings.seen->nvlinks_down, ", "),
-                             why.empty() ? "" : ": ", why),
+  const Telemetry& seen = *readings.seen;
+  // MIG and confidential computing turn the links off.
+  if (gpu.facts.mig || gpu.facts.confidential || gpu.facts.vgpu) return;
+  std::optional<Gauge> active = seen.gauge("nvlinks_active");
+  // A driver that has no link up may list none. ECC is read in the same thorough reading.
+  if (!active && !gpu.facts.nvlinks_active && seen.increases.contains("ecc_uncorrected") &&
+      module_of(*gpu.info))
+    active = Gauge{};
+  if (!active) return;
+  const std::string which = seen.nvlinks_down.empty()
+                                ? "NVLinks"
+                                : fmt::format("NVLink {}", fmt::join(seen.nvlinks_down, ", "));
+  if (const auto [why, expected] = missing_nvlinks(node, gpu, *active); expected > 0) {
+    findings.add(nvlink_down, readings.place, fmt::format("{} inactive: {}", which, why),
                  {{"count", active->min}, {"limit", expected}});
-  };
-  const bool is_on_board = is_sxm_module(*gpu.info) && gpu.facts.gpus_on_node > 1;
-  const double usual = siblings_reach(node, gpu, &DeviceFacts::nvlinks_active);
-  const double at_start = gpu.facts.nvlinks_active.value_or(0);
-  // A card with no link at all has no bridge, whatever its neighbours have.
-  if ((is_on_board || active->max > 0) && active->min < usual) {
-    add(nvlink_down, fmt::format("it has {:g} up, and its siblings have {:g}", active->min, usual),
-        usual);
-  } else if (active->min < at_start) {
-    add(nvlink_down, "links went down during the run", at_start);
-  } else if (is_on_board && active->min == 0) {
-    add(nvlink_down, "that is all of them, on a board that joins its GPUs by NVLink", 1);
-  } else {
-    add(nvlink_inactive, "", active->min + static_cast<double>(readings.seen->nvlinks_down.size()));
-  }
-}
-
-void test_fabric(const Node& node, Findings& findings) {
-  const bool has_nvswitch = std::ranges::any_of(
-      node.evidence().system.table("pci_devices"),
-      [](const Fields& row) { return facts_in<PciFacts>(row).kind == "nvswitch"; });
-  for (const NodeDevice& gpu : node.devices()) {
-    const std::string& state = gpu.facts.fabric;
-    if (state.empty() || state == "up" || gpu.facts.mig) continue;
-    findings.add(has_nvswitch ? fabric_down : fabric_not_joined, gpu.place.before_load("fabric"),
-                 state == "failed"
-                     ? "it failed to join the NVLink fabric"
-                     : "it has not joined the NVLink fabric, so the fabric manager is not up");
+  } else if (!seen.nvlinks_down.empty() && active->max > 0 && !gpu.facts.mig_on_node &&
+             active->min != module_of(*gpu.info).value_or(Module{}).nvlinks) {
+    findings.add(nvlink_inactive, readings.place, which + " inactive",
+                 {{"count", active->min},
+                  {"limit", active->min + static_cast<double>(seen.nvlinks_down.size())}});
   }
 }
 
 void test_gpu_links(const Node& node, Findings& findings) {
-  if (findings.policy().checks_before_load) test_fabric(node, findings);
   for (const NodeReadings& readings : node.readings()) {
-    test_counter(pcie_replays, "pcie_replays", "PCIe replays", readings, findings);
-    test_counter(nvlink_errors, "nvlink_errors", "NVLink errors", readings, findings);
+    const DeviceFacts& facts = readings.device->facts;
     test_nvlinks(node, readings, findings);
+    if (const auto c2c = readings.seen->gauge("c2c_links_active");
+        c2c && c2c->min < facts.c2c_links)
+      findings.add(
+          c2c_down, readings.place,
+          fmt::format("{:g} of its {:g} links to the CPU are up", c2c->min, facts.c2c_links),
+          {{"count", c2c->min}, {"limit", facts.c2c_links}});
     // An idle link may narrow to save power.
-    if (!readings.under_load) continue;
+    if (!readings.under_load || facts.mig) continue;
     const auto most = [&](const char* gauge) {
       return readings.seen->gauge(gauge).value_or(Gauge{.max = NAN}).max;
     };
-    const DeviceFacts& facts = readings.device->facts;
-    if (!facts.mig)
-      test_against_baseline({most("pcie_width"), most("nvlinks_active")}, facts, readings.place,
-                            findings);
-    if (!(most("pcie_width") < facts.baseline_pcie_width.value_or(0)) || facts.mig)
-      test_pcie_width(node, readings, most("pcie_width"), findings);
+    test_against_baseline({most("pcie_width"), most("nvlinks_active")}, facts, readings.place,
+                          findings);
   }
 }
 
@@ -207,16 +148,8 @@ void test_stated_links(fleet::Fleet& all, Findings& findings) {
 
 }  // namespace
 
-bool is_sxm_module(const DeviceInfo& gpu) {
-  // A100, H100, H200, B200 and GB200, whose names do not all say SXM.
-  constexpr std::array<std::string_view, 6> modules{"20b0", "20b2", "2330", "2335", "2901", "2941"};
-  return gpu.model.find("SXM") != std::string::npos ||
-         std::ranges::count(modules, gpu.facts().pci_id) > 0;
-}
-
 RuleFamily gpu_links_rules() {
-  return {.rules = {&pcie_narrow, &pcie_below_max, &pcie_replays, &nvlink_down, &nvlink_inactive,
-                    &nvlink_errors, &fabric_down, &fabric_not_joined},
+  return {.rules = {&nvlink_down, &nvlink_inactive, &c2c_down},
           .test_node = test_gpu_links,
           .test_fleet = test_stated_links};
 }

@@ -31,7 +31,8 @@ constexpr Rule heat_high{
     .code = "heat.high",
     .severity = Severity::warning,
     .meaning =
-        "A temperature came near its limit. A device's own highest working temperature applies if "
+        "A temperature came near its limit, or one stray reading was above it. A device's own "
+        "highest working temperature applies if "
         "it is lower.",
     .certainty = "The device still works as it should, with little room for a warmer day.",
     .remedy = remedy::cooling,
@@ -53,6 +54,8 @@ struct Thermometer {
   bool is_hot_spot = false;
   /// A junction beside an edge sensor. The policy's limits are for the edge.
   bool has_only_own_limit = false;
+  /// Set if `celsius` was one reading far above all others.
+  std::optional<double> otherwise{};
 };
 
 struct Heat {
@@ -63,6 +66,7 @@ struct Heat {
 
 /// The one place that decides whether something is too hot. Nothing if it is not.
 std::optional<Heat> heat_of(const Thermometer& seen, const Policy& policy) {
+  if (!is_possible("temperature_c", seen.celsius)) return std::nullopt;
   double warns_at = std::min(threshold_of(policy, heat_high), seen.warns_at.value_or(HUGE_VAL));
   double fails_at = seen.fails_at.value_or(HUGE_VAL);
   const bool keeps_own_limit =
@@ -75,6 +79,10 @@ std::optional<Heat> heat_of(const Thermometer& seen, const Policy& policy) {
   // A policy that plays down the higher limit must not thereby hide the lower one.
   const bool lower_counts_more = seen.celsius >= warns_at && severity_of(policy, heat_high) >
                                                                  severity_of(policy, heat_critical);
+  if (seen.celsius >= fails_at && seen.otherwise.value_or(fails_at) < fails_at)
+    return Heat{&heat_high, fails_at,
+                fmt::format("{} read {:g} C once, and otherwise at most {:g} C", seen.name,
+                            seen.celsius, seen.otherwise.value_or(0))};
   if (seen.celsius >= fails_at && !lower_counts_more)
     return Heat{&heat_critical, fails_at,
                 fmt::format("{} reached {:g} C, and the limit is {:g} C", seen.name, seen.celsius,
@@ -90,23 +98,30 @@ std::vector<Thermometer> thermometers_of(const Telemetry& seen, const DeviceFact
   const auto junction = seen.gauge("junction_temperature_c");
   // An MI300 has no sensor at its edge, and gives its junction's reading as its temperature.
   const bool is_junction = junction && !seen.gauge("edge_temperature_c");
+  const auto otherwise = [&](const char* gauge) {
+    const auto found = seen.below_spike.find(gauge);
+    return found == seen.below_spike.end() ? std::nullopt : std::optional(found->second);
+  };
   std::vector<Thermometer> all;
   if (const auto core = seen.gauge("temperature_c"))
     all.push_back(
         {.celsius = core->max,
          .warns_at = facts.max_operating_temperature_c,
          .fails_at = is_junction ? facts.max_junction_temperature_c : facts.slowdown_temperature_c,
-         .is_hot_spot = is_junction});
+         .is_hot_spot = is_junction,
+         .otherwise = otherwise("temperature_c")});
   if (const auto memory = seen.gauge("memory_temperature_c"))
     all.push_back({.name = "the memory's temperature",
                    .celsius = memory->max,
                    .fails_at = facts.max_memory_temperature_c,
-                   .is_hot_spot = true});
+                   .is_hot_spot = true,
+                   .otherwise = otherwise("memory_temperature_c")});
   if (junction && !is_junction)
     all.push_back({.name = "the junction's temperature",
                    .celsius = junction->max,
                    .fails_at = facts.max_junction_temperature_c,
-                   .has_only_own_limit = true});
+                   .has_only_own_limit = true,
+                   .otherwise = otherwise("junction_temperature_c")});
   return all;
 }
 

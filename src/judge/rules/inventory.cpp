@@ -18,8 +18,9 @@ namespace hotsoak::fleet {
 constexpr Rule inventory_differs{
     .code = "inventory.differs",
     .severity = Severity::warning,
-    .meaning = "A version, a setting or a size of memory differs from that of most like hosts.",
-    .certainty = "Unsure. Less memory can mean a failed module.",
+    .meaning =
+        "A version, a setting or the size of a GPU's memory differs from that of most like hosts.",
+    .certainty = "Unsure. Hosts that differ can run one job at different speeds.",
     .remedy = {Action::fix_software, ""}};
 
 namespace {
@@ -31,7 +32,7 @@ constexpr Rule inventory_mixed{
     .certainty = "Sure.",
     .remedy = {Action::none, ""}};
 
-/// Firmware and kernels reserve a little more or less. One missing module of 32 is 3%.
+/// Firmware and drivers reserve a little more or less.
 void name_sizes(Fleet& fleet, std::vector<Fact*>& facts) {
   constexpr double same_within = 1.015;
   std::ranges::stable_sort(facts, {}, &Fact::size);

@@ -1,4 +1,5 @@
 // ECC errors and remapped rows, during the run and before it.
+#include "judge/rules/memory.hpp"
 
 #include <fmt/format.h>
 
@@ -13,23 +14,73 @@ constexpr Remedy reset_and_test{
     "reset the GPU ({reset}) and run 'hotsoak run memtest'; replace it if errors return"};
 constexpr Remedy replace_gpu{Action::replace, "drain the node and have the GPU replaced"};
 
+}  // namespace
+
 constexpr Rule ecc_uncorrected{
     .code = "ecc.uncorrected",
-    .meaning = "Memory had errors that ECC could not correct during the run.",
+    .meaning =
+        "Memory had errors that ECC could not correct. They came during the run, or since the "
+        "GPU's last reset or the host's last restart.",
     .certainty = "Sure. Data was lost.",
     .remedy = reset_and_test,
     .on_host = Remedy{Action::replace,
                       "find the module in the BMC's event log or with 'ras-mc-ctl --errors', and "
                       "replace it"}};
 
-constexpr Rule ecc_corrected{.code = "ecc.corrected",
-                             .severity = Severity::warning,
-                             .meaning = "Memory had errors that ECC corrected during the run.",
-                             .certainty =
-                                 "No data was lost. A few are normal, and many can come "
-                                 "before uncorrected ones.",
-                             .remedy = remedy::watch,
-                             .threshold = allowed_count};
+constexpr Rule ecc_corrected{
+    .code = "ecc.corrected",
+    .severity = Severity::warning,
+    .meaning = "Memory had errors that ECC corrected, during the run or lately in the kernel log.",
+    .certainty =
+        "No data was lost. A few are normal, and many can come "
+        "before uncorrected ones.",
+    .remedy = remedy::watch,
+    .threshold = allowed_count};
+
+namespace {
+
+constexpr Rule ecc_storm{
+    .code = "ecc.corrected-storm",
+    .meaning = "ECC corrected more errors during the run than sound memory has.",
+    .certainty = "Likely failing memory. No data was lost, but the corrections slow it.",
+    .remedy = reset_and_test,
+    .on_host = ecc_uncorrected.on_host,
+    .threshold = Threshold{.name = "per_minute",
+                           .usual = 14'000,
+                           .help = "How many in any minute. Azure's health check fails 20 million, "
+                                   "which this rate reaches in a day"}};
+
+constexpr Rule ecc_elsewhere{
+    .code = "ecc.other-slice",
+    .severity = Severity::warning,
+    .meaning =
+        "A GPU has had uncorrected ECC errors, and none is known to have been in this MIG slice.",
+    .certainty = "The GPU keeps such an error within the slice that met it.",
+    .remedy = {Action::watch, "tell the node's owner"}};
+
+constexpr Rule pages_retired{
+    .code = "memory.retired-pages",
+    .meaning = "A GPU has retired so many pages of its memory that it has no room to note more.",
+    .certainty = "Sure. NVIDIA takes such a GPU back.",
+    .remedy = replace_gpu,
+    .threshold =
+        Threshold{.name = "limit", .usual = 62, .help = "How many it may have. DCGM fails 63"}};
+
+constexpr Rule host_pages_offline{
+    .code = "memory.pages-offline",
+    .severity = Severity::warning,
+    .meaning = "The kernel has taken pages of the host's memory out of use after errors.",
+    .certainty = "Unsure. It does so after repeated corrected errors too.",
+    .remedy = {Action::watch,
+               "find the module in the BMC's event log or with 'ras-mc-ctl --errors'"}};
+
+constexpr Rule inforom_corrupt{
+    .code = "gpu.inforom-corrupt",
+    .meaning =
+        "The GPU's InfoROM, which holds its settings and its record of bad memory, is corrupt.",
+    .certainty = "Sure. DCGM fails such a GPU.",
+    .remedy = {Action::replace,
+               "ask the vendor to flash the InfoROM again, or to replace the GPU"}};
 
 constexpr Rule ecc_disabled{
     .code = "ecc.disabled",
@@ -68,7 +119,7 @@ constexpr Rule remap_corrected{
 void test_before_load(const NodeDevice& gpu, Findings& findings) {
   const DeviceFacts& facts = gpu.facts;
   const Place place = gpu.place.before_load("remap");
-  if (facts.row_remap_failed)
+  if (facts.row_remap_failed || facts.memory_unrepairable)
     findings.add(remap_failed, place, "a row of its memory could not be remapped");
   if (facts.row_remap_pending && facts.rows_remapped_uncorrected > 0) {
     findings.add(remap_uncorrected, place,
@@ -83,38 +134,91 @@ void test_before_load(const NodeDevice& gpu, Findings& findings) {
   if (facts.sram_threshold_exceeded)
     findings.add(ecc_sram_worn, place,
                  "its SRAM has had more uncorrected errors than NVIDIA's diagnostics allow");
+  if (const double limit = findings.threshold(pages_retired); facts.retired_pages > limit)
+    findings.add(pages_retired, place,
+                 fmt::format("it has retired {:g} pages", facts.retired_pages),
+                 {{"count", facts.retired_pages}, {"limit", limit}});
+  // A remap or a retirement that is waiting tells of the same errors.
+  if (facts.ecc_uncorrected > 0 && !facts.page_retirement_pending &&
+      !(facts.row_remap_pending && facts.rows_remapped_uncorrected > 0))
+    findings.add(
+        facts.mig ? ecc_elsewhere : ecc_uncorrected, gpu.place.before_load("ecc"),
+        fmt::format("uncorrected ECC errors since its last reset: {:.0f}", facts.ecc_uncorrected),
+        {{"count", facts.ecc_uncorrected}, {"limit", 0}});
+  if (facts.inforom_corrupt)
+    findings.add(inforom_corrupt, gpu.place.before_load("ecc"), "its InfoROM is corrupt");
   if (facts.ecc == false)
     findings.add(ecc_disabled, gpu.place.before_load("ecc"),
                  "ECC is turned off, so errors in its memory go unseen");
 }
 
+constexpr RateLimit corrected_errors{"corrected ECC errors", &ecc_storm, Seconds(60),
+                                     &ecc_corrected};
+
+/// A CPU's sensors count the errors of the host's memory.
+Place place_of_memory(Place place) {
+  if (place.subject.kind == SubjectKind::cpu)
+    place.subject = {
+        .kind = SubjectKind::memory, .host = place.subject.host, .device = place.subject.device};
+  return place;
+}
+
+void test_host_memory(const Node& node, Findings& findings) {
+  const Place place = node.place(SubjectKind::memory, "cpu");
+  double uncorrected = 0;
+  for (const Fields& row : node.evidence().system.table("memory_controllers")) {
+    const auto controller = facts_in<MemoryControllerFacts>(row);
+    uncorrected += number_named(controller.errors, "uncorrected").value_or(0);
+    // A CPU of the run has the same counts, and knows the case.
+    if (node.find_device("cpu") != nullptr) continue;
+    test_rises(corrected_errors, rises_of_part(node, controller.name, "corrected", place),
+               findings);
+    test_rises({"uncorrected ECC errors", &ecc_uncorrected},
+               rises_of_part(node, controller.name, "uncorrected", place), findings);
+  }
+  if (uncorrected > 0) {
+    findings.add(ecc_uncorrected, place.before_load("ecc"),
+                 fmt::format("uncorrected ECC errors since the host started: {:.0f}", uncorrected),
+                 {{"count", uncorrected}, {"limit", 0}});
+  } else if (const double bytes = node.host().corrupted_memory_bytes; bytes > 0) {
+    findings.add(host_pages_offline, place.before_load("ecc"),
+                 fmt::format("the kernel has taken {} of memory out of use",
+                             format_bytes(Bytes::from(bytes))),
+                 {{"bytes", bytes}});
+  }
+}
+
 void test_readings(NodeReadings readings, Findings& findings) {
-  if (!readings.device->info->is_gpu())
-    readings.place.subject = {.kind = SubjectKind::memory,
-                              .host = readings.place.subject.host,
-                              .device = readings.place.subject.device};
-  test_counter(ecc_uncorrected, "ecc_uncorrected", "uncorrected ECC errors", readings, findings);
+  readings.place = place_of_memory(readings.place);
+  // The count is the whole GPU's. An error in a slice's own memory raises an Xid there.
+  const auto& xids = readings.seen->xids;
+  const bool is_elsewhere = readings.device->facts.mig && xids && xids->empty();
+  test_counter(is_elsewhere ? ecc_elsewhere : ecc_uncorrected, "ecc_uncorrected",
+               "uncorrected ECC errors", readings, findings);
+  if (is_elsewhere) return;
   test_counter(remap_uncorrected, "rows_remapped_uncorrected",
                "rows remapped after uncorrected errors", readings, findings);
-  test_counter(ecc_corrected, "ecc_corrected", "corrected ECC errors", readings, findings);
   test_counter(remap_corrected, "rows_remapped_corrected", "rows remapped after corrected errors",
                readings, findings);
 
   // What stood before the load has been found there, and may have been waived.
-  const DeviceFacts before =
-      findings.policy().checks_before_load ? readings.device->facts : DeviceFacts{};
+  const DeviceFacts& before = readings.device->facts;
   const auto is_raised = [&](const char* flag) {
     return readings.seen->gauge(flag).value_or(Gauge{}).max > 0;
   };
-  if (is_raised("row_remap_failed") && !before.row_remap_failed)
+  if (is_raised("row_remap_failed") &&
+      !(before.row_remap_failed && findings.policy().checks_before_load))
     findings.add(remap_failed, readings.place, "a row of memory could not be remapped");
   if (is_raised("row_remap_pending") && !before.row_remap_pending && !before.row_remap_failed)
     findings.add(remap_corrected, readings.place, "a row remap is waiting for a reset of the GPU");
 }
 
 void test_memory(const Node& node, Findings& findings) {
-  for (const NodeDevice& device : node.devices()) {
-    if (findings.policy().checks_before_load) test_before_load(device, findings);
+  for (const NodeDevice& device : node.devices()) test_before_load(device, findings);
+  test_host_memory(node, findings);
+  for (std::vector<Rise>& rises : rises_of_devices(node, "ecc_corrected")) {
+    for (Rise& rise : rises) rise.place = place_of_memory(rise.place);
+    test_rises(corrected_errors, rises, findings);
   }
   for (const NodeReadings& readings : node.readings()) test_readings(readings, findings);
 }
@@ -122,8 +226,9 @@ void test_memory(const Node& node, Findings& findings) {
 }  // namespace
 
 RuleFamily memory_rules() {
-  return {.rules = {&ecc_uncorrected, &ecc_corrected, &ecc_disabled, &ecc_sram_worn, &remap_failed,
-                    &remap_uncorrected, &remap_corrected},
+  return {.rules = {&ecc_uncorrected, &ecc_corrected, &ecc_storm, &ecc_elsewhere, &pages_retired,
+                    &host_pages_offline, &inforom_corrupt, &ecc_disabled, &ecc_sram_worn,
+                    &remap_failed, &remap_uncorrected, &remap_corrected},
           .test_node = test_memory};
 }
 

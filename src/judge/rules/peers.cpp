@@ -80,7 +80,7 @@ class PeerComparison {
     for (const Places own : devices) {
       for (const Places run : by_run(*fleet_, own)) {
         if (!run_has_compared && !(share_a_node && run_has_seen_shortfall(test, run)))
-          compare_run(test, run);
+          compare_run(test, standard, run);
         if (first_of(run).outcome == Outcome::slow) ++test.found.slow;
       }
     }
@@ -156,7 +156,7 @@ class PeerComparison {
            row.share_of_expected * test.found.expected < test.found.floor;
   }
 
-  void compare_run(const Test& test, Places run) {
+  void compare_run(const Test& test, const Standard& standard, Places run) {
     const Distribution& peers = test.found;
     const Speed speed = speed_in(run);
     const double floor =
@@ -182,6 +182,10 @@ class PeerComparison {
       warn_of_rate(
           speed_unsteady, test, run, lowest,
           lowest < speed.median ? "but not in its other repeats" : "but too unsteady to call slow");
+    } else if (shortfall_of(speed, standard.usual_least) == &speed_slow) {
+      // Its run has said so already if it trails its own siblings.
+      if (first_of(run).warning == none && !first_of(run).is_rough)
+        warn_of_rate(speed_trails, test, run, speed.median, "and those are close together");
     } else if (speed.median > 2 * peers.expected - peers.floor) {
       warn_of_rate(speed_differs, test, run, speed.median, "so look at its settings, or at theirs");
     } else if (peers.devices == 2 &&

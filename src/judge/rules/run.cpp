@@ -8,6 +8,7 @@
 
 #include "judge/node.hpp"
 #include "judge/remedies.hpp"
+#include "judge/rules/fabric.hpp"
 
 namespace hotsoak {
 
@@ -76,7 +77,7 @@ const Rule& rule_for_notice(Notice::Kind kind) {
     case Notice::Kind::baseline_unmatched: return baseline_unmatched;
     case Notice::Kind::baseline_partial: return baseline_partial;
     case Notice::Kind::table_unfit: return speed_no_table;
-    case Notice::Kind::no_device: break;
+    default: break;
   }
   return run_no_device;
 }
@@ -95,11 +96,15 @@ bool waited_for_other_ranks(const Node& node) {
 void test_run(const Node& node, Findings& findings) {
   const Plan& plan = node.plan();
   for (const Notice& notice : plan.notices) {
+    // Those are faults of the node.
+    if (notice.absent_gpu || blames_node(notice, findings.policy())) continue;
     const NodeDevice* device = node.find_device(notice.device);
     findings.add(rule_for_notice(notice.kind), device == nullptr ? node.place() : device->place,
                  notice.text);
   }
-  const auto says_why = [](const Notice& notice) {
+  const auto says_why = [&](const Notice& notice) {
+    if (notice.kind == Notice::Kind::broken_fabric && blames_node(notice, findings.policy()))
+      return severity_of(findings.policy(), fabric_down) > Severity::warning;
     return rule_for_notice(notice.kind).is_essential;
   };
   if (plan.cases.empty() && node.evidence().finished && !plan.serves_rank_zero &&

@@ -15,7 +15,8 @@ constexpr Rule speed_slow{
     .code = "speed.slow",
     .outcome = Outcome::slow,
     .meaning =
-        "A rate was below its floor. The reference is the baseline, the built-in table, the "
+        "A rate was below its floor. The reference is the baseline, the built-in table, a GPU's "
+        "design, the "
         "device's siblings or, in a report, like devices on other hosts.",
     .certainty =
         "Sure that it is slow: its whole interval was below the floor, and a run measures "
@@ -52,6 +53,17 @@ constexpr Rule speed_unconfirmed{
     .certainty = "Unsure. One low measurement can be chance.",
     .remedy = {Action::retest, "run it again"},
     .is_essential = true};
+
+constexpr Rule speed_trails{
+    .code = "speed.trails",
+    .severity = Severity::warning,
+    .outcome = Outcome::slow,
+    .meaning =
+        "A rate was over 5% below a tight group of like devices, or below a figure that some "
+        "healthy devices miss. Such figures are others' floors for copies to the host, and the "
+        "other NUMA nodes of a virtual machine.",
+    .certainty = "Unsure. It is enough to hold back a job that spans many devices.",
+    .remedy = {Action::watch, "compare its clocks, temperature and link with a good one's"}};
 
 constexpr Rule baseline_stale{
     .code = "baseline.stale",
@@ -153,8 +165,11 @@ Speed speed_of(const NodeCase& one, const Reference& reference) {
   Speed speed{.median = found.median, .at_most = found.interval ? found.interval->high : found.max};
   // A control ran on the same cores, among the same processes.
   if (reference.kind == ReferenceKind::control) return speed;
-  speed.unhindered = unhindered_share(one.facts.cpu_waited.value_or(0));
-  if (const auto all = one.device->facts.host_cores)
+  speed.unhindered = unhindered_share(one.facts.cpu_lost());
+  // Its own NUMA nodes were granted as many cores.
+  const bool is_from_elsewhere =
+      reference.kind == ReferenceKind::baseline || reference.kind == ReferenceKind::table;
+  if (const auto all = one.device->facts.host_cores; all && is_from_elsewhere)
     speed.granted = static_cast<double>(one.device->info->cores) / *all;
   return speed;
 }
@@ -170,8 +185,24 @@ void advise_on_power_limit(const NodeCase& one, Finding& finding) {
                                traits_of(one.place.kind).set_power_limit);
 }
 
+void test_guides(const NodeCase& one, Findings& findings) {
+  for (const Reference& guide : one.record.references) {
+    if (guide.kind != ReferenceKind::guide || one.record.metric_in(guide.unit) == nullptr) continue;
+    const Speed speed = speed_of(one, guide);
+    if (shortfall_of(speed, guide.floor) != &speed_slow) continue;
+    findings
+        .add(speed_trails, one.place, shortfall_text(speed_trails, speed, guide),
+             {{"rate", speed.median}, {"expected", guide.expected}, {"floor", guide.floor}})
+        .rank = speed.median / guide.expected;
+    return;
+  }
+}
+
 void test_floor(const Node& node, const NodeCase& one, Findings& findings) {
   const Reference* reference = one.record.strictest_reference();
+  if (reference == nullptr ||
+      one.record.metric_in(reference->unit)->summary.median >= reference->floor)
+    test_guides(one, findings);
   if (reference == nullptr) return;
   const Speed speed = speed_of(one, *reference);
   const Rule* rule = shortfall_of(speed, reference->floor);
@@ -265,9 +296,10 @@ double unhindered_share(double waited) {
 }
 
 RuleFamily speed_rules() {
-  return {.rules = {&speed_slow, &speed_unsteady, &speed_unsure, &speed_unconfirmed, &speed_crowded,
-                    &speed_recovered, &speed_sag, &speed_fixed_clocks, &baseline_stale},
-          .test_node = test_speed};
+  return {
+      .rules = {&speed_slow, &speed_unsteady, &speed_unsure, &speed_unconfirmed, &speed_crowded,
+                &speed_recovered, &speed_trails, &speed_sag, &speed_fixed_clocks, &baseline_stale},
+      .test_node = test_speed};
 }
 
 }  // namespace hotsoak

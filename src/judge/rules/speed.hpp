@@ -10,6 +10,7 @@ namespace hotsoak {
 extern const Rule speed_slow;
 extern const Rule speed_unsteady;
 extern const Rule speed_unconfirmed;
+extern const Rule speed_trails;
 extern const Rule baseline_stale;
 
 /// A measured rate, with what may have held it down.

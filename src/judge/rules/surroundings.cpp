@@ -6,6 +6,8 @@
 
 #include "judge/node.hpp"
 
+#include <set>
+
 namespace hotsoak {
 
 constexpr Rule device_shared{
@@ -24,14 +26,53 @@ constexpr Rule sensors_unwatched{
     .certainty = "Unsure. Answers and speed were still checked.",
     .remedy = {Action::fix_software, "run 'hotsoak doctor'"}};
 
+constexpr Rule sensors_blind{
+    .code = "sensors.blind",
+    .severity = Severity::unknown,
+    .meaning =
+        "A device's sensors gave no answer for much of its load, so errors and heat could not have "
+        "shown.",
+    .certainty = "It says nothing about the hardware. Answers and speed were still checked.",
+    .remedy = {Action::fix_software, "run 'hotsoak doctor', and check again"},
+    .threshold = Threshold{.name = "percent",
+                           .usual = 50,
+                           .help = "How much of a device's load may go unwatched",
+                           .most = 100}};
+
 /// Empty if it was watched.
 std::string why_unwatched(const NodeReadings& readings) {
   const NodeDevice& device = *readings.device;
   if (device.info->fault || readings.seen->lost) return "";
   if (device.facts.telemetry_error) return *device.facts.telemetry_error;
-  if (readings.seen->silent) return "the sensors stopped answering";
+  if (readings.seen->silent || readings.seen->unwatched > Seconds(5))
+    return "the sensors stopped answering";
   if (!device.info->is_gpu() || readings.seen->gauge("temperature_c")) return "";
   return fmt::format("{} gives no temperature", traits_of(device.place.kind).sensor_source);
+}
+
+/// Returns whether too much of the device's load went unwatched.
+bool test_blindness(const Node& node, const NodeDevice& device, Findings& findings) {
+  Seconds load{};
+  Seconds unwatched{};
+  for (const NodeReadings& readings : node.readings()) {
+    if (readings.device != &device || !readings.under_load || !readings.place.case_id) continue;
+    if (readings.seen->lost) return false;
+    const Seconds length = node.case_with(*readings.place.case_id).record.seconds;
+    load += length;
+    // The wait for a last reading that never came.
+    const Seconds at_end(readings.seen->silent ? 5 : 0);
+    unwatched +=
+        device.facts.telemetry_error || (readings.seen->silent && readings.seen->readings == 0)
+            ? length
+            : std::min(length, readings.seen->unwatched + at_end);
+  }
+  const double percent = load > Seconds{} ? 100 * (unwatched / load) : 0;
+  if (percent <= findings.threshold(sensors_blind)) return false;
+  findings.add(sensors_blind, device.place,
+               fmt::format("{:.0f}% of its load went unwatched: {}", percent,
+                           device.facts.telemetry_error.value_or("the sensors stopped answering")),
+               {{"percent", percent}, {"limit_percent", findings.threshold(sensors_blind)}});
+  return true;
 }
 
 void test_surroundings(const Node& node, Findings& findings) {
@@ -43,9 +84,13 @@ void test_surroundings(const Node& node, Findings& findings) {
                    {{"count", *others}});
     }
   }
+  std::set<const NodeDevice*> blind;
+  for (const NodeDevice& device : node.devices()) {
+    if (test_blindness(node, device, findings)) blind.insert(&device);
+  }
   for (const NodeReadings& readings : node.readings()) {
     // The last window of a killed run can be too short to hold a temperature.
-    if (!readings.place.case_id) continue;
+    if (!readings.place.case_id || blind.contains(readings.device)) continue;
     if (const std::string why = why_unwatched(readings); !why.empty())
       findings.add(sensors_unwatched, readings.place,
                    "heat, errors and links went unwatched: " + why);
@@ -55,7 +100,8 @@ void test_surroundings(const Node& node, Findings& findings) {
 }  // namespace
 
 RuleFamily surroundings_rules() {
-  return {.rules = {&device_shared, &sensors_unwatched}, .test_node = test_surroundings};
+  return {.rules = {&device_shared, &sensors_unwatched, &sensors_blind},
+          .test_node = test_surroundings};
 }
 
 }  // namespace hotsoak

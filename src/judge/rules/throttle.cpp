@@ -30,7 +30,9 @@ constexpr Rule throttle_power_brake{
 constexpr Rule throttle_brief{
     .code = "throttle.brief",
     .severity = Severity::warning,
-    .meaning = "A slowdown showed only for a moment, or while the GPU was cool.",
+    .meaning =
+        "A slowdown showed only for a moment, or while the GPU was well below its limits. A CPU "
+        "that counted thermal throttling has this too.",
     .certainty = "Unsure. Healthy GPUs do this when their clocks change.",
     .remedy = remedy::watch};
 
@@ -40,37 +42,57 @@ struct Slowdown {
   std::optional<std::size_t> readings{};
   /// NVIDIA documents that a hardware slowdown can show for a moment when the clocks change.
   bool can_flicker = false;
-  /// Set for a slowdown that claims heat: cold GB200s log seconds of `sw_thermal`.
-  std::optional<double> celsius{};
+  /// Whether it claims heat that no sensor shows: cold GB200s log seconds of `sw_thermal`.
+  bool lacks_heat = false;
 };
 
 /// The one place that decides whether a device was throttled.
 bool is_throttling(const Slowdown& seen) {
   constexpr double least_share = 0.02;
-  constexpr double surely_cool = 70;  // C
   if (seen.can_flicker && (seen.share < least_share || seen.readings == 1)) return false;
-  return seen.celsius.value_or(surely_cool) >= surely_cool;
+  return !seen.lacks_heat;
 }
 
-Slowdown slowdown_of(const Telemetry& seen, const std::string& reason, std::size_t readings) {
-  Slowdown slowdown{.share = static_cast<double>(readings) /
-                             static_cast<double>(std::max(seen.readings, readings)),
-                    .readings = readings,
-                    .can_flicker = reason == "hw_slowdown"};
-  if (const auto core = seen.gauge("temperature_c"); core && reason == "sw_thermal")
-    slowdown.celsius = std::max(core->max, seen.gauge("memory_temperature_c").value_or(*core).max);
-  return slowdown;
+bool is_far_from_limits(const Telemetry& seen, const DeviceFacts& facts) {
+  const auto core = seen.gauge("temperature_c");
+  if (!core) return false;
+  // Readings lag, and a GPU starts to slow down before its hardware would.
+  constexpr double near = 5;  // C
+  const double core_limit =
+      facts.max_operating_temperature_c.value_or(facts.slowdown_temperature_c.value_or(85) - 10);
+  const bool holds_target =
+      facts.target_temperature_c && core->max <= *facts.target_temperature_c + near;
+  return (holds_target || core->max < core_limit - near) &&
+         seen.gauge("memory_temperature_c").value_or(Gauge{}).max <
+             facts.max_memory_temperature_c.value_or(85) - near;
+}
+
+Slowdown slowdown_of(const NodeReadings& device, const std::string& reason, std::size_t readings) {
+  const Telemetry& seen = *device.seen;
+  // With fewer, one reading is not shown to be brief.
+  constexpr std::size_t many = 10;
+  return {.share = static_cast<double>(readings) /
+                   static_cast<double>(std::max(seen.readings, readings)),
+          .readings = readings,
+          .can_flicker = reason == "hw_slowdown" || reason == "sw_thermal" ||
+                         (reason == "hw_thermal" && readings == 1 && seen.readings >= many),
+          // An AMD GPU's sensor has compared it with its limits already.
+          .lacks_heat = reason == "sw_thermal" && device.device->place.kind != DeviceKind::rocm &&
+                        is_far_from_limits(seen, device.device->facts)};
 }
 
 void test_clocks(const Node& node, Findings& findings) {
   for (const NodeReadings& readings : node.readings()) {
     const Telemetry& seen = *readings.seen;
+    if (const double count = seen.increase("thermal_throttles"); count > 0)
+      findings.add(throttle_brief, readings.place,
+                   fmt::format("it throttled for heat {:.0f} times", count), {{"count", count}});
     if (!seen.throttle) continue;
     std::vector<std::string> reasons;
     double share = 0;
     for (const auto& [reason, count] : *seen.throttle) {
       if (!is_slowdown(reason)) continue;
-      const Slowdown slowdown = slowdown_of(seen, reason, count);
+      const Slowdown slowdown = slowdown_of(readings, reason, count);
       if (is_throttling(slowdown)) {
         reasons.push_back(reason);
         share = std::max(share, slowdown.share);

@@ -2,6 +2,8 @@
 
 #include <boost/pfr.hpp>
 
+#include "base/names.hpp"
+
 namespace hotsoak {
 namespace {
 
@@ -15,6 +17,14 @@ bool fill_fact(const Value& value, double& member) {
   const auto* whole = std::get_if<std::int64_t>(&value);
   if (whole != nullptr) member = static_cast<double>(*whole);
   return whole != nullptr || fill_fact<double>(value, member);
+}
+
+template <Named T>
+bool fill_fact(const Value& value, T& member) {
+  const auto* name = std::get_if<std::string>(&value);
+  const auto named = name == nullptr ? std::nullopt : find_named<T>(*name);
+  member = named.value_or(member);
+  return named.has_value();
 }
 
 template <class T>
@@ -37,6 +47,12 @@ void find_fact(const Fields& values, std::string_view name, Fields& group) {
 
 }  // namespace
 
+std::optional<double> number_named(const Fields& group, std::string_view name) {
+  std::optional<double> number;
+  find_fact(group, name, number);
+  return number;
+}
+
 template <class Facts>
 Facts facts_in(const Fields& values) {
   Facts facts{};
@@ -51,6 +67,7 @@ template CaseFacts facts_in(const Fields&);
 template HostFacts facts_in(const Fields&);
 template PciFacts facts_in(const Fields&);
 template PortFacts facts_in(const Fields&);
+template MemoryControllerFacts facts_in(const Fields&);
 template KernelMessage facts_in(const Fields&);
 
 }  // namespace hotsoak

@@ -44,6 +44,8 @@ void from_json(const Json& json, Plan& plan) { stored::read_members(json, plan);
 void from_json(const Json& json, Record& record) { stored::read_members(json, record); }
 void to_json(Json& json, const SensorWindow& window) { json = stored::write(window); }
 void from_json(const Json& json, SensorWindow& window) { stored::read_members(json, window); }
+void to_json(Json& json, const HostWindow& window) { json = stored::write(window); }
+void from_json(const Json& json, HostWindow& window) { stored::read_members(json, window); }
 void to_json(Json& json, const Finding& finding) { json = stored::write(finding); }
 void to_json(Json& json, const Coverage& coverage) { json = stored::write(coverage); }
 

@@ -23,6 +23,8 @@ void to_json(Json& json, const Record& record);
 void from_json(const Json& json, Record& record);
 void to_json(Json& json, const SensorWindow& window);
 void from_json(const Json& json, SensorWindow& window);
+void to_json(Json& json, const HostWindow& window);
+void from_json(const Json& json, HostWindow& window);
 void to_json(Json& json, const CaseResult& result);
 void to_json(Json& json, const Finding& finding);
 void to_json(Json& json, const Coverage& coverage);

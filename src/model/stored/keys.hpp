@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/evidence.hpp"
+#include "model/host_window.hpp"
 #include "model/judgement.hpp"
 #include "model/stored/reflection.hpp"
 
@@ -21,7 +22,14 @@ inline constexpr std::array keys<DeviceInfo>{Key{"model", {}, null_if_empty},
                                              Key{"memory", "memory_bytes", null_if_empty},
                                              Key{"free_memory", "free_memory_bytes", null_if_empty},
                                              Key{"cache", "cache_bytes", null_if_empty},
-                                             Key{"stands_for", {}, sparse}};
+                                             Key{"stands_for", {}, sparse},
+                                             Key{"core_groups", {}, sparse}};
+template <>
+inline constexpr Storage usual_storage<DeviceId> = sparse;
+template <>
+inline constexpr std::array keys<Notice>{Key{"absent_gpu", {}, sparse}};
+template <>
+inline constexpr Storage usual_storage<Hardware> = sparse;
 template <>
 inline constexpr std::array keys<SettleRule>{
     Key{"min_time", "min_seconds"}, Key{"bin", "bin_seconds"}, Key{"window", "window_seconds"},
@@ -45,9 +53,9 @@ inline constexpr std::array keys<Case>{Key{"id", "case"},
 template <>
 inline constexpr Storage usual_storage<RulePolicy> = sparse;
 template <>
-inline constexpr std::array keys<Policy>{
-    Key{"expect_model", {}, null_if_empty},
-    Key{"expect_memory", "expect_memory_bytes", null_if_empty}};
+inline constexpr std::array keys<Policy>{Key{"expect_model", {}, null_if_empty},
+                                         Key{"expect_memory", "expect_memory_bytes", null_if_empty},
+                                         Key{"expect", {}, sparse}};
 
 template <>
 inline constexpr std::array keys<Summary>{Key{"interval", "ci95", plain}};
@@ -56,7 +64,8 @@ inline constexpr Storage usual_storage<Summary> = may_be_nan;
 template <>
 inline constexpr std::array keys<Metric>{Key{"summary", {}, inlined}};
 template <>
-inline constexpr std::array keys<Telemetry>{Key{"gauges", {}, never}};
+inline constexpr std::array keys<Telemetry>{Key{"gauges", {}, never},
+                                            Key{"unwatched", "unwatched_seconds", sparse}};
 template <>
 inline constexpr Storage usual_storage<Telemetry> = sparse;
 template <>
@@ -71,6 +80,11 @@ template <>
 inline constexpr std::array keys<SensorWindow>{Key{"until", "until_seconds"},
                                                Key{"case_id", "case"}};
 
+template <>
+inline constexpr std::array keys<HostWindow>{Key{"until", "until_seconds"},
+                                             Key{"length", "seconds"}};
+template <>
+inline constexpr Storage usual_storage<HostWindow> = sparse;
 template <>
 inline constexpr std::array keys<Subject>{Key{"kind"}};
 template <>

@@ -44,6 +44,20 @@ void apply_memory_limit(const SystemFiles& files, const Path& group, MemoryBudge
   }
 }
 
+MemoryBudget memory_of_nodes(const SystemFiles& files, bool with_cpus) {
+  MemoryBudget sum;
+  for (const Path& node : files.list("/sys/devices/system/node", "node")) {
+    if (files.number(node / "cpulist").has_value() != with_cpus) continue;
+    const auto bytes = [&](const char* key) {
+      const std::string line = "Node " + node.filename().string().substr(4) + ' ' + key;
+      return Bytes::from(1024 * files.numeric_field(node / "meminfo", line).value_or(0)).count;
+    };
+    sum.total.count += bytes("MemTotal");
+    sum.free.count += bytes("MemFree");
+  }
+  return sum;
+}
+
 std::optional<double> quota_of(const SystemFiles& files, const Path& group) {
   if (const auto quota = files.number(group / "cpu.max")) {
     return *quota / parse_real(split(files.text(group / "cpu.max").value_or(""), ' ').back());
@@ -55,12 +69,23 @@ std::optional<double> quota_of(const SystemFiles& files, const Path& group) {
 
 }  // namespace
 
+std::optional<MemoryBudget> cpu_node_memory(const SystemFiles& files) {
+  const MemoryBudget own = memory_of_nodes(files, true);
+  return own.total > Bytes{} ? std::optional(own) : std::nullopt;
+}
+
 std::optional<MemoryBudget> memory_budget(const SystemFiles& files) {
   const auto total_kib = files.numeric_field("/proc/meminfo", "MemTotal");
   const auto free_kib = files.numeric_field("/proc/meminfo", "MemAvailable");
   if (!total_kib || !free_kib) return std::nullopt;
   MemoryBudget budget{.total = Bytes::from(*total_kib * 1024),
                       .free = Bytes::from(*free_kib * 1024)};
+  if (const auto own = cpu_node_memory(files); own && own->total < budget.total) {
+    const double elsewhere = memory_of_nodes(files, false).free.real();
+    budget = {
+        .total = own->total,
+        .free = std::min(own->total, Bytes::from(std::max(budget.free.real() - elsewhere, 0.0)))};
+  }
   for (const Path& group : control_groups(files, "memory"))
     apply_memory_limit(files, group, budget);
   return budget;

@@ -79,6 +79,8 @@ void JournalReader::take(const std::string& type, Json& json) {
     SensorWindow window = json;
     require_of_plan(plan, window.case_id, window.device, "window of readings");
     evidence.add(std::move(window));
+  } else if (type == "host") {
+    evidence.host_windows.push_back(json);
   } else if (type == "partial") {
     const std::size_t id = count_at(json, "case");
     if (id >= plan.cases.size()) throw InputError("the partial result is of no case of the plan");

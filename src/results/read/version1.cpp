@@ -88,7 +88,8 @@ Policy policy_in(const Json& plan) {
     const auto value = optional_at<double>(settings, key);
     if (value && *value != threshold_of({}, *rule)) set_threshold(policy, *rule, *value);
   }
-  // Only `check` looked for these. Where it found none, looking again changes nothing.
+  // Only `check` looked for these.
+  policy.checks_before_load = text_at(plan, "command").starts_with("hotsoak check");
   for (const Json& finding : plan.at("findings")) {
     const std::string check = text_at(finding, "check");
     policy.checks_before_load |= check != "baseline" && !check.starts_with("expect-");

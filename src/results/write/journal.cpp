@@ -98,6 +98,8 @@ void Journal::add(const Record& record) { append(line_of("record", record)); }
 
 void Journal::add(const SensorWindow& window) { append(line_of("sensors", window)); }
 
+void Journal::add(const HostWindow& window) { append(line_of("host", window)); }
+
 void Journal::close(const std::string& interrupted_by) {
   append(
       line_of("end", {{"interrupted_by", interrupted_by.empty() ? Json() : Json(interrupted_by)}}));

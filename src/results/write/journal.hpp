@@ -26,6 +26,7 @@ class Journal {
   void add_partial(const Record& record, const TimelinePoint& latest);
   void add(const Record& record);
   void add(const SensorWindow& window);
+  void add(const HostWindow& window);
   /// A journal without this line is of a run that was killed, or is still going.
   void close(const std::string& interrupted_by);
 

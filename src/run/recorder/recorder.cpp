@@ -66,6 +66,12 @@ class Recorder : public Listener {
     evidence().add(window);
   }
 
+  void host_changed(const HostWindow& window) override {
+    journal_.add(window);
+    evidence().host_windows.push_back(window);
+    note_change();
+  }
+
   void case_ended(const Record& record) override {
     journal_.add(record);
     evidence().add(record);
@@ -142,7 +148,8 @@ class Recorder : public Listener {
 Conclusion execute(const Plan& plan, const Inventory& system, SignalQueue& interrupts,
                    Observer& observer) {
   Recorder recorder(plan, system, observer);
-  return recorder.finish(plan.cases.empty() ? std::nullopt : supervise(plan, interrupts, recorder));
+  return recorder.finish(plan.cases.empty() ? std::nullopt
+                                            : supervise(plan, system, interrupts, recorder));
 }
 
 }  // namespace hotsoak

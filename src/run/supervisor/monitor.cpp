@@ -24,21 +24,30 @@ Reading without_stale_values(Reading reading, Seconds since_load_began) {
 
 }  // namespace
 
-Monitor::Monitor(const Plan& plan, Listener& listener)
+Monitor::Monitor(const Plan& plan, const Inventory& system, Listener& listener)
     : plan_(&plan),
       listener_(&listener),
-      patience_(telemetry_patience(plan.cases.front().timeout)) {
-  message::Watch watch{.devices = {}, .interval = plan.settings.duration("telemetry_interval")};
+      patience_(telemetry_patience(plan.cases.front().timeout)),
+      watch_{
+          .devices = {}, .interval = plan.settings.duration("telemetry_interval"), .host = system},
+      host_(system) {
   for (const DeviceInfo& device : plan.devices) {
     Watched& watched = watched_[device.name];
     watched.silent = device.fault || device.facts().telemetry_error;
     if (watched.silent) continue;
     watched.awaited_until = patience_;
-    watch.devices.push_back(device);
+    watch_.devices.push_back(device);
   }
+  start_process({});
+}
+
+/// Its first readings count as requested, and so answer what was asked of the last one.
+void Monitor::start_process(Seconds now) {
   process_ = std::make_unique<ChildProcess>(own_executable(),
                                             std::vector<std::string>{"hotsoak", "__monitor"});
-  process_->channel().send(watch);
+  process_->channel().send(watch_);
+  started_ = now;
+  host_polls_ = 1;
 }
 
 int Monitor::descriptor() const {
@@ -47,27 +56,60 @@ int Monitor::descriptor() const {
 
 void Monitor::advance(Seconds now) {
   while (const auto heard = process_->channel().try_receive()) {
-    const auto& taken = std::get<Reading>(*heard);
-    Watched& watched = watched_.at(taken.device);
-    const Reading reading =
-        watched.under_load ? without_stale_values(taken, now - watched.load_start) : taken;
-    watched.window.add(reading, watched.under_load);
-    watched.latest.add(reading, watched.under_load);
-    for (const char* gauge : followed_gauges) {
-      if (watched.under_load && reading.gauges.contains(gauge))
-        watched.timeline.add(now - watched.load_start, gauge, reading.gauges.at(gauge));
+    if (const auto* host = std::get_if<message::HostReading>(&*heard)) {
+      take_host_reading(*host, now);
+    } else {
+      take_reading(std::get<Reading>(*heard), now);
     }
-    watched.silent = false;
-    watched.last_reading = reading.time;
-    if (reading.requested) watched.awaited_until.reset();
-    listener_->reading_taken(taken);
   }
+  if (process_->channel().closed() && now >= started_ + pause_) {
+    pause_ = std::min((2 * pause_) + Seconds(0.1), Seconds(30));
+    start_process(now);
+  }
+  if (host_awaited_until_ && now > *host_awaited_until_) host_awaited_until_.reset();
+  const Seconds longest_gap = Seconds(1) + 3 * watch_.interval;
   for (auto& [device, watched] : watched_) {
-    if (process_->channel().closed() || (watched.awaited_until && now > *watched.awaited_until)) {
+    if (watched.awaited_until && now > *watched.awaited_until) {
       watched.silent = true;
       watched.awaited_until.reset();
     }
+    if (watched.under_load && watched.last_answer && now - *watched.last_answer > longest_gap)
+      watched.unwatched += now - last_advance_;
   }
+  last_advance_ = now;
+}
+
+void Monitor::take_reading(Reading taken, Seconds now) {
+  taken.time += started_;
+  Watched& watched = watched_.at(taken.device);
+  const Reading reading =
+      watched.under_load ? without_stale_values(taken, now - watched.load_start) : taken;
+  watched.window.add(reading, watched.under_load);
+  watched.latest.add(reading, watched.under_load);
+  for (const char* gauge : followed_gauges) {
+    if (watched.under_load && reading.gauges.contains(gauge))
+      watched.timeline.add(now - watched.load_start, gauge, reading.gauges.at(gauge));
+  }
+  // A driver that has stopped can answer every question with an error.
+  const bool is_blank = taken.gauges.empty() && taken.counters.empty() && !taken.lost;
+  watched.silent = is_blank && watched.last_answer && is_numbered_gpu(taken.device);
+  if (!is_blank) watched.last_answer = now;
+  watched.last_reading = reading.time;
+  if (reading.requested) watched.awaited_until.reset();
+  listener_->reading_taken(taken);
+}
+
+void Monitor::take_host_reading(const message::HostReading& reading, Seconds now) {
+  // The next process, if there is one, reads the log from here.
+  watch_.host.facts.merge(reading.seen.facts);
+  if (const auto window = host_.add(reading.seen, now)) listener_->host_changed(*window);
+  if (reading.requested && --host_polls_ <= 0) host_awaited_until_.reset();
+}
+
+void Monitor::poll_host(Seconds now) {
+  host_awaited_until_ = now + std::min(patience_, Seconds(5));
+  ++host_polls_;
+  process_->channel().send(message::Poll{});
 }
 
 void Monitor::start_load(const std::string& device, Seconds now) {
@@ -105,6 +147,7 @@ SensorWindow Monitor::take_window(const std::string& device, std::optional<doubl
   SensorWindow window{
       .device = device, .until = watched.last_reading, .telemetry = watched.window.take(rate)};
   window.telemetry.silent = watched.silent;
+  window.telemetry.unwatched = std::exchange(watched.unwatched, {});
   return window;
 }
 
@@ -129,6 +172,7 @@ void Monitor::close_windows(Record& record, std::span<const std::string> partner
 }
 
 void Monitor::close_last_windows() {
+  if (const auto window = host_.take()) listener_->host_changed(*window);
   for (const auto& [device, watched] : watched_) {
     const SensorWindow window = take_window(device);
     if (window.telemetry.readings > 0 || !window.telemetry.errors().empty())

@@ -17,11 +17,11 @@ using Stage = Attempt::Stage;
 
 class Supervisor {
  public:
-  Supervisor(const Plan& plan, SignalQueue& interrupts, Listener& listener)
+  Supervisor(const Plan& plan, const Inventory& system, SignalQueue& interrupts, Listener& listener)
       : plan_(&plan),
         interrupts_(&interrupts),
         listener_(&listener),
-        monitor_(plan, listener),
+        monitor_(plan, system, listener),
         pacer_(plan.settings),
         paced_(plan.cases) {}
 
@@ -68,7 +68,9 @@ class Supervisor {
     };
     clock_.tick();
     for (const DeviceInfo& device : plan_->devices) monitor_.end_load(device.name, clock_.now());
-    while (!signal_ && std::ranges::any_of(plan_->devices, is_awaited)) {
+    monitor_.poll_host(clock_.now());
+    while (!signal_ &&
+           (monitor_.is_host_awaited() || std::ranges::any_of(plan_->devices, is_awaited))) {
       wait();
       clock_.tick();
       signal_ = interrupts_->take();
@@ -210,8 +212,9 @@ class Supervisor {
 
 }  // namespace
 
-std::optional<int> supervise(const Plan& plan, SignalQueue& interrupts, Listener& listener) {
-  return Supervisor(plan, interrupts, listener).run();
+std::optional<int> supervise(const Plan& plan, const Inventory& system, SignalQueue& interrupts,
+                             Listener& listener) {
+  return Supervisor(plan, system, interrupts, listener).run();
 }
 
 }  // namespace hotsoak

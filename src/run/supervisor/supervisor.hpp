@@ -32,6 +32,7 @@ class Listener : public ProgressListener {
  public:
   /// A partner's window comes before the record of its case.
   virtual void window_closed(const SensorWindow& window) = 0;
+  virtual void host_changed(const HostWindow& window) = 0;
   virtual void case_ended(const Record& record) = 0;
   /// Asked whenever there is nothing left to run: the ids of cases to run once more, ascending.
   virtual std::vector<std::size_t> cases_to_repeat() { return {}; }
@@ -39,6 +40,7 @@ class Listener : public ProgressListener {
 
 /// Runs the Plan's cases in worker processes, one for each device, and ends every case that it
 /// starts with a Record. Returns the signal that cut the run short, if one did.
-std::optional<int> supervise(const Plan& plan, SignalQueue& interrupts, Listener& listener);
+std::optional<int> supervise(const Plan& plan, const Inventory& system, SignalQueue& interrupts,
+                             Listener& listener);
 
 }  // namespace hotsoak

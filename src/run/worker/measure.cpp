@@ -154,10 +154,9 @@ class Measurement {
     }
   }
 
-  /// The CPUs that the case should have to itself. None for a whole-node case, which shares cores
-  /// with the GPUs' workers.
+  /// The CPUs that the case should have to itself.
   [[nodiscard]] std::span<const int> own_cpus() const {
-    if (assignment_->device.is_gpu() || workload_->runs_on == RunsOn::whole_node) return {};
+    if (assignment_->device.is_gpu()) return {};
     return planned_->cpus.empty() ? assignment_->device.cpus : planned_->cpus;
   }
 

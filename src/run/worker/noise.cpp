@@ -40,15 +40,22 @@ void NoiseDetector::note(Record& record, Seconds elapsed) const {
   if (moved) record.details.set("drift", *moved);
   double waited = 0;
   double stolen = 0;
-  const bool watched = !cpus_.empty() && elapsed >= shortest_watch;
-  if (watched) {
+  double shared = 0;
+  if (!cpus_.empty()) {
     const CpuLosses now = cpu_losses(files_, cpus_);
     // The total can fall, because the kernel drops the count of a thread that has ended.
     waited = std::max((now.waited - at_start_.waited) / elapsed, 0.0);
     stolen = (now.stolen - at_start_.stolen) / elapsed;
     record.details.set("cpu_waited", waited);
     record.details.set("cpu_stolen", stolen);
+    for (std::size_t i = 0; i < std::min(now.siblings_busy.size(), at_start_.siblings_busy.size());
+         ++i)
+      shared =
+          std::clamp((now.siblings_busy[i] - at_start_.siblings_busy[i]) / elapsed, shared, 1.0);
+    if (!now.siblings_busy.empty()) record.details.set("cpu_shared", shared);
   }
+  // In a short case, one tick of the kernel's clock looks like noise.
+  const bool watched = !cpus_.empty() && elapsed >= shortest_watch;
   // Without a drift or CPU counts, there is nothing to judge noise by.
   if (!moved && !watched) return;
 
@@ -56,8 +63,10 @@ void NoiseDetector::note(Record& record, Seconds elapsed) const {
       waited / static_cast<double>(std::max<std::size_t>(cpus_.size(), 1)) > most_quiet_loss;
   const char* cause = nullptr;
   if (scattered) cause = "its samples disagree, so another run may fall outside its interval";
-  if (stolen > most_quiet_loss) cause = "the hypervisor gave its cores to other guests";
-  if (crowded) cause = "other processes took turns on its cores";
+  if (watched && shared > 2 * most_quiet_loss)
+    cause = "other processes ran on its cores' other threads";
+  if (watched && stolen > most_quiet_loss) cause = "the hypervisor gave its cores to other guests";
+  if (watched && crowded) cause = "other processes took turns on its cores";
   record.details.set("noisy", cause != nullptr);
   if (cause != nullptr) record.details.set("noise", cause);
 }

@@ -1,7 +1,9 @@
 #include "run/worker/probes.hpp"
 
 #include <condition_variable>
+#include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -13,6 +15,8 @@
 #include "platform/file_cleanup.hpp"
 #include "platform/openmp_files.hpp"
 #include "sensors/amd/amd_sensor.hpp"
+#include "sensors/device_files.hpp"
+#include "sensors/host_sensor.hpp"
 #include "sensors/sensors.hpp"
 
 // Each device has a thread of its own here, so that one that blocks does not silence the others.
@@ -47,11 +51,49 @@ class SharedChannel {
   std::mutex sending_;
 };
 
+/// Takes and sends one reading, which was asked for if the argument is true. Returns how long to
+/// wait for the next.
+using Look = std::function<Seconds(bool)>;
+
+Look look_at_device(const DeviceInfo& device, Seconds interval, SharedChannel& channel) {
+  // A device without sensors still answers, so that nothing waits for it.
+  Sensor sensor = [](bool /*thorough*/) { return Reading{}; };
+  try {
+    sensor = device.is_gpu() ? sensors_of(device).open(device) : cpu_sensor(SystemFiles(), device);
+  } catch (const Unavailable&) {
+    interval = std::chrono::hours(1);
+  }
+  return [=, &channel, clock = Stopwatch(), since_thorough = Stopwatch()](bool requested) mutable {
+    const bool thorough = requested || since_thorough.elapsed() >= Seconds(1);
+    if (thorough) since_thorough.restart();
+    const Seconds time = clock.elapsed();
+    Reading reading = sensor(thorough);
+    std::erase_if(reading.gauges,
+                  [](const auto& one) { return !is_possible(one.first, one.second); });
+    reading.device = device.name;
+    reading.time = time;
+    reading.requested = requested;
+    channel.send(reading);
+    return interval;
+  };
+}
+
+Look look_at_host(const Inventory& earlier, SharedChannel& channel) {
+  return [&channel, sensor = std::make_shared<HostSensor>(SystemFiles(), earlier)](bool requested) {
+    const Stopwatch cost;
+    channel.send(message::HostReading{.seen = sensor->read(requested), .requested = requested});
+    // An adapter's firmware answers each counter, and the CPU's cases must not feel that.
+    return std::clamp(50 * cost.elapsed(), Seconds(1), Seconds(10));
+  };
+}
+
 class SensorThread {
  public:
-  SensorThread(const DeviceInfo& device, Seconds interval, SharedChannel& channel)
-      : thread_([=, this, &channel](const std::stop_token& stop) {
-          watch(device, interval, channel, stop);
+  explicit SensorThread(std::function<Look()> open)
+      : thread_([this, open = std::move(open)](const std::stop_token& stop) {
+          const Look look = open();
+          for (bool requested = true; !stop.stop_requested();)
+            requested = wait_for_poll(look(requested), stop);
         }) {}
 
   void poll() {
@@ -61,30 +103,6 @@ class SensorThread {
   }
 
  private:
-  void watch(const DeviceInfo& device, Seconds interval, SharedChannel& channel,
-             const std::stop_token& stop) {
-    // A device without sensors still answers, so that nothing waits for it.
-    Sensor sensor = [](bool /*thorough*/) { return Reading{}; };
-    try {
-      sensor =
-          device.is_gpu() ? sensors_of(device).open(device) : cpu_sensor(SystemFiles(), device);
-    } catch (const Unavailable&) {
-      interval = std::chrono::hours(1);
-    }
-    const Stopwatch clock;
-    Stopwatch since_thorough;
-    for (bool requested = true; !stop.stop_requested(); requested = wait_for_poll(interval, stop)) {
-      const bool thorough = requested || since_thorough.elapsed() >= Seconds(1);
-      if (thorough) since_thorough.restart();
-      const Seconds time = clock.elapsed();
-      Reading reading = sensor(thorough);
-      reading.device = device.name;
-      reading.time = time;
-      reading.requested = requested;
-      channel.send(reading);
-    }
-  }
-
   bool wait_for_poll(Seconds longest, const std::stop_token& stop) {
     std::unique_lock lock(guard_);
     wake_.wait_for(lock, stop, longest, [&] { return polled_; });
@@ -108,6 +126,8 @@ void discover_gpus() {
     const Backend& backend = load_backend(plugin);
     channel.send(message::Heartbeat{.step = "listing the GPUs"});
     channel.send(backend.discover());
+    // Holds the driver open until the next process has it.
+    channel.receive();
   } catch (const Unavailable& error) {
     const bool built = std::filesystem::exists(plugin_path(plugin));
     channel.send(DriverReport{
@@ -120,7 +140,13 @@ void describe_gpus() {
   SharedChannel channel;
   const message::Watch watch = channel.receive_watch();
   std::vector<std::jthread> threads;
-  threads.reserve(watch.devices.size());
+  threads.reserve(watch.devices.size() + 1);
+  threads.emplace_back([&] {
+    message::GpuFiles files{.denied = is_denied_gpus(SystemFiles())};
+    for (const std::string& address : watch.unlisted)
+      files.unlisted[address] = try_gpu_file(SystemFiles(), address);
+    channel.send(files);
+  });
   for (const DeviceInfo& gpu : watch.devices) {
     threads.emplace_back([&] {
       try {
@@ -136,6 +162,8 @@ void describe_gpus() {
   } catch (const Unavailable&) {
     channel.send(message::LostGpus{});
   }
+  // Holds the driver open until the run is over.
+  channel.receive();
 }
 
 void monitor_devices() {
@@ -143,7 +171,9 @@ void monitor_devices() {
   const message::Watch watch = channel.receive_watch();
   std::map<std::string, SensorThread> watchers;
   for (const DeviceInfo& device : watch.devices)
-    watchers.try_emplace(device.name, device, watch.interval, channel);
+    watchers.try_emplace(device.name,
+                         [&] { return look_at_device(device, watch.interval, channel); });
+  watchers.try_emplace("", [&] { return look_at_host(watch.host, channel); });
   while (const auto received = channel.receive())
     watchers.at(std::get<message::Poll>(*received).device).poll();
 }

@@ -15,6 +15,7 @@
 #include "run/worker/measure.hpp"
 #include "run/worker/pair_rounds.hpp"
 #include "run/worker/partners.hpp"
+#include "sensors/device_files.hpp"
 #include "workloads/workload.hpp"
 
 namespace hotsoak {
@@ -80,6 +81,17 @@ class RankLeader {
   std::string failure_;
 };
 
+/// CUDA says the same of a GPU that was taken from this process as of one that has died.
+void excuse_if_denied(const DeviceInfo& device, Record& record) {
+  if (record.outcome != Outcome::unhealthy || device.id().kind != DeviceKind::cuda ||
+      !is_denied_gpus(SystemFiles()))
+    return;
+  record.outcome = Outcome::not_run;
+  record.reason =
+      "this process may no longer open the GPUs' files under /dev, so start its container again; " +
+      record.reason;
+}
+
 /// Opens `device` if this is the first case.
 Record measure_here(const message::Assign& assignment, const SupervisorConnection& supervisor,
                     RankLeader& leader, std::unique_ptr<Device>& device) {
@@ -136,6 +148,7 @@ void serve_cases() {
     } catch (const std::exception&) {
       record_current_exception(record);
     }
+    excuse_if_denied(assignment.device, record);
     channel.send(message::Result{std::move(record)});
   }
   leader.end();

@@ -1,12 +1,16 @@
 #include "sensors/amd/amd_sensor.hpp"
 
+#include <fcntl.h>
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "platform/descriptor.hpp"
 #include "sensors/amd/amd_throttling.hpp"
 #include "sensors/facts.hpp"
+#include "sensors/pci.hpp"
 
 namespace hotsoak {
 namespace {
@@ -19,7 +23,13 @@ class AmdGpu {
     std::string address = gpu.identity.text_or_empty("pci_address");
     // The partitions of a GPU get PCI function numbers that do not exist, so use function 0.
     if (!address.empty()) address.back() = '0';
-    device_ = Path("/sys/bus/pci/devices") / address;
+    device_ = pci_folder(address);
+    // A sleeping GPU answers no sensor, and opening it wakes it.
+    if (files_.text(device_ / "power/runtime_status") == "suspended") {
+      for (const Path& node : files_.list(device_ / "drm", "renderD"))
+        const Descriptor opened(
+            open(files_.locate("/dev/dri" / node.filename()).c_str(), O_RDWR | O_CLOEXEC));
+    }
     const std::vector<Path> monitors = files_.list(device_ / "hwmon", "hwmon");
     if (monitors.empty())
       throw Unavailable(fmt::format("the amdgpu driver shows no sensors for {}", address));
@@ -31,12 +41,10 @@ class AmdGpu {
       if (files_.exists(monitor_ / (std::string(channel) + "_input")))
         channels_.emplace(label, channel);
     }
-    // The GPU has its own PCIe switch. The link that can lose lanes is on the host's side of it.
-    link_ = device_;
-    while (is_on_the_card(link_ / "..")) link_ /= "..";
+    link_ = card_edge(files_, address);
   }
 
-  [[nodiscard]] Fields facts() const {
+  Fields facts() {
     Fields facts;
     put_text(facts, "serial", files_.text(device_ / "serial_number"));
     put_text(facts, "uuid", prefixed("GPU-", files_.text(device_ / "unique_id")));
@@ -53,6 +61,8 @@ class AmdGpu {
                                     {"default_power_limit_w", "power1_cap_default"}}) {
       if (const auto microwatts = files_.number(monitor_ / file)) facts.set(key, *microwatts / 1e6);
     }
+    if (const auto errors = error_counts(); errors.contains("ecc_uncorrected"))
+      put_count(facts, "ecc_uncorrected", errors.at("ecc_uncorrected"));
     const auto partition = files_.text(device_ / "current_compute_partition");
     put_text(facts, "partition", partition);
     const auto total = files_.number(device_ / "mem_info_vram_total");
@@ -89,7 +99,7 @@ class AmdGpu {
     reading.throttle = throttling_.read(files_.locate(device_ / "gpu_metrics"));
     // Some firmware shows a thermal limit at all times.
     if (reading.throttle && !is_near_a_limit()) reading.throttle->erase("sw_thermal");
-    if (thorough) read_errors(reading);
+    if (thorough) reading.counters = error_counts();
     return reading;
   }
 
@@ -97,14 +107,6 @@ class AmdGpu {
   static std::optional<std::string> prefixed(const char* prefix,
                                              const std::optional<std::string>& text) {
     return text ? std::optional(prefix + *text) : std::nullopt;
-  }
-
-  /// The switches of the MI200 and MI300 carry the vendor id of AMD's CPUs.
-  [[nodiscard]] bool is_on_the_card(const Path& bridge) const {
-    const auto vendor = files_.text(bridge / "vendor");
-    const auto id = files_.text(bridge / "device");
-    return vendor == "0x1002" ||
-           (vendor == "0x1022" && (id == "0x14c7" || id == "0x1500" || id == "0x1501"));
   }
 
   /// The MI300 has no thermometer at its edge.
@@ -126,25 +128,29 @@ class AmdGpu {
     });
   }
 
-  /// Sums the error counts of all blocks that RAS watches: memory, shaders and links.
-  void read_errors(Reading& reading) {
+  /// Sums the error counts of all blocks that RAS watches: memory, shaders and links. A deferred
+  /// error (`de`) is bad data that nothing has read yet.
+  std::map<std::string, double> error_counts() {
     std::vector<Path> blocks = files_.list(device_ / "ras");
     std::erase_if(blocks, [](const Path& file) { return !file.native().ends_with("_err_count"); });
     if (blocks.empty()) blocks = files_.list(device_ / "ras", "aca_");
     for (const Path& block : blocks) {
-      for (const auto& [counter, key] :
-           {std::pair{"ecc_uncorrected", "ue"}, {"ecc_corrected", "ce"}}) {
+      for (const auto& [counter, key] : {std::pair{"ecc_uncorrected", "ue"},
+                                         {"ecc_uncorrected", "de"},
+                                         {"ecc_corrected", "ce"}}) {
         const auto count = files_.numeric_field(block, key);
         // Keep a block's last count if it does not answer. Otherwise the total would fall and then
         // rise, like new errors.
-        if (count) counts_[counter][block] = *count;
+        if (count) counts_[counter][block / key] = *count;
       }
     }
+    std::map<std::string, double> totals;
     for (const auto& [counter, of_blocks] : counts_) {
-      for (const auto& [block, count] : of_blocks) reading.counters[counter] += count;
+      for (const auto& [block, count] : of_blocks) totals[counter] += count;
     }
     if (const auto replays = files_.number(device_ / "pcie_replay_count"))
-      reading.counters["pcie_replays"] = *replays;
+      totals["pcie_replays"] = *replays;
+    return totals;
   }
 
   SystemFiles files_;

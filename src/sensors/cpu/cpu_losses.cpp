@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <sstream>
+
+#include "sensors/cpu/cores.hpp"
 
 namespace hotsoak {
 namespace {
@@ -20,27 +23,37 @@ Seconds waited_by_threads(const SystemFiles& files) {
   return total;
 }
 
-Seconds stolen_from(const SystemFiles& files, std::span<const int> cpus) {
+struct CpuTimes {
+  Seconds busy{};
+  Seconds stolen{};
+};
+
+std::map<int, CpuTimes> times_by_cpu(const SystemFiles& files) {
+  const Seconds tick(1 / static_cast<double>(sysconf(_SC_CLK_TCK)));
   std::istringstream lines(files.text("/proc/stat").value_or(""));
-  double ticks = 0;
+  std::map<int, CpuTimes> times;
   for (std::string line; std::getline(lines, line) && line.starts_with("cpu");) {
     if (line.starts_with("cpu ")) continue;
     std::istringstream words(line.substr(3));
     int cpu = -1;
-    // The last of these is `steal`.
-    std::array<double, 8> counts{};
+    // The first three are `user`, `nice` and `system`, and the last is `steal`.
+    std::array<double, 8> ticks{};
     words >> cpu;
-    for (double& count : counts) words >> count;
-    if (std::ranges::count(cpus, cpu) > 0) ticks += counts.back();
+    for (double& count : ticks) words >> count;
+    times[cpu] = {.busy = (ticks[0] + ticks[1] + ticks[2]) * tick, .stolen = ticks.back() * tick};
   }
-  return Seconds(ticks / static_cast<double>(sysconf(_SC_CLK_TCK)) /
-                 static_cast<double>(std::max<std::size_t>(cpus.size(), 1)));
+  return times;
 }
 
 }  // namespace
 
 CpuLosses cpu_losses(const SystemFiles& files, std::span<const int> cpus) {
-  return {.waited = waited_by_threads(files), .stolen = stolen_from(files, cpus)};
+  std::map<int, CpuTimes> times = times_by_cpu(files);
+  CpuLosses losses{.waited = waited_by_threads(files)};
+  for (const int cpu : cpus) losses.stolen += times[cpu].stolen / static_cast<double>(cpus.size());
+  for (const int cpu : sibling_threads(files, cpus))
+    losses.siblings_busy.push_back(times[cpu].busy);
+  return losses;
 }
 
 }  // namespace hotsoak

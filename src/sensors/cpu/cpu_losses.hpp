@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "base/units.hpp"
 #include "platform/system_files.hpp"
@@ -14,6 +15,8 @@ struct CpuLosses {
   Seconds waited{};
   /// What a hypervisor gave to other guests, as a mean over the CPUs.
   Seconds stolen{};
+  /// What ran on each of the other threads of their cores.
+  std::vector<Seconds> siblings_busy{};
 };
 
 CpuLosses cpu_losses(const SystemFiles& files, std::span<const int> cpus);

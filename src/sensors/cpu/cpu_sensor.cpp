@@ -33,6 +33,15 @@ class CpuSensor {
                                                : "temp1_input"));
       }
     }
+    // Grace has only ACPI's zones, which are named like `Thermal Zone Skt0 TJMax`.
+    for (const Path& zone : files_.list("/sys/class/thermal", "thermal_zone")) {
+      if (files_.text(zone / "device/description").value_or("").ends_with("TJMax"))
+        thermometers_.push_back(zone / "temp");
+    }
+    for (const CoreGroup& group : cpu.core_groups)
+      throttle_counts_[group.socket] =
+          fmt::format("/sys/devices/system/cpu/cpu{}/thermal_throttle/package_throttle_count",
+                      group.cpus.front());
     for (const Path& zone : files_.list("/sys/class/powercap", "intel-rapl:")) {
       if (files_.text(zone / "name").value_or("").starts_with("package"))
         packages_.push_back({.zone = zone});
@@ -43,14 +52,21 @@ class CpuSensor {
     Reading reading;
     if (const auto khz = values_in(clocks_); !khz.empty()) {
       reading.gauges["clock_mhz"] = sum_of(khz) / static_cast<double>(khz.size()) / 1000;
+      reading.gauges["top_clock_mhz"] = std::ranges::max(khz) / 1000;
     }
-    if (const auto millidegrees = values_in(thermometers_); !millidegrees.empty()) {
+    // One broken sensor must not hide another socket's.
+    std::vector<double> millidegrees = values_in(thermometers_);
+    std::erase_if(millidegrees,
+                  [](double one) { return !is_possible("temperature_c", one / 1000); });
+    if (!millidegrees.empty())
       reading.gauges["temperature_c"] = std::ranges::max(millidegrees) / 1000;
-    }
     read_energy(reading);
     if (thorough) {
       read_errors(reading, "ecc_corrected", "ce_count");
       read_errors(reading, "ecc_uncorrected", "ue_count");
+      for (const auto& [socket, file] : throttle_counts_) {
+        if (const auto count = files_.number(file)) reading.counters["thermal_throttles"] += *count;
+      }
     }
     return reading;
   }
@@ -106,6 +122,8 @@ class CpuSensor {
   SystemFiles files_;
   std::vector<Path> clocks_;
   std::vector<Path> thermometers_;
+  /// By socket.
+  std::map<int, Path> throttle_counts_;
   std::vector<Package> packages_;
   double joules_ = 0;
   Stopwatch since_energy_;

@@ -9,6 +9,8 @@
 
 #include "base/errors.hpp"
 #include "platform/limits.hpp"
+#include "sensors/cpu/cores.hpp"
+#include "sensors/facts.hpp"
 
 namespace hotsoak {
 namespace {
@@ -26,17 +28,6 @@ CpuList default_cpus(const Topology& topology, const SystemFiles& files) {
     cpus.resize(std::min(cpus.size(), static_cast<std::size_t>(std::max(1.0, std::floor(*quota)))));
   }
   return cpus;
-}
-
-/// Counts all online cores, including those outside the cpuset, which hwloc hides. Nothing if the
-/// kernel does not say.
-std::optional<std::size_t> online_cores(const SystemFiles& files) {
-  std::set<std::string> cores;
-  for (const auto& cpu : files.list("/sys/devices/system/cpu", "cpu")) {
-    if (const auto threads = files.text(cpu / "topology/thread_siblings_list"))
-      cores.insert(*threads);
-  }
-  return cores.empty() ? std::nullopt : std::optional(cores.size());
 }
 
 /// Arm kernels give codes instead of a name.
@@ -81,9 +72,16 @@ DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
   Fields identity{{"architecture", static_cast<const char*>(kernel_names().machine)}};
   if (const auto cores = online_cores(files); cores && *cores > cpus.size())
     identity.set("host_cores", static_cast<std::int64_t>(*cores));
+  const std::string model = topology.cpu_model().value_or(coded_model(files));
+  put_count(identity, "base_clock_mhz", base_clock_mhz(files, cpus, model));
+  put_count(identity, "max_clock_mhz",
+            files.number(
+                fmt::format("/sys/devices/system/cpu/cpu{}/cpufreq/cpuinfo_max_freq", cpus.back())),
+            1e-3);
+  if (is_virtual_machine(files)) identity.set("virtual_machine", true);
   return {.name = "cpu",
           .backend = "cpu",
-          .model = topology.cpu_model().value_or(coded_model(files)),
+          .model = model,
           .cores = cpus.size(),
           .memory = memory.total,
           .free_memory = memory.free,
@@ -91,7 +89,8 @@ DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
           .cpus = cpus,
           .numa_nodes = host_numa_nodes(topology, files, cpus),
           .missing_types = {"tf32", "fp8"},
-          .identity = identity};
+          .identity = identity,
+          .core_groups = core_groups(files, cpus)};
 }
 
 }  // namespace hotsoak

@@ -1,6 +1,8 @@
 #include "sensors/nvml/gpu_sensor.hpp"
 
 #include <array>
+#include <cmath>
+#include <span>
 
 #include "sensors/nvml/library.hpp"
 
@@ -20,23 +22,33 @@ std::optional<double> read_sensor(nvmlDevice_t gpu, unsigned id) {
   return value > 0.0 ? value : std::nullopt;
 }
 
-std::optional<double> errors_of_link(nvmlDevice_t gpu, unsigned link) {
-  // Blackwell has only these two, which older headers lack.
-  constexpr unsigned packets_with_errors = 208;
-  constexpr unsigned recoveries = 215;
-  std::optional<double> total;
-  for (const unsigned id : std::array<unsigned, 5>{
-           NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY, NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY,
-           NVML_FI_DEV_NVLINK_ERROR_DL_CRC, packets_with_errors, recoveries}) {
-    if (const auto count = read_field(gpu, id, link)) total = total.value_or(0) + *count;
-  }
-  if (total) return total;
-  for (const auto kind : {NVML_NVLINK_ERROR_DL_REPLAY, NVML_NVLINK_ERROR_DL_RECOVERY,
-                          NVML_NVLINK_ERROR_DL_CRC_FLIT, NVML_NVLINK_ERROR_DL_CRC_DATA}) {
-    if (const auto count = ask<Count>(NVML(nvmlDeviceGetNvLinkErrorCounter), gpu, link, kind))
-      total = total.value_or(0) + static_cast<double>(*count);
-  }
-  return total;
+/// One counter of a link, by NVML's field and by the older call that has it before Hopper.
+struct LinkCounter {
+  const char* name;
+  unsigned field;
+  std::optional<nvmlNvLinkErrorCounter_t> older{};
+};
+
+// Plain numbers, because older headers lack the fields of NVLink 5 and C2C.
+constexpr std::array nvlink_counters{
+    LinkCounter{"nvlink_replays", NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY, NVML_NVLINK_ERROR_DL_REPLAY},
+    LinkCounter{"nvlink_recoveries", NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY,
+                NVML_NVLINK_ERROR_DL_RECOVERY},
+    LinkCounter{"nvlink_errors", NVML_FI_DEV_NVLINK_ERROR_DL_CRC, NVML_NVLINK_ERROR_DL_CRC_FLIT},
+    LinkCounter{"nvlink_errors", 208},
+    LinkCounter{"nvlink_recoveries", 215},
+    LinkCounter{"nvlink_symbol_errors", 221}};
+constexpr std::array c2c_counters{LinkCounter{"c2c_errors", 231}, LinkCounter{"c2c_errors", 232},
+                                  LinkCounter{"c2c_errors", 233}};
+
+/// NVML packs it as a mantissa in bits 8 to 11, and a negative power of ten in bits 0 to 7.
+std::optional<double> bit_error_rate(nvmlDevice_t gpu, unsigned link) {
+  constexpr unsigned effective_rate = 220;
+  const auto packed = read_field(gpu, effective_rate, link);
+  if (!packed || *packed >= 4096) return std::nullopt;
+  const double exponent = std::fmod(*packed, 256);
+  // 255 stands for none, and no link that is up loses every bit.
+  return exponent == 255 || exponent == 0 ? 0 : std::floor(*packed / 256) * std::pow(10, -exponent);
 }
 
 std::set<std::string> throttle_reasons(Count mask) {
@@ -58,7 +70,7 @@ std::set<std::string> throttle_reasons(Count mask) {
 
 class GpuSensor {
  public:
-  explicit GpuSensor(Handles handles) : handles_(handles) {
+  explicit GpuSensor(Handles handles) : handles_(handles), instance_(instance_of(handles)) {
     const auto set = ask<nvmlEventSet_t>(NVML(nvmlEventSetCreate));
     if (!set) return;
     events_.reset(*set, [](nvmlEventSet_t owned) { NVML(nvmlEventSetFree)(owned); });
@@ -67,7 +79,7 @@ class GpuSensor {
       events_.reset();
   }
 
-  Reading operator()(bool thorough) const {
+  Reading operator()(bool thorough) {
     Reading reading;
     read_xids(reading);
     nvmlPstates_t state{};
@@ -86,6 +98,14 @@ class GpuSensor {
   }
 
  private:
+  /// An error in another MIG instance stays there, unless the GPU failed to contain it.
+  [[nodiscard]] bool is_another_tenants(const nvmlEventData_t& event) const {
+    constexpr unsigned whole_gpu = 0xffffffff;
+    constexpr Count uncontained = 95;
+    return handles_.mig && event.gpuInstanceId != whole_gpu && event.gpuInstanceId != instance_ &&
+           event.eventData != uncontained;
+  }
+
   void read_xids(Reading& reading) const {
     if (!events_) return;
     std::set<int>& xids = reading.xids.emplace();
@@ -93,7 +113,7 @@ class GpuSensor {
     for (int taken = 0; taken < 64; ++taken) {
       nvmlEventData_t event{};
       if (NVML(nvmlEventSetWait_v2)(events_.get(), &event, 0U) != NVML_SUCCESS) return;
-      if (event.eventType == nvmlEventTypeXidCriticalError)
+      if (event.eventType == nvmlEventTypeXidCriticalError && !is_another_tenants(event))
         xids.insert(static_cast<int>(event.eventData));
     }
   }
@@ -141,11 +161,10 @@ class GpuSensor {
   }
 
   void read_memory_errors(Reading& reading) const {
-    const auto errors = [&](nvmlMemoryErrorType_t kind) {
-      return ask<Count>(NVML(nvmlDeviceGetTotalEccErrors), handles_.gpu, kind, NVML_VOLATILE_ECC);
-    };
-    put(reading.counters, "ecc_corrected", errors(NVML_MEMORY_ERROR_TYPE_CORRECTED));
-    put(reading.counters, "ecc_uncorrected", errors(NVML_MEMORY_ERROR_TYPE_UNCORRECTED));
+    put(reading.counters, "ecc_corrected",
+        ecc_errors(handles_.gpu, NVML_MEMORY_ERROR_TYPE_CORRECTED));
+    put(reading.counters, "ecc_uncorrected",
+        ecc_errors(handles_.gpu, NVML_MEMORY_ERROR_TYPE_UNCORRECTED));
     if (const auto rows = remapped_rows(handles_.gpu)) {
       reading.counters["rows_remapped_corrected"] = rows->corrected;
       reading.counters["rows_remapped_uncorrected"] = rows->uncorrected;
@@ -154,20 +173,54 @@ class GpuSensor {
     }
   }
 
-  void read_links(Reading& reading) const {
-    put(reading.counters, "pcie_replays",
-        ask<unsigned>(NVML(nvmlDeviceGetPcieReplayCounter), handles_.gpu));
-    const LinkStates links = nvlink_states(handles_.gpu);
+  void read_links(Reading& reading) {
+    nvmlDevice_t gpu = handles_.gpu;
+    put(reading.counters, "pcie_replays", ask<unsigned>(NVML(nvmlDeviceGetPcieReplayCounter), gpu));
+    put(reading.counters, "pcie_corrected",
+        read_field(gpu, NVML_FI_DEV_PCIE_COUNT_CORRECTABLE_ERRORS));
+    put(reading.counters, "pcie_fatal", read_field(gpu, NVML_FI_DEV_PCIE_COUNT_FATAL_ERROR));
+    if (const auto fabric = fabric_of(gpu))
+      reading.gauges["fabric_problems"] = static_cast<double>(fabric->problems.size());
+    if (const LinkStates c2c = c2c_states(gpu); !c2c.up.empty()) {
+      reading.gauges["c2c_links_active"] = static_cast<double>(c2c.up.size());
+      count_errors(c2c.up, c2c_counters, reading);
+    }
+    const LinkStates links = nvlink_states(gpu);
     if (links.up.empty() && links.down.empty()) return;
     reading.gauges["nvlinks_active"] = static_cast<double>(links.up.size());
     reading.nvlinks_down.insert(links.down.begin(), links.down.end());
+    count_errors(links.up, nvlink_counters, reading);
     for (const unsigned link : links.up) {
-      if (const auto count = errors_of_link(handles_.gpu, link))
-        reading.counters["nvlink_errors"] += *count;
+      if (const auto rate = bit_error_rate(gpu, link)) {
+        double& worst = reading.gauges["nvlink_bit_error_rate"];
+        worst = std::max(worst, *rate);
+      }
+    }
+  }
+
+  /// A counter that misses a reading keeps its last value. Otherwise the total would fall and then
+  /// rise, like new errors.
+  void count_errors(std::span<const unsigned> links, std::span<const LinkCounter> counters,
+                    Reading& reading) {
+    for (const LinkCounter& counter : counters) {
+      std::map<unsigned, double>& by_link = link_counts_[counter.field];
+      for (const unsigned link : links) {
+        if (const auto count = read_field(handles_.gpu, counter.field, link)) {
+          by_link[link] = *count;
+        } else if (counter.older) {
+          if (const auto old = ask<Count>(NVML(nvmlDeviceGetNvLinkErrorCounter), handles_.gpu, link,
+                                          *counter.older))
+            by_link[link] = static_cast<double>(*old);
+        }
+      }
+      for (const auto& [link, count] : by_link) reading.counters[counter.name] += count;
     }
   }
 
   Handles handles_;
+  std::optional<unsigned> instance_;
+  /// By field and link.
+  std::map<unsigned, std::map<unsigned, double>> link_counts_;
   std::shared_ptr<nvmlEventSet_st> events_;
 };
 

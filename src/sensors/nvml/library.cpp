@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "base/errors.hpp"
 
@@ -16,7 +17,18 @@ Handles handles_by_address(const DeviceInfo& device) {
   const nvmlReturn_t status = NVML(nvmlDeviceGetHandleByPciBusId_v2)(address.c_str(), &gpu);
   if (status == NVML_ERROR_GPU_IS_LOST) return {.lost = true};
   if (status != NVML_SUCCESS) throw Unavailable("NVML cannot reach the GPU at " + address);
-  return {.gpu = gpu, .own = gpu};
+  if (!has_mig_on(gpu)) return {.gpu = gpu, .own = gpu};
+  const std::string uuid = "MIG-" + device.identity.text("uuid").substr(4);
+  const unsigned most = ask<unsigned>(NVML(nvmlDeviceGetMaxMigDeviceCount), gpu).value_or(0);
+  for (unsigned index = 0; index < most; ++index) {
+    const auto own = ask<nvmlDevice_t>(NVML(nvmlDeviceGetMigDeviceHandleByIndex), gpu, index);
+    std::array<char, NVML_DEVICE_UUID_V2_BUFFER_SIZE> found{};
+    if (own &&
+        NVML(nvmlDeviceGetUUID)(*own, found.data(), unsigned{found.size()}) == NVML_SUCCESS &&
+        uuid == found.data())
+      return {.gpu = gpu, .own = *own, .mig = true};
+  }
+  return {.gpu = gpu, .own = gpu, .mig = true};
 }
 
 }  // namespace
@@ -50,7 +62,7 @@ Handles handles_of(const DeviceInfo& device) {
         prefix == "MIG-"
             ? ask<nvmlDevice_t>(NVML(nvmlDeviceGetDeviceHandleFromMigDeviceHandle), own)
             : own;
-    if (parent) return {.gpu = *parent, .own = own};
+    if (parent) return {.gpu = *parent, .own = own, .mig = *parent != own || has_mig_on(own)};
   }
   throw Unavailable("NVML knows no GPU with the UUID " + uuid);
 }
@@ -76,10 +88,28 @@ std::optional<bool> needs_reset(nvmlDevice_t gpu) {
     return true;
   // Plain numbers, because older headers lack these names.
   constexpr unsigned recovery_action = 230;
-  constexpr std::array<double, 3> reset_reboot_or_drain_and_reset{1, 2, 4};
+  // Reset, reboot, drain peer traffic, and drain and reset.
+  constexpr std::array<double, 4> grave{1, 2, 3, 4};
   const auto action = read_field(gpu, recovery_action);
   if (!action) return std::nullopt;
-  return std::ranges::count(reset_reboot_or_drain_and_reset, *action) > 0;
+  return std::ranges::count(grave, *action) > 0;
+}
+
+std::optional<double> ecc_errors(nvmlDevice_t gpu, nvmlMemoryErrorType_t kind) {
+  const auto count =
+      ask<unsigned long long>(NVML(nvmlDeviceGetTotalEccErrors), gpu, kind, NVML_VOLATILE_ECC);
+  if (!count || *count == std::numeric_limits<unsigned long long>::max()) return std::nullopt;
+  return static_cast<double>(*count);
+}
+
+bool has_mig_on(nvmlDevice_t gpu) {
+  unsigned mode = 0;
+  return ask<unsigned>(NVML(nvmlDeviceGetMigMode), gpu, &mode) && mode == NVML_DEVICE_MIG_ENABLE;
+}
+
+std::optional<unsigned> instance_of(Handles handles) {
+  if (handles.own == handles.gpu) return std::nullopt;
+  return ask<unsigned>(NVML(nvmlDeviceGetGpuInstanceId), handles.own);
 }
 
 std::optional<RemappedRows> remapped_rows(nvmlDevice_t gpu) {
@@ -103,6 +133,16 @@ LinkStates nvlink_states(nvmlDevice_t gpu) {
     } else if (plain || field) {
       states.down.push_back(link);
     }
+  }
+  return states;
+}
+
+LinkStates c2c_states(nvmlDevice_t gpu) {
+  LinkStates states;
+  const double count = read_field(gpu, NVML_FI_DEV_C2C_LINK_COUNT).value_or(0);
+  for (unsigned link = 0; link < std::min(count, 64.0); ++link) {
+    if (const auto status = read_field(gpu, NVML_FI_DEV_C2C_LINK_GET_STATUS, link))
+      (*status > 0 ? states.up : states.down).push_back(link);
   }
   return states;
 }

@@ -37,6 +37,8 @@ struct Handles {
   /// The MIG instance if the device is one, and otherwise the GPU again.
   nvmlDevice_t own = nullptr;
   bool lost = false;
+  /// True even if the instance could not be found.
+  bool mig = false;
 };
 
 /// By UUID, since NVML numbers GPUs differently from CUDA. Throws Unavailable.
@@ -47,6 +49,25 @@ std::optional<double> read_field(nvmlDevice_t gpu, unsigned id, unsigned scope =
 
 /// Whether the driver itself says that the GPU needs a reset or the node a reboot.
 std::optional<bool> needs_reset(nvmlDevice_t gpu);
+
+/// Since the driver started the GPU.
+std::optional<double> ecc_errors(nvmlDevice_t gpu, nvmlMemoryErrorType_t kind);
+
+bool has_mig_on(nvmlDevice_t gpu);
+
+/// The number of the MIG instance, as Xids give it.
+std::optional<unsigned> instance_of(Handles handles);
+
+struct Fabric {
+  /// `up`, `waiting` or `failed`.
+  const char* state = "up";
+  /// Empty for a fabric within one node.
+  std::string clique{};
+  std::vector<const char*> problems{};
+};
+
+/// Nothing if the GPU has no NVLink fabric.
+std::optional<Fabric> fabric_of(nvmlDevice_t gpu);
 
 struct RemappedRows {
   unsigned corrected = 0, uncorrected = 0, pending = 0, failed = 0;
@@ -59,5 +80,7 @@ struct LinkStates {
 };
 
 LinkStates nvlink_states(nvmlDevice_t gpu);
+/// The links to a Grace CPU.
+LinkStates c2c_states(nvmlDevice_t gpu);
 
 }  // namespace hotsoak::nvml

@@ -23,8 +23,9 @@ void put_count(Fields& facts, const char* key, std::optional<unsigned> count) {
 }
 
 void put_limits(Fields& facts, nvmlDevice_t gpu) {
-  constexpr std::array<std::pair<const char*, nvmlTemperatureThresholds_t>, 3> thresholds{
-      {{"slowdown_temperature_c", NVML_TEMPERATURE_THRESHOLD_SLOWDOWN},
+  constexpr std::array<std::pair<const char*, nvmlTemperatureThresholds_t>, 4> thresholds{
+      {{"target_temperature_c", NVML_TEMPERATURE_THRESHOLD_ACOUSTIC_CURR},
+       {"slowdown_temperature_c", NVML_TEMPERATURE_THRESHOLD_SLOWDOWN},
        {"max_operating_temperature_c", NVML_TEMPERATURE_THRESHOLD_GPU_MAX},
        {"max_memory_temperature_c", NVML_TEMPERATURE_THRESHOLD_MEM_MAX}}};
   for (const auto& [key, kind] : thresholds) {
@@ -37,6 +38,9 @@ void put_limits(Fields& facts, nvmlDevice_t gpu) {
     facts.set("power_limit_w", *limit / 1000.0);
   if (const auto limit = ask<unsigned>(NVML(nvmlDeviceGetPowerManagementDefaultLimit), gpu))
     facts.set("default_power_limit_w", *limit / 1000.0);
+  if (const auto limit = read_field(gpu, NVML_FI_DEV_POWER_CURRENT_LIMIT, NVML_POWER_SCOPE_MODULE);
+      limit > 0.0)
+    facts.set("module_power_limit_w", limit.value_or(0) / 1000);
   put_count(facts, "max_clock_mhz",
             ask<unsigned>(NVML(nvmlDeviceGetMaxClockInfo), gpu, NVML_CLOCK_SM));
 }
@@ -50,6 +54,15 @@ std::string far_end_of(nvmlDevice_t gpu, unsigned link) {
   return pci ? fmt::format("{:04x}:{:02x}:{:02x}.0", pci->domain, pci->bus, pci->device) : "?";
 }
 
+bool is_mig_on_anywhere() {
+  const unsigned count = ask<unsigned>(NVML(nvmlDeviceGetCount_v2)).value_or(0);
+  for (unsigned index = 0; index < count; ++index) {
+    const auto gpu = ask<nvmlDevice_t>(NVML(nvmlDeviceGetHandleByIndex_v2), index);
+    if (gpu && has_mig_on(*gpu)) return true;
+  }
+  return false;
+}
+
 void put_links(Fields& facts, nvmlDevice_t gpu) {
   put_count(facts, "pcie_width", ask<unsigned>(NVML(nvmlDeviceGetCurrPcieLinkWidth), gpu));
   put_count(facts, "pcie_max_width", ask<unsigned>(NVML(nvmlDeviceGetMaxPcieLinkWidth), gpu));
@@ -61,7 +74,11 @@ void put_links(Fields& facts, nvmlDevice_t gpu) {
     std::vector<std::string> ends;
     for (const unsigned link : links.up) ends.push_back(far_end_of(gpu, link));
     facts.set("nvlink_ends", fmt::format("{}", fmt::join(ends, ",")));
+    // Without a switch, MIG on one GPU takes its links from the others.
+    if (!links.down.empty() && is_mig_on_anywhere()) facts.set("mig_on_node", true);
   }
+  if (const LinkStates links = c2c_states(gpu); !links.up.empty())
+    facts.set("c2c_links", static_cast<std::int64_t>(links.up.size() + links.down.size()));
 }
 
 void put_memory_condition(Fields& facts, nvmlDevice_t gpu) {
@@ -74,7 +91,20 @@ void put_memory_condition(Fields& facts, nvmlDevice_t gpu) {
     facts.set("row_remap_pending", rows->pending != 0);
     facts.set("row_remap_failed", rows->failed != 0);
   }
-  // Before Ampere, pages are retired instead.
+  if (const auto count = ecc_errors(gpu, NVML_MEMORY_ERROR_TYPE_UNCORRECTED))
+    facts.set("ecc_uncorrected", static_cast<std::int64_t>(std::min(*count, 0x1p53)));
+  if (NVML(nvmlDeviceValidateInforom)(gpu) == NVML_ERROR_CORRUPTED_INFOROM)
+    facts.set("inforom_corrupt", true);
+  // Older headers lack this call, whose structure has one member.
+  const auto unrepairable = ask<unsigned>(
+      function<nvmlReturn_t(nvmlDevice_t, unsigned*)>("nvmlDeviceGetUnrepairableMemoryFlag_v1"),
+      gpu);
+  if (unrepairable > 0U) facts.set("memory_unrepairable", true);
+  // Before Ampere, pages are retired instead of rows.
+  if (const double pages = read_field(gpu, NVML_FI_DEV_RETIRED_SBE).value_or(0) +
+                           read_field(gpu, NVML_FI_DEV_RETIRED_DBE).value_or(0);
+      pages > 0)
+    facts.set("retired_pages", static_cast<std::int64_t>(pages));
   if (read_field(gpu, NVML_FI_DEV_RETIRED_PENDING_DBE) > 0.0)
     facts.set("page_retirement_pending", true);
 #ifdef nvmlEccSramErrorStatus_v1
@@ -87,21 +117,12 @@ void put_memory_condition(Fields& facts, nvmlDevice_t gpu) {
 }
 
 void put_fabric(Fields& facts, nvmlDevice_t gpu) {
-  // Deprecated, but its successor is missing from drivers before release 550.
-  const auto fabric = ask<nvmlGpuFabricInfo_t>(
-      function<nvmlReturn_t(nvmlDevice_t, nvmlGpuFabricInfo_t*)>("nvmlDeviceGetGpuFabricInfo"),
-      gpu);
-  if (!fabric || fabric->state == NVML_GPU_FABRIC_STATE_NOT_SUPPORTED) return;
-  // The status means something only once registration is complete.
-  const bool complete = fabric->state == NVML_GPU_FABRIC_STATE_COMPLETED;
-  if (complete && fabric->status == NVML_ERROR_NOT_SUPPORTED) return;
-  facts.set("fabric", complete ? "failed" : "waiting");
-  if (!complete || fabric->status != NVML_SUCCESS) return;
-  facts.set("fabric", "up");
-  // A fabric within one node has no cluster.
-  if (std::ranges::any_of(fabric->clusterUuid, [](unsigned char digit) { return digit != 0; }))
-    facts.set("fabric_clique",
-              fmt::format("{:02x}/{}", fmt::join(fabric->clusterUuid, ""), fabric->cliqueId));
+  const auto fabric = fabric_of(gpu);
+  if (!fabric) return;
+  facts.set("fabric", fabric->state);
+  if (!fabric->clique.empty()) facts.set("fabric_clique", fabric->clique);
+  if (!fabric->problems.empty())
+    facts.set("fabric_problem", fmt::format("{}", fmt::join(fabric->problems, ", ")));
 }
 
 /// Records whether the device is a whole GPU or a part of one, and whether processes can share it.
@@ -112,6 +133,9 @@ void put_share(Fields& facts, Handles handles) {
   if (ask<nvmlComputeMode_t>(NVML(nvmlDeviceGetComputeMode), handles.gpu) ==
       NVML_COMPUTEMODE_EXCLUSIVE_PROCESS)
     facts.set("one_process", true);
+  const auto secrecy = ask<nvmlConfComputeSystemState_t>(NVML(nvmlSystemGetConfComputeState));
+  if (secrecy && secrecy->ccFeature != 0) facts.set("confidential", true);
+  put_count(facts, "mig_instance", instance_of(handles));
   if (handles.own == handles.gpu) return;
   if (const auto instance =
           ask<nvmlDeviceAttributes_t>(NVML(nvmlDeviceGetAttributes_v2), handles.own))
@@ -123,7 +147,8 @@ Fields describe(const DeviceInfo& device) {
   if (handles.lost) return {{"lost", true}};
   Fields facts;
   if (handles.own != handles.gpu)
-    facts = {{"uuid", "MIG-" + device.identity.text("uuid").substr(4)}, {"mig", true}};
+    facts.set("uuid", "MIG-" + device.identity.text("uuid").substr(4));
+  if (handles.mig) facts.set("mig", true);
   put_text(facts, "driver", NVML(nvmlSystemGetDriverVersion));
   put_text(facts, "serial", NVML(nvmlDeviceGetSerial), handles.gpu);
   put_text(facts, "vbios", NVML(nvmlDeviceGetVbiosVersion), handles.gpu);

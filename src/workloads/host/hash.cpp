@@ -2,8 +2,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/case_error.hpp"
+#include "platform/threads.hpp"
 #include "workloads/host/plain_sha256.hpp"
 #include "workloads/host/threaded_job.hpp"
 
@@ -32,15 +34,29 @@ class HashJob : public ThreadedJob {
   explicit HashJob(const JobContext& context)
       : ThreadedJob(context),
         message_(random_bytes(params().count("size"), seed(0))),
-        expected_(plain_sha256(message_)) {
+        expected_(plain_sha256(message_)),
+        fastest_(params().count("threads"), Seconds::max()) {
     start(expected_.size(), fmt::format("OpenSSL {}", OpenSSL_version(OPENSSL_VERSION_STRING)),
-          [this](std::size_t, std::span<std::byte> out) {
+          [this](std::size_t thread, std::span<std::byte> out) {
             // Never overwrite a wrong hash, so that a later launch cannot hide it.
-            if (is_poison(out) || is_right(out)) hash_into(message_, out);
+            if (!is_poison(out) && !is_right(out)) return;
+            const Seconds before = thread_cpu_time();
+            hash_into(message_, out);
+            fastest_[thread] = std::min(fastest_[thread], thread_cpu_time() - before);
           });
   }
 
   [[nodiscard]] bool output_shows_every_launch() const override { return true; }
+
+  /// The message fits the caches or streams slowly, so a thread's rate is its core's alone.
+  void conclude() override {
+    // Reading the clock is then under a hundredth of the time.
+    constexpr Seconds shortest{200e-6};
+    if (fastest_.size() < 2 || std::ranges::min(fastest_) < shortest) return;
+    for (std::size_t thread = 0; thread < fastest_.size(); ++thread)
+      note(fmt::format("core_rate.{}", device_info().cpus.at(thread)),
+           std::round(static_cast<double>(message_.size()) / 1e6 / fastest_[thread].count()));
+  }
 
   void check_kernel() override {
     // The example of FIPS 180.
@@ -73,6 +89,8 @@ class HashJob : public ThreadedJob {
 
   std::vector<std::byte> message_;
   std::array<std::byte, 32> expected_;
+  /// The shortest time that each thread ran for one hash.
+  std::vector<Seconds> fastest_;
 };
 #endif
 

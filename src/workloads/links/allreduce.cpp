@@ -147,6 +147,7 @@ std::string allreduce_obstacle(const Fields& params, const DeviceInfo& device) {
   if (params.count("members") < 2)
     return is_over_ranks(params) ? "it has one rank; start several with srun or mpirun"
                                  : "it needs a second GPU";
+  if (device.facts().mig) return "NCCL does not run on MIG instances";
   const std::string without_mpi = is_over_ranks(params) ? plugin_obstacle("mpi", "MPI") : "";
   return without_mpi.empty() && device.is_gpu() ? plugin_obstacle("nccl", "NCCL") : without_mpi;
 }

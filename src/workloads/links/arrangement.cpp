@@ -37,16 +37,14 @@ std::string peer_group_of(const Fields& params, const DeviceInfo& device) {
   if (params.text("mode") == "together" && (uses_host || peer == nullptr || peer->nvlinks == 0))
     return "";
   if (peer != nullptr && (peer->route == "PCIe" || peer->route == "an unknown route")) return "";
-  const bool host_is_near =
-      std::ranges::count(device.numa_nodes, true, &NumaNode::has_cpus) == 1 ||
-      device.identity.text_or_empty("numa_node") == params.text_or_empty("numa_node");
-  if (uses_host && !host_is_near) return "";
+  if (uses_host && !is_near_host(params, device)) return "";
   Fields rest = params;
   rest.erase("dst_gpu");
   rest.erase("numa_node");
   return fmt::format("{}, x{}, {}", peer == nullptr ? "host" : peer->route,
                      device.identity.text_or_empty("pcie_max_width") + ' ' +
-                         device.identity.text_or_empty("pcie_max_generation"),
+                         device.identity.text_or_empty("pcie_max_generation") + ' ' +
+                         device.identity.text_or_empty("pcie_path_gb_s"),
                      to_text(rest));
 }
 

@@ -59,6 +59,15 @@ int near_node(const DeviceInfo& device) {
   return node == device.numa_nodes.end() ? 0 : node->number;
 }
 
+bool is_near_host(const Fields& params, const DeviceInfo& device) {
+  if (std::ranges::count(device.numa_nodes, true, &NumaNode::has_cpus) == 1) return true;
+  const auto node =
+      std::ranges::find(device.numa_nodes, number_in(params, "numa_node"), &NumaNode::number);
+  // A container may not bind memory, and then needs a CPU on the node to place pages there.
+  return node != device.numa_nodes.end() && !node->cpus.empty() &&
+         node->number == number_in(device.identity, "numa_node");
+}
+
 Cases on_nodes(const Cases& cases, std::string_view key, const DeviceInfo& device) {
   Cases resolved;
   for (const Fields& params : cases) {

@@ -26,4 +26,7 @@ Cases on_one_device(Fields params, const DeviceInfo& device);
 /// The GPU that `dst_gpu` names, if it is one of the device's peers.
 const Peer* chosen_peer(const Fields& params, const DeviceInfo& device);
 
+/// Whether the case's host memory is surely on the GPU's own NUMA node.
+bool is_near_host(const Fields& params, const DeviceInfo& device);
+
 }  // namespace hotsoak::links

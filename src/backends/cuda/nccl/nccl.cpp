@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <nccl.h>
 
+#include <future>
 #include <thread>
 #include <utility>
 
@@ -13,6 +14,28 @@
 namespace hotsoak::cuda {
 namespace {
 
+/// NCCL retries a wrong network interface for minutes, which would look like a hung GPU. Its
+/// non-blocking mode would add a thread's hand-over to every timed sum, so a thread of ours waits.
+std::pair<ncclResult_t, ncclComm_t> meet(const ncclUniqueId& id, const Communicator& team) {
+  int gpu = 0;
+  check(cudaGetDevice(&gpu), "cudaGetDevice");
+  std::packaged_task joining(
+      [=, size = static_cast<int>(team.size()), rank = static_cast<int>(team.rank())] {
+        check(cudaSetDevice(gpu), "cudaSetDevice");
+        ncclComm_t made = nullptr;
+        const ncclResult_t status = ncclCommInitRank(&made, size, id, rank);
+        return std::pair(status, made);
+      });
+  auto joined = joining.get_future();
+  std::thread(std::move(joining)).detach();
+  if (joined.wait_for(team.timeout()) == std::future_status::timeout)
+    throw CaseError(Outcome::not_run,
+                    fmt::format("NCCL's members did not reach each other in {}; set "
+                                "NCCL_SOCKET_IFNAME to an interface that joins them",
+                                format_duration(team.timeout())));
+  return joined.get();
+}
+
 /// This rank's communicator.
 class NcclCommunicator {
  public:
@@ -23,9 +46,9 @@ class NcclCommunicator {
     // Aborting frees it without waiting for ranks that may be gone.
     joined_ = make_owned<ncclComm_t>(
         [&](ncclComm_t* made) {
-          require(ncclCommInitRank(made, static_cast<int>(team.size()), id,
-                                   static_cast<int>(team.rank())),
-                  "ncclCommInitRank");
+          const auto [status, communicator] = meet(id, team);
+          *made = communicator;
+          require(status, "ncclCommInitRank");
         },
         ncclCommAbort);
   }

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "judge/node.hpp"
+
+/// GPUs that come as modules on a board, joined by NVLink.
+namespace hotsoak {
+
+struct Module {
+  /// Those that are active on a whole board. 0 if that is not known.
+  double nvlinks = 0;
+  /// Whether it is an SXM module, and not a part of a Grace superchip.
+  bool is_sxm = true;
+  /// Whether its NVSwitches, and their manager, are in other trays of a rack.
+  bool is_in_rack = false;
+};
+
+/// By PCI id, since few names say it. Nothing for a PCIe card.
+std::optional<Module> module_of(const DeviceInfo& gpu);
+
+/// Whether the node has a whole board of such modules. A virtual machine with one or two of them
+/// may have its NVLinks turned off.
+bool is_on_whole_board(const Node& node, const NodeDevice& gpu);
+
+}  // namespace hotsoak

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fields.hpp"
+#include "platform/system_files.hpp"
+
+namespace hotsoak {
+
+/// The folder that describes the device at an address such as `0000:17:00.0`.
+std::filesystem::path pci_folder(const std::string& address);
+
+/// The driver that holds the device. Empty if none does, and nothing if that cannot be read.
+std::optional<std::string> pci_driver(const SystemFiles& files, const std::string& address);
+
+/// `10de:2330`. Empty if it cannot be read.
+std::string pci_id(const SystemFiles& files, const std::string& address);
+
+/// The folder that describes the link between a card and its slot. An AMD GPU has a PCIe switch of
+/// its own, and the link that can lose lanes is on the host's side of that.
+std::filesystem::path card_edge(const SystemFiles& files, const std::string& address);
+
+/// A row of the inventory's `pci_devices`. Nothing if the device is gone, and for the bridges and
+/// the chipset, of which a server has hundreds.
+std::optional<Fields> pci_device(const SystemFiles& files, const std::string& address);
+std::vector<Fields> pci_devices(const SystemFiles& files);
+
+/// Adds to a GPU's identity what its slot and the bridges above it allow, and lowers its
+/// `pcie_max_width` and `pcie_max_generation` to those of the slot.
+void add_slot_facts(const SystemFiles& files, Fields& gpu);
+
+}  // namespace hotsoak
