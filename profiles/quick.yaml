@@ -17,7 +17,8 @@ cases:
   - {workload: memory, pattern: triad, passes: 4}
   - fill
   - {workload: memtest, fit_time: true, duration: 1s}
-  - {workload: transfer, to: host, direction: [read, write], iterations: 6, only: gpu}
+  # A link can be judged only when it is used alone.
+  - {workload: transfer, to: host, direction: [read, write], mode: [alone, together], iterations: 6, only: gpu}
   - {workload: pinned-copy, numa_node: near, direction: read, mode: together, iterations: 6, only: gpu}
   - {workload: peer-copy, transport: p2p, dst_gpu: next, direction: write, mode: together, iterations: 6, only: gpu}
   - {workload: bigint, iterations: 1, warmup: 0}

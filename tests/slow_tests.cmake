@@ -9,8 +9,8 @@ set(slow_tests
   Slurm.* Deploy.Reframe* Ranks.* Pairs.* SharedHost.* Disk.* FullDisk.*
   # Long simulations: many nodes in turn, or several GPUs and their links.
   Links.* Links/EachWay.* Transfer.* Doctor.* Preflight.* Speed.*Known* Burn.* Pulse.* Telemetry.*
-  TorchHammerOnGpus.* Simulated/EveryFault.* Evidence.* AmdNode.*
+  TorchHammerOnGpus.* Simulated/EveryFault.* Machines/* Expect.* Evidence.* AmdNode.*
   # Waiting for a deadline, a pause or a kill.
-  Faults/OneGpu.*/hang Faults/OneGpu.*/nvml_block Faults.AHang* Faults.ADriver*
+  Faults/OneGpu.*/hang Faults.AHang* Faults.ADriver* Faults.ASlowStart* Faults.AWrong*
   Supervisor.* Suspended.* Workers.* Worker.Stopped* NoMemoryLeft.* RandomKills.*)
 list(JOIN slow_tests : slow_tests)

@@ -87,7 +87,8 @@ void Node::add_devices() {
   for (const Fields& row : system.table("pci_devices"))
     pci_devices_.push_back(facts_in<PciFacts>(row));
   for (const Fields& row : system.table("rdma_ports")) {
-    if (auto port = facts_in<PortFacts>(row); !port.virtual_function && !port.switched_off)
+    if (auto port = facts_in<PortFacts>(row);
+        !port.virtual_function && !port.switched_off && !port.state.empty())
       ports_.push_back(std::move(port));
   }
   for (const DeviceInfo& device : plan().devices)

@@ -25,6 +25,8 @@ inline constexpr Remedy disk{
     "read the kernel log and the disk's SMART data, and replace the disk if it happens again"};
 inline constexpr Remedy run_again{Action::retest,
                                   "mend the cause that the message names, and run it again"};
+inline constexpr Remedy raise_power_limit{
+    Action::fix_software, "raise the power limit ({set_power_limit}), or ask the node's owner to"};
 inline constexpr Remedy watch{Action::watch, "look whether it comes back in later runs"};
 
 }  // namespace hotsoak::remedy

@@ -13,8 +13,8 @@ std::span<const std::string_view> names_of(Fault::Cause /*any*/) {
 
 std::span<const std::string_view> names_of(Notice::Kind /*any*/) {
   static constexpr std::array<std::string_view, 9> names{
-      "no_device",       "test_skipped", "baseline_unmatched", "baseline_partial", "table_unfit",
-      "unstarted_gpu", "lost_gpu",     "broken_driver",        "broken_fabric"};
+      "no_device",     "test_skipped", "baseline_unmatched", "baseline_partial", "table_unfit",
+      "unstarted_gpu", "lost_gpu",     "broken_driver",      "broken_fabric"};
   return names;
 }
 

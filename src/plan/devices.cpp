@@ -83,9 +83,8 @@ std::optional<DeviceInfo> missing_gpus(const Fields& settings, const GpuInventor
   const GpuHardware& hardware = inventory.hardware;
   const std::size_t on_bus =
       hardware.count(PciGpu::Kind::nvidia) + hardware.count(PciGpu::Kind::amd_accelerator);
-  // Where our own surroundings keep all the GPUs from us, only the bus says anything about them.
-  if (inventory.problem && inventory.problem->kind == Notice::Kind::no_device &&
-      hardware.has_any() && (on_bus == 0 || on_bus >= expected))
+  // Where software keeps all the GPUs from us, only the bus says anything about them.
+  if (inventory.problem && hardware.has_any() && (on_bus == 0 || on_bus >= expected))
     return std::nullopt;
   return inventory.broken_gpu(
       "missing",

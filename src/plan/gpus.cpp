@@ -79,16 +79,32 @@ bool owns_unlisted_gpus(const GpuInventory& inventory) {
          environment_variable("NVIDIA_VISIBLE_DEVICES") == "all";
 }
 
-/// NVML counts lost GPUs and cannot name them. They are the absent ones, if those are as many.
+/// Those that NVIDIA's driver holds and CUDA does not offer.
+std::vector<DeviceId> held_and_unlisted(const GpuInventory& inventory) {
+  std::vector<DeviceId> ids;
+  for (const PciGpu& gpu : inventory.hardware.on_bus) {
+    const auto is_it = [&](const DeviceInfo& one) { return one.id().pci_address == gpu.address; };
+    if (gpu.driver == "nvidia" && std::ranges::none_of(inventory.granted, is_it))
+      ids.push_back({.pci_address = gpu.address});
+  }
+  return ids;
+}
+
+/// NVML counts lost GPUs and cannot name them. They are the absent ones, or else the unlisted ones,
+/// if those are as many.
 void identify_lost(GpuInventory& inventory) {
   std::vector<DeviceInfo*> lost;
   for (DeviceInfo& gpu : inventory.granted) {
     if (gpu.stands_for && gpu.fault && gpu.fault->cause == Fault::Cause::lost) lost.push_back(&gpu);
   }
-  if (lost.empty() || lost.size() != inventory.absent.size()) return;
+  std::vector<DeviceId> ids;
+  for (const Notice& absent : inventory.absent)
+    ids.push_back(absent.absent_gpu.value_or(DeviceId{}));
+  if (ids.empty()) ids = held_and_unlisted(inventory);
+  if (lost.empty() || lost.size() != ids.size()) return;
   // NVML numbers GPUs in the order of their addresses.
   for (std::size_t i = 0; i < lost.size(); ++i) {
-    const DeviceId id = inventory.absent[i].absent_gpu.value_or(DeviceId{});
+    const DeviceId& id = ids[i];
     put_text(lost[i]->identity, "pci_address", id.pci_address);
     put_text(lost[i]->identity, "serial", id.serial);
     put_text(lost[i]->identity, "uuid", id.uuid);

@@ -38,7 +38,7 @@ std::vector<std::string> waivers_in(const Fields& settings) {
     // A port that this node lacks is no error, so that one command serves a whole fleet.
     if (word.find(':') == std::string::npos && std::ranges::count(checks, word) == 0)
       throw InputError(
-          fmt::format("--waive: '{}' is neither a port, such as mlx5_2:1, nor a check; {}", word,
+          fmt::format("--waive: '{}' is no check, PCI address or port, such as mlx5_2:1; {}", word,
                       suggest(word, checks)));
   }
   return words;

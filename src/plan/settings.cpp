@@ -111,8 +111,7 @@ std::span<const Option> run_settings() {
       duration("driver_timeout", "Longest wait for the GPU driver to start", 0.5, {"3m"}),
       text("waive", "LIST",
            "Only warn of these before the load: remap, ecc, reset, kernel-log, fabric, pci, ports, "
-           "or a port "
-           "such as mlx5_2:1"),
+           "a port such as mlx5_2:1, or a PCI address"),
       text("baseline", "FILE", "Judge speed against this file, in place of the built-in table"),
       {.name = "price_per_hour",
        .kind = OptionKind::real,

@@ -57,7 +57,7 @@ TEST(Findings, ACodeIsInEveryOutput) {
 TEST(Findings, TheLastLineCountsWarningsAndSaysWhatWasNotJudgedOrSeen) {
   EXPECT_THAT(Program(short_run, "", warm_with_policy()).out(),
               testing::EndsWith("\nPASS: 1 passed - no GPU tested - 1 warning - speed not judged - "
-                                "not seen: power, ECC errors\n"));
+                                "not seen: power, ECC errors, the kernel log\n"));
 }
 
 TEST(Findings, APolicyIsStoredWithTheRunAndAReportCanOverruleIt) {

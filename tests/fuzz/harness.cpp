@@ -46,8 +46,8 @@ std::span<const Harness> harnesses() {
                                                       {"suite", take_suite},
                                                       {"baseline", take_baseline},
                                                       {"policy", take_policy},
-{"inventory", take_inventory_file},
-{"kernel_log", take_kernel_log}});
+                                                      {"inventory", take_inventory_file},
+                                                      {"kernel_log", take_kernel_log}});
   return all;
 }
 

@@ -5,14 +5,14 @@
 
 #include "fuzz/harness.hpp"
 #include "judge/rule.hpp"
+#include "judge/shortfalls.hpp"
 #include "plan/files/baseline_file.hpp"
+#include "plan/files/inventory_file.hpp"
 #include "plan/files/policy_file.hpp"
 #include "plan/files/suite.hpp"
 #include "plan/settings.hpp"
 #include "plan/sweep.hpp"
 #include "workloads/workload.hpp"
-#include "plan/files/inventory_file.hpp"
-#include "judge/shortfalls.hpp"
 
 namespace hotsoak::test::fuzz {
 namespace {

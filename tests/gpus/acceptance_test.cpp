@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include "gpus/simulated.hpp"
 
 namespace hotsoak::test {
@@ -31,8 +32,9 @@ TEST(Speed, EightSlowGpusOfAKnownModelAllFail) {
   EXPECT_EQ(result.at("actions").size(), 8U);
 }
 
-TEST(Speed, AnUnknownModelRunsEverythingUnjudged) {
-  const Document record = result_of("--fault slow", gemm).at("results").at(0);
+TEST(Speed, AnUnknownModelIsHeldToItsDesignWhereThatGivesAFloor) {
+  EXPECT_THAT(outcomes_of(result_of("--fault slow", gemm)), ElementsAre("slow"));
+  const Document record = result_of("--fault slow", gemm + " --dtype fp64").at("results").at(0);
   EXPECT_EQ(record.at("outcome"), "passed");
   EXPECT_EQ(record.at("speed_judged"), false);
   EXPECT_TRUE(record.at("share_of_peak").is_null());
@@ -58,7 +60,7 @@ TEST(Speed, TheVerdictEndsWithWhichDeviceWhatAndWhatToTry) {
   EXPECT_THAT(
       run.out(),
       ContainsRegex(
-          "at fault: cuda:1\n  cuda:1, Simulated GPU, serial SIM0001, at 0000:11:00.0\n"
+          "at fault: cuda:1 - 1 warning\n  cuda:1, Simulated GPU, serial SIM0001, at 0000:11:00.0\n"
           " +slow: gemm fp32: .* is 60% of .*try: raise its power limit from 180 W[^\n]*\n$"));
 }
 
@@ -177,12 +179,14 @@ TEST(Preflight, OnlyRecentHardwareErrorsOfThisJobsGpusFailIt) {
        "3,6,199000000000,-;nvidia-nvswitch1: SXid (PCI:0000:c2:00.0): 20034, Fatal, Link 30 LTSSM "
        "Fault Up\n"
        "3,7,199000000000,-;nvidia-nvswitch1: SXid (PCI:0000:c2:00.0): 20034, Data {0x10000000}\n"}};
-  const auto [faults, warnings] = preflight("--gpus 3", log);
+  const std::string job = "--gpus 3 env CUDA_VISIBLE_DEVICES=0,1,2";
+  const auto [faults, warnings] = preflight(job, log);
   EXPECT_THAT(faults, ElementsAre("cuda:2 kernel-log", "nvswitch 0000:c2:00.0 kernel-log"));
+  EXPECT_THAT(preflight("--gpus 3", log).first, testing::Contains("GPU 0000:3b:00.0 gpus"));
   EXPECT_THAT(warnings,
               AllOf(HasSubstr("cuda:0: the kernel log has Xid 48"),
                     HasSubstr("0000:3b:00.0, outside this job"), HasSubstr("SXid 28006")));
-  EXPECT_THAT(preflight("--gpus 3", log, "--waive kernel-log").first, ElementsAre());
+  EXPECT_THAT(preflight(job, log, "--waive kernel-log").first, ElementsAre());
 }
 
 /// A rate of 0 is a port that is down.
@@ -210,11 +214,43 @@ TEST(Preflight, APortFailsOnlyIfItStandsOutFromItsLike) {
   EXPECT_EQ(preflight("", adapters({400, 0, 400, 0})).first.size(), 2U);
   Files no_manager = adapters({0});
   no_manager["root/sys/class/infiniband/mlx5_0/ports/1/phys_state"] = "5: LinkUp";
+  no_manager["root/sys/class/infiniband/mlx5_0/ports/1/state"] = "2: INIT";
   EXPECT_THAT(preflight("", no_manager).first, ElementsAre("mlx5_0:1 ports"));
   EXPECT_THAT(preflight("", adapters({400, 400, 0}), "--waive mlx5_2:1").first, ElementsAre());
   const auto [none, spare] = preflight("", adapters({200, 0, 200, 0, 200, 0}, 2));
   EXPECT_THAT(none, ElementsAre());
-  EXPECT_THAT(spare, HasSubstr("mlx5_1:1: the port is DOWN (Polling)"));
+  EXPECT_THAT(spare, testing::Not(HasSubstr("DOWN")));
+}
+
+TEST(Expect, TakesAGoodNodesInventoryAndFailsOnLess) {
+  const std::string good = Program("info --json", simulator("--machine hgx-h100")).out();
+  const auto codes_on = [&](const std::string& node, const std::string& more = "") {
+    const Document result =
+        result_of(node, "run fill --iterations 1 --expect good.json" + more, {{"good.json", good}});
+    std::set<std::string> codes;
+    for (const Document& finding : result.at("findings")) {
+      if (finding.at("severity") == "fault")
+        codes.insert(finding.value("code", "") + ' ' + finding.value("action", ""));
+    }
+    return codes;
+  };
+  EXPECT_THAT(codes_on("--machine hgx-h100"), ElementsAre());
+  EXPECT_THAT(codes_on("--machine hgx-h100", " --device cuda:0"), ElementsAre());
+  for (const std::string less : {"denied@3", "port-down", "x8-slot", "mig"})
+    EXPECT_THAT(codes_on("--machine hgx-h100 --fault " + less),
+                testing::Contains("expect.hardware reseat"))
+        << less;
+  EXPECT_THAT(codes_on("--machine hgx-h100 --fault low-power"),
+              ElementsAre("expect.hardware fix-software"));
+  EXPECT_THAT(codes_on("--machine hgx-b200"), ElementsAre("expect.model replace"));
+}
+
+TEST(Expect, ASliceIsNotAGpuAndTheHeaderShowsWhatWasRented) {
+  EXPECT_EQ(result_of("--fault mig", "run fill --iterations 1 --expect-gpus 1").at("verdict"),
+            "fail");
+  EXPECT_THAT(
+      Program("run fill --iterations 1", simulator("--fault low-power") + " env COLUMNS=200").out(),
+      ContainsRegex("driver[ \n]+999.0,[ \n]+limit[ \n]+180[ \n]+W[ \n]+of[ \n]+300"));
 }
 
 }  // namespace

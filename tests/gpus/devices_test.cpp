@@ -91,16 +91,26 @@ TEST(Workers, AStaggeredOneWaitsItsTurn) {
   EXPECT_GE(stopwatch.elapsed(), Seconds(2));
 }
 
+/// `check` fails a node that is to blame. `run` says only that it could not run.
+enum class Blame : std::uint8_t { surroundings, node };
+
 void expect_diagnosis(const std::string& prefix, const std::string& cause,
-                      const std::function<void(const ScratchFolder&)>& set_up = {}) {
+                      const std::function<void(const ScratchFolder&)>& set_up = {},
+                      Blame blame = Blame::surroundings) {
   Program doctor("doctor", prefix, set_up);
   EXPECT_EQ(doctor.exit_code(), 3);
   EXPECT_THAT(doctor.out(), AllOf(HasSubstr(cause), HasSubstr("\n1. ")));
-  for (const char* command : {"check", "run gemm"}) {
+  for (const std::string command : {"check", "run gemm", "run gemm --expect-gpus 1"}) {
+    SCOPED_TRACE(command + ": " + cause);
     Program run(command, prefix, set_up);
-    EXPECT_EQ(run.exit_code(), 3);
-    EXPECT_THAT(run.out(), testing::EndsWith("\nINCONCLUSIVE: 1 not_run - no GPU tested\n"));
     EXPECT_THAT(run.err(), AllOf(HasSubstr(cause), HasSubstr("\n  1. ")));
+    if (blame == Blame::node && command == "check") {
+      EXPECT_EQ(run.exit_code(), 1);
+      EXPECT_THAT(run.out(), AllOf(HasSubstr("at fault: node"), HasSubstr("try: 1. ")));
+    } else {
+      EXPECT_EQ(run.exit_code(), 3);
+      EXPECT_THAT(run.out(), testing::EndsWith("\nINCONCLUSIVE: 1 not_run - no GPU tested\n"));
+    }
   }
 }
 
@@ -108,8 +118,8 @@ TEST(Doctor, NamesWhatTheDriverLacksAndARunSaysTheSame) {
   expect_diagnosis(simulator("--fault no-driver"), "libcuda.so.1, is missing");
   expect_diagnosis(simulator("--fault old-driver"), "too old: it supports CUDA 11.4");
   expect_diagnosis(simulator("--fault stub"), "the toolkit's stub");
-  expect_diagnosis(simulator("--fault mismatch"), "different versions");
-  expect_diagnosis(simulator("--fault no-fabric"), "nvidia-fabricmanager");
+  expect_diagnosis(simulator("--fault mismatch"), "different versions", {}, Blame::node);
+  expect_diagnosis(simulator("--fault no-fabric"), "nvidia-fabricmanager", {}, Blame::node);
   expect_diagnosis(simulator("--fault maxwell"), "no kernels for sm_52");
   expect_diagnosis(simulator("env CUDA_VISIBLE_DEVICES="), "CUDA_VISIBLE_DEVICES is ''");
 }
@@ -123,19 +133,24 @@ void add_card(const ScratchFolder& folder, const char* vendor = "0x10de",
 /// With the real CUDA runtime, and no GPU for it to find.
 TEST(Doctor, TellsNoDriverFromAContainerWithoutDevices) {
   const std::string hidden = "env CUDA_VISIBLE_DEVICES=";
-  expect_diagnosis(hidden, "there is no NVIDIA driver",
-                   [](const auto& folder) { add_card(folder); });
-  expect_diagnosis(hidden, "is held by nouveau", [](const auto& folder) {
-    add_card(folder);
-    folder.write("root/sys/bus/pci/devices/0000:17:00.0/uevent", "DRIVER=nouveau\n");
-  });
+  expect_diagnosis(
+      hidden, "there is no NVIDIA driver", [](const auto& folder) { add_card(folder); },
+      Blame::node);
+  expect_diagnosis(
+      hidden, "is held by nouveau",
+      [](const auto& folder) {
+        add_card(folder);
+        folder.write("root/sys/bus/pci/devices/0000:17:00.0/uevent", "DRIVER=nouveau\n");
+      },
+      Blame::node);
   expect_diagnosis(hidden, "container was started without", [](const auto& folder) {
     add_card(folder);
     folder.write("root/.dockerenv", "");
     folder.write("root/sys/module/nvidia/version", "580");
   });
-  expect_diagnosis(hidden, "AMD GPUs",
-                   [](const auto& folder) { add_card(folder, "0x1002", "0x120000"); });
+  expect_diagnosis(
+      hidden, "AMD GPUs", [](const auto& folder) { add_card(folder, "0x1002", "0x120000"); },
+      Blame::node);
 }
 
 /// A copy of the installation whose CUDA plugin wants a library by another name.

@@ -1,5 +1,6 @@
 // Each fault on one GPU of three, which must get its own outcome and leave the others theirs.
 
+#include <csignal>
 #include "gpus/simulated.hpp"
 #include "support/cases.hpp"
 
@@ -22,8 +23,9 @@ class OneGpu : public testing::TestWithParam<Expectation> {};
 
 TEST_P(OneGpu, GetsItsOutcomeAlone) {
   const Expectation& expected = GetParam();
-  const bool waits = expected.fault == "hang" || expected.fault == "nvml-block";
-  Program run(std::string("run gemm --iterations 6 --json -") + (waits ? " --timeout 4s" : ""),
+  const bool waits = expected.fault == "hang";
+  Program run(std::string("run gemm --iterations 6 --json -") +
+                  (waits ? " --timeout 4s" : ""),
               simulator("--gpus 3 --fault " + expected.fault + "@0"));
   EXPECT_EQ(run.exit_code(), expected.exit_code) << run.err();
   const Document result = run.json();
@@ -58,9 +60,8 @@ INSTANTIATE_TEST_SUITE_P(Faults, OneGpu,
                              {"warm", "passed", 0, "reached 91 C"},
                              {"app-xid", "passed", 0, "Xid 31, which applications cause"},
                              {"ecc-corrected", "passed", 0, "new corrected ECC errors: 2"},
-                             {"nvlinks-off", "passed", 0, "NVLink 0, 1, 2, 3 inactive"},
+                             {"nvlinks-off", "passed", 0, ""},
                              {"nvml-unsupported", "passed", 0, "went unwatched"},
-                             {"nvml-block", "passed", 0, "NVML does not answer"},
                              {"power-cap", "passed", 0, ""},
                              {"noisy", "passed", 0, ""}}),
                          [](const auto& test) { return name_from(test.param.fault); });
@@ -116,10 +117,37 @@ TEST(Faults, FewerGpusThanExpectedFailAndTheRestRun) {
 }
 
 TEST(Faults, ADriverThatNeverAnswersIsHung) {
-  const Document result = result_under("--fault driver-hang", "run gemm --timeout 2s");
+  const Document result = result_under("--fault driver-hang", "run gemm --driver-timeout 2s");
   EXPECT_THAT(outcomes_of(result), ElementsAre("hung"));
   EXPECT_THAT(result.at("results").at(0).at("reason").get<std::string>(),
               HasSubstr("while listing the GPUs"));
+}
+
+TEST(Faults, ASlowStartOfTheDriverIsNoHang) {
+  EXPECT_EQ(
+      result_under("--fault slow-start", "run heat --iterations 1 --timeout 2s").at("verdict"),
+      "pass");
+}
+
+TEST(Faults, AWrongNcclInterfaceIsNoHang) {
+  const Document result =
+      result_under("--gpus 3 --fault wrong-interface", "run allreduce --size 64KiB --timeout 2s");
+  EXPECT_THAT(outcomes_of(result), ElementsAre("not_run"));
+  EXPECT_THAT(result.at("results").at(0).at("reason").get<std::string>(),
+              HasSubstr("NCCL_SOCKET_IFNAME"));
+}
+
+TEST(Faults, DevicesThatAreTakenFromAContainerBlameNoPart) {
+  const Document result = result_under("--gpus 2 --fault revoked", "run gemm heat --iterations 6");
+  EXPECT_EQ(result.at("verdict"), "inconclusive");
+}
+
+TEST(Telemetry, AnErrorThatComesWhileTheSensorProcessIsDeadIsSeenByTheNext) {
+  Program run("run heat --duration 3s --verbose --json -", simulator("--fault ecc-on-cue"));
+  run.await("sample 1,");
+  kill(run.child("hotsoak", "__monitor"), SIGKILL);
+  run.folder().write("cue", "");
+  EXPECT_EQ(run.json().at("findings").at(0).at("code"), "ecc.uncorrected");
 }
 
 TEST(Faults, ALowerLimitOfTheGpusOwnBinds) {
@@ -171,7 +199,7 @@ TEST(Telemetry, WhatIsUnsupportedIsAbsentNeverZero) {
                 .dump()
                 .find("mean"),
             std::string::npos);
-  EXPECT_EQ(result_under("--fault no-nvml").at("verdict"), "pass");
+  EXPECT_EQ(result_under("--fault no-nvml").at("verdict"), "inconclusive");
 }
 
 TEST(Telemetry, TheJournalKeepsASeries) {

@@ -74,7 +74,7 @@ TEST(TorchHammerOnGpus, ASlowGpuIsAnOutlierAndFailsTheRun) {
   EXPECT_THAT(sent.front(), ContainsRegex("torch-hammer-mgpu.*RUN_START .* gpus=3"));
   EXPECT_THAT(sent[6], AllOf(StartsWith("<11>"), HasSubstr(" gpu=1 "), HasSubstr(" status=FAIL ")));
   EXPECT_THAT(sent.back(), ContainsRegex("torch-hammer-mgpu.*RUN_END .* passed=2 failed=1 "));
-  EXPECT_EQ(Program(hammer + "--all-gpus --outlier-threshold-pct 90",
+  EXPECT_EQ(Program(hammer + "--precision-gemm float64 --all-gpus --outlier-threshold-pct 90",
                     simulator("--gpus 2 --fault slow@1"))
                 .exit_code(),
             0);

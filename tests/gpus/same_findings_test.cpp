@@ -59,7 +59,7 @@ TEST_P(EveryFault, HasTheSameFindingsLiveAndFromEachFile) {
   Program run(
       std::string(
           "check --profile s.yaml --device gpu --results-dir journal --json r.json --csv r.csv") +
-          (waits ? " --timeout 2s" : ""),
+          (waits ? " --timeout 2s --driver-timeout 4s" : ""),
       simulator("--gpus 3 --fault " + fault.name + (fault.is_of_one_gpu ? "@1" : "")),
       [&](const ScratchFolder& folder) {
         folder.write("s.yaml",

@@ -85,9 +85,9 @@ TEST(Nvml, ThePowerOfTheSetUpIsNotTakenForTheLoads) {
 
 TEST(Nvml, LinkErrorsAreCountedByTheOldCallAndByBlackwellsFields) {
   EXPECT_THAT(first_record("--fault nvlink-errors").at("warnings"),
-              ElementsAre("new NVLink errors: 16"));
+              ElementsAre("new NVLink errors: 4"));
   EXPECT_THAT(first_record("--fault nvlink-errors,nvlink5").at("warnings"),
-              ElementsAre("new NVLink errors: 8"));
+              ElementsAre("new NVLink errors: 4"));
 }
 
 TEST(Nvml, TheDriversCallForAResetFailsTheCase) {

@@ -21,9 +21,9 @@ put() {
 # log FILE SECONDS_AGO TEXT...
 records=0
 log() {
-  local file=$1 ago=$2 uptime text
+  local file=$1 ago=$2 uptime=86400 text
   shift 2
-  read -r uptime _ <"$root/proc/uptime"
+  [[ ! -e $root/proc/uptime ]] || read -r uptime _ <"$root/proc/uptime"
   mkdir -p "${file%/*}"
   for text; do
     echo "4,$((++records)),$((${uptime%.*} - ago))000000,-;$text" >>"$file"

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <thread>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -95,8 +95,9 @@ double Gpu::warmth() const {
 }
 
 std::string Gpu::name() const {
-  if (has("known")) return "Simulated Known GPU";
-  return has("board") ? "Simulated SXM GPU" : std::string("Simulated ") + machine().model;
+  const std::string slice = has("mig") ? " MIG 2g" : "";
+  if (has("known")) return "Simulated Known GPU" + slice;
+  return std::string("Simulated ") + (has("board") ? "SXM GPU" : machine().model) + slice;
 }
 
 std::array<char, 16> Gpu::uuid_bytes(bool of_instance) const {
@@ -118,7 +119,8 @@ const std::vector<Gpu>& all_gpus() {
 
 const Machine& machine() {
   static const Machine chosen = [] {
-    const auto* found = std::ranges::find(machines, environment_variable("GPUSIM_MACHINE").value_or(""), &Machine::name);
+    const auto* found = std::ranges::find(
+        machines, environment_variable("GPUSIM_MACHINE").value_or(""), &Machine::name);
     return found == machines.end() ? Machine{} : *found;
   }();
   return chosen;

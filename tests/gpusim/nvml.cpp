@@ -103,7 +103,8 @@ std::optional<unsigned> nvlink5_field_of(const Gpu& gpu, unsigned id) {
     case NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS: return crc_errors_of(gpu);
     case NVML_FI_DEV_NVLINK_COUNT_SYMBOL_ERRORS: return count_after(gpu, "nvlink-symbols");
     // 3e-9, or 15e-255.
-    case NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER: return gpu.has("nvlink-bit-errors") ? 0x309 : 0xfff;
+    case NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER:
+      return gpu.has("nvlink-bit-errors") ? 0x309 : 0xfff;
     default: return count_after(gpu, "nvlink-recovery");
   }
 }
@@ -223,7 +224,8 @@ nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t device, unsigned* count
   return answer(device, count, 7);
 }
 
-nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned index, nvmlDevice_t* instance) {
+nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned index,
+                                                 nvmlDevice_t* instance) {
   *instance = handle_of(gpu_of(device), true);
   return index == 2 ? NVML_SUCCESS : NVML_ERROR_NOT_FOUND;
 }
@@ -239,7 +241,9 @@ nvmlReturn_t nvmlDeviceGetGpuInstanceId(nvmlDevice_t device, unsigned* id) {
 
 nvmlReturn_t nvmlSystemGetConfComputeState(nvmlConfComputeSystemState_t* state) {
   *state = {};
-  state->ccFeature = std::ranges::any_of(all_gpus(), [](const Gpu& gpu) { return gpu.has("confidential"); }) ? 1 : 0;
+  state->ccFeature =
+      std::ranges::any_of(all_gpus(), [](const Gpu& gpu) { return gpu.has("confidential"); }) ? 1
+                                                                                              : 0;
   return NVML_SUCCESS;
 }
 
@@ -248,7 +252,8 @@ nvmlReturn_t nvmlDeviceValidateInforom(nvmlDevice_t device) {
 }
 
 /// From CUDA 13.1, so the header lacks it.
-extern "C" nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag_v1(nvmlDevice_t device, unsigned* flag) {
+extern "C" nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag_v1(nvmlDevice_t device,
+                                                               unsigned* flag) {
   return answer(device, flag, gpu_of(device).has("unrepairable") ? 1 : 0);
 }
 
@@ -287,7 +292,8 @@ nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* milliwatts) 
 }
 
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned* milliwatts) {
-  return answer(device, milliwatts, (gpu_of(device).has("low-power") ? 600 : 1000) * machine().watts);
+  return answer(device, milliwatts,
+                (gpu_of(device).has("low-power") ? 600 : 1000) * machine().watts);
 }
 
 nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t device, unsigned* milliwatts) {
@@ -369,9 +375,14 @@ nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorTyp
                                          unsigned long long* count) {
   const Gpu& gpu = gpu_of(device);
   if (kind == NVML_MEMORY_ERROR_TYPE_CORRECTED)
-    return answer(device, count, count_after(gpu, "ecc-corrected", 2) + count_after(gpu, "ecc-storm", 1'000'000));
+    return answer(device, count,
+                  count_after(gpu, "ecc-corrected", 2) + count_after(gpu, "ecc-storm", 1'000'000));
   const bool is_cued = gpu.has("ecc-on-cue") && std::filesystem::exists("cue");
-  return answer(device, count, is_cued || gpu.has("ecc-before") || gpu.struck_by("ecc") || (gpu.has("mig") && gpu.struck_by("tenant-xid")) ? 2 : 0);
+  return answer(device, count,
+                is_cued || gpu.has("ecc-before") || gpu.struck_by("ecc") ||
+                        (gpu.has("mig") && gpu.struck_by("tenant-xid"))
+                    ? 2
+                    : 0);
 }
 
 nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrected,
@@ -458,7 +469,10 @@ nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* count
 }
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* lanes) {
-  return answer(device, lanes, gpu_of(device).has("narrow-pcie") || gpu_of(device).has("x8-slot") ? 8 : machine().pcie_width);
+  return answer(device, lanes,
+                gpu_of(device).has("narrow-pcie") || gpu_of(device).has("x8-slot")
+                    ? 8
+                    : machine().pcie_width);
 }
 
 nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link,
@@ -471,15 +485,18 @@ nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link,
 
 nvmlReturn_t nvmlDeviceGetNvLinkRemoteDeviceType(nvmlDevice_t device, unsigned /*link*/,
                                                  nvmlIntNvLinkDeviceType_t* type) {
-  return answer(
-      device, type,
-      gpu_of(device).has("bridged") || machine().joined == Joined::directly ? NVML_NVLINK_DEVICE_TYPE_GPU : NVML_NVLINK_DEVICE_TYPE_SWITCH);
+  return answer(device, type,
+                gpu_of(device).has("bridged") || machine().joined == Joined::directly
+                    ? NVML_NVLINK_DEVICE_TYPE_GPU
+                    : NVML_NVLINK_DEVICE_TYPE_SWITCH);
 }
 
 /// A bridge joins GPUs 0 and 1, 2 and 3, and so on. Four superchips share their links out evenly.
-nvmlReturn_t nvmlDeviceGetNvLinkRemotePciInfo_v2(nvmlDevice_t device, unsigned link, nvmlPciInfo_t* pci) {
+nvmlReturn_t nvmlDeviceGetNvLinkRemotePciInfo_v2(nvmlDevice_t device, unsigned link,
+                                                 nvmlPciInfo_t* pci) {
   nvmlPciInfo_t info{};
-  info.bus = gpu_of(device).pci_bus() ^ (machine().joined == Joined::directly ? 1 + (link % 3) : 1U);
+  info.bus =
+      gpu_of(device).pci_bus() ^ (machine().joined == Joined::directly ? 1 + (link % 3) : 1U);
   return answer(device, pci, info);
 }
 
@@ -488,8 +505,10 @@ nvmlReturn_t nvmlDeviceGetNvLinkErrorCounter(nvmlDevice_t device, unsigned /*lin
                                              unsigned long long* count) {
   if (gpu_of(device).has("nvlink5")) return NVML_ERROR_NOT_SUPPORTED;
   const Gpu& gpu = gpu_of(device);
-  if (kind == NVML_NVLINK_ERROR_DL_REPLAY) return answer(device, count, count_after(gpu, "nvlink-replays"));
-  if (kind == NVML_NVLINK_ERROR_DL_RECOVERY) return answer(device, count, count_after(gpu, "nvlink-recovery"));
+  if (kind == NVML_NVLINK_ERROR_DL_REPLAY)
+    return answer(device, count, count_after(gpu, "nvlink-replays"));
+  if (kind == NVML_NVLINK_ERROR_DL_RECOVERY)
+    return answer(device, count, count_after(gpu, "nvlink-recovery"));
   return answer(device, count, crc_errors_of(gpu));
 }
 
@@ -514,13 +533,15 @@ nvmlReturn_t nvmlEventSetWait_v2(nvmlEventSet_t handle, nvmlEventData_t* event,
   EventSet& set = *reinterpret_cast<EventSet*>(handle);
   if (set.device == nullptr || set.delivered) return NVML_ERROR_TIMEOUT;
   const Gpu& gpu = gpu_of(set.device);
-  set.delivered = gpu.struck_by("xid") || gpu.struck_by("app-xid") || gpu.struck_by("link-xid") || gpu.struck_by("tenant-xid");
+  set.delivered = gpu.struck_by("xid") || gpu.struck_by("app-xid") || gpu.struck_by("link-xid") ||
+                  gpu.struck_by("tenant-xid");
   *event = {};
   event->device = set.device;
   event->eventType = nvmlEventTypeXidCriticalError;
   event->eventData = gpu.has("xid") ? 48 : 31;
   if (gpu.has("link-xid")) event->eventData = 155;
   event->gpuInstanceId = gpu.has("mig") ? own_instance : 0xffffffff;
-  if (gpu.has("tenant-xid")) std::tie(event->eventData, event->gpuInstanceId) = std::pair(94U, own_instance + 1);
+  if (gpu.has("tenant-xid"))
+    std::tie(event->eventData, event->gpuInstanceId) = std::pair(94U, own_instance + 1);
   return set.delivered ? NVML_SUCCESS : NVML_ERROR_TIMEOUT;
 }

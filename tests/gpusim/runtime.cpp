@@ -25,7 +25,8 @@ cudaError_t driver_status() {
   if (node_has("driver-hang")) never_return();
   if (node_has("no-driver") || node_has("old-driver")) return cudaErrorInsufficientDriver;
   if (node_has("slow-start") && all_gpus().front().timings() == 0 &&
-      std::filesystem::create_directory(hotsoak::environment_variable("GPUSIM_STATE").value_or("") + ".started"))
+      std::filesystem::create_directory(hotsoak::environment_variable("GPUSIM_STATE").value_or("") +
+                                        ".started"))
     std::this_thread::sleep_for(std::chrono::seconds(3));
   if (node_has("dead-driver")) return cudaErrorUnknown;
   if (is_revoked()) return cudaErrorNoDevice;

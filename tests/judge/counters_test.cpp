@@ -27,7 +27,8 @@ void expect_limits(const std::vector<CounterLimit>& limits, const std::string& p
     std::vector<std::string> at_limit;
     if (!one.at.empty()) at_limit.push_back(part + ' ' + one.at);
     EXPECT_THAT(found_in(node_with(one.counter, one.limit)), ElementsAreArray(at_limit));
-    EXPECT_THAT(found_in(node_with(one.counter, one.limit + 1)), ElementsAre(part + ' ' + one.over));
+    EXPECT_THAT(found_in(node_with(one.counter, one.limit + 1)),
+                ElementsAre(part + ' ' + one.over));
   }
 }
 
@@ -49,7 +50,7 @@ TEST(Counters, OfAGpuFailJustOverTheirLimits) {
                  {"nvlink_replays", 0, "", "nvlink.replays"},
                  {"nvlink_recoveries", 0, "", "nvlink.recoveries"},
                  {"nvlink_symbol_errors", 0, "", "nvlink.symbol-errors"},
-                 {"c2c_errors", 6000, "c2c.errors", "c2c.error-storm"}},
+                 {"c2c_errors", 6000, "grace.link-errors", "grace.link-error-storm"}},
                 "cuda:1",
                 [](const char* counter, double count) { return gpu_that_counted(counter, count); });
 }
@@ -127,9 +128,8 @@ TEST(Counters, OfTheHostsPartsFailJustOverTheirLimits) {
 }
 
 TEST(HostDuringRun, APortThatFallsOrSlowsFailsEvenIfItComesBack) {
-  for (const auto& [change, code] :
-       {std::pair{Fields{{"state", "DOWN"}}, "mlx5_0:1 port.down"},
-        {Fields{{"rate_gbps", 100.0}}, "mlx5_0:1 port.slow"}}) {
+  for (const auto& [change, code] : {std::pair{Fields{{"state", "DOWN"}}, "mlx5_0:1 port.down"},
+                                     {Fields{{"rate_gbps", 100.0}}, "mlx5_0:1 port.slow"}}) {
     WatchedHost host;
     host.read("rdma_ports", change)
         .read("rdma_ports", {{"state", "ACTIVE"}, {"rate_gbps", 400.0}}, Seconds(2));

@@ -78,7 +78,8 @@ TEST(Pcie, ADriveIsComparedWithItsSlotAndWithIdenticalOnes) {
   EXPECT_THAT(found_with(2, {{"link_width", 2.0}}), ElementsAre("drive 0000:60:00.0 pcie.narrow"));
   EXPECT_THAT(found_with(2, {{"link_gt_s", 8.0}}), ElementsAre("drive 0000:60:00.0 pcie.slow"));
   EXPECT_THAT(found_with(2, {{"link_gt_s", 8.0}, {"slot_gt_s", 8.0}}), IsEmpty());
-  EXPECT_THAT(found_with(0, {{"link_width", 2.0}}), ElementsAre("drive 0000:60:00.0 pcie.below-max"));
+  EXPECT_THAT(found_with(0, {{"link_width", 2.0}}),
+              ElementsAre("drive 0000:60:00.0 pcie.below-max"));
   EXPECT_THAT(found_with(0, {{"link_width", 2.0}}, true), IsEmpty());
 }
 
@@ -106,8 +107,12 @@ TEST(Nvlink, AWholeBoardMustHaveItsModelsFullCount) {
     SCOPED_TRACE(pci_id);
     EXPECT_THAT(found_in(modules(4, pci_id, full)), IsEmpty());
     EXPECT_THAT(found_in(modules(4, pci_id, full - 2)), on_each_of(4, "nvlink.down"));
-    // A virtual machine with a part of the board.
-    EXPECT_THAT(found_in(modules(2, pci_id, 0)), IsEmpty());
+    // A virtual machine with a part of the board, and with or without its switches.
+    Evidence part = modules(2, pci_id, 0);
+    EXPECT_THAT(found_in(part), on_each_of(2, "nvlink.down"));
+    for (DeviceInfo& gpu : part.plan.devices)
+      gpu.identity.merge({{"fabric", ""}, {"nvlink_ends", ""}});
+    EXPECT_THAT(found_in(part), IsEmpty());
   }
 }
 

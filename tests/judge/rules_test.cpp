@@ -138,8 +138,7 @@ const std::vector<Planted> planted_faults{
      [](Target& in) { in.facts.set("page_retirement_pending", true); }},
     {"cuda:1 remap.corrected", reset_gpu,
      [](Target& in) { in.facts.set("row_remap_pending", true); }},
-    {"cuda:1 ecc.uncorrected", reset_gpu,
-     [](Target& in) { in.facts.set("ecc_uncorrected", 1.0); }},
+    {"cuda:1 ecc.uncorrected", reset_gpu, [](Target& in) { in.facts.set("ecc_uncorrected", 1.0); }},
     {"cpu ecc.uncorrected", replace,
      [](Target& in) {
        in.node.system.tables["memory_controllers"] = {Fields{{"errors.uncorrected", 1.0}}};
@@ -151,10 +150,12 @@ const std::vector<Planted> planted_faults{
     {"cuda:1 gpu.inforom-corrupt", replace,
      [](Target& in) { in.facts.set("inforom_corrupt", true); }},
     {"cuda:1 power.limited", fix_software,
-     [](Target& in) { in.facts.merge({{"power_limit_w", 650.0}, {"default_power_limit_w", 700.0}}); }},
+     [](Target& in) {
+       in.facts.merge({{"power_limit_w", 650.0}, {"default_power_limit_w", 700.0}});
+     }},
     {"cuda:1 gpu.slice", none, [](Target& in) { in.facts.set("mig", true); }},
     {"cuda:1 gpu.virtual", none, [](Target& in) { in.facts.set("vgpu", true); }},
-    {"cuda:1 c2c.down", reboot,
+    {"cuda:1 grace.link-down", reboot,
      [](Target& in) {
        in.facts.set("c2c_links", 10.0);
        in.gauge("c2c_links_active", 9);
@@ -210,7 +211,6 @@ const std::vector<Planted> planted_faults{
        in.record.seconds = Seconds(60);
        in.seen.unwatched = Seconds(31);
      }},
-    {"cuda:1 speed.trails", watch, [](Target& in) { set_rate(in.record, 93); }},
     {"cuda:1 speed.slow", reset_gpu, [](Target& in) { in.scatter(80, 84.9); }},
     {"cuda:1 speed.unsteady", retest, [](Target& in) { in.scatter(80, 85); }},
     {"cuda:1 speed.unsure", retest, [](Target& in) { in.scatter(28, 90); }},
@@ -290,6 +290,17 @@ TEST(Rules, AGpuThatIsSlowAtALoweredPowerLimitIsToldToRaiseIt) {
   EXPECT_EQ(judge(node, node.plan.policy).findings.at(0).action, fix_software);
 }
 
+TEST(Rules, AGpuOver5PercentBelowATightGroupIsAWarning) {
+  Evidence node = healthy_node(8);
+  set_rate(node.records[1], 96);
+  EXPECT_THAT(found_in(node), IsEmpty());
+  set_rate(node.records[1], 93);
+  EXPECT_THAT(found_in(node), ElementsAre("cuda:1 speed.trails"));
+  for (const std::size_t gpu : {2U, 3U, 4U, 5U, 6U})
+    set_rate(node.records[gpu], 90 + (3.0 * static_cast<double>(gpu)));
+  EXPECT_THAT(found_in(node), IsEmpty());
+}
+
 TEST(Rules, ASliceFailsOnlyForUncorrectedErrorsOfItsOwn) {
   Evidence node = healthy_node(1);
   node.plan.devices[0].identity.set("mig", true);
@@ -320,7 +331,8 @@ TEST(Rules, EachHasAUniqueCodeItsTextsAndATest) {
 
 TEST(Rules, AdviceForAnAmdGpuNamesNoToolOfNvidias) {
   // Only NVIDIA's driver reports what these find.
-  const std::set<std::string_view> nvidias_own{"ecc.disabled", "fabric.down", "fabric.not-joined", "fabric.unhealthy", "fabric.no-peer-access"};
+  const std::set<std::string_view> nvidias_own{"ecc.disabled", "fabric.down", "fabric.not-joined",
+                                               "fabric.unhealthy", "fabric.no-peer-access"};
   for (const Rule* rule : all_rules()) {
     for (const auto& remedy :
          {std::optional(rule->remedy), rule->on_host, rule->on_disk, rule->on_link}) {

@@ -66,9 +66,9 @@ std::vector<std::string> found_beside_usual(const NodeShape& odd, int count = 1)
   return found;
 }
 
-const std::vector<NodeShape> lesser_shapes{
-    {.gpus = 3},   {.gpus = 0},   {.ports = 3},      {.ports = 0},
-    {.gbps = 200}, {.cores = 32}, {.gibibytes = 992}};
+const std::vector<NodeShape> lesser_shapes{{.gpus = 3},       {.gpus = 0},   {.ports = 3},
+                                           {.ports = 0},      {.gbps = 200}, {.cores = 32},
+                                           {.gibibytes = 992}};
 
 TEST(Shapes, ALoneHostWithLessOfAnythingHasOneFinding) {
   for (const NodeShape& shape : lesser_shapes)

@@ -176,7 +176,9 @@ TEST_F(AmdSensors, ReadThrottlingFromBitsOrFromCounts) {
   write_table(7, 48, 901);
   EXPECT_THAT(sensor(false).throttle, Optional(ElementsAre("power_cap")));
   write_table(6, 44, 0);
-  EXPECT_THAT(faults_after([&] { write_table(6, 44, 1); }), ElementsAre(HasSubstr("sw_thermal")));
+  sensor(false);
+  write_table(6, 44, 1);
+  EXPECT_THAT(sensor(false).throttle, Optional(ElementsAre("sw_thermal")));
 }
 
 constexpr const char* with_hip = "env LD_PRELOAD='" HOTSOAK_FAKE_HIP "' ";
@@ -211,7 +213,7 @@ TEST(AmdNode, FailsAGpuThatItsDriverDidNotStartAndDoubtsOneThatIsOnlyNamed) {
     folder.write(slot("e0") + "class", "0x120000");
   });
   EXPECT_EQ(dead.exit_code(), 1);
-  EXPECT_EQ(dead.json().at("actions").at(0).at("device"), "lost:0000:e0:00.0");
+  EXPECT_EQ(dead.json().at("actions").at(0).at("device"), "GPU 0000:e0:00.0");
   Program named("run gemm", with_hip + std::string("HIP_VISIBLE_DEVICES=0,1,2"), add_node);
   EXPECT_THAT(named.err(), HasSubstr("HIP_VISIBLE_DEVICES names 3 GPUs and ROCm has 2"));
 }

@@ -19,6 +19,8 @@ DeviceInfo unlisted_gpu(const Fields& more = {}) {
                  .numa_nodes = {{.cpus = {0}, .memory = gibibytes(64), .has_cpus = true}},
                  .identity = {{"pci_id", "fffe"},
                               {"compute_capability", "8.9"},
+                              {"power_limit_w", 72.0},
+                              {"default_power_limit_w", 72.0},
                               {"boost_clock_khz", 2'040'000.0},
                               {"memory_clock_khz", 6'251'000.0},
                               {"memory_bus_bits", 192.0},
@@ -41,9 +43,9 @@ TEST(NominalRates, AGpuOutsideTheTableIsHeldToAShareOfItsPeaks) {
   // NVIDIA gives 30.3 TFLOP/s and 300 GB/s.
   EXPECT_NEAR(planned_floor("gemm dtype=fp32"), 0.25 * 30'300, 10);
   EXPECT_NEAR(planned_floor("memory pattern=triad"), 0.4 * 300, 1);
-  EXPECT_NEAR(planned_floor("gemm dtype=fp32",
-                            {{"power_limit_w", 36.0}, {"default_power_limit_w", 72.0}}),
-              0.125 * 30'300, 10);
+  EXPECT_NEAR(
+      planned_floor("gemm dtype=fp32", {{"power_limit_w", 36.0}, {"default_power_limit_w", 72.0}}),
+      0.125 * 30'300, 10);
 }
 
 TEST(NominalRates, DoNotApplyToWorkThatCannotReachThem) {
@@ -60,7 +62,10 @@ TEST(NominalRates, AHostCopyFailsBelowHalfOfItsLinkAndOthersFloorsOnlyWarn) {
   EXPECT_NEAR(planned_floor(copy, {{"pcie_path_gb_s", 15.75}}), 15.75 / 2, 0.1);
   EXPECT_EQ(planned_floor(copy, {{"c2c_links", 10.0}}), 0);
   // Our one real, healthy H100 copied at 36 GB/s.
-  const Fields h100{{"pci_id", "2330"}, {"pcie_max_generation", 5.0}};
+  const Fields h100{{"pci_id", "2330"},
+                    {"pcie_max_generation", 5.0},
+                    {"power_limit_w", 700.0},
+                    {"default_power_limit_w", 700.0}};
   EXPECT_NEAR(planned_floor(copy, h100), 31.5, 0.1);
   EXPECT_NEAR(planned_floor(copy, h100, ReferenceKind::guide), 48, 0.1);
 }

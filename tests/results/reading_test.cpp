@@ -296,7 +296,7 @@ TEST(Reading, AJournalSaysThatItsCoresWereShared) {
   EXPECT_EQ(doubted_in(beside_peers("\"cpu_waited\":0.9,")), "vm");
 }
 
-TEST(Reading, OddVersionsAndSizesAreWarnings) {
+TEST(Reading, OddVersionsAreWarningsAndLessMemoryIsNoPass) {
   const auto journal = [](std::string_view host, std::string_view bios, std::string_view firmware,
                           std::int64_t memory) {
     std::vector<std::string> lines =
@@ -318,7 +318,8 @@ TEST(Reading, OddVersionsAndSizesAreWarnings) {
                                journal("n3", "2", "a", 1000'000) +
                                journal("n4", "1", "b", 1000'000) + journal("n5", "1", "a", 968'000),
                            "all.jsonl");
-  EXPECT_EQ(found.verdict, Verdict::pass);
+  EXPECT_EQ(failed_in(found), "");
+  EXPECT_EQ(doubted_in(found), "n5");
   EXPECT_THAT(findings_on(found, "n2"), testing::Not(HasSubstr("most have")));
   for (const char* text :
        {"the BIOS of", "rocm:0: the driver of G is d2, and most have d1", "the VBIOS of G is v2"})
@@ -326,7 +327,7 @@ TEST(Reading, OddVersionsAndSizesAreWarnings) {
   EXPECT_THAT(findings_on(found, "n4"),
               HasSubstr("the firmware of NIC B is b, and most have a [inventory.differs]"));
   EXPECT_THAT(text_of(found.findings), HasSubstr("a on most; b on n4 [inventory.mixed]"));
-  for (const char* text : {"the memory of hosts", "the memory of G is 968kB"})
+  for (const char* text : {"968kB of memory and not 1MB", "the memory of G is 968kB"})
     EXPECT_THAT(findings_on(found, "n5"), HasSubstr(text));
 }
 

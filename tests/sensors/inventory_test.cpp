@@ -8,9 +8,9 @@
 #include "model/hardware.hpp"
 #include "platform/limits.hpp"
 #include "sensors/cpu/cores.hpp"
-#include "sensors/sensors.hpp"
 #include "sensors/gpu_hardware.hpp"
 #include "sensors/pci.hpp"
+#include "sensors/sensors.hpp"
 #include "support/evidence.hpp"
 #include "support/scratch.hpp"
 
@@ -82,6 +82,14 @@ TEST_F(Sysfs, APortThatTheContainerWasNotGivenOnlyWarns) {
   EXPECT_THAT(findings(), ElementsAre("mlx5_0:1 port.differs"));
   root.write("dev/infiniband/uverbs0", "");
   EXPECT_THAT(findings(), ElementsAre("mlx5_0:1 port.down"));
+}
+
+TEST_F(Sysfs, IfAllPortsAreDownThoseThatHadALinkFail) {
+  for (const int number : {0, 1})
+    add_port(number, "InfiniBand", "1: DOWN", {{"ports/1/counters/link_downed", "0"}});
+  EXPECT_THAT(findings(), ElementsAre("ports port.differs"));
+  put("sys/class/infiniband/mlx5_1", {{"ports/1/counters/link_downed", "1"}});
+  EXPECT_THAT(findings(), ElementsAre("mlx5_1:1 port.down"));
 }
 
 TEST_F(Sysfs, AnEfaPortIsAsItsInterfaceSays) {
@@ -167,16 +175,18 @@ TEST_F(Sysfs, CoresAreAlikeOnlyInDesignCacheAndThreadsInUse) {
                   {"topology/thread_siblings_list", cpu >= 6 ? "6-7" : std::to_string(cpu)}});
   std::vector<std::string> groups;
   for (const CoreGroup& group : core_groups(files, {0, 1, 2, 3, 4, 5, 6, 7}))
-    groups.push_back(fmt::format("{} {} {}", group.socket, group.kind, format_cpu_list(group.cpus)));
+    groups.push_back(
+        fmt::format("{} {} {}", group.socket, group.kind, format_cpu_list(group.cpus)));
   EXPECT_THAT(groups, ElementsAre("0 0 0-1,5", "0 1 2", "0 2 3", "0 3 6-7", "1 0 4"));
 }
 
 TEST_F(Sysfs, GracesMemoryIsNotItsGpusAndItHasATemperature) {
   put("proc", {{"meminfo", "MemTotal: 900 kB\nMemAvailable: 800 kB"}});
-  put("sys/devices/system/node", {{"node0/cpulist", "0-71"},
-                                  {"node0/meminfo", "Node 0 MemTotal: 500 kB\nNode 0 MemFree: 9 kB"},
-                                  {"node4/cpulist", ""},
-                                  {"node4/meminfo", "Node 4 MemTotal: 400 kB\nNode 4 MemFree: 390 kB"}});
+  put("sys/devices/system/node",
+      {{"node0/cpulist", "0-71"},
+       {"node0/meminfo", "Node 0 MemTotal: 500 kB\nNode 0 MemFree: 9 kB"},
+       {"node4/cpulist", ""},
+       {"node4/meminfo", "Node 4 MemTotal: 400 kB\nNode 4 MemFree: 390 kB"}});
   const MemoryBudget budget = memory_budget(files).value_or(MemoryBudget{});
   EXPECT_EQ(budget.total.count, 500U * 1024);
   EXPECT_EQ(budget.free.count, 410U * 1024);

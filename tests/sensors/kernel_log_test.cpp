@@ -51,20 +51,19 @@ Action action_after(const Lines& lines) {
 }
 
 TEST(KernelLog, AHealthyBootHasNoFinding) {
-  EXPECT_THAT(
-      found_after({"NVRM: loading NVIDIA UNIX Open Kernel Module for x86_64  570.124.06",
-                   "GHES: APEI firmware first mode is enabled by APEI bit and WHEA _OSC.",
-                   "EDAC MC0: Giving out device to module i10nm_edac controller Intel_10nm",
-                   "mce: CPU0: Thermal monitoring enabled (TM1)",
-                   "pcieport 0000:00:01.0: AER: enabled with IRQ 122",
-                   "pcieport 0000:00:01.0: DPC: error containment capabilities: Int Msg #0",
-                   "nvme nvme0: 64/0/0 default/read/poll queues",
-                   "mlx5_core 0000:41:00.0: Port module event: module 0, Cable unplugged",
-                   "i8042: probe of i8042 failed with error -5",
-                   "blk_update_request: I/O error, dev fd0, sector 0",
-                   "{1}[Hardware Error]: event severity: info",
-                   "hotsoak: the kernel log has NVRM: Xid (PCI:0000:11:00): 79, quoted"}),
-      IsEmpty());
+  EXPECT_THAT(found_after({"NVRM: loading NVIDIA UNIX Open Kernel Module for x86_64  570.124.06",
+                           "GHES: APEI firmware first mode is enabled by APEI bit and WHEA _OSC.",
+                           "EDAC MC0: Giving out device to module i10nm_edac controller Intel_10nm",
+                           "mce: CPU0: Thermal monitoring enabled (TM1)",
+                           "pcieport 0000:00:01.0: AER: enabled with IRQ 122",
+                           "pcieport 0000:00:01.0: DPC: error containment capabilities: Int Msg #0",
+                           "nvme nvme0: 64/0/0 default/read/poll queues",
+                           "mlx5_core 0000:41:00.0: Port module event: module 0, Cable unplugged",
+                           "i8042: probe of i8042 failed with error -5",
+                           "blk_update_request: I/O error, dev fd0, sector 0",
+                           "{1}[Hardware Error]: event severity: info",
+                           "hotsoak: the kernel log has NVRM: Xid (PCI:0000:11:00): 79, quoted"}),
+              IsEmpty());
 }
 
 TEST(KernelLog, AnXidIsReadInEveryForm) {
@@ -96,7 +95,8 @@ TEST(KernelLog, ANonfatalLineDoesNotHideAFatalOne) {
 }
 
 TEST(KernelLog, AResetCuresOnlyWhatCameBeforeItOnThatGpu) {
-  const std::string change = "GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)";
+  const std::string change =
+      "GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)";
   const std::string reload = "NVRM: loading NVIDIA UNIX x86_64 Kernel Module  570.124.06";
   for (const std::string& cure : {xid(154, change), reload}) {
     EXPECT_THAT(found_after({xid(119), cure}), ElementsAre("cuda:1 xid.other"));

@@ -23,7 +23,7 @@ std::string references_text(std::span<const CaseResult> results) {
   std::vector<std::string> uses;
   for (const auto& [kind, name] : {std::pair{ReferenceKind::baseline, "the baseline"},
                                    {ReferenceKind::siblings, "siblings"},
-                                   {ReferenceKind::table, "the built-in table"}}) {
+                                   {ReferenceKind::table, "built-in references"}}) {
     if (judged[kind] > 0)
       uses.push_back(fmt::format("{} in {}", name, counted(judged[kind], "case")));
   }
@@ -81,7 +81,7 @@ std::string action_text(const PartAtFault& part) {
   std::string who = part.name;
   for (const auto& [lead, text] :
        {std::pair{"", subject.model}, {"serial ", subject.serial}, {"at ", subject.pci_address}}) {
-    if (!text.empty()) who += fmt::format(", {}{}", lead, text);
+    if (!text.empty() && !part.name.ends_with(text)) who += fmt::format(", {}{}", lead, text);
   }
   const std::string others =
       part.failures > 1 ? fmt::format(" (and {} more)", part.failures - 1) : "";

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "judge/boards.hpp"
 #include "judge/node.hpp"
+#include "judge/remedies.hpp"
 #include "judge/shortfalls.hpp"
 
 namespace hotsoak {
@@ -63,9 +64,14 @@ void test_against_good_node(const Node& node, const Hardware& good, Findings& fi
   Hardware own = hardware_in(node.evidence().system);
   // Why no GPU is in the run has a finding of its own.
   if (std::ranges::none_of(node.plan().devices, &DeviceInfo::is_gpu)) own.usable_gpus.reset();
-  if (const auto gaps = shortfalls_of(own, good, false); !gaps.empty())
-    findings.add(expect_hardware, node.place().before_load("expect"),
-                 "it has " + shortfalls_text(gaps), values_of(gaps));
+  if (const auto gaps = shortfalls_of(own, good, false); !gaps.empty()) {
+    Finding& finding = findings.add(expect_hardware, node.place().before_load("expect"),
+                                    "it has " + shortfalls_text(gaps), values_of(gaps));
+    if (gaps.size() == 1 && gaps.front().amount->member == &Hardware::power_limit_w)
+      set_remedy(
+          finding, remedy::raise_power_limit,
+          node.devices().empty() ? DeviceKind::other_gpu : node.devices().front().place.kind);
+  }
   for (const NodeDevice& gpu : node.devices()) {
     const std::string& model = gpu.info->model;
     if (gpu.info->is_gpu() && !good.gpu_model.empty() && !model.empty() && model != good.gpu_model)

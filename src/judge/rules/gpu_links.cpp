@@ -33,7 +33,7 @@ constexpr Rule nvlink_inactive{
     .remedy = {Action::watch, "compare it with a good node of this kind"}};
 
 constexpr Rule c2c_down{
-    .code = "c2c.down",
+    .code = "grace.link-down",
     .meaning = "Some of the links between a GPU and its Grace CPU are down.",
     .certainty = "Sure. Both are on one module.",
     .remedy = {Action::reboot,
@@ -75,7 +75,10 @@ std::pair<std::string, double> missing_nvlinks(const Node& node, const NodeDevic
   if ((module_of(*gpu.info) || active.max > 0) && active.min < usual)
     return {fmt::format("it has {:g} up, and its siblings have {:g}", active.min, usual), usual};
   const double full = module_of(*gpu.info).value_or(Module{}).nvlinks;
-  if (is_on_board && active.min == 0)
+  // A virtual machine with two modules has joined a fabric only if it was given their switches.
+  const bool is_joined =
+      module_of(*gpu.info) && gpu.facts.gpus_on_node > 1 && gpu.facts.fabric == "up";
+  if ((is_on_board || is_joined) && active.min == 0)
     return {"that is all of them, on a board that joins its GPUs by NVLink", std::max(full, 1.0)};
   if (is_on_board && active.min < full)
     return {fmt::format("it has {:g} up, and this model has {:g}", active.min, full), full};
@@ -96,11 +99,14 @@ void test_nvlinks(const Node& node, const NodeReadings& readings, Findings& find
   const std::string which = seen.nvlinks_down.empty()
                                 ? "NVLinks"
                                 : fmt::format("NVLink {}", fmt::join(seen.nvlinks_down, ", "));
+  // A card may have no bridge, and a lone module nothing to link to.
+  const bool should_have_some =
+      active->max > 0 || (module_of(*gpu.info) && gpu.facts.gpus_on_node > 1);
   if (const auto [why, expected] = missing_nvlinks(node, gpu, *active); expected > 0) {
     findings.add(nvlink_down, readings.place, fmt::format("{} inactive: {}", which, why),
                  {{"count", active->min}, {"limit", expected}});
-  } else if (!seen.nvlinks_down.empty() && active->max > 0 && !gpu.facts.mig_on_node &&
-             active->min != module_of(*gpu.info).value_or(Module{}).nvlinks) {
+  } else if (!seen.nvlinks_down.empty() && should_have_some && !gpu.facts.mig_on_node &&
+             (active->min == 0 || active->min != module_of(*gpu.info).value_or(Module{}).nvlinks)) {
     findings.add(nvlink_inactive, readings.place, which + " inactive",
                  {{"count", active->min},
                   {"limit", active->min + static_cast<double>(seen.nvlinks_down.size())}});

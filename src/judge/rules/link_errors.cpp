@@ -97,7 +97,7 @@ constexpr Rule nvlink_symbol_errors{
     .threshold = none_for_dcgm};
 
 constexpr Rule c2c_errors{
-    .code = "c2c.errors",
+    .code = "grace.link-errors",
     .severity = Severity::warning,
     .meaning = "The links between a GPU and its Grace CPU counted CRC errors or replays.",
     .certainty = "No data was lost.",
@@ -105,7 +105,7 @@ constexpr Rule c2c_errors{
     .threshold = allowed_count};
 
 constexpr Rule c2c_error_storm{
-    .code = "c2c.error-storm",
+    .code = "grace.link-error-storm",
     .meaning = "The links between a GPU and its Grace CPU counted more errors than sound links do.",
     .certainty = "Likely the module. No data was lost.",
     .remedy = remedy::reboot,

@@ -21,16 +21,16 @@ constexpr Rule port_differs{
     .certainty = "Unsure. A spare port is down by design.",
     .remedy = {Action::watch, ""}};
 
-namespace {
-
 constexpr Rule port_down{
     .code = "port.down",
     .meaning =
         "A network port is down while most like ports are up, it has a link and no subnet manager, "
-        "or it went down during the run.",
+        "or it went down during the run. If all ports are down, those that once had a link count.",
     .certainty =
         "Likely a cable, a switch port or the subnet manager. --waive PORT excuses a spare.",
     .remedy = remedy::check_cable};
+
+namespace {
 
 constexpr Rule port_slow{
     .code = "port.slow",
@@ -95,6 +95,22 @@ void test_changes(const Node& node, const PortFacts& port, Findings& findings) {
                values);
 }
 
+/// A lone host cannot know whether they have cables, unless they had links since it started.
+/// `report` and --expect can.
+void test_all_down(const Node& node, std::span<const std::string> names, Findings& findings) {
+  bool had_links = false;
+  for (const PortFacts& port : node.ports()) {
+    if (port.not_granted || !port.errors.has("link_downed")) continue;
+    had_links = true;
+    findings.add(port_down, node.place_of(port).before_load("ports"),
+                 "the port has lost its link, and no other is up");
+  }
+  if (!had_links)
+    findings.add(port_differs, node.place(SubjectKind::port, "ports").before_load("ports"),
+                 fmt::format("all its RDMA ports are down: {}", fmt::join(names, ", ")),
+                 {{"count", static_cast<double>(names.size())}});
+}
+
 void test_ports(const Node& node, Findings& findings) {
   std::vector<std::string> down;
   for (const PortFacts& port : node.ports()) {
@@ -102,11 +118,7 @@ void test_ports(const Node& node, Findings& findings) {
     if (port.is_up()) test_changes(node, port, findings);
     if (!port.is_up() && !lacks_subnet_manager(port)) down.push_back(port.name);
   }
-  // A lone host cannot know whether they have cables. `report` and --expect can.
-  if (!down.empty() && down.size() == node.ports().size())
-    findings.add(port_differs, node.place(SubjectKind::port, "ports").before_load("ports"),
-                 fmt::format("all its RDMA ports are down: {}", fmt::join(down, ", ")),
-                 {{"count", static_cast<double>(down.size())}});
+  if (!down.empty() && down.size() == node.ports().size()) test_all_down(node, down, findings);
 }
 
 }  // namespace

@@ -5,5 +5,6 @@
 namespace hotsoak {
 
 extern const Rule port_differs;
+extern const Rule port_down;
 
 }  // namespace hotsoak

@@ -3,6 +3,7 @@
 
 #include "judge/findings.hpp"
 #include "judge/node.hpp"
+#include "judge/remedies.hpp"
 
 namespace hotsoak {
 namespace {
@@ -12,7 +13,7 @@ constexpr Rule power_limited{
     .severity = Severity::warning,
     .meaning = "A GPU's power limit is below its default, so it is slower under a heavy load.",
     .certainty = "Sure. It is a setting, and not a fault.",
-    .remedy = {Action::fix_software, "raise it ({set_power_limit}), or ask the node's owner to"}};
+    .remedy = remedy::raise_power_limit};
 
 constexpr Remedy ask_for_whole{Action::none,
                                "if you ordered a whole GPU, ask the node's owner for it"};

@@ -131,7 +131,8 @@ class ShapeComparison {
   /// A run's own guess about the same parts would be a second finding.
   void drop_what_is_superseded() {
     std::erase_if(fleet_->findings, [&](const Finding& finding) {
-      return (finding.code == port_differs.code || finding.code == cpu_offline.code) &&
+      return (finding.code == port_differs.code || finding.code == cpu_offline.code ||
+              (finding.code == port_down.code && finding.severity == Severity::warning)) &&
              reported_.contains({finding.subject.host, finding.subject.kind});
     });
   }

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+#include "base/text.hpp"
 #include "judge/findings.hpp"
 #include "judge/logged.hpp"
 #include "judge/node.hpp"
@@ -19,7 +21,7 @@ constexpr Rule driver_down{
         "No GPU can be used because of the node's driver. It is not loaded, it does not start, or "
         "its library and its kernel module differ. For 'run' this is run.no-device.",
     .certainty = "Sure that no job can use the GPUs. The hardware may be sound.",
-    .remedy = {Action::fix_software, "follow the steps in the message, or run 'hotsoak doctor'"},
+    .remedy = {Action::fix_software, "follow the steps that 'hotsoak doctor' gives"},
     .is_essential = true};
 
 constexpr Rule pci_not_started{
@@ -51,8 +53,13 @@ void test_gpu_notice(const Node& node, const Notice& notice, Findings& findings)
     findings.add(notice.kind == Notice::Kind::lost_gpu ? gpu_lost : gpu_not_started, place,
                  notice.text);
   } else if (blames_node(notice, findings.policy())) {
-    findings.add(notice.kind == Notice::Kind::broken_fabric ? fabric_down : driver_down, node.place(),
-                 notice.text);
+    // The cause has the first line, and each step to mend it another.
+    const std::vector<std::string> lines = split(notice.text, '\n');
+    Finding& finding =
+        findings.add(notice.kind == Notice::Kind::broken_fabric ? fabric_down : driver_down,
+                     node.place(), lines.front());
+    if (lines.size() > 1)
+      finding.advice = fmt::format("{}", fmt::join(std::span(lines).subspan(1), " "));
   }
 }
 

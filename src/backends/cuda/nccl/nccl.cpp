@@ -16,7 +16,9 @@ namespace {
 
 /// NCCL retries a wrong network interface for minutes, which would look like a hung GPU. Its
 /// non-blocking mode would add a thread's hand-over to every timed sum, so a thread of ours waits.
-std::pair<ncclResult_t, ncclComm_t> meet(const ncclUniqueId& id, const Communicator& team) {
+std::pair<ncclResult_t, ncclComm_t> meet(const ncclUniqueId& id, Communicator& team) {
+  // The leader must not give up on a follower that is still waiting here.
+  const Seconds patience = team.broadcast_value(0, team.timeout());
   int gpu = 0;
   check(cudaGetDevice(&gpu), "cudaGetDevice");
   std::packaged_task joining(
@@ -28,11 +30,11 @@ std::pair<ncclResult_t, ncclComm_t> meet(const ncclUniqueId& id, const Communica
       });
   auto joined = joining.get_future();
   std::thread(std::move(joining)).detach();
-  if (joined.wait_for(team.timeout()) == std::future_status::timeout)
+  if (joined.wait_for(patience) == std::future_status::timeout)
     throw CaseError(Outcome::not_run,
                     fmt::format("NCCL's members did not reach each other in {}; set "
                                 "NCCL_SOCKET_IFNAME to an interface that joins them",
-                                format_duration(team.timeout())));
+                                format_duration(patience)));
   return joined.get();
 }
 
