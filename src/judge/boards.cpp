@@ -12,7 +12,7 @@ std::optional<Module> module_of(const DeviceInfo& gpu) {
     Module module;
   };
   constexpr std::array table{
-      Listed{"1db0 1db1 1db5 1db8", {.nvlinks = 6}},                              // V100
+      Listed{"1db0 1db1 1db5 1db8", {.nvlinks = 6, .is_in_mesh = true}},          // V100
       Listed{"20b0 20b2", {.nvlinks = 12}},                                       // A100
       Listed{"20bd 20f3 2324", {.nvlinks = 8}},                                   // A800, H800
       Listed{"2330 2335 2339 2329 232c", {.nvlinks = 18}},                        // H100, H200, H20
@@ -27,7 +27,8 @@ std::optional<Module> module_of(const DeviceInfo& gpu) {
 }
 
 bool is_on_whole_board(const Node& node, const NodeDevice& gpu) {
-  constexpr double smallest_board = 4;
+  // Four in a virtual machine can be half of a board of eight, unless they come with Grace.
+  const double smallest_board = node.host().virtual_machine && gpu.facts.c2c_links == 0 ? 8 : 4;
   if (!module_of(*gpu.info) || gpu.facts.vgpu) return false;
   // A container's driver counts only the GPUs that it was given. Its bus shows the host's.
   const auto on_bus = std::ranges::count_if(node.pci_devices(), [&](const PciFacts& device) {

@@ -14,13 +14,15 @@ struct Module {
   bool is_sxm = true;
   /// Whether its NVSwitches, and their manager, are in other trays of a rack.
   bool is_in_rack = false;
+  /// Whether each has links to only some of the others, so that a part of a board is uneven.
+  bool is_in_mesh = false;
 };
 
 /// By PCI id, since few names say it. Nothing for a PCIe card.
 std::optional<Module> module_of(const DeviceInfo& gpu);
 
-/// Whether the node has a whole board of such modules. A virtual machine with one or two of them
-/// may have its NVLinks turned off.
+/// Whether the node has a whole board of such modules. A virtual machine with a part of a board
+/// may have some or all of its NVLinks turned off.
 bool is_on_whole_board(const Node& node, const NodeDevice& gpu);
 
 }  // namespace hotsoak

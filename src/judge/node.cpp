@@ -170,6 +170,13 @@ std::optional<HostPart> Node::last_state_of(std::string_view part) const {
   return std::nullopt;
 }
 
+bool Node::has_vanished(const std::string& pci_address) const {
+  return std::ranges::any_of(evidence_->host_windows, [&](const HostWindow& window) {
+    const auto part = std::ranges::find(window.parts, pci_address, &HostPart::name);
+    return part != window.parts.end() && !part->is_up;
+  });
+}
+
 const NodeDevice* Node::find_device_at(std::string_view pci_address) const {
   const auto found = std::ranges::find_if(devices_, [&](const NodeDevice& device) {
     return !pci_address.empty() && device.place.subject.pci_address == pci_address;

@@ -71,6 +71,8 @@ class Node {
   /// Nothing for a part of the host that did not change during the run.
   [[nodiscard]] std::optional<HostPart> last_state_of(std::string_view part) const;
 
+  /// Whether the PCI device was gone at any time during the run.
+  [[nodiscard]] bool has_vanished(const std::string& pci_address) const;
   [[nodiscard]] const NodeDevice* find_device_at(std::string_view pci_address) const;
   /// Null for a name that is no device of the run.
   [[nodiscard]] const NodeDevice* find_device(std::string_view name) const;

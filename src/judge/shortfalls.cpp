@@ -16,6 +16,8 @@ constexpr std::array amounts{
     Amount{&Hardware::ports_up, "ports_up", "RDMA ports up", SubjectKind::port},
     Amount{&Hardware::port_gbps, "port_gbps", "Gb/s on its RDMA ports", SubjectKind::port, true,
            &Hardware::ports_up},
+    Amount{&Hardware::ethernet_gbps, "ethernet_gbps", "Gb/s on its plain Ethernet ports",
+           SubjectKind::port, true, &Hardware::adapters},
     Amount{&Hardware::drives, "drives", "drives on the PCI bus", SubjectKind::disk},
     Amount{&Hardware::cores, "cores", "cores", SubjectKind::cpu},
     Amount{&Hardware::threads, "threads", "logical CPUs", SubjectKind::cpu, true, &Hardware::cores},

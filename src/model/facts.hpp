@@ -155,6 +155,9 @@ struct HostFacts {
   /// The number and the time of the last record that was read.
   std::optional<double> kernel_log_sequence;
   double kernel_log_seconds = 0;
+
+  /// The PCI devices of a version 1 inventory show neither their slots nor virtual functions.
+  [[nodiscard]] bool knows_slots_and_functions() const { return online_threads.has_value(); }
 };
 
 /// Whether the driver only keeps a PCI device for a virtual machine.

@@ -22,9 +22,10 @@ void count_pci_devices(const Inventory& system, Hardware& found) {
     drives += device.kind == "storage" ? 1 : 0;
   }
   found.gpus = gpus;
-  found.adapters = adapters;
+  const auto host = facts_in<HostFacts>(system.facts);
+  if (host.knows_slots_and_functions()) found.adapters = adapters;
   // A cloud attaches each volume as a drive, and takes it away again.
-  if (!facts_in<HostFacts>(system.facts).virtual_machine) found.drives = drives;
+  if (!host.virtual_machine) found.drives = drives;
 }
 
 void count_ports(const Inventory& system, Hardware& found) {
@@ -39,6 +40,24 @@ void count_ports(const Inventory& system, Hardware& found) {
   }
   found.ports_up = up;
   found.port_gbps = gbps;
+}
+
+/// A container has interfaces of its own, and a virtual machine's speeds are made up.
+void count_ethernet(const Inventory& system, const HostFacts& host, Hardware& found) {
+  if (host.in_container || host.virtual_machine || !host.knows_slots_and_functions()) return;
+  std::set<std::string> adapters;
+  for (const Fields& row : system.table("pci_devices")) {
+    if (const auto device = facts_in<PciFacts>(row); device.is_needed())
+      adapters.insert(device.pci_address);
+  }
+  for (const Fields& row : system.table("rdma_ports"))
+    adapters.erase(facts_in<PortFacts>(row).pci_address);
+  double mbps = 0;
+  for (const Fields& row : system.table("network_links")) {
+    if (row.text_or_empty("state") == "up" && adapters.contains(row.text_or_empty("pci_address")))
+      mbps += number_named(row, "speed_mbps").value_or(0);
+  }
+  found.ethernet_gbps = mbps / 1000;
 }
 
 void count_usable_gpus(const Inventory& system, Hardware& found) {
@@ -76,6 +95,7 @@ Hardware hardware_in(const Inventory& system) {
                  .offline_threads = host.offline_threads};
   count_pci_devices(system, found);
   count_ports(system, found);
+  count_ethernet(system, host, found);
   count_usable_gpus(system, found);
   return found;
 }

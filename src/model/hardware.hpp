@@ -16,6 +16,8 @@ struct Hardware {
   std::optional<double> ports_up{};
   /// Of the ports that are up, together.
   std::optional<double> port_gbps{};
+  /// The same for the ports without RDMA.
+  std::optional<double> ethernet_gbps{};
   std::optional<double> cores{};
   std::optional<double> threads{};
   std::optional<double> memory_bytes{};

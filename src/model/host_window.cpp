@@ -56,6 +56,8 @@ std::optional<HostWindow> HostChanges::add(const Inventory& seen, Seconds now) {
   std::map<Key, HostPart> present;
   for (const HostPart& part : parts_in(seen)) present[{part.kind, part.name}] = part;
   for (auto& [key, last] : latest_) {
+    // The kernel log is read on its own.
+    if (!seen.tables.contains("rdma_ports")) break;
     const auto found = present.find(key);
     add_part(found != present.end() ? found->second : HostPart{key.first, key.second, false}, last);
   }

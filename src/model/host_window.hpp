@@ -40,6 +40,8 @@ struct HostWindow {
   /// New rows of the inventory's tables of these names.
   std::vector<Fields> logged_gpu_errors{};
   std::vector<Fields> logged_host_errors{};
+  /// Whether the last reading, after the load, never came.
+  bool silent = false;
 };
 
 /// Turns successive readings of the inventory's changing tables into windows.

@@ -88,11 +88,16 @@ std::vector<Notice> absent_gpus(const GpuInventory& inventory,
                            inventory.report.state == DriverState::dead;
   const std::vector<KernelMessage> log = logged_messages(SystemFiles());
 
+  const bool has_compute_cards =
+      std::ranges::any_of(inventory.hardware.on_bus, [&](const PciGpu& gpu) {
+        return gpu.is_compute_card && accounted_for.contains(gpu.address);
+      });
   std::vector<PciGpu> unlisted;
   bool others_have_driver = some_work;
   for (const PciGpu& gpu : inventory.hardware.on_bus) {
     others_have_driver |= gpu.kind == maker && gpu.has_compute_driver();
-    const bool is_for_display = some_work && !gpu.is_compute_card;
+    const bool is_for_display =
+        some_work && !gpu.is_compute_card && (has_compute_cards || !gpu.has_compute_driver());
     if (accounted_for.insert(gpu.address).second && gpu.kind == maker && !is_for_display)
       unlisted.push_back(gpu);
   }

@@ -16,13 +16,13 @@ struct Diagnosis {
   Notice::Kind kind = Notice::Kind::no_device;
 };
 
-/// The node is to blame if its compute cards lack their driver. That shows in a container too.
+/// The node is to blame if its compute cards have no driver at all. That shows in a container too.
 Notice::Kind blame_for_no_driver(const GpuHardware& hardware, PciGpu::Kind maker) {
   bool has_compute_card = false;
   for (const PciGpu& gpu : hardware.on_bus) {
     if (gpu.kind != maker) continue;
     if (gpu.has_compute_driver()) return Notice::Kind::no_device;
-    has_compute_card |= gpu.is_compute_card;
+    has_compute_card |= gpu.is_compute_card && gpu.driver.value_or("").empty();
   }
   return has_compute_card ? Notice::Kind::broken_driver : Notice::Kind::no_device;
 }

@@ -72,7 +72,7 @@ std::size_t GpuHardware::count(PciGpu::Kind kind) const {
 bool is_in_container(const SystemFiles& files) {
   return files.exists("/.dockerenv") || files.exists("/run/.containerenv") ||
          files.exists("/.singularity.d") || files.exists("/var/run/secrets/kubernetes.io") ||
-         files.exists("/run/systemd/container");
+         files.exists("/dev/termination-log") || files.exists("/run/systemd/container");
 }
 
 GpuHardware find_gpu_hardware(const SystemFiles& files) {

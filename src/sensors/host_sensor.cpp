@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "model/facts.hpp"
 #include "sensors/facts.hpp"
 #include "sensors/network.hpp"
 #include "sensors/pci.hpp"
@@ -18,15 +19,14 @@ std::vector<Fields> memory_controllers(const SystemFiles& files) {
   return rows;
 }
 
-HostSensor::HostSensor(const SystemFiles& files, const Inventory& earlier)
-    : files_(files), log_(files, facts_in<HostFacts>(earlier.facts)) {
+HostSensor::HostSensor(SystemFiles files, const Inventory& earlier) : files_(std::move(files)) {
   for (const Fields& row : earlier.table("pci_devices")) {
     if (const auto device = facts_in<PciFacts>(row); !device.virtual_function)
       pci_addresses_.push_back(device.pci_address);
   }
 }
 
-Inventory HostSensor::read(bool thorough) {
+Inventory HostSensor::read() const {
   Inventory seen{.facts = {},
                  .tables = {{"rdma_ports", rdma_ports(files_)},
                             {"memory_controllers", memory_controllers(files_)}}};
@@ -34,7 +34,6 @@ Inventory HostSensor::read(bool thorough) {
     if (auto row = pci_device(files_, address))
       seen.tables["pci_devices"].push_back(std::move(*row));
   }
-  log_.read_into(seen, thorough);
   return seen;
 }
 

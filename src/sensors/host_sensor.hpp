@@ -5,7 +5,6 @@
 
 #include "model/inventory.hpp"
 #include "platform/system_files.hpp"
-#include "sensors/log/kernel_log.hpp"
 
 namespace hotsoak {
 
@@ -15,15 +14,14 @@ std::vector<Fields> memory_controllers(const SystemFiles& files);
 /// Reads again the tables of an inventory that can change during a run.
 class HostSensor {
  public:
-  HostSensor(const SystemFiles& files, const Inventory& earlier);
+  HostSensor(SystemFiles files, const Inventory& earlier);
 
-  /// The logged errors are those since the last reading. A broken adapter can make it hang.
-  Inventory read(bool thorough);
+  /// A broken adapter can make it hang.
+  [[nodiscard]] Inventory read() const;
 
  private:
   SystemFiles files_;
   std::vector<std::string> pci_addresses_;
-  KernelLog log_;
 };
 
 }  // namespace hotsoak

@@ -18,6 +18,7 @@
 #include "sensors/facts.hpp"
 #include "sensors/gpu_hardware.hpp"
 #include "sensors/host_sensor.hpp"
+#include "sensors/log/kernel_log.hpp"
 #include "sensors/network.hpp"
 #include "sensors/pci.hpp"
 

@@ -100,9 +100,15 @@ std::optional<Fields> pci_device(const SystemFiles& files, const std::string& ad
   const std::string path = files.resolve(folder).parent_path();
   if (const std::size_t root = path.find("/pci0"); root != std::string::npos)
     row.set("upstream", path.substr(root + 1));
-  put_errors(row, "corrected",
-             files.numeric_field(folder / "aer_dev_correctable", "TOTAL_ERR_COR"));
-  put_errors(row, "fatal", files.numeric_field(folder / "aer_dev_fatal", "TOTAL_ERR_FATAL"));
+  // Each end of a link counts the errors that it receives. A card's functions share the link.
+  const auto at_both_ends = [&](const char* file, const char* key) {
+    return files.numeric_field(folder / file, key).value_or(0) +
+           (address.ends_with(".0") && !row.flag("virtual_function")
+                ? files.numeric_field(folder / ".." / file, key).value_or(0)
+                : 0);
+  };
+  put_errors(row, "corrected", at_both_ends("aer_dev_correctable", "TOTAL_ERR_COR"));
+  put_errors(row, "fatal", at_both_ends("aer_dev_fatal", "TOTAL_ERR_FATAL"));
   return row;
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 #include <thread>
 
+#include <sys/stat.h>
 #include "platform/system_files.hpp"
 #include "support/cases.hpp"
 #include "support/program.hpp"
@@ -144,6 +145,23 @@ TEST(Supervisor, ALongCaseLeavesItsPartialFigure) {
   EXPECT_EQ(partial.at("type"), "partial");
   EXPECT_GT(partial.at("metrics").at("rate").at("median"), 0);
   EXPECT_THAT(outcomes_of(Document::parse(run.folder().read("out.json"))), ElementsAre("not_run"));
+}
+
+TEST(Supervisor, AnAdapterThatBlocksItsCountersHidesNoLogAndGivesNoPass) {
+  const std::string counter = "root/sys/class/infiniband/mlx5_0/ports/1/counters/symbol_error";
+  Program run("run gemm --duration 2s --timeout 4s --verbose --json -", "",
+              [&](const ScratchFolder& folder) {
+                folder.write(counter, "0");
+                folder.write("root/dev/kmsg", "");
+              });
+  run.await("sample 1,");
+  const std::filesystem::path pipe = run.folder().path() / "pipe";
+  ASSERT_EQ(mkfifo(pipe.c_str(), S_IRWXU), 0);
+  std::filesystem::rename(pipe, run.folder().path() / counter);
+  run.folder().write("root/dev/kmsg",
+                     "3,1,9,-;mlx5_core 0000:41:00.0: device's health compromised\n");
+  EXPECT_THAT(run.json().at("findings").dump(),
+              testing::AllOf(HasSubstr("adapter.failed"), HasSubstr("sensors.blind")));
 }
 
 }  // namespace

@@ -189,6 +189,19 @@ TEST(Preflight, OnlyRecentHardwareErrorsOfThisJobsGpusFailIt) {
   EXPECT_THAT(preflight(job, log, "--waive kernel-log").first, ElementsAre());
 }
 
+TEST(Preflight, ADeadDesktopCardFailsUnlessItIsTheDisplayOfAComputeNode) {
+  const std::string card = "root/sys/bus/pci/devices/0000:3b:00.0/";
+  const Files files{
+      {card + "vendor", "0x10de"},
+      {card + "device", "0x2684"},
+      {card + "class", "0x030000"},
+      {card + "uevent", "DRIVER=nvidia"},
+      {"root/dev/kmsg",
+       "4,1,5000000,-;NVRM: GPU 0000:3b:00.0: RmInitAdapter failed! (0x62:0x40:2028)\n"}};
+  EXPECT_THAT(preflight("", files).first, ElementsAre());
+  EXPECT_THAT(preflight("--fault desktop", files).first, ElementsAre("GPU 0000:3b:00.0 gpus"));
+}
+
 /// A rate of 0 is a port that is down.
 Files adapters(const std::vector<int>& rates, int functions = 1) {
   Files files;

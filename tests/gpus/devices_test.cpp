@@ -136,13 +136,10 @@ TEST(Doctor, TellsNoDriverFromAContainerWithoutDevices) {
   expect_diagnosis(
       hidden, "there is no NVIDIA driver", [](const auto& folder) { add_card(folder); },
       Blame::node);
-  expect_diagnosis(
-      hidden, "is held by nouveau",
-      [](const auto& folder) {
-        add_card(folder);
-        folder.write("root/sys/bus/pci/devices/0000:17:00.0/uevent", "DRIVER=nouveau\n");
-      },
-      Blame::node);
+  expect_diagnosis(hidden, "is held by nouveau", [](const auto& folder) {
+    add_card(folder);
+    folder.write("root/sys/bus/pci/devices/0000:17:00.0/uevent", "DRIVER=nouveau\n");
+  });
   expect_diagnosis(hidden, "container was started without", [](const auto& folder) {
     add_card(folder);
     folder.write("root/.dockerenv", "");

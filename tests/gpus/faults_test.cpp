@@ -24,8 +24,7 @@ class OneGpu : public testing::TestWithParam<Expectation> {};
 TEST_P(OneGpu, GetsItsOutcomeAlone) {
   const Expectation& expected = GetParam();
   const bool waits = expected.fault == "hang";
-  Program run(std::string("run gemm --iterations 6 --json -") +
-                  (waits ? " --timeout 4s" : ""),
+  Program run(std::string("run gemm --iterations 6 --json -") + (waits ? " --timeout 4s" : ""),
               simulator("--gpus 3 --fault " + expected.fault + "@0"));
   EXPECT_EQ(run.exit_code(), expected.exit_code) << run.err();
   const Document result = run.json();

@@ -53,15 +53,16 @@ port() {
 }
 
 add_gpus() {
-  local gpu address driver link xid
+  local gpu address driver link xid class
   for ((gpu = 0; gpu < gpus; ++gpu)); do
     printf -v address '0000:%02x:00.0' $((16 + gpu))
     driver=nvidia link=("${gpu_link[@]}") xid="NVRM: Xid (PCI:${address%.0})"
+    if has desktop $gpu; then class=0x030000; else class=0x030200; fi
     ! has unbound $gpu || driver=''
     ! has vfio $gpu || driver=vfio-pci
     ! has x8-slot $gpu || link=("${gpu_link[0]:-32.0}" 8)
     ! has gen3-slot $gpu || link=(8.0 16)
-    card "$address" "10de:$gpu_id" 0x030200 "$driver" "${link[@]}"
+    card "$address" "10de:$gpu_id" "$class" "$driver" "${link[@]}"
     if [[ $driver == nvidia && ! -L $root/proc ]] && ! has init-failed $gpu && ! has fell-off $gpu && ! has gone $gpu; then
       put "$root" "proc/driver/nvidia/gpus/$address/information=Device Minor: $gpu" "dev/nvidia$gpu="
     fi
@@ -119,7 +120,7 @@ add_host_faults() {
   ! has port-symbols || put "$later/$port" counters/symbol_error=500
   ! has adapter-narrow || put "$root/$adapter" current_link_width=8
   ! has adapter-lost || put "$later/$adapter" current_link_width=63
-  ! has adapter-aer || put "$later/$adapter" 'aer_dev_correctable=TOTAL_ERR_COR 900'
+  ! has adapter-aer || put "$later" {"$adapter",sys/devices/pci0000:00/0000:00:41.0}'/aer_dev_correctable=TOTAL_ERR_COR 300'
   ! has adapter-stops || new_records+=("mlx5_core 0000:41:00.0: poll_health:801:(pid 0): device's health compromised - reached miss count")
   ! has drive-slow || put "$root/$bus/0000:61:00.0" 'current_link_speed=8.0 GT/s PCIe'
   ! has drive-stops || new_records+=('nvme nvme1: controller is down; will reset: CSTS=0xffffffff, PCI_STATUS=0x10')

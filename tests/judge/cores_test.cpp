@@ -63,19 +63,25 @@ TEST(Clocks, ACpuWellBelowItsBaseWarnsAndBelowHalfFails) {
   EXPECT_THAT(found_at(800), ElementsAre("cpu clock.stuck"));
 }
 
-TEST(Clocks, AGpuMayRunLowWhenItIsIdleOrAtItsPowerCap) {
-  const auto found_at = [](double busy_percent, bool is_capped) {
+TEST(Clocks, AGpuMayRunLowWhenItIsIdleOrShortOfPower) {
+  const auto found_at = [](double mhz, double busy_percent,
+                           std::optional<double> capped_at_w = {}) {
     Evidence node = healthy_node(1);
-    node.plan.devices[0].identity.set("max_clock_mhz", std::int64_t{1980});
+    node.plan.devices[0].identity.merge({{"max_clock_mhz", 1980.0},
+                                         {"default_power_limit_w", 700.0},
+                                         {"power_limit_w", capped_at_w.value_or(700)}});
     Telemetry& seen = node.records[0].telemetry;
-    seen.gauges["clock_mhz"] = {345, 345, 345};
+    seen.gauges["clock_mhz"] = {mhz, mhz, mhz};
     seen.gauges["utilisation_percent"] = {busy_percent, busy_percent, busy_percent};
-    if (!is_capped) seen.throttle.emplace();
+    if (!capped_at_w) seen.throttle.emplace();
     return found_in(node);
   };
-  EXPECT_THAT(found_at(100, false), ElementsAre("cuda:0 clock.stuck"));
-  EXPECT_THAT(found_at(10, false), IsEmpty());
-  EXPECT_THAT(found_at(100, true), IsEmpty());
+  EXPECT_THAT(found_at(345, 100), ElementsAre("cuda:0 clock.stuck"));
+  EXPECT_THAT(found_at(345, 100, 700), ElementsAre("cuda:0 clock.stuck"));
+  EXPECT_THAT(found_at(345, 100, 200), ElementsAre("cuda:0 power.limited"));
+  EXPECT_THAT(found_at(345, 10), IsEmpty());
+  EXPECT_THAT(found_at(700, 100), ElementsAre("cuda:0 clock.low"));
+  EXPECT_THAT(found_at(700, 100, 700), IsEmpty());
 }
 
 }  // namespace

@@ -74,14 +74,18 @@ TEST(Counters, ALongCaseCountsAtItsRateAndShortOnesAddUp) {
 class WatchedHost {
  public:
   WatchedHost() {
-    node_.system.tables.merge(decltype(Inventory::tables){
-        {"rdma_ports", {{{"name", "mlx5_0:1"}, {"state", "ACTIVE"}, {"rate_gbps", 400.0}}}},
-        {"pci_devices",
-         {{{"pci_address", "0000:41:00.0"},
-           {"kind", "network"},
-           {"driver", "mlx5_core"},
-           {"link_width", std::int64_t{16}}}}},
-        {"memory_controllers", {Fields{{"name", "mc0"}}}}});
+    node_.system.tables.merge(
+        decltype(Inventory::tables){{"rdma_ports",
+                                     {{{"name", "mlx5_0:1"},
+                                       {"pci_address", "0000:41:00.0"},
+                                       {"state", "ACTIVE"},
+                                       {"rate_gbps", 400.0}}}},
+                                    {"pci_devices",
+                                     {{{"pci_address", "0000:41:00.0"},
+                                       {"kind", "network"},
+                                       {"driver", "mlx5_core"},
+                                       {"link_width", std::int64_t{16}}}}},
+                                    {"memory_controllers", {Fields{{"name", "mc0"}}}}});
     seen = node_.system;
     changes_ = HostChanges(seen);
   }
@@ -142,8 +146,10 @@ TEST(HostDuringRun, AnAdapterThatNarrowsOrVanishesFailsButAVirtualMachineMayDeta
               ElementsAre("adapter 0000:41:00.0 pcie.narrow"));
   WatchedHost host;
   host.seen.tables["pci_devices"].clear();
+  host.seen.tables["rdma_ports"].clear();
   Evidence& node = host.read("pci_devices", {}).end();
-  EXPECT_THAT(found_in(node), ElementsAre("adapter 0000:41:00.0 pci.lost"));
+  EXPECT_THAT(found_in(node),
+              testing::UnorderedElementsAre("adapter 0000:41:00.0 pci.lost", "mlx5_0:1 port.down"));
   node.system.facts.set("virtual_machine", true);
   EXPECT_THAT(found_in(node), IsEmpty());
 }

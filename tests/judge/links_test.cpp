@@ -116,6 +116,18 @@ TEST(Nvlink, AWholeBoardMustHaveItsModelsFullCount) {
   }
 }
 
+TEST(Nvlink, AVirtualMachineWithHalfABoardMayHaveFewer) {
+  const auto found_in_guest = [](Evidence node) {
+    node.system.facts.set("virtual_machine", true);
+    return found_in(node);
+  };
+  EXPECT_THAT(found_in_guest(modules(4, "20b2", 6)), IsEmpty());
+  EXPECT_THAT(found_in_guest(modules(8, "20b2", 6)), on_each_of(8, "nvlink.down"));
+  Evidence v100s = modules(4, "1db1", 5);
+  set_link(v100s, 0, "nvlinks_active", 4);
+  EXPECT_THAT(found_in_guest(v100s), IsEmpty());
+}
+
 TEST(Nvlink, MigAndConfidentialComputingMayTurnTheLinksOff) {
   for (const char* setting : {"mig", "confidential"}) {
     Evidence node = modules(4, "2330", 0);

@@ -20,6 +20,7 @@ struct NodeShape {
   std::size_t ports = 4;
   std::size_t ports_down = 0;
   double gbps = 400;
+  double ethernet_mbps = 100'000;
   std::int64_t cores = 64;
   std::int64_t offline = 0;
   double gibibytes = 1024;
@@ -47,6 +48,9 @@ Evidence node_of_shape(const NodeShape& shape) {
                      {"state", port < shape.ports_down ? "DOWN" : "ACTIVE"},
                      {"rate_gbps", shape.gbps}});
   }
+  bus.push_back({{"kind", "network"}, {"driver", "ice"}, {"pci_address", "0000:01:00.0"}});
+  system.tables["network_links"] = {
+      {{"pci_address", "0000:01:00.0"}, {"state", "up"}, {"speed_mbps", shape.ethernet_mbps}}};
   return node;
 }
 
@@ -66,9 +70,10 @@ std::vector<std::string> found_beside_usual(const NodeShape& odd, int count = 1)
   return found;
 }
 
-const std::vector<NodeShape> lesser_shapes{{.gpus = 3},       {.gpus = 0},   {.ports = 3},
-                                           {.ports = 0},      {.gbps = 200}, {.cores = 32},
-                                           {.gibibytes = 992}};
+const std::vector<NodeShape> lesser_shapes{{.gpus = 3},   {.gpus = 0},
+                                           {.ports = 3},  {.ports = 0},
+                                           {.gbps = 200}, {.ethernet_mbps = 1000},
+                                           {.cores = 32}, {.gibibytes = 992}};
 
 TEST(Shapes, ALoneHostWithLessOfAnythingHasOneFinding) {
   for (const NodeShape& shape : lesser_shapes)

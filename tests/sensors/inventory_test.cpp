@@ -88,8 +88,10 @@ TEST_F(Sysfs, IfAllPortsAreDownThoseThatHadALinkFail) {
   for (const int number : {0, 1})
     add_port(number, "InfiniBand", "1: DOWN", {{"ports/1/counters/link_downed", "0"}});
   EXPECT_THAT(findings(), ElementsAre("ports port.differs"));
+  add_port(2, "Ethernet", "4: ACTIVE");
+  EXPECT_THAT(findings(), ElementsAre("ports port.differs"));
   put("sys/class/infiniband/mlx5_1", {{"ports/1/counters/link_downed", "1"}});
-  EXPECT_THAT(findings(), ElementsAre("mlx5_1:1 port.down"));
+  EXPECT_THAT(findings(), ElementsAre("mlx5_1:1 port.down", "ports port.differs"));
 }
 
 TEST_F(Sysfs, AnEfaPortIsAsItsInterfaceSays) {
@@ -107,6 +109,11 @@ TEST_F(Sysfs, AnAdapterWithNoDriverIsAFaultOnlyWithEvidence) {
   EXPECT_THAT(findings(), IsEmpty());
   add_card("0000:42:00.0", "0x15b3", "0x020700", "mlx5_core");
   EXPECT_THAT(findings(), ElementsAre("adapter 0000:41:00.0 pci.not-started"));
+  // In a stored result of version 1, it may be a virtual function.
+  Evidence old = healthy_node(0);
+  old.system = inventory();
+  old.system.facts.erase("online_threads");
+  EXPECT_THAT(found_in(old), IsEmpty());
 }
 
 TEST_F(Sysfs, AnAdapterThatAnswersWithAllBitsSetIsLost) {

@@ -37,7 +37,8 @@ Telemetry healthy_readings() {
 Evidence healthy_node(std::size_t gpus) {
   Evidence node{
       .plan = {.run_id = "1", .host = "node01", .policy = {.checks_before_load = true}},
-      .system = {.facts = {{"threads", std::int64_t{8}}}, .tables = {{"logged_gpu_errors", {}}}},
+      .system = {.facts = {{"threads", std::int64_t{8}}, {"online_threads", std::int64_t{8}}},
+                 .tables = {{"logged_gpu_errors", {}}}},
       .finished = true};
   Plan& plan = node.plan;
   for (std::size_t index = 0; index < gpus; ++index) plan.devices.push_back(made_up_gpu(index));

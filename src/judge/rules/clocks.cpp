@@ -48,13 +48,19 @@ std::optional<double> cpu_clock_in(const NodeCase& one, const Telemetry& seen) {
   return top ? std::optional(top->max) : std::nullopt;
 }
 
-/// A GPU lowers its clock by design when it has little to do. A reason that its driver gives has a
-/// rule of its own, or is the power cap at work.
+/// A GPU lowers its clock by design when it has little to do, or too little power. A slowdown has a
+/// rule of its own.
 std::optional<double> gpu_clock_in(const NodeCase& one, const Telemetry& seen) {
+  const DeviceFacts& facts = one.device->facts;
   const auto clock = seen.gauge("clock_mhz");
-  if (!clock || one.planned->data_path || !seen.throttle || !seen.throttle->empty() ||
+  if (!clock || one.planned->data_path || !seen.throttle ||
       seen.gauge("utilisation_percent").value_or(Gauge{}).mean < 80)
     return std::nullopt;
+  const bool lacks_power =
+      facts.power_limit_w < facts.default_power_limit_w || facts.module_power_limit_w;
+  for (const auto& [reason, count] : *seen.throttle) {
+    if (is_slowdown(reason) || (reason == "power_cap" && lacks_power)) return std::nullopt;
+  }
   return clock->max;
 }
 
@@ -66,7 +72,10 @@ void test_clock(const NodeCase& one, const NodeReadings& readings, Findings& fin
   if (!mhz || *mhz <= 0) return;
   for (const Rule* rule : {&clock_stuck, &clock_low}) {
     const double limit = base * findings.threshold(*rule) / 100;
-    if (*mhz >= limit) continue;
+    // A small card's power cap can take it below its base clock, but not to half of it.
+    const bool has_a_reason = readings.seen->throttle && !readings.seen->throttle->empty();
+    if (*mhz >= limit || (rule == &clock_low && has_a_reason && one.device->info->is_gpu()))
+      continue;
     findings
         .add(*rule, readings.place,
              fmt::format("it ran at {:.0f} MHz under load, and its {} clock is {:.0f} MHz", *mhz,

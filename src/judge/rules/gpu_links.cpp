@@ -71,6 +71,7 @@ std::pair<std::string, double> missing_nvlinks(const Node& node, const NodeDevic
   if (!gpu.facts.is_on_nvswitch() && active.max > 0 &&
       (gpu.facts.mig_on_node || (is_on_board && gpu.facts.gpus_on_node < 4)))
     return {};
+  if (!is_on_board && module_of(*gpu.info).value_or(Module{}).is_in_mesh) return {};
   // A card with no link at all has no bridge, whatever its neighbours have.
   if ((module_of(*gpu.info) || active.max > 0) && active.min < usual)
     return {fmt::format("it has {:g} up, and its siblings have {:g}", active.min, usual), usual};

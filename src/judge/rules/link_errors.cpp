@@ -10,13 +10,12 @@
 
 namespace hotsoak {
 
-constexpr Rule pcie_errors{
-    .code = "pcie.errors",
-    .severity = Severity::warning,
-    .meaning = "A PCIe link counted or logged errors that it recovered from.",
-    .certainty = "No data was lost. Many point to a bad contact.",
-    .remedy = remedy::watch,
-    .threshold = allowed_count};
+constexpr Rule pcie_errors{.code = "pcie.errors",
+                           .severity = Severity::warning,
+                           .meaning = "A PCIe link counted or logged errors that were not fatal.",
+                           .certainty = "No data was lost. Many point to a bad contact.",
+                           .remedy = remedy::watch,
+                           .threshold = allowed_count};
 
 constexpr Rule pcie_fatal{
     .code = "pcie.fatal",

@@ -191,6 +191,7 @@ void test_pcie(const Node& node, Findings& findings) {
     if (gpu.info->is_gpu() && gpu.facts.c2c_links == 0 && !gpu.facts.vgpu)
       test_gpu(node, gpu, generations, findings);
   }
+  if (!node.host().knows_slots_and_functions()) return;
   for (const PciFacts& device : node.pci_devices()) {
     // An NVSwitch's link carries only commands, and has two lanes by design.
     if (device.is_needed() && device.is_first_function() && device.kind != "nvswitch" &&

@@ -25,7 +25,7 @@ constexpr Rule port_down{
     .code = "port.down",
     .meaning =
         "A network port is down while most like ports are up, it has a link and no subnet manager, "
-        "or it went down during the run. If all ports are down, those that once had a link count.",
+        "or it has lost a link that it had.",
     .certainty =
         "Likely a cable, a switch port or the subnet manager. --waive PORT excuses a spare.",
     .remedy = remedy::check_cable};
@@ -59,10 +59,13 @@ void test_rate(const Node& node, const PortFacts& port, Findings& findings) {
   }
   const auto better = static_cast<std::size_t>(
       std::ranges::count_if(siblings, [&](double rate) { return rate > rate_of(port); }));
-  if (better == 0 && !lacks_subnet_manager(port)) return;
+  // A spare port never had a link. A lone one may lead to a workstation that is switched off.
+  const bool has_lost_link = !port.is_up() && port.errors.has("link_downed") && !siblings.empty();
+  if (better == 0 && !has_lost_link && !lacks_subnet_manager(port)) return;
   std::string message = port.is_up()
                             ? fmt::format("the port runs at {:g} Gb/s", rate_of(port))
                             : fmt::format("the port is {} ({})", port.state, port.physical_state);
+  if (has_lost_link) message += ", after it had a link";
   Values values{{"rate_gbps", rate_of(port)}};
   if (better > 0) {
     values["limit_gbps"] = std::ranges::max(siblings);
@@ -70,7 +73,7 @@ void test_rate(const Node& node, const PortFacts& port, Findings& findings) {
                            siblings.size(), values["limit_gbps"]);
   }
   const bool stands_out = !port.not_granted && ((better >= 2 && 2 * better >= siblings.size()) ||
-                                                lacks_subnet_manager(port));
+                                                has_lost_link || lacks_subnet_manager(port));
   const Rule& fault = port.is_up() ? port_slow : port_down;
   Finding& finding = findings.add(stands_out ? fault : port_differs,
                                   node.place_of(port).before_load("ports"), message, values);
@@ -95,30 +98,30 @@ void test_changes(const Node& node, const PortFacts& port, Findings& findings) {
                values);
 }
 
-/// A lone host cannot know whether they have cables, unless they had links since it started.
-/// `report` and --expect can.
-void test_all_down(const Node& node, std::span<const std::string> names, Findings& findings) {
-  bool had_links = false;
+/// A lone host cannot know whether they have cables. `report` and --expect can.
+bool warn_if_all_down(const Node& node, std::string_view link_layer, Findings& findings) {
+  std::vector<std::string> names;
   for (const PortFacts& port : node.ports()) {
-    if (port.not_granted || !port.errors.has("link_downed")) continue;
-    had_links = true;
-    findings.add(port_down, node.place_of(port).before_load("ports"),
-                 "the port has lost its link, and no other is up");
+    if (!link_layer.empty() && port.link_layer != link_layer) continue;
+    if (port.is_up() || lacks_subnet_manager(port)) return false;
+    names.push_back(port.name);
   }
-  if (!had_links)
-    findings.add(port_differs, node.place(SubjectKind::port, "ports").before_load("ports"),
-                 fmt::format("all its RDMA ports are down: {}", fmt::join(names, ", ")),
-                 {{"count", static_cast<double>(names.size())}});
+  if (names.empty()) return false;
+  findings.add(port_differs, node.place(SubjectKind::port, "ports").before_load("ports"),
+               fmt::format("all its {} ports are down: {}",
+                           link_layer.empty() ? "RDMA" : link_layer, fmt::join(names, ", ")),
+               {{"count", static_cast<double>(names.size())}});
+  return true;
 }
 
 void test_ports(const Node& node, Findings& findings) {
-  std::vector<std::string> down;
   for (const PortFacts& port : node.ports()) {
     test_rate(node, port, findings);
-    if (port.is_up()) test_changes(node, port, findings);
-    if (!port.is_up() && !lacks_subnet_manager(port)) down.push_back(port.name);
+    // A cloud takes a guest's adapter away for a moment when it services the host.
+    const bool was_detached = node.host().virtual_machine && node.has_vanished(port.pci_address);
+    if (port.is_up() && !was_detached) test_changes(node, port, findings);
   }
-  if (!down.empty() && down.size() == node.ports().size()) test_all_down(node, down, findings);
+  if (!warn_if_all_down(node, "", findings)) warn_if_all_down(node, "InfiniBand", findings);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "judge/node.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace hotsoak {
@@ -31,7 +32,7 @@ constexpr Rule sensors_blind{
     .severity = Severity::unknown,
     .meaning =
         "A device's sensors gave no answer for much of its load, so errors and heat could not have "
-        "shown.",
+        "shown. So it is if the host's ports stop answering.",
     .certainty = "It says nothing about the hardware. Answers and speed were still checked.",
     .remedy = {Action::fix_software, "run 'hotsoak doctor', and check again"},
     .threshold = Threshold{.name = "percent",
@@ -84,6 +85,9 @@ void test_surroundings(const Node& node, Findings& findings) {
                    {{"count", *others}});
     }
   }
+  if (std::ranges::any_of(node.evidence().host_windows, &HostWindow::silent))
+    findings.add(sensors_blind, node.place(),
+                 "its ports and adapters could not be read after the load");
   std::set<const NodeDevice*> blind;
   for (const NodeDevice& device : node.devices()) {
     if (test_blindness(node, device, findings)) blind.insert(&device);

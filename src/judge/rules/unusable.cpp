@@ -66,7 +66,8 @@ void test_gpu_notice(const Node& node, const Notice& notice, Findings& findings)
 /// Empty if nothing shows that it should have a driver.
 std::string why_not_started(const Node& node, const PciFacts& device, std::span<const Logged> log) {
   for (const Logged& logged : log) {
-    if (logged.message.kind == KernelMessage::Kind::probe &&
+    // A SATA controller fails its probe if the BIOS hides it. A dead NVMe drive logs more.
+    if (device.kind == "network" && logged.message.kind == KernelMessage::Kind::probe &&
         logged.message.pci_address == device.pci_address)
       return "its driver did not start it; the kernel log has: " + logged.message.text;
   }
@@ -79,16 +80,9 @@ std::string why_not_started(const Node& node, const PciFacts& device, std::span<
              : fmt::format("it has no driver, and {} holds an identical one", started->driver);
 }
 
-bool vanished_in_run(const Node& node, const PciFacts& device) {
-  for (const HostWindow& window : node.evidence().host_windows) {
-    const auto part = std::ranges::find(window.parts, device.pci_address, &HostPart::name);
-    if (part != window.parts.end() && !part->is_up) return true;
-  }
-  return false;
-}
-
 void test_unusable(const Node& node, Findings& findings) {
   for (const Notice& notice : node.plan().notices) test_gpu_notice(node, notice, findings);
+  if (!node.host().knows_slots_and_functions()) return;
   const std::vector<Logged> log = logged_host_errors(node);
   for (const PciFacts& device : node.pci_devices()) {
     if (!device.is_needed()) continue;
@@ -100,7 +94,7 @@ void test_unusable(const Node& node, Findings& findings) {
       findings.add(pci_lost, place.before_load("pci"), "it has fallen off the bus");
     } else if (!why.empty()) {
       findings.add(pci_not_started, place.before_load("pci"), why);
-    } else if (vanished_in_run(node, device) && !node.host().virtual_machine) {
+    } else if (node.has_vanished(device.pci_address) && !node.host().virtual_machine) {
       findings.add(pci_lost, place, "it fell off the bus during the run");
     }
   }

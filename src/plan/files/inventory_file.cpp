@@ -11,8 +11,8 @@ namespace {
 
 /// A count that is misread as text would silently expect nothing.
 bool must_be_a_number(std::string_view key) {
-  for (const std::string_view ending :
-       {"cores", "threads", "_bytes", "_gbps", "_w", "_width", "_generation", "nvlinks_active"}) {
+  for (const std::string_view ending : {"cores", "threads", "_bytes", "_gbps", "_mbps", "_w",
+                                        "_width", "_generation", "nvlinks_active"}) {
     if (key.ends_with(ending)) return true;
   }
   return false;

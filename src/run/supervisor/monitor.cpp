@@ -22,6 +22,9 @@ Reading without_stale_values(Reading reading, Seconds since_load_began) {
   return reading;
 }
 
+/// One reads the parts, and one the kernel log.
+constexpr int host_watchers = 2;
+
 }  // namespace
 
 Monitor::Monitor(const Plan& plan, const Inventory& system, Listener& listener)
@@ -47,7 +50,7 @@ void Monitor::start_process(Seconds now) {
                                             std::vector<std::string>{"hotsoak", "__monitor"});
   process_->channel().send(watch_);
   started_ = now;
-  host_polls_ = 1;
+  host_polls_ = host_watchers;
 }
 
 int Monitor::descriptor() const {
@@ -66,7 +69,10 @@ void Monitor::advance(Seconds now) {
     pause_ = std::min((2 * pause_) + Seconds(0.1), Seconds(30));
     start_process(now);
   }
-  if (host_awaited_until_ && now > *host_awaited_until_) host_awaited_until_.reset();
+  if (host_awaited_until_ && now > *host_awaited_until_) {
+    host_awaited_until_.reset();
+    listener_->host_changed({.until = now, .silent = true});
+  }
   const Seconds longest_gap = Seconds(1) + 3 * watch_.interval;
   for (auto& [device, watched] : watched_) {
     if (watched.awaited_until && now > *watched.awaited_until) {
@@ -107,8 +113,8 @@ void Monitor::take_host_reading(const message::HostReading& reading, Seconds now
 }
 
 void Monitor::poll_host(Seconds now) {
-  host_awaited_until_ = now + std::min(patience_, Seconds(5));
-  ++host_polls_;
+  host_awaited_until_ = now + Seconds(5);
+  host_polls_ += host_watchers;
   process_->channel().send(message::Poll{});
 }
 

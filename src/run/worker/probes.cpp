@@ -17,6 +17,7 @@
 #include "sensors/amd/amd_sensor.hpp"
 #include "sensors/device_files.hpp"
 #include "sensors/host_sensor.hpp"
+#include "sensors/log/kernel_log.hpp"
 #include "sensors/sensors.hpp"
 
 // Each device has a thread of its own here, so that one that blocks does not silence the others.
@@ -81,9 +82,20 @@ Look look_at_device(const DeviceInfo& device, Seconds interval, SharedChannel& c
 Look look_at_host(const Inventory& earlier, SharedChannel& channel) {
   return [&channel, sensor = std::make_shared<HostSensor>(SystemFiles(), earlier)](bool requested) {
     const Stopwatch cost;
-    channel.send(message::HostReading{.seen = sensor->read(requested), .requested = requested});
+    channel.send(message::HostReading{.seen = sensor->read(), .requested = requested});
     // An adapter's firmware answers each counter, and the CPU's cases must not feel that.
     return std::clamp(50 * cost.elapsed(), Seconds(1), Seconds(10));
+  };
+}
+
+/// Apart from the host's parts, since an adapter that has stopped can block their reading.
+Look look_at_log(const Inventory& earlier, SharedChannel& channel) {
+  return [&channel, log = std::make_shared<KernelLog>(
+                        SystemFiles(), facts_in<HostFacts>(earlier.facts))](bool requested) {
+    message::HostReading reading{.seen = {}, .requested = requested};
+    log->read_into(reading.seen, requested);
+    channel.send(reading);
+    return Seconds(1);
   };
 }
 
@@ -174,8 +186,12 @@ void monitor_devices() {
     watchers.try_emplace(device.name,
                          [&] { return look_at_device(device, watch.interval, channel); });
   watchers.try_emplace("", [&] { return look_at_host(watch.host, channel); });
-  while (const auto received = channel.receive())
-    watchers.at(std::get<message::Poll>(*received).device).poll();
+  SensorThread log([&] { return look_at_log(watch.host, channel); });
+  while (const auto received = channel.receive()) {
+    const std::string& device = std::get<message::Poll>(*received).device;
+    watchers.at(device).poll();
+    if (device.empty()) log.poll();
+  }
 }
 
 }  // namespace hotsoak
