@@ -133,13 +133,14 @@ TEST(Fleet, AnUnsureFigureOrOneLowRepeatOnlyWarns) {
 }
 
 /// Three hosts with four threads at 100, and n4 with the rest of this row.
-Fleet cpus_beside(const std::string& last, const fleet::Criteria& options = {}) {
+Fleet cpus_beside(const std::string& last, const fleet::Criteria& options = {},
+                  const std::string& shared = "") {
   const std::string start = ",cpu,Made Up,cpu,gemm,m=64,passed,GFLOP/s,";
   std::string csv =
       "host,device,model,backend,workload,params,outcome,unit,median,threads,cpu_waited,host_cores,"
-      "paced_by_host\n";
-  for (const char* host : {"n1", "n2", "n3"}) csv += host + start + "100,4,0,,\n";
-  return judged(Files{{"a.csv", csv + "n4" + start + last + '\n'}}, options);
+      "paced_by_host,shared_with_guests\n";
+  for (const char* host : {"n1", "n2", "n3"}) csv += host + start + "100,4,0,,,\n";
+  return judged(Files{{"a.csv", csv + "n4" + start + last + ',' + shared + '\n'}}, options);
 }
 
 Baseline gemm_baseline_of_100() {
@@ -163,6 +164,16 @@ TEST(Fleet, APartOfTheCoresHasNoPeersAmongWholeHostsAndExplainsOnlyItsShareOfABa
   const fleet::Criteria options{.baseline = gemm_baseline_of_100()};
   EXPECT_EQ(cpus_beside("25,1,0,4,", options).verdict, Verdict::inconclusive);
   EXPECT_EQ(failed_in(cpus_beside("15,1,0,4,", options)), "n4");
+}
+
+TEST(Fleet, AGuestsCpuFailsAgainstItsPeersOnlyAtHalfAndItsDiskOnlyWarns) {
+  const Fleet crowded = cpus_beside("70,4,0,,", {}, "cpu");
+  EXPECT_EQ(crowded.verdict, Verdict::pass);
+  EXPECT_THAT(findings_on(crowded, "n4"), HasSubstr("[speed.trails]"));
+  EXPECT_EQ(failed_in(cpus_beside("70,4,0,,")), "n4");
+  EXPECT_EQ(failed_in(cpus_beside("70,4,0,,", {.baseline = gemm_baseline_of_100()}, "cpu")), "n4");
+  EXPECT_EQ(failed_in(cpus_beside("40,4,0,,", {}, "cpu")), "n4");
+  EXPECT_THAT(findings_on(cpus_beside("20,4,0,,", {}, "path"), "n4"), HasSubstr("[speed.trails]"));
 }
 
 TEST(Fleet, ARowThatTheHostPacedFailsOnlyAtHalf) {

@@ -237,6 +237,8 @@ Measurement Builder::measurement_of(const Plan& plan, const CaseResult& result) 
       .outcome = result.outcome,
       .is_injected = !result.injected.empty(),
       .is_rough = is_paced_by_host(result, facts)};
+  if (info != nullptr && !info->is_gpu())
+    measured.shared = shared_with_guests(info->facts(), facts);
   take_codes(result.codes, measured);
   take_rate(result, measured);
   measured.set_waiting(facts.cpu_lost());

@@ -11,6 +11,7 @@
 
 #include "base/fields.hpp"
 #include "judge/findings.hpp"
+#include "judge/guests.hpp"
 #include "model/baseline.hpp"
 #include "model/hardware.hpp"
 #include "model/judgement.hpp"
@@ -186,6 +187,7 @@ struct Measurement {
   bool states_codes = false;
   /// Whether its launches were so short that the host set their pace.
   bool is_rough = false;
+  SharedWithGuests shared = SharedWithGuests::nothing;
   /// Whether it was its peers that made it `slow`, or `not_run` if its waiting explains that.
   bool trails_peers = false;
 

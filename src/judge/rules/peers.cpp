@@ -43,6 +43,12 @@ constexpr Rule heat_outlier{
                            .help = "The least difference from their median, in C",
                            .most = 150}};
 
+double failing_floor(const Distribution& peers, const Measurement& measured) {
+  if (measured.shared == SharedWithGuests::path) return 0;
+  const bool is_rough = measured.is_rough || measured.shared == SharedWithGuests::cpu;
+  return is_rough ? std::min(peers.floor, peers.expected / 2) : peers.floor;
+}
+
 class PeerComparison {
  public:
   PeerComparison(Fleet& fleet, Findings& findings)
@@ -159,8 +165,7 @@ class PeerComparison {
   void compare_run(const Test& test, const Standard& standard, Places run) {
     const Distribution& peers = test.found;
     const Speed speed = speed_in(run);
-    const double floor =
-        first_of(run).is_rough ? std::min(peers.floor, peers.expected / 2) : peers.floor;
+    const double floor = failing_floor(peers, first_of(run));
     const Rule* shortfall = shortfall_of(speed, floor);
     const bool trails =
         shortfall != nullptr && severity_of(fleet_->policy, *shortfall) > Severity::warning;
@@ -178,6 +183,9 @@ class PeerComparison {
     if (trails || first_of(run).outcome != Outcome::passed || test.spans_hosts()) return;
     if (shortfall != nullptr && shortfall != &speed_unsteady) {
       warn_of_rate(*shortfall, test, run, speed.median, "which is below the floor");
+    } else if (speed.median < peers.floor && first_of(run).shared != SharedWithGuests::nothing) {
+      warn_of_rate(speed_trails, test, run, speed.median,
+                   "but other guests of its machine can be the cause");
     } else if (lowest < peers.floor) {
       warn_of_rate(
           speed_unsteady, test, run, lowest,

@@ -12,7 +12,7 @@ namespace {
 
 using enum Column;
 
-constexpr std::array<std::pair<std::string_view, Column>, 56> headings{
+constexpr std::array<std::pair<std::string_view, Column>, 57> headings{
     {{"run_id", run_id},
      {"host", host},
      {"hostname", host},
@@ -63,6 +63,7 @@ constexpr std::array<std::pair<std::string_view, Column>, 56> headings{
      {"share_of_peak", share_of_peak},
      {"share_of_reference", share_of_reference},
      {"paced_by_host", paced_by_host},
+     {"shared_with_guests", guests},
      {"cpu_waited", cpu_waited},
      {"host_cores", host_cores},
      {"codes", codes},

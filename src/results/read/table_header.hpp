@@ -38,6 +38,7 @@ enum class Column : std::uint8_t {
   driver,
   vbios,
   paced_by_host,
+  guests,
   codes,
   median,
   mean,

@@ -200,7 +200,9 @@ void RowAdder::add_own(const Row& row) {
       .outcome = outcome_at(row),
       .is_injected = !is_blank(row[injected]),
       .states_codes = row.header->place_of(codes) != TableHeader::absent,
-      .is_rough = !row[paced_by_host].empty() && truth_in(row[paced_by_host]).value_or(false)};
+      .is_rough = !row[paced_by_host].empty() && truth_in(row[paced_by_host]).value_or(false),
+      .shared = find_named<SharedWithGuests>(lower_case(row[guests]))
+                    .value_or(SharedWithGuests::nothing)};
   measured.set_waiting(number_at(row, cpu_waited));
   measured.noise =
       static_cast<float>((measured.at_most - number_at(row, is_blank(row[ci_low]) ? min : ci_low)) /

@@ -211,7 +211,8 @@ class Measurement {
       }
     }
     summarise();
-    noise.note(*record_, record_->seconds);
+    const std::optional<DutyCycle>& cycle = planned_->duty_cycle;
+    noise.note(*record_, record_->seconds, cycle ? cycle->burst / (cycle->burst + cycle->idle) : 1);
     if (burst_scheduler_ &&
         sampler_->wall_time() > planned_->duty_cycle.value_or(DutyCycle{}).burst)
       record_->warnings.emplace_back(

@@ -33,7 +33,7 @@ std::optional<double> NoiseDetector::drift() const {
          median_of(rates_);
 }
 
-void NoiseDetector::note(Record& record, Seconds elapsed) const {
+void NoiseDetector::note(Record& record, Seconds elapsed, double duty) const {
   const auto moved = drift();
   const bool scattered = record.rate()->summary.uncertainty().value_or(0) > widest_quiet_interval ||
                          moved.value_or(0) > most_quiet_drift;
@@ -44,8 +44,8 @@ void NoiseDetector::note(Record& record, Seconds elapsed) const {
   if (!cpus_.empty()) {
     const CpuLosses now = cpu_losses(files_, cpus_);
     // The total can fall, because the kernel drops the count of a thread that has ended.
-    waited = std::max((now.waited - at_start_.waited) / elapsed, 0.0);
-    stolen = (now.stolen - at_start_.stolen) / elapsed;
+    waited = std::max((now.waited - at_start_.waited) / (duty * elapsed), 0.0);
+    stolen = (now.stolen - at_start_.stolen) / (duty * elapsed);
     record.details.set("cpu_waited", waited);
     record.details.set("cpu_stolen", stolen);
     for (std::size_t i = 0; i < std::min(now.siblings_busy.size(), at_start_.siblings_busy.size());

@@ -17,8 +17,8 @@ class NoiseDetector {
 
   void add(double rate);
   /// Sets `details.noisy`, the numbers behind it, and any cause as `details.noise`. The Record must
-  /// have a rate.
-  void note(Record& record, Seconds elapsed) const;
+  /// have a rate. `duty` is the share of the time that the case works, and so can be kept waiting.
+  void note(Record& record, Seconds elapsed, double duty = 1) const;
 
  private:
   /// How far apart the medians of the samples' first and second halves are, as a share.

@@ -34,17 +34,23 @@ class Noise : public testing::Test {
     }
     happen();
     Record record{.metrics = {{"rate", {.unit = "GB/s", .summary = series.summary()}}}};
-    noise.note(record, Seconds(1));
+    noise.note(record, Seconds(1), duty);
     return record;
   }
 
   ScratchFolder root;
+  double duty = 1;
   std::vector<double> steady = std::vector<double>(10, 1);
 };
 
 TEST_F(Noise, SteadySamplesOnCoresOfTheirOwnAreQuiet) {
   const Record record = watch(steady, [&] { set_losses(100.01, 101, 90); });
   EXPECT_EQ(record.details.text_or_empty("noisy"), "false");
+}
+
+TEST_F(Noise, WaitingCountsAgainstTheTimeThatABurstyCaseWorks) {
+  duty = 0.5;
+  EXPECT_NEAR(watch(steady, [&] { set_losses(100.125, 100); }).facts().cpu_lost(), 0.5, 1e-6);
 }
 
 TEST_F(Noise, ScatteredSamplesAreNoisy) {
