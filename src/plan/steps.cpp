@@ -79,8 +79,10 @@ void leave_sizes_to_search(const Entry& entry, const GivenOptions& given, Case& 
 }
 
 /// In exclusive compute mode a GPU cannot be the near end of one copy and the far end of another.
-void take_turns_if_exclusive(const Workload& workload, const DeviceInfo& device,
+void take_turns_if_exclusive(Command command, const Workload& workload, const DeviceInfo& device,
                              std::span<Variant> variants) {
+  // `run` does what it was asked, or says why it cannot.
+  if (command != Command::check) return;
   for (Variant& variant : variants) {
     if (!device.identity.flag("one_process") || !variant.params.has("dst_gpu") ||
         !variant.params.has("mode"))
@@ -139,7 +141,7 @@ class StepMaker {
         continue;
       std::vector<Variant> variants =
           expand(entry, given, with_common_free_memory(device, plan_->devices));
-      if (request_->command == Command::check) take_turns_if_exclusive(workload, device, variants);
+      take_turns_if_exclusive(request_->command, workload, device, variants);
       steps_.resize(std::max(steps_.size(), first_step + variants.size()));
       require_few_enough(static_cast<double>(steps_.size()));
       for (std::size_t i = 0; i < variants.size(); ++i) {

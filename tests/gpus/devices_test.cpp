@@ -101,7 +101,7 @@ void expect_diagnosis(const std::string& prefix, const std::string& cause,
   EXPECT_EQ(doctor.exit_code(), 3);
   EXPECT_THAT(doctor.out(), AllOf(HasSubstr(cause), HasSubstr("\n1. ")));
   for (const std::string command : {"check", "run gemm", "run gemm --expect-gpus 1"}) {
-    SCOPED_TRACE(command + ": " + cause);
+    SCOPED_TRACE(fmt::format("{}: {}", command, cause));
     Program run(command, prefix, set_up);
     EXPECT_THAT(run.err(), AllOf(HasSubstr(cause), HasSubstr("\n  1. ")));
     if (blame == Blame::node && command == "check") {

@@ -252,6 +252,7 @@ nvmlReturn_t nvmlDeviceValidateInforom(nvmlDevice_t device) {
 }
 
 /// From CUDA 13.1, so the header lacks it.
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag_v1(nvmlDevice_t device,
                                                                unsigned* flag) {
   return answer(device, flag, gpu_of(device).has("unrepairable") ? 1 : 0);

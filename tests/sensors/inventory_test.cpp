@@ -25,7 +25,8 @@ class Sysfs : public testing::Test {
   using Entries = std::map<std::string, std::string>;
 
   void put(const std::string& folder, const Entries& entries) const {
-    for (const auto& [name, text] : entries) root.write(folder + '/' + name, text + '\n');
+    for (const auto& [name, text] : entries)
+      root.write(std::filesystem::path(folder) / name, text + '\n');
   }
 
   void add_card(const std::string& address, const char* vendor, const char* pci_class,

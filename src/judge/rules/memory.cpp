@@ -121,7 +121,8 @@ void test_before_load(const NodeDevice& gpu, Findings& findings) {
   const Place place = gpu.place.before_load("remap");
   if (facts.row_remap_failed || facts.memory_unrepairable)
     findings.add(remap_failed, place, "a row of its memory could not be remapped");
-  if (facts.row_remap_pending && facts.rows_remapped_uncorrected > 0) {
+  const bool awaits_remap = facts.row_remap_pending && facts.rows_remapped_uncorrected > 0;
+  if (awaits_remap) {
     findings.add(remap_uncorrected, place,
                  "a row remap after uncorrected errors is waiting for a reset",
                  {{"count", facts.rows_remapped_uncorrected}});
@@ -139,8 +140,7 @@ void test_before_load(const NodeDevice& gpu, Findings& findings) {
                  fmt::format("it has retired {:g} pages", facts.retired_pages),
                  {{"count", facts.retired_pages}, {"limit", limit}});
   // A remap or a retirement that is waiting tells of the same errors.
-  if (facts.ecc_uncorrected > 0 && !facts.page_retirement_pending &&
-      !(facts.row_remap_pending && facts.rows_remapped_uncorrected > 0))
+  if (facts.ecc_uncorrected > 0 && !facts.page_retirement_pending && !awaits_remap)
     findings.add(
         facts.mig ? ecc_elsewhere : ecc_uncorrected, gpu.place.before_load("ecc"),
         fmt::format("uncorrected ECC errors since its last reset: {:.0f}", facts.ecc_uncorrected),

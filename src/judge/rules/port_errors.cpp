@@ -64,7 +64,7 @@ void test_totals(const PortFacts& port, const Place& place, Findings& findings) 
   std::vector<std::string> counts;
   Values values;
   for (const auto& [counter, count] : port.errors) {
-    const auto lesser = std::ranges::find(lesser_counters, counter, &LesserCounter::name);
+    const auto* lesser = std::ranges::find(lesser_counters, counter, &LesserCounter::name);
     const auto total = number_named(port.errors, counter);
     if (!total || (lesser != lesser_counters.end() && lesser->is_of_traffic)) continue;
     counts.push_back(fmt::format("{} {}", counter, to_text(count)));

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/text.hpp"
 #include "judge/findings.hpp"
 #include "judge/fleet/fleet.hpp"
 #include "judge/rules/cores.hpp"
@@ -45,24 +46,6 @@ bool may_be_peers(const Hardware& one, const Hardware& other) {
   return one.gpu_model.empty() || other.gpu_model.empty() || one.gpu_model == other.gpu_model;
 }
 
-std::vector<Shape> shapes_among(const Fleet& fleet, std::span<const Id> hosts) {
-  std::vector<Shape> shapes;
-  for (const Id host : hosts) {
-    const Hardware& own = fleet.hosts[host].hardware;
-    const auto same = std::ranges::find_if(shapes, [&](const Shape& shape) {
-      const Hardware& other = *shape.hardware;
-      return may_be_peers(own, other) && shortfalls_of(own, other, true).empty() &&
-             shortfalls_of(other, own, true).empty();
-    });
-    if (same == shapes.end()) {
-      shapes.push_back({&own, {host}});
-    } else {
-      same->hosts.push_back(host);
-    }
-  }
-  return shapes;
-}
-
 /// The shares by which their amounts differ, summed.
 double distance_between(const Hardware& one, const Hardware& other) {
   double distance = 0;
@@ -71,6 +54,22 @@ double distance_between(const Hardware& one, const Hardware& other) {
       distance += 1 - (gap.own / gap.expected);
   }
   return distance;
+}
+
+std::vector<Shape> shapes_among(const Fleet& fleet, std::span<const Id> hosts) {
+  std::vector<Shape> shapes;
+  for (const Id host : hosts) {
+    const Hardware& own = fleet.hosts[host].hardware;
+    const auto same = std::ranges::find_if(shapes, [&](const Shape& shape) {
+      return may_be_peers(own, *shape.hardware) && distance_between(own, *shape.hardware) == 0;
+    });
+    if (same == shapes.end()) {
+      shapes.push_back({&own, {host}});
+    } else {
+      same->hosts.push_back(host);
+    }
+  }
+  return shapes;
 }
 
 /// The nearest shape that several hosts share. If there is none, the nearest with more of something

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include <algorithm>
+#include <array>
 #include "plan/files/yaml_file.hpp"
 
 namespace hotsoak {
@@ -11,11 +13,9 @@ namespace {
 
 /// A count that is misread as text would silently expect nothing.
 bool must_be_a_number(std::string_view key) {
-  for (const std::string_view ending : {"cores", "threads", "_bytes", "_gbps", "_mbps", "_w",
-                                        "_width", "_generation", "nvlinks_active"}) {
-    if (key.ends_with(ending)) return true;
-  }
-  return false;
+  constexpr std::array endings{"cores", "threads", "_bytes",      "_gbps",         "_mbps",
+                               "_w",    "_width",  "_generation", "nvlinks_active"};
+  return std::ranges::any_of(endings, [&](const char* ending) { return key.ends_with(ending); });
 }
 
 Fields scalars_in(const YamlFile& file, const YAML::Node& mapping) {

@@ -207,9 +207,9 @@ class GpuSensor {
       for (const unsigned link : links) {
         if (const auto count = read_field(handles_.gpu, counter.field, link)) {
           by_link[link] = *count;
-        } else if (counter.older) {
-          if (const auto old = ask<Count>(NVML(nvmlDeviceGetNvLinkErrorCounter), handles_.gpu, link,
-                                          *counter.older))
+        } else if (const auto older = counter.older) {
+          if (const auto old =
+                  ask<Count>(NVML(nvmlDeviceGetNvLinkErrorCounter), handles_.gpu, link, *older))
             by_link[link] = static_cast<double>(*old);
         }
       }
