@@ -43,6 +43,10 @@ Place place_of_case(const NodeCase& one) {
 
 }  // namespace
 
+double NodeReadings::highest(const std::string& gauge) const {
+  return seen->gauge(gauge).value_or(Gauge{.max = NAN}).max;
+}
+
 bool NodeCase::is_verified() const {
   const Metric* rate = record.rate();
   return record.outcome == Outcome::passed && rate != nullptr &&
@@ -161,20 +165,18 @@ NodeReadings& Node::add_readings(std::string_view device, const Telemetry& seen,
       NodeReadings{.device = &watched, .seen = &seen, .place = std::move(place), .until = until});
 }
 
-std::optional<HostPart> Node::last_state_of(std::string_view part) const {
-  for (const HostWindow& window : std::views::reverse(evidence_->host_windows)) {
+std::vector<HostPart> Node::states_of(std::string_view part) const {
+  std::vector<HostPart> states;
+  for (const HostWindow& window : evidence_->host_windows) {
     if (const auto found = std::ranges::find(window.parts, part, &HostPart::name);
         found != window.parts.end())
-      return *found;
+      states.push_back(*found);
   }
-  return std::nullopt;
+  return states;
 }
 
 bool Node::has_vanished(const std::string& pci_address) const {
-  return std::ranges::any_of(evidence_->host_windows, [&](const HostWindow& window) {
-    const auto part = std::ranges::find(window.parts, pci_address, &HostPart::name);
-    return part != window.parts.end() && !part->is_up;
-  });
+  return !std::ranges::all_of(states_of(pci_address), &HostPart::is_up);
 }
 
 const NodeDevice* Node::find_device_at(std::string_view pci_address) const {

@@ -42,6 +42,9 @@ struct NodeReadings {
   /// Its end, from the start of the run.
   Seconds until{};
   Seconds length{};
+
+  /// NaN if the gauge was not read.
+  [[nodiscard]] double highest(const std::string& gauge) const;
 };
 
 /// One run's evidence, arranged for the rules. It points into that evidence.
@@ -68,8 +71,8 @@ class Node {
   [[nodiscard]] std::span<const PciFacts> pci_devices() const { return pci_devices_; }
   /// Without virtual functions, and without ports that are switched off.
   [[nodiscard]] std::span<const PortFacts> ports() const { return ports_; }
-  /// Nothing for a part of the host that did not change during the run.
-  [[nodiscard]] std::optional<HostPart> last_state_of(std::string_view part) const;
+  /// How a part of the host stood after each change during the run, in the order of time.
+  [[nodiscard]] std::vector<HostPart> states_of(std::string_view part) const;
 
   /// Whether the PCI device was gone at any time during the run.
   [[nodiscard]] bool has_vanished(const std::string& pci_address) const;

@@ -9,7 +9,7 @@
 namespace hotsoak {
 namespace {
 
-void count_pci_devices(const Inventory& system, Hardware& found) {
+void count_pci_devices(const Inventory& system, const HostFacts& host, Hardware& found) {
   if (!system.tables.contains("pci_devices")) return;
   double gpus = 0;
   double adapters = 0;
@@ -22,7 +22,6 @@ void count_pci_devices(const Inventory& system, Hardware& found) {
     drives += device.kind == "storage" ? 1 : 0;
   }
   found.gpus = gpus;
-  const auto host = facts_in<HostFacts>(system.facts);
   if (host.knows_slots_and_functions()) found.adapters = adapters;
   // A cloud attaches each volume as a drive, and takes it away again.
   if (!host.virtual_machine) found.drives = drives;
@@ -93,7 +92,7 @@ Hardware hardware_in(const Inventory& system) {
                  .memory_bytes = host.memory_bytes,
                  .usable_cores = host.cores,
                  .offline_threads = host.offline_threads};
-  count_pci_devices(system, found);
+  count_pci_devices(system, host, found);
   count_ports(system, found);
   count_ethernet(system, host, found);
   count_usable_gpus(system, found);

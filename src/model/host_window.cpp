@@ -16,6 +16,11 @@ std::map<std::string, double> counts_in(const Fields& errors) {
   return counts;
 }
 
+bool is_uneventful(const HostWindow& window) {
+  return window.parts.empty() && window.logged_gpu_errors.empty() &&
+         window.logged_host_errors.empty();
+}
+
 /// Virtual functions come and go with the jobs that use them.
 std::vector<HostPart> parts_in(const Inventory& system) {
   using enum HostPart::Kind;
@@ -50,16 +55,17 @@ HostChanges::HostChanges(const Inventory& at_start) {
 }
 
 std::optional<HostWindow> HostChanges::add(const Inventory& seen, Seconds now) {
-  if (open_.parts.empty() && open_.logged_gpu_errors.empty() && open_.logged_host_errors.empty())
-    start_ = open_.until;
+  if (is_uneventful(open_)) start_ = open_.until;
   open_.until = now;
-  std::map<Key, HostPart> present;
-  for (const HostPart& part : parts_in(seen)) present[{part.kind, part.name}] = part;
-  for (auto& [key, last] : latest_) {
-    // The kernel log is read on its own.
-    if (!seen.tables.contains("rdma_ports")) break;
-    const auto found = present.find(key);
-    add_part(found != present.end() ? found->second : HostPart{key.first, key.second, false}, last);
+  // A reading of the kernel log alone says nothing about the parts.
+  if (seen.tables.contains("rdma_ports")) {
+    std::map<Key, HostPart> present;
+    for (const HostPart& part : parts_in(seen)) present[{part.kind, part.name}] = part;
+    for (auto& [key, last] : latest_) {
+      const auto found = present.find(key);
+      add_part(found != present.end() ? found->second : HostPart{key.first, key.second, false},
+               last);
+    }
   }
   for (const auto& [table, rows] : {std::pair{"logged_gpu_errors", &open_.logged_gpu_errors},
                                     {"logged_host_errors", &open_.logged_host_errors}}) {
@@ -111,8 +117,7 @@ void HostChanges::note(std::string event) {
 
 std::optional<HostWindow> HostChanges::take() {
   has_news_ = false;
-  if (open_.parts.empty() && open_.logged_gpu_errors.empty() && open_.logged_host_errors.empty())
-    return std::nullopt;
+  if (is_uneventful(open_)) return std::nullopt;
   open_.length = open_.until - start_;
   return std::exchange(open_, {.until = open_.until});
 }

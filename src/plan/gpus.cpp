@@ -79,12 +79,17 @@ bool owns_unlisted_gpus(const GpuInventory& inventory) {
          environment_variable("NVIDIA_VISIBLE_DEVICES") == "all";
 }
 
+bool is_granted(const GpuInventory& inventory, const PciGpu& gpu) {
+  return std::ranges::any_of(inventory.granted, [&](const DeviceInfo& one) {
+    return one.id().pci_address == gpu.address;
+  });
+}
+
 /// Those that NVIDIA's driver holds and CUDA does not offer.
 std::vector<DeviceId> held_and_unlisted(const GpuInventory& inventory) {
   std::vector<DeviceId> ids;
   for (const PciGpu& gpu : inventory.hardware.on_bus) {
-    const auto is_it = [&](const DeviceInfo& one) { return one.id().pci_address == gpu.address; };
-    if (gpu.driver == "nvidia" && std::ranges::none_of(inventory.granted, is_it))
+    if (gpu.driver == "nvidia" && !is_granted(inventory, gpu))
       ids.push_back({.pci_address = gpu.address});
   }
   return ids;
@@ -126,13 +131,10 @@ void list_the_rest(GpuInventory& inventory) {
   const auto list = [&](PciGpu::Kind kind, std::string_view what) {
     std::vector<std::string> addresses;
     for (const PciGpu& gpu : inventory.hardware.on_bus) {
-      const auto is_it = [&](const DeviceInfo& other) {
-        return other.identity.text_or_empty("pci_address") == gpu.address;
-      };
       const auto tells_of_it = [&](const Notice& absent) {
         return absent.absent_gpu && absent.absent_gpu->pci_address == gpu.address;
       };
-      if (gpu.kind == kind && std::ranges::none_of(inventory.granted, is_it) &&
+      if (gpu.kind == kind && !is_granted(inventory, gpu) &&
           std::ranges::none_of(inventory.absent, tells_of_it))
         addresses.push_back(gpu.address);
     }

@@ -61,6 +61,7 @@ void test_against_baseline(LinkCounts found, const DeviceFacts& facts, const Pla
 /// Why the GPU should have more NVLinks up, and how many. 0 if nothing shows that.
 std::pair<std::string, double> missing_nvlinks(const Node& node, const NodeDevice& gpu,
                                                const Gauge& active) {
+  const std::optional<Module> module = module_of(*gpu.info);
   const bool is_on_board = is_on_whole_board(node, gpu);
   const double usual =
       siblings_reach(node, gpu, [](const NodeDevice& other) { return other.facts.nvlinks_active; });
@@ -71,14 +72,13 @@ std::pair<std::string, double> missing_nvlinks(const Node& node, const NodeDevic
   if (!gpu.facts.is_on_nvswitch() && active.max > 0 &&
       (gpu.facts.mig_on_node || (is_on_board && gpu.facts.gpus_on_node < 4)))
     return {};
-  if (!is_on_board && module_of(*gpu.info).value_or(Module{}).is_in_mesh) return {};
+  if (!is_on_board && module.value_or(Module{}).is_in_mesh) return {};
   // A card with no link at all has no bridge, whatever its neighbours have.
-  if ((module_of(*gpu.info) || active.max > 0) && active.min < usual)
+  if ((module || active.max > 0) && active.min < usual)
     return {fmt::format("it has {:g} up, and its siblings have {:g}", active.min, usual), usual};
-  const double full = module_of(*gpu.info).value_or(Module{}).nvlinks;
+  const double full = module.value_or(Module{}).nvlinks;
   // A virtual machine with two modules has joined a fabric only if it was given their switches.
-  const bool is_joined =
-      module_of(*gpu.info) && gpu.facts.gpus_on_node > 1 && gpu.facts.fabric == "up";
+  const bool is_joined = module && gpu.facts.gpus_on_node > 1 && gpu.facts.fabric == "up";
   if ((is_on_board || is_joined) && active.min == 0)
     return {"that is all of them, on a board that joins its GPUs by NVLink", std::max(full, 1.0)};
   if (is_on_board && active.min < full)
@@ -91,23 +91,22 @@ void test_nvlinks(const Node& node, const NodeReadings& readings, Findings& find
   const Telemetry& seen = *readings.seen;
   // MIG and confidential computing turn the links off.
   if (gpu.facts.mig || gpu.facts.confidential || gpu.facts.vgpu) return;
+  const std::optional<Module> module = module_of(*gpu.info);
   std::optional<Gauge> active = seen.gauge("nvlinks_active");
   // A driver that has no link up may list none. ECC is read in the same thorough reading.
-  if (!active && !gpu.facts.nvlinks_active && seen.increases.contains("ecc_uncorrected") &&
-      module_of(*gpu.info))
+  if (!active && !gpu.facts.nvlinks_active && seen.increases.contains("ecc_uncorrected") && module)
     active = Gauge{};
   if (!active) return;
   const std::string which = seen.nvlinks_down.empty()
                                 ? "NVLinks"
                                 : fmt::format("NVLink {}", fmt::join(seen.nvlinks_down, ", "));
   // A card may have no bridge, and a lone module nothing to link to.
-  const bool should_have_some =
-      active->max > 0 || (module_of(*gpu.info) && gpu.facts.gpus_on_node > 1);
+  const bool should_have_some = active->max > 0 || (module && gpu.facts.gpus_on_node > 1);
   if (const auto [why, expected] = missing_nvlinks(node, gpu, *active); expected > 0) {
     findings.add(nvlink_down, readings.place, fmt::format("{} inactive: {}", which, why),
                  {{"count", active->min}, {"limit", expected}});
   } else if (!seen.nvlinks_down.empty() && should_have_some && !gpu.facts.mig_on_node &&
-             (active->min == 0 || active->min != module_of(*gpu.info).value_or(Module{}).nvlinks)) {
+             (active->min == 0 || active->min != module.value_or(Module{}).nvlinks)) {
     findings.add(nvlink_inactive, readings.place, which + " inactive",
                  {{"count", active->min},
                   {"limit", active->min + static_cast<double>(seen.nvlinks_down.size())}});
@@ -126,11 +125,8 @@ void test_gpu_links(const Node& node, Findings& findings) {
           {{"count", c2c->min}, {"limit", facts.c2c_links}});
     // An idle link may narrow to save power.
     if (!readings.under_load || facts.mig) continue;
-    const auto most = [&](const char* gauge) {
-      return readings.seen->gauge(gauge).value_or(Gauge{.max = NAN}).max;
-    };
-    test_against_baseline({most("pcie_width"), most("nvlinks_active")}, facts, readings.place,
-                          findings);
+    test_against_baseline({readings.highest("pcie_width"), readings.highest("nvlinks_active")},
+                          facts, readings.place, findings);
   }
 }
 

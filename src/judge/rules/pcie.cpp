@@ -78,7 +78,7 @@ double best_under_load(const Node& node, const NodeDevice& gpu, const std::strin
   double best = NAN;
   for (const NodeReadings& readings : node.readings()) {
     if (readings.device == &gpu && readings.under_load)
-      best = std::fmax(best, readings.seen->gauge(gauge).value_or(Gauge{.max = NAN}).max);
+      best = std::fmax(best, readings.highest(gauge));
   }
   return best;
 }
@@ -104,10 +104,7 @@ void test_gpu(const Node& node, const NodeDevice& gpu,
   for (const NodeReadings& readings : node.readings()) {
     if (readings.device != &gpu || !readings.under_load || !is_at_full_power(*readings.seen))
       continue;
-    const auto most = [&](const char* gauge) {
-      return readings.seen->gauge(gauge).value_or(Gauge{.max = NAN}).max;
-    };
-    const double width = most("pcie_width");
+    const double width = readings.highest("pcie_width");
     if (!(width < facts.baseline_pcie_width.value_or(0)) || facts.mig)
       test_link({.fault = &pcie_narrow,
                  .found = width,
@@ -117,8 +114,9 @@ void test_gpu(const Node& node, const NodeDevice& gpu,
                                  (facts.pcie_slot_width && 2 * width < facts.pcie_max_width)},
                 readings.place, findings);
     constexpr std::size_t long_enough = 10;
-    const double generation =
-        readings.seen->readings >= long_enough ? most("pcie_generation") : generations.at(&gpu);
+    const double generation = readings.seen->readings >= long_enough
+                                  ? readings.highest("pcie_generation")
+                                  : generations.at(&gpu);
     test_link({.fault = &pcie_slow,
                .found = generation,
                .allowed = newest,
@@ -172,13 +170,12 @@ void test_card(const Node& node, const PciFacts& device, Findings& findings) {
       test_link(link, place.before_load("pci"), findings);
   }
   const double at_start = device.link_width.value_or(0);
-  for (const HostWindow& window : node.evidence().host_windows) {
-    const auto part = std::ranges::find(window.parts, device.pci_address, &HostPart::name);
-    if (part != window.parts.end() && part->capacity > 0 && part->capacity < at_start)
+  for (const HostPart& state : node.states_of(device.pci_address)) {
+    if (state.capacity > 0 && state.capacity < at_start)
       findings.add(pcie_narrow, place,
                    fmt::format("its PCIe link fell from x{:g} to x{:g} during the run", at_start,
-                               part->capacity),
-                   {{"count", part->capacity}, {"limit", at_start}});
+                               state.capacity),
+                   {{"count", state.capacity}, {"limit", at_start}});
   }
 }
 

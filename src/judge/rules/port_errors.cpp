@@ -83,7 +83,7 @@ void test_new_errors(const Node& node, const PortFacts& port, const Place& place
   };
   constexpr Seconds minute{60};
   // One that stayed down is port.down.
-  if (node.last_state_of(port.name).value_or(HostPart{}).is_up)
+  if (const auto states = node.states_of(port.name); states.empty() || states.back().is_up)
     test("link_downed", port_flapped, minute);
   test("local_link_integrity_errors", port_integrity, minute);
   test("excessive_buffer_overrun_errors", port_integrity, minute);

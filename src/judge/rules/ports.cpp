@@ -83,10 +83,9 @@ void test_rate(const Node& node, const PortFacts& port, Findings& findings) {
 void test_changes(const Node& node, const PortFacts& port, Findings& findings) {
   const Place place = node.place_of(port);
   std::optional<double> lowest;
-  for (const HostWindow& window : node.evidence().host_windows) {
-    const auto part = std::ranges::find(window.parts, port.name, &HostPart::name);
-    if (part == window.parts.end() || (part->is_up && part->capacity >= port.rate_gbps)) continue;
-    lowest = std::min(lowest.value_or(part->capacity), part->capacity);
+  for (const HostPart& state : node.states_of(port.name)) {
+    if (state.is_up && state.capacity >= port.rate_gbps) continue;
+    lowest = std::min(lowest.value_or(state.capacity), state.capacity);
   }
   if (!lowest) return;
   const Values values{{"rate_gbps", *lowest}, {"limit_gbps", port.rate_gbps}};
