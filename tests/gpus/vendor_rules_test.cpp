@@ -85,7 +85,7 @@ TEST(Nvml, ThePowerOfTheSetUpIsNotTakenForTheLoads) {
 
 TEST(Nvml, LinkErrorsAreCountedByTheOldCallAndByBlackwellsFields) {
   EXPECT_THAT(first_record("--fault nvlink-errors").at("warnings"),
-              ElementsAre("new NVLink errors: 4"));
+              ElementsAre("new NVLink errors: 8"));
   EXPECT_THAT(first_record("--fault nvlink-errors,nvlink5").at("warnings"),
               ElementsAre("new NVLink errors: 4"));
 }

@@ -22,19 +22,33 @@ std::optional<double> read_sensor(nvmlDevice_t gpu, unsigned id) {
   return value > 0.0 ? value : std::nullopt;
 }
 
-/// One counter of a link, by NVML's field and by the older call that has it before Hopper.
+/// One counter of a link, by NVML's field and by the older call, whose counts are summed, before
+/// Hopper.
 struct LinkCounter {
   const char* name;
   unsigned field;
-  std::optional<nvmlNvLinkErrorCounter_t> older{};
+  std::span<const nvmlNvLinkErrorCounter_t> older{};
 };
+
+constexpr std::array older_replays{NVML_NVLINK_ERROR_DL_REPLAY};
+constexpr std::array older_recoveries{NVML_NVLINK_ERROR_DL_RECOVERY};
+constexpr std::array older_crc_errors{NVML_NVLINK_ERROR_DL_CRC_FLIT, NVML_NVLINK_ERROR_DL_CRC_DATA};
+
+std::optional<double> count_on_link(nvmlDevice_t gpu, const LinkCounter& counter, unsigned link) {
+  if (const auto count = read_field(gpu, counter.field, link)) return count;
+  std::optional<double> total;
+  for (const auto kind : counter.older) {
+    if (const auto count = ask<Count>(NVML(nvmlDeviceGetNvLinkErrorCounter), gpu, link, kind))
+      total = total.value_or(0) + static_cast<double>(*count);
+  }
+  return total;
+}
 
 // Plain numbers, because older headers lack the fields of NVLink 5 and C2C.
 constexpr std::array nvlink_counters{
-    LinkCounter{"nvlink_replays", NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY, NVML_NVLINK_ERROR_DL_REPLAY},
-    LinkCounter{"nvlink_recoveries", NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY,
-                NVML_NVLINK_ERROR_DL_RECOVERY},
-    LinkCounter{"nvlink_errors", NVML_FI_DEV_NVLINK_ERROR_DL_CRC, NVML_NVLINK_ERROR_DL_CRC_FLIT},
+    LinkCounter{"nvlink_replays", NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY, older_replays},
+    LinkCounter{"nvlink_recoveries", NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY, older_recoveries},
+    LinkCounter{"nvlink_errors", NVML_FI_DEV_NVLINK_ERROR_DL_CRC, older_crc_errors},
     LinkCounter{"nvlink_errors", 208},
     LinkCounter{"nvlink_recoveries", 215},
     LinkCounter{"nvlink_symbol_errors", 221}};
@@ -205,13 +219,7 @@ class GpuSensor {
     for (const LinkCounter& counter : counters) {
       std::map<unsigned, double>& by_link = link_counts_[counter.field];
       for (const unsigned link : links) {
-        if (const auto count = read_field(handles_.gpu, counter.field, link)) {
-          by_link[link] = *count;
-        } else if (const auto older = counter.older) {
-          if (const auto old =
-                  ask<Count>(NVML(nvmlDeviceGetNvLinkErrorCounter), handles_.gpu, link, *older))
-            by_link[link] = static_cast<double>(*old);
-        }
+        if (const auto count = count_on_link(handles_.gpu, counter, link)) by_link[link] = *count;
       }
       for (const auto& [link, count] : by_link) reading.counters[counter.name] += count;
     }
