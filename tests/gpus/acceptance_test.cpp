@@ -266,5 +266,26 @@ TEST(Expect, ASliceIsNotAGpuAndTheHeaderShowsWhatWasRented) {
       ContainsRegex("driver[ \n]+999.0,[ \n]+limit[ \n]+180[ \n]+W[ \n]+of[ \n]+300"));
 }
 
+TEST(Links, CheckTestsPairsInTurnInExclusiveComputeMode) {
+  const Document result =
+      result_of("--gpus 2 --fault one-process", "check --profile s.yaml --device gpu",
+                {{"s.yaml",
+                  "cases: [{workload: peer-copy, transport: p2p, direction: write, mode: together, "
+                  "iterations: 1}]"}});
+  ASSERT_THAT(outcomes_of(result), ElementsAre("passed", "passed"));
+  EXPECT_EQ(result.at("results").at(0).at("params").at("mode"), "alone");
+}
+
+TEST(Memtest, AnIntegratedGpuAndTheCpuShareOneBudget) {
+  const auto free_for_cpu = [](const std::string& node) {
+    return result_of(node, "check --dry-run")
+        .at("devices")
+        .back()
+        .at("free_memory_bytes")
+        .get<double>();
+  };
+  EXPECT_LT(free_for_cpu("--fault integrated"), free_for_cpu(""));
+}
+
 }  // namespace
 }  // namespace hotsoak::test

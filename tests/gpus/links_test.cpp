@@ -218,6 +218,8 @@ TEST(Links, WhatCannotBeIsUnsupportedWithTheReason) {
            {"--ranks 2", "remote-pinned-copy --dst-numa 99", "rank 1 .* no NUMA node 99"},
            {"--ranks 2", fabric, "has no fabric handles"},
            {"--ranks 2 --fault board", fabric, "in no NVLink fabric that joins nodes"},
+           {"--ranks 2 --fabric --fault no-host-handles", fabric, "cannot share host memory"},
+           {"--gpus 2 --fault mig", "allreduce", "MIG instances"},
            {"--ranks 2 --fabric --fault no-imex", fabric, "nvidia-imex"},
            {"--ranks 2 --fabric --fault split-clique", fabric, "different NVLink fabrics"}}) {
     const Document result = result_of_run(node, arguments);
