@@ -18,8 +18,8 @@ constexpr Rule pcie_narrow{
     .code = "pcie.narrow",
     .meaning =
         "A GPU, an adapter or a drive had fewer PCIe lanes than its siblings or the baseline. "
-        "So it is for a GPU with under half of its slot's lanes, and for an adapter or a drive "
-        "that lost some during the run.",
+        "A GPU also fails with under half of its slot's lanes. An adapter or a drive also fails if "
+        "it loses lanes during the run.",
     .certainty = "Likely a bad contact. A slot that says that it is narrower is allowed for.",
     .remedy = remedy::reseat_card};
 

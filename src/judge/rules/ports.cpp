@@ -17,7 +17,8 @@ constexpr Rule port_differs{
     .severity = Severity::warning,
     .meaning =
         "A network port is down or slower, and too few like ports do better to call it a fault. "
-        "So it is if all ports are down, or if the port was not given to this container.",
+        "You also get this warning if all ports are down, or if this container was not given the "
+        "port.",
     .certainty = "Unsure. A spare port is down by design.",
     .remedy = {Action::watch, ""}};
 

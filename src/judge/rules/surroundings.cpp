@@ -32,7 +32,7 @@ constexpr Rule sensors_blind{
     .severity = Severity::unknown,
     .meaning =
         "A device's sensors gave no answer for much of its load, so errors and heat could not have "
-        "shown. So it is if the host's ports stop answering.",
+        "shown. You also get this if the host's ports stop answering.",
     .certainty = "It says nothing about the hardware. Answers and speed were still checked.",
     .remedy = {Action::fix_software, "run 'hotsoak doctor', and check again"},
     .threshold = Threshold{.name = "percent",
