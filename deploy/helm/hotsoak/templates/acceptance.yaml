@@ -1,30 +1,28 @@
-# Checks GPU nodes, a pod on each, and leaves a journal for each on a shared volume. Then:
-#
-#   hotsoak report /results/JOB_UID --expect-hosts 'node[1-4]'
-#
-# UNTRIED on a cluster: it has only been held against Kubernetes's schemas. Set the number of nodes,
-# the image (see Containerfile), the resources of a node and the claim.
+{{- if .Values.acceptance.enabled }}
+{{- $acceptance := .Values.acceptance }}
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: hotsoak
+  name: {{ .Release.Name }}-acceptance
+  namespace: {{ .Release.Namespace | quote }}
 spec:
   completionMode: Indexed
   # The same, so that all run at once. A pod that starts late may get a node that has been checked,
   # and the report then lists the node that was missed.
-  completions: 4
-  parallelism: 4
+  completions: {{ int $acceptance.nodes }}
+  parallelism: {{ int $acceptance.nodes }}
   # A failure must neither stop the other nodes' checks nor be tried again on a better node.
   backoffLimitPerIndex: 0
-  activeDeadlineSeconds: 3600
+  activeDeadlineSeconds: {{ int $acceptance.deadlineSeconds }}
   template:
     metadata:
       labels:
         app.kubernetes.io/name: hotsoak
+        app.kubernetes.io/component: acceptance
+        app.kubernetes.io/instance: {{ .Release.Name | quote }}
     spec:
+      {{- include "hotsoak.runtime" . | nindent 6 }}
       restartPolicy: Never
-      # The GPU Operator and k3s make this class. Delete the line if 'kubectl get runtimeclass' lacks it.
-      runtimeClassName: nvidia
       automountServiceAccountToken: false
       affinity:
         podAntiAffinity:
@@ -33,16 +31,25 @@ spec:
               labelSelector:
                 matchLabels:
                   app.kubernetes.io/name: hotsoak
-      tolerations:
-        - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+                  # The health check's pod is on every node, and must not keep this one away.
+                  app.kubernetes.io/component: acceptance
+      nodeSelector: {{ toJson $acceptance.nodeSelector }}
+      tolerations: {{ toJson $acceptance.tolerations }}
       securityContext:
         runAsNonRoot: true
         runAsUser: 10000
         fsGroup: 10000
       containers:
         - name: hotsoak
-          image: registry.example.com/hotsoak:0.1.0
-          args: [check, --profile, standard, --expect-gpus, "8", --results-dir, "/results/{job}"]
+          image: {{ include "hotsoak.image" . }}
+          args:
+            - check
+            - {{ print "--profile=" $acceptance.profile | quote }}
+            - --expect-gpus={{ int $acceptance.gpusPerNode }}
+            - --results-dir=/results/{job}
+            {{- range $acceptance.options }}
+            - {{ quote . }}
+            {{- end }}
           env:
             - name: HOTSOAK_NODE
               valueFrom:
@@ -51,10 +58,9 @@ spec:
               valueFrom:
                 fieldRef: {fieldPath: "metadata.labels['batch.kubernetes.io/controller-uid']"}
           resources:
-            # Ask for most of the node. A pod with no requests is the first to be starved or evicted.
-            requests: {cpu: 32, memory: 256Gi}
+            requests: {{ toJson $acceptance.requests }}
             limits:
-              nvidia.com/gpu: 8
+              nvidia.com/gpu: {{ int $acceptance.gpusPerNode }}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -66,8 +72,9 @@ spec:
             - {name: shared-memory, mountPath: /dev/shm}
       volumes:
         - name: results
-          persistentVolumeClaim: {claimName: hotsoak-results}
+          persistentVolumeClaim: {claimName: {{ quote $acceptance.claim }}}
         - name: scratch
           emptyDir: {}
         - name: shared-memory
           emptyDir: {medium: Memory}
+{{- end }}

@@ -1,0 +1,57 @@
+# Required. Build it from deploy/Containerfile, and push it to your registry.
+image: ""
+imagePullSecrets: []
+# The GPU Operator and k3s make this class. Set it to "" if 'kubectl get runtimeclass' lacks it.
+runtimeClassName: nvidia
+
+# A DaemonSet that runs 'hotsoak health' and sets a node condition. It reserves and loads no GPU.
+health:
+  enabled: true
+  # The nodes to check, as one LABEL=VALUE. The GPU Operator sets this label. "" means every node.
+  nodeLabel: nvidia.com/gpu.present=true
+  intervalSeconds: 60
+  # The condition is written when the result changes, and otherwise once in this time.
+  heartbeatSeconds: 600
+  condition: HotsoakFailed
+  # A node with fewer GPUs fails. 0 means that they are not counted.
+  expectGpus: 0
+  # More options of 'hotsoak health', such as [--waive, ecc.corrected].
+  options: []
+  # The contents of a policy file, such as {version: 1, rules: {heat.critical: {limit_c: 88}}}.
+  policy: {}
+  # The folder on each node for state/ and results/, which must outlive the pod.
+  hostFolder: /var/lib/hotsoak
+  # Only a privileged container can read the kernel log. Without it, hotsoak sees no Xids.
+  privileged: true
+  # Lets each pod change only its own node, and there only the condition and the cordon.
+  admissionPolicy: true
+  priorityClassName: ""
+  # A node that has been tainted for a fault still needs its check.
+  tolerations:
+    - operator: Exists
+  resources:
+    requests: {cpu: 10m, memory: 128Mi}
+
+# Cordons a node that fails the health check. Only a person uncordons it.
+cordon:
+  enabled: false
+  # No node is cordoned if more than this share of the checked nodes would then be out: cordoned by
+  # anyone, or not Ready. If no node is out, one can always be cordoned.
+  maxPercent: 10
+
+# A Job that runs 'hotsoak check' once on each node. It takes the GPUs and loads them fully.
+acceptance:
+  enabled: false
+  nodes: 4
+  gpusPerNode: 8
+  profile: standard
+  # A PersistentVolumeClaim for the journals. All the nodes must be able to write to it at once.
+  claim: hotsoak-results
+  # More options of 'hotsoak check'.
+  options: []
+  deadlineSeconds: 3600
+  # Ask for most of the node. A pod with no requests is the first to be starved or evicted.
+  requests: {cpu: 32, memory: 256Gi}
+  nodeSelector: {}
+  tolerations:
+    - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
