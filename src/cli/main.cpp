@@ -8,6 +8,7 @@
 #include "compat/other_tools.hpp"
 #include "platform/descriptor.hpp"
 #include "platform/signals.hpp"
+#include "run/worker/health_probe.hpp"
 #include "run/worker/partners.hpp"
 #include "run/worker/probes.hpp"
 #include "run/worker/worker.hpp"
@@ -23,7 +24,7 @@ int main(int argc, char** argv) {
         {"__worker", serve_cases},     {"__partner", serve_as_partner},
         {"__rank", serve_as_rank},     {"__discover", discover_gpus},
         {"__describe", describe_gpus}, {"__monitor", monitor_devices},
-        {"__try", try_plugin}};
+        {"__health", probe_health},    {"__try", try_plugin}};
     if (!arguments.empty() && child_roles.contains(arguments.front())) {
       child_roles.at(arguments.front())();
       return exit_code::pass;

@@ -28,7 +28,7 @@ const Option* find_setting(std::string_view name) {
 std::vector<Option> own_settings(std::initializer_list<std::string_view> more) {
   std::vector<Option> options;
   for (const std::string_view name :
-       {"results_dir", "timeout", "driver_timeout", "seed", "inject", "policy", "strict"})
+       {"results_dir", "timeout", "driver_timeout", "seed", "inject", "policy", "strict", "brief"})
     options.push_back(*find_setting(name));
   for (const std::string_view name : more) options.push_back(*find_setting(name));
   return options;

@@ -61,8 +61,16 @@ void test_rises(const RateLimit& limit, std::span<const Rise> rises, Findings& f
   if (limit.some == nullptr ||
       (is_over && severity_of(policy, *limit.too_many) >= severity_of(policy, *limit.some)))
     return;
-  for (const Rise& rise : rises)
-    test_count(*limit.some, rise.count, limit.what, rise.place, findings);
+  double before_run = 0;
+  for (const Rise& rise : rises) {
+    if (rise.place.check.empty()) {
+      test_count(*limit.some, rise.count, limit.what, rise.place, findings);
+    } else {
+      before_run += rise.count;
+    }
+  }
+  if (before_run > 0)
+    test_count(*limit.some, before_run, limit.what, rises.front().place, findings);
 }
 
 std::vector<std::vector<Rise>> rises_of_devices(const Node& node, const std::string& counter) {
@@ -72,6 +80,10 @@ std::vector<std::vector<Rise>> rises_of_devices(const Node& node, const std::str
       by_device[readings.device].push_back(
           {readings.place, readings.until, readings.length, count});
   }
+  for (const NodeDevice& device : node.devices()) {
+    for (Rise& rise : past_rises(node, device.place.subject.uuid, counter, device.place))
+      by_device[&device].push_back(std::move(rise));
+  }
   std::vector<std::vector<Rise>> all;
   for (auto& [device, rises] : by_device) {
     std::ranges::stable_sort(rises, {}, &Rise::until);
@@ -80,9 +92,22 @@ std::vector<std::vector<Rise>> rises_of_devices(const Node& node, const std::str
   return all;
 }
 
+std::vector<Rise> past_rises(const Node& node, const std::string& name, const std::string& counter,
+                             const Place& place) {
+  std::vector<Rise> rises;
+  const std::optional<LookBack>& past = node.plan().look_back;
+  if (!past) return rises;
+  for (const PastErrors& errors : past->errors) {
+    if (const auto rise = errors.counts.find(counter);
+        errors.part == name && rise != errors.counts.end())
+      rises.push_back({place.before_load("counters"), -errors.ago, errors.length, rise->second});
+  }
+  return rises;
+}
+
 std::vector<Rise> rises_of_part(const Node& node, const std::string& name,
                                 const std::string& counter, const Place& place) {
-  std::vector<Rise> rises;
+  std::vector<Rise> rises = past_rises(node, name, counter, place);
   for (const HostWindow& window : node.evidence().host_windows) {
     for (const HostPart& part : window.parts) {
       if (const auto rise = part.errors.find(counter);

@@ -44,10 +44,14 @@ double most_within(std::span<const Rise> rises, Seconds period);
 /// `rises` are one part's, in the order of time.
 void test_rises(const RateLimit& limit, std::span<const Rise> rises, Findings& findings);
 
-/// One list for each device whose sensors show that the counter rose.
+/// One list for each device whose counter rose, during the run or at earlier health checks.
 std::vector<std::vector<Rise>> rises_of_devices(const Node& node, const std::string& counter);
 
-/// Those of one of the host's parts.
+/// Those that earlier health checks saw. `name` is as in PastErrors.
+std::vector<Rise> past_rises(const Node& node, const std::string& name, const std::string& counter,
+                             const Place& place);
+
+/// Those of one of the host's parts, the past ones included.
 std::vector<Rise> rises_of_part(const Node& node, const std::string& name,
                                 const std::string& counter, const Place& place);
 

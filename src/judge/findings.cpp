@@ -48,6 +48,7 @@ Finding& Findings::add(const Rule& rule, const Place& place, std::string message
                                                   .message = std::move(message),
                                                   .during = place.during,
                                                   .outcome = outcome_of(rule, severity),
+                                                  .is_of_sensor = place.is_of_sensor,
                                                   .check = std::string(place.check)});
   set_remedy(finding, rule, place);
   if (place.case_id) finding.cases = {*place.case_id};

@@ -16,6 +16,8 @@ struct Place {
   std::string during{};
   /// Whether the case moves data between devices or ranks.
   bool is_on_link = false;
+  /// Whether it is a stretch of sensor readings, in which the case only happened to run.
+  bool is_of_sensor = false;
   /// Set before any load, to the name that `--waive` takes.
   std::string_view check{};
 

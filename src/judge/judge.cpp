@@ -56,7 +56,9 @@ Judgement judge_latest(const Evidence& evidence, const Policy& policy, std::size
                        std::size_t first_window) {
   const Node node(evidence, policy, std::span(evidence.records).subspan(first_record),
                   std::span(evidence.windows).subspan(first_window));
-  Judgement judgement{.results = results_of(node, apply_rules(node, policy))};
+  std::vector<Finding> found = apply_rules(node, policy);
+  Judgement judgement{.verdict = verdict_of(found), .results = results_of(node, found)};
+  judgement.findings = merged(std::move(found));
   judgement.suspects = suspects_among(judgement.results);
   return judgement;
 }

@@ -13,7 +13,7 @@ namespace hotsoak {
 Judgement judge(const Evidence& evidence, const Policy& policy);
 
 /// The same for the cases of the latest records alone, so that a run can show each as it ends.
-/// It gives only their results, and which of them are suspects.
+/// It gives no coverage and no score.
 Judgement judge_latest(const Evidence& evidence, const Policy& policy, std::size_t first_record,
                        std::size_t first_window);
 

@@ -157,6 +157,7 @@ NodeReadings& Node::add_readings(std::string_view device, const Telemetry& seen,
                                  std::optional<std::size_t> case_id, Seconds until) {
   const NodeDevice& watched = device_named(device);
   Place place = watched.place;
+  place.is_of_sensor = true;
   if (case_id && position_of(*case_id) < cases_.size()) {
     place.case_id = case_id;
     place.during = case_with(*case_id).place.during;
@@ -219,10 +220,10 @@ Place Node::place_of(const PortFacts& port) const {
   return found;
 }
 
-Place Node::place_on_bus(const std::string& pci_address) const {
+Place Node::place_on_bus(const std::string& pci_address, std::string kind) const {
   if (const NodeDevice* gpu = find_device_at(pci_address)) return gpu->place;
   const auto row = std::ranges::find(pci_devices_, pci_address, &PciFacts::pci_address);
-  const std::string kind = row == pci_devices_.end() ? "" : row->kind;
+  if (row != pci_devices_.end()) kind = row->kind;
   Place found = place(SubjectKind::node, "PCI device " + pci_address);
   if (kind == "network") found = place(SubjectKind::port, "adapter " + pci_address);
   if (kind == "storage") found = place(SubjectKind::disk, "drive " + pci_address);

@@ -84,8 +84,9 @@ class Node {
   /// The whole node, or with a name a part that is not a device.
   [[nodiscard]] Place place(SubjectKind kind = SubjectKind::node, std::string name = {}) const;
   [[nodiscard]] Place place_of(const PortFacts& port) const;
-  /// Whatever is at that address: one of the run's GPUs, an adapter, a drive or a bridge.
-  [[nodiscard]] Place place_on_bus(const std::string& pci_address) const;
+  /// Whatever is at that address: one of the run's GPUs, an adapter, a drive or a bridge. `kind` is
+  /// that of a device that has left the inventory.
+  [[nodiscard]] Place place_on_bus(const std::string& pci_address, std::string kind = {}) const;
 
  private:
   void add_devices();

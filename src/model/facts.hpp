@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,6 +24,8 @@ struct DeviceFacts {
   std::optional<double> other_processes;
   bool mig = false;
   std::optional<double> mig_instance;
+  /// Whether it is a whole GPU that MIG has divided, as a health check sees it.
+  bool has_slices = false;
   /// Whether any GPU that the driver shows has MIG on.
   bool mig_on_node = false;
   bool vgpu = false;
@@ -84,6 +87,13 @@ struct DeviceFacts {
   std::optional<double> baseline_pcie_width;
   std::optional<double> baseline_nvlinks;
 
+  /// The totals of its error counters since the driver started it, by name.
+  Fields errors;
+  /// Those that the GPU itself keeps over its whole life.
+  Fields lifetime;
+
+  /// MIG takes a GPU out of its NVLink fabric.
+  [[nodiscard]] bool is_divided() const { return mig || has_slices; }
   [[nodiscard]] bool is_on_nvswitch() const {
     return nvlink_ends.find("switch") != std::string::npos;
   }
@@ -152,6 +162,7 @@ struct HostFacts {
   double corrupted_memory_bytes = 0;
   bool virtual_machine = false;
   bool in_container = false;
+  std::string boot_id;
   /// The number and the time of the last record that was read.
   std::optional<double> kernel_log_sequence;
   double kernel_log_seconds = 0;
@@ -267,6 +278,9 @@ std::span<const std::string_view> names_of(KernelMessage::Kind any);
 
 /// One number of a group such as `errors`.
 std::optional<double> number_named(const Fields& group, std::string_view name);
+
+/// All of them.
+std::map<std::string, double> counts_in(const Fields& group);
 
 /// A value of the wrong type counts as absent.
 template <class Facts>

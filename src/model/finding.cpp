@@ -16,6 +16,12 @@ std::span<const std::string_view> names_of(Severity /*any*/) {
   return names;
 }
 
+std::span<const std::string_view> names_of(FindingStatus /*any*/) {
+  static constexpr std::array<std::string_view, 4> names{"open", "intermittent", "awaiting-retest",
+                                                         "closed"};
+  return names;
+}
+
 std::span<const std::string_view> names_of(Action /*any*/) {
   static constexpr std::array<std::string_view, 10> names{
       "none",   "watch",         "retest",      "fix-software", "reset-gpu",
@@ -86,6 +92,12 @@ std::vector<Finding> merged(std::vector<Finding> findings) {
   return kept;
 }
 
+std::string message_in_context(const Finding& finding) {
+  if (!finding.is_of_sensor || finding.during.empty()) return finding.message;
+  return fmt::format("{} (seen during {}{})", finding.message, finding.during,
+                     finding.count > 1 ? " and " + counted(finding.count - 1, "more case") : "");
+}
+
 std::string describe(const Finding& finding) {
   std::string lead = name_of(finding.subject);
   const auto add = [&](std::string_view separator, std::string_view text) {
@@ -93,10 +105,15 @@ std::string describe(const Finding& finding) {
   };
   const bool names_outcome = finding.outcome != Outcome::passed && !finding.during.empty();
   if (names_outcome) add(" ", name_of(finding.outcome));
-  add(names_outcome || finding.subject.kind == SubjectKind::link ? ": " : " ", finding.during);
-  add(": ", finding.message);
-  if (finding.count > 1) lead += fmt::format(" (and {})", counted(finding.count - 1, "more case"));
-  return fmt::format("{} [{}]", lead, finding.code);
+  if (!finding.is_of_sensor)
+    add(names_outcome || finding.subject.kind == SubjectKind::link ? ": " : " ", finding.during);
+  add(": ", message_in_context(finding));
+  if (finding.count > 1 && !finding.is_of_sensor)
+    lead += fmt::format(" (and {})", counted(finding.count - 1, "more case"));
+  constexpr std::array since{"", "; intermittent: it passed later, and no repair is recorded",
+                             "; repaired, and not yet retested", "; closed"};
+  return fmt::format("{}{} [{}]", lead, since.at(static_cast<std::size_t>(finding.status)),
+                     finding.code);
 }
 
 }  // namespace hotsoak

@@ -30,6 +30,17 @@ enum class Action : std::uint8_t {
 
 enum class SubjectKind : std::uint8_t { node, gpu, cpu, memory, disk, port, link };
 
+/// What a report's later runs and repairs make of a finding.
+enum class FindingStatus : std::uint8_t {
+  open,
+  /// A later run did not show it, and nothing was repaired.
+  intermittent,
+  /// The part was repaired or replaced, and what failed has not passed since.
+  awaiting_retest,
+  closed
+};
+
+std::span<const std::string_view> names_of(FindingStatus any);
 std::span<const std::string_view> names_of(Severity any);
 std::span<const std::string_view> names_of(Action any);
 std::span<const std::string_view> names_of(SubjectKind any);
@@ -84,6 +95,10 @@ struct Finding {
   std::vector<std::size_t> cases{};
   /// In how many cases it was found.
   std::size_t count = 1;
+  /// In a report: the run that found it, when that started, and what has happened since.
+  std::string run_id{};
+  std::string time{};
+  FindingStatus status = FindingStatus::open;
 
   // The rest is not stored.
 
@@ -93,6 +108,8 @@ struct Finding {
   double rank = 1;
   /// Whether its code stands for many things, so that only equal messages are merged.
   bool is_told_by_message = false;
+  /// Whether a sensor showed it, so that `during` is only what was running at the time.
+  bool is_of_sensor = false;
   /// Set if it was found before any load. It is the name that `--waive` takes.
   std::string check{};
 };
@@ -106,6 +123,9 @@ bool is_worse(const Finding& one, const Finding& other);
 
 /// One finding for each code, severity and subject, the worst first.
 std::vector<Finding> merged(std::vector<Finding> findings);
+
+/// Its message, and for a sensor's finding the case that was running.
+std::string message_in_context(const Finding& finding);
 
 /// One line that names the part, the case, the problem and the code.
 std::string describe(const Finding& finding);

@@ -8,14 +8,6 @@
 namespace hotsoak {
 namespace {
 
-std::map<std::string, double> counts_in(const Fields& errors) {
-  std::map<std::string, double> counts;
-  for (const auto& [name, value] : errors) {
-    counts[name] = number_named(errors, name).value_or(0);
-  }
-  return counts;
-}
-
 bool is_uneventful(const HostWindow& window) {
   return window.parts.empty() && window.logged_gpu_errors.empty() &&
          window.logged_host_errors.empty();

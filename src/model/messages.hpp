@@ -31,6 +31,8 @@ struct Heartbeat {
   Seconds allowance{};
   /// Whether a silence now would be others' doing, and say nothing of this node.
   bool waits_for_others = false;
+  /// Whether its libraries are loaded and its data is on the device, so that only launches remain.
+  bool is_set_up = false;
   /// How the work stands, for people: `loss 2.303, 512 samples/s, 1.2GB`. Most work says nothing.
   std::string status{};
 };
@@ -59,7 +61,12 @@ struct Watch {
   Inventory host{};
   /// The PCI addresses of GPUs that the driver did not list.
   std::vector<std::string> unlisted{};
+  /// For a health check: the file that stands while the GPU driver owes an answer.
+  std::string silence_file{};
 };
+
+/// From a health check's probe: it will go on waiting for the driver after its parent has gone.
+struct StaysBehind {};
 
 /// The inventory's changing tables, read again.
 struct HostReading {
@@ -93,7 +100,7 @@ struct Note {
 
 using Message =
     std::variant<Assign, Go, Finish, Heartbeat, Ready, Sample, Partial, Result, DriverReport, Watch,
-                 Poll, Reading, GpuFacts, LostGpus, GpuFiles, HostReading, Note>;
+                 Poll, Reading, GpuFacts, LostGpus, GpuFiles, HostReading, Note, StaysBehind>;
 
 std::string encode(const Message& message);
 Message decode(std::string_view line);

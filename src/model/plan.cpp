@@ -12,9 +12,9 @@ std::span<const std::string_view> names_of(Fault::Cause /*any*/) {
 }
 
 std::span<const std::string_view> names_of(Notice::Kind /*any*/) {
-  static constexpr std::array<std::string_view, 9> names{
+  static constexpr std::array<std::string_view, 10> names{
       "no_device",     "test_skipped", "baseline_unmatched", "baseline_partial", "table_unfit",
-      "unstarted_gpu", "lost_gpu",     "broken_driver",      "broken_fabric"};
+      "unstarted_gpu", "lost_gpu",     "broken_driver",      "broken_fabric",    "silent_driver"};
   return names;
 }
 
@@ -34,6 +34,11 @@ DeviceId DeviceInfo::id() const {
 
 std::string DeviceInfo::name_of_sibling(std::string_view number) const {
   return device_name_of(is_numbered_gpu(name) ? kind_named(name) : DeviceKind::cuda, number);
+}
+
+std::optional<UtcTime> Plan::start_time() const {
+  const std::optional<UtcTime> whole = parse_utc(started);
+  return whole ? std::optional(*whole + started_fraction) : std::nullopt;
 }
 
 const DeviceInfo* Plan::find_device(std::string_view name) const {

@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "base/fields.hpp"
+#include "base/utc.hpp"
 #include "model/device_id.hpp"
 #include "model/facts.hpp"
+#include "model/look_back.hpp"
 #include "model/outcome.hpp"
 #include "model/policy.hpp"
 #include "model/reference.hpp"
@@ -204,7 +206,9 @@ struct Notice {
     lost_gpu,
     /// No GPU can be used, and the node's driver or its fabric is the cause.
     broken_driver,
-    broken_fabric
+    broken_fabric,
+    /// The driver, or one GPU, did not answer a health check in time.
+    silent_driver
   };
 
   Kind kind = Kind::no_device;
@@ -226,6 +230,8 @@ struct Plan {
   std::string host{};
   /// UTC, ISO 8601.
   std::string started{};
+  /// The part of a second that `started` leaves out. It orders runs and repairs within a second.
+  Seconds started_fraction{};
   std::string command{};
   /// The options that apply to the whole run.
   Fields settings{};
@@ -241,6 +247,13 @@ struct Plan {
   std::optional<double> price_per_hour{};
   /// On a rank other than 0: after its own cases, it takes part in those of rank 0 that span ranks.
   bool serves_rank_zero = false;
+  /// Set if the run includes a health check of the whole node.
+  std::optional<LookBack> look_back{};
+
+  /// Whether it is a health check alone, which has no cases by design.
+  [[nodiscard]] bool is_health_check() const { return look_back && cases.empty(); }
+  /// Nothing if `started` is not a time.
+  [[nodiscard]] std::optional<UtcTime> start_time() const;
 
   /// Null for what is no device of the Plan's, such as a port.
   [[nodiscard]] const DeviceInfo* find_device(std::string_view name) const;

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 
+#include "base/ascii.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "model/device_id.hpp"
+#include "plan/assumed_gpus.hpp"
 #include "plan/settings.hpp"
 #include "platform/limits.hpp"
 #include "sensors/cpu/host.hpp"
@@ -25,22 +27,29 @@ bool is_uuid(std::string_view name) {
   return name.size() > 4 && (name.starts_with("gpu-") || name.starts_with("mig-"));
 }
 
+bool may_be_serial(std::string_view name) {
+  return name.size() >= 6 && name.find(':') == std::string_view::npos &&
+         std::ranges::any_of(name, is_digit);
+}
+
 /// In lower case. A bare number is that GPU, whoever made it.
 std::string device_name(const std::string& word, std::string_view flag) {
   std::string name = lower_case(word);
   if (name == "cuda" || name == "rocm") return "gpu";
-  if (name == "cpu" || name == "gpu" || name == "mps" || is_uuid(name)) return name;
+  if (name == "cpu" || name == "gpu" || name == "mps" || is_uuid(name) || may_be_serial(name))
+    return name;
   const std::size_t maker = is_numbered_gpu(name) ? 5 : 0;
   if (const std::string number = name.substr(maker); is_number(number))
     return name.substr(0, maker) + std::to_string(std::stoi(number));
-  throw InputError(
-      fmt::format("{}: '{}' names no device; give cpu, gpu, cuda:0, rocm:0 or a UUID", flag, word));
+  throw InputError(fmt::format(
+      "{}: '{}' names no device; give cpu, gpu, cuda:0, rocm:0, a serial or a UUID", flag, word));
 }
 
 bool is_numbered(const DeviceInfo& gpu) { return is_numbered_gpu(gpu.name); }
 
 bool answers_to(const DeviceInfo& gpu, const std::string& name) {
   return name == "gpu" || name == gpu.name || (is_numbered(gpu) && name == gpu.name.substr(5)) ||
+         (may_be_serial(name) && name == lower_case(gpu.id().serial)) ||
          (is_uuid(name) && lower_case(gpu.identity.text_or_empty("uuid")).starts_with(name));
 }
 
@@ -50,14 +59,18 @@ std::vector<DeviceInfo> named_gpus(const GpuInventory& inventory,
   for (const std::string& name : names) {
     const auto matches = std::ranges::count_if(
         inventory.granted, [&](const DeviceInfo& gpu) { return answers_to(gpu, name); });
-    if (matches > 1 && name != "gpu")
+    // The GPUs of one module share its serial.
+    if (matches > 1 && is_uuid(name))
       throw InputError(
           fmt::format("--device: '{}' fits several GPUs; give more of the UUID", name));
     if (matches > 0) continue;
     const DeviceKind kind = inventory.kind();
     std::vector<std::string> present;
     present.reserve(inventory.granted.size());
-    for (const DeviceInfo& gpu : inventory.granted) present.push_back(gpu.name);
+    for (const DeviceInfo& gpu : inventory.granted) {
+      const std::string serial = may_be_serial(name) && !is_uuid(name) ? gpu.id().serial : "";
+      present.push_back(serial.empty() ? gpu.name : fmt::format("{} ({})", gpu.name, serial));
+    }
     throw Unavailable(
         fmt::format("there is no {} here\n1. Choose among {}.\n2. If it should be there, check "
                     "{} and run 'hotsoak doctor'.",
@@ -233,14 +246,15 @@ Selection select_gpus(const Fields& settings, const GpuInventory& inventory,
 
 }  // namespace
 
+DeviceInfo host_cpu() { return describe_cpu(Topology(), SystemFiles(), std::nullopt); }
+
 Selection select_devices(const Request& request, const std::function<GpuInventory()>& find_gpus) {
   const Fields settings = settings_of(request);
   const bool by_default = !settings.has("device");
   std::vector<std::string> names;
   for (const std::string& word : split(by_default ? "gpu" : settings.text("device"), ','))
     names.push_back(device_name(word, "--device"));
-  bool takes_cpu =
-      std::erase(names, "cpu") > 0 || (by_default && request.command == Command::check);
+  bool takes_cpu = std::erase(names, "cpu") > 0 || (by_default && request.command != Command::run);
 
   const auto runs_on = [&](RunsOn place) {
     return static_cast<std::size_t>(std::ranges::count_if(
@@ -248,8 +262,8 @@ Selection select_devices(const Request& request, const std::function<GpuInventor
         [&](const Entry& entry) { return entry.workload->runs_on == place; }));
   };
   const bool needs_cpu = by_default && runs_on(RunsOn::each_device) < request.suite.entries.size();
-  if (by_default && runs_on(RunsOn::host) == request.suite.entries.size() &&
-      !settings.has("expect_gpus"))
+  if (by_default && request.command != Command::health &&
+      runs_on(RunsOn::host) == request.suite.entries.size() && !settings.has("expect_gpus"))
     names.clear();
   if (names.empty() && settings.has("expect_gpus"))
     throw InputError("--expect-gpus needs GPUs among the devices; drop it or --device");
@@ -260,7 +274,16 @@ Selection select_devices(const Request& request, const std::function<GpuInventor
                               std::ranges::any_of(request.suite.entries, [](const Entry& entry) {
                                 return !entry.workload->backend.empty();
                               });
-    selection = select_gpus(settings, find_gpus(), names, !by_default || runs_a_model);
+    const bool is_needed = !by_default || runs_a_model;
+    GpuInventory gpus = find_gpus();
+    const bool assumes = settings.flag("dry_run") && gpus.problem && !gpus.hardware.has_any() &&
+                         (is_needed || settings.has("expect_gpus"));
+    selection =
+        select_gpus(settings, assumes ? assumed_gpus(settings, names) : gpus, names, is_needed);
+    if (assumes)
+      selection.notes.emplace_back(
+          "this machine has no GPU, so the plan is for assumed ones; sizes and cases can differ on "
+          "the real ones");
     takes_cpu |= selection.devices.empty();
   }
 

@@ -37,6 +37,9 @@ class NoUsableGpu : public Unavailable {
   std::shared_ptr<const std::vector<Notice>> notices_;
 };
 
+/// The CPU, with a thread for each core that this process was granted.
+DeviceInfo host_cpu();
+
 /// Finds the devices that a request means. Throws InputError for a name that means nothing, and
 /// Unavailable where a GPU is meant and cannot be had: a CPU never stands in for one.
 Selection select_devices(const Request& request);

@@ -61,7 +61,9 @@ void add_missing(GpuInventory& inventory, const char* variable, std::string_view
 
 /// The variable that chooses this process's GPUs, if one is set. Of AMD's, each of the first two
 /// chooses among those that the last leaves.
-const char* choosing_variable(DeviceKind kind) {
+const char* choosing_variable(const GpuInventory& inventory) {
+  if (inventory.is_of_whole_node) return nullptr;
+  const DeviceKind kind = inventory.kind();
   for (const char* name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
     const bool applies = kind == DeviceKind::rocm || name == traits_of(kind).visible_devices;
     if (applies && environment_variable(name)) return name;
@@ -73,7 +75,7 @@ const char* choosing_variable(DeviceKind kind) {
 bool owns_unlisted_gpus(const GpuInventory& inventory) {
   const auto listed = static_cast<std::size_t>(std::ranges::count_if(
       inventory.granted, [](const DeviceInfo& gpu) { return is_numbered_gpu(gpu.name); }));
-  if (const char* variable = choosing_variable(inventory.kind()))
+  if (const char* variable = choosing_variable(inventory))
     return listed < visible_entries(environment_variable(variable));
   return !inventory.hardware.in_container ||
          environment_variable("NVIDIA_VISIBLE_DEVICES") == "all";
@@ -118,11 +120,16 @@ void identify_lost(GpuInventory& inventory) {
 }
 
 void add_absent(GpuInventory& inventory, const message::GpuFiles& files) {
-  if (!files.denied && owns_unlisted_gpus(inventory))
-    inventory.absent = absent_gpus(inventory, files.unlisted);
+  const bool owns_all = !files.denied && owns_unlisted_gpus(inventory);
+  if (owns_all) inventory.absent = absent_gpus(inventory, files.unlisted);
+  for (const std::string& address : inventory.hardware.nvidia_gpus_but(inventory.granted)) {
+    const auto file = files.unlisted.find(address);
+    if (!owns_all || (file != files.unlisted.end() && file->second == FileAccess::denied))
+      inventory.out_of_reach.insert(address);
+  }
   identify_lost(inventory);
   const DeviceKind kind = inventory.kind();
-  if (const char* variable = choosing_variable(kind))
+  if (const char* variable = choosing_variable(inventory))
     add_missing(inventory, variable, kind == DeviceKind::rocm ? "ROCm" : "CUDA",
                 kind == DeviceKind::rocm ? "rocminfo" : "nvidia-smi");
 }
@@ -141,13 +148,24 @@ void list_the_rest(GpuInventory& inventory) {
     if (!addresses.empty())
       inventory.ignored.push_back(fmt::format("{}: {}", what, fmt::join(addresses, ", ")));
   };
-  list(PciGpu::Kind::nvidia, "GPUs on the bus that CUDA does not offer this process");
+  list(PciGpu::Kind::nvidia, fmt::format("GPUs on the bus that {} does not offer this process",
+                                         inventory.is_of_whole_node ? "the driver" : "CUDA"));
   list(PciGpu::Kind::amd_accelerator,
        inventory.hardware.has_nvidia() ? "AMD GPUs, which one run cannot test beside NVIDIA's"
                                        : "GPUs on the bus that ROCm does not offer this process");
   list(PciGpu::Kind::other_maker, "GPUs of a maker that hotsoak cannot test");
   list(PciGpu::Kind::passed_through, "GPUs that are kept for virtual machines");
   list(PciGpu::Kind::display, "display adapters");
+}
+
+void account_for_the_rest(GpuInventory& inventory, const message::GpuFiles& files) {
+  add_absent(inventory, files);
+  list_the_rest(inventory);
+  const auto is_unsupported = [](const DeviceInfo& gpu) {
+    return gpu.fault && gpu.fault->outcome == Outcome::unsupported;
+  };
+  if (std::ranges::all_of(inventory.granted, is_unsupported))
+    inventory.problem = diagnose_gpus(inventory.hardware, inventory.report, files.denied);
 }
 
 }  // namespace
@@ -167,7 +185,8 @@ GpuInventory take_gpu_inventory(const Fields& settings) {
   GpuHardware& hardware = inventory.hardware;
   message::GpuFiles files;
   const auto survey_by = [&](const std::string& backend) {
-    GpuSurvey survey = survey_gpus(backend, hardware, settings.duration("driver_timeout"));
+    GpuSurvey survey =
+        survey_gpus(backend, hardware, settings.duration("driver_timeout"), Deadline(settings));
     files = survey.files;
     inventory.driver_keeper = survey.keeper;
     inventory.report = survey.report;
@@ -186,13 +205,19 @@ GpuInventory take_gpu_inventory(const Fields& settings) {
   } else if (hardware.may_use_kfd || hardware.has_metal) {
     survey_by("torch");
   }
-  add_absent(inventory, files);
-  list_the_rest(inventory);
-  const auto is_unsupported = [](const DeviceInfo& gpu) {
-    return gpu.fault && gpu.fault->outcome == Outcome::unsupported;
-  };
-  if (std::ranges::all_of(inventory.granted, is_unsupported))
-    inventory.problem = diagnose_gpus(hardware, inventory.report, files.denied);
+  account_for_the_rest(inventory, files);
+  return inventory;
+}
+
+GpuInventory gpus_of_node(const GpuSurvey& survey) {
+  GpuInventory inventory{.hardware = find_gpu_hardware(SystemFiles()),
+                         .report = survey.report,
+                         .granted = survey.report.gpus,
+                         .driver_keeper = survey.keeper,
+                         .is_of_whole_node = true};
+  inventory.hardware.visible_devices = inventory.hardware.amd_visibility = std::nullopt;
+  add_lost(inventory, survey.lost);
+  account_for_the_rest(inventory, survey.files);
   return inventory;
 }
 

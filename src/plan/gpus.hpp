@@ -3,8 +3,10 @@
 #include "model/gpu_survey.hpp"
 #include "platform/process.hpp"
 #include "sensors/gpu_hardware.hpp"
+#include "sensors/survey.hpp"
 
 #include <memory>
+#include <set>
 
 namespace hotsoak {
 
@@ -21,6 +23,10 @@ struct GpuInventory {
   /// Why no GPU can be tested, with the steps to mend it.
   std::optional<Notice> problem{};
   std::shared_ptr<ChildProcess> driver_keeper{};
+  /// Whether it was taken without CUDA or ROCm, so that no variable has hidden a GPU.
+  bool is_of_whole_node = false;
+  /// The addresses of GPUs on the bus that a container or a control group keeps from this process.
+  std::set<std::string> out_of_reach{};
 
   /// Whose GPUs a run tests on this node.
   [[nodiscard]] DeviceKind kind() const;
@@ -30,5 +36,8 @@ struct GpuInventory {
 
 /// `settings` are a run's.
 GpuInventory take_gpu_inventory(const Fields& settings);
+
+/// The same from a health check's survey.
+GpuInventory gpus_of_node(const GpuSurvey& survey);
 
 }  // namespace hotsoak

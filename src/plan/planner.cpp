@@ -1,6 +1,5 @@
 #include "plan/planner.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -167,9 +166,11 @@ Plan plan_without_cases(const Request& request, const std::string& problem) {
 }
 
 Plan start_plan(const Request& request) {
+  const UtcTime now = utc_now();
   Plan plan{.run_id = fmt::format("{:08x}", std::random_device()()),
             .host = node_name(),
-            .started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
+            .started = utc_text(now),
+            .started_fraction = fraction_of(now),
             .command = request.command_line,
             .settings = settings_of(request),
             .policy = policy_of(request)};

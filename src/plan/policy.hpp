@@ -10,8 +10,8 @@
 namespace hotsoak {
 
 /// The checks that `--waive` can name.
-inline constexpr std::array<std::string_view, 7> waivable_checks{
-    "remap", "ecc", "pci", "reset", "kernel-log", "fabric", "ports"};
+inline constexpr std::array<std::string_view, 8> waivable_checks{
+    "remap", "ecc", "pci", "reset", "kernel-log", "fabric", "ports", "counters"};
 
 /// What `--policy` and `--strict` ask for. Throws InputError with the file and the line.
 Policy site_policy(const Fields& settings);

@@ -30,6 +30,10 @@ struct Entry {
   GivenOptions options{};
   /// The entry's file and line, ending in `: `, for messages. Empty on the command line.
   std::string origin{};
+  /// The one device that it runs on. Empty for all.
+  std::string device{};
+  /// Whether its cases start together with those of the entry before it.
+  bool shares_step = false;
 };
 
 /// What a file asks for.
@@ -38,7 +42,7 @@ struct Suite {
   std::vector<Entry> entries;
 };
 
-enum class Command : std::uint8_t { check, run };
+enum class Command : std::uint8_t { check, run, health };
 
 /// What was asked for, before anything is known of the machine.
 struct Request {

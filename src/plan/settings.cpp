@@ -80,7 +80,7 @@ std::span<const Option> case_settings() {
 
 std::span<const Option> run_settings() {
   static const std::vector<Option> table{
-      text("device", "LIST", "cpu, gpu (all of them), cuda:0,cuda:2 or UUIDs"),
+      text("device", "LIST", "cpu, gpu (all of them), cuda:0,cuda:2, serials or UUIDs"),
       {.name = "backend",
        .kind = OptionKind::choice,
        .help = "Whose kernels run",
@@ -111,6 +111,7 @@ std::span<const Option> run_settings() {
       duration("driver_timeout", "Longest wait for the GPU driver to start", 0.5, {"3m"}),
       text("waive", "LIST",
            "Only warn of these before the load: remap, ecc, reset, kernel-log, fabric, pci, ports, "
+           "counters, "
            "a port such as mlx5_2:1, or a PCI address"),
       text("baseline", "FILE", "Judge speed against this file, in place of the built-in table"),
       {.name = "price_per_hour",
@@ -123,6 +124,10 @@ std::span<const Option> run_settings() {
                "Fill this time, by scaling the cases that have a duration; where a suite sets it, "
                "--duration does",
                1),
+      duration("deadline", "Stop and give a verdict within this time, whatever hangs", 3),
+      flag("with_health",
+           "Include a health check of the whole node, and spare the CPU of a GPU node"),
+      text("state", "DIR", "Folder in which health checks remember counters and parts"),
       text("cpu_gpu_map", "MAP",
            "CPUs for each GPU's worker: 0:0-15,1:16-31 (default: those near it)"),
       flag("no_cpu_affinity", "Let GPUs' workers run on any CPU"),
@@ -148,7 +153,9 @@ std::span<const Option> run_settings() {
       flag("syslog_dmesg", "With --syslog, copy those lines to the kernel's log"),
       text("results_dir", "DIR", "Folder for the journal", {"hotsoak-results"}),
       text("log_file", "FILE", "Append progress and the table to this file too"),
-      flag("verbose", "Log a line for each sample"),
+      flag("verbose", "Show a row for each case, and log a line for each sample"),
+      flag("quiet", "Print only the verdict and what to do"),
+      flag("brief", "Print one line: the verdict, the worst code, its part and its action"),
       flag("dry_run", "Show the cases and run nothing")};
   return table;
 }

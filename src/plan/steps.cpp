@@ -113,6 +113,7 @@ class StepMaker {
   enum class Round : std::uint8_t { gpus, cpu, together };
 
   [[nodiscard]] bool takes(const Entry& entry, Round round, const DeviceInfo& device) const {
+    if (!entry.device.empty() && entry.device != device.name) return false;
     const RunsOn runs_on = entry.workload->runs_on;
     const std::string only =
         resolve_settings(entry_settings(), std::array{&entry.options}).text_or_empty("only");
@@ -126,6 +127,7 @@ class StepMaker {
 
   void add_entry(const Entry& entry, Round round) {
     const Workload& workload = *entry.workload;
+    if (!entry.shares_step) first_step_ = steps_.size();
     const Case pattern = scaled(case_template(*request_, entry));
     GivenOptions given = request_->flags;
     given.insert(entry.options.begin(), entry.options.end());
@@ -133,7 +135,6 @@ class StepMaker {
     if (fills_memory(*request_, entry)) ask_for_free_memory(workload, given);
 
     const bool is_beyond_one_gpu = workload.group == "links" || workload.runs_on == RunsOn::host;
-    const std::size_t first_step = steps_.size();
     for (const DeviceInfo& device : plan_->devices) {
       // A faulty GPU skips link and host cases if it has other cases, which report the fault.
       if (!takes(entry, round, device) ||
@@ -142,11 +143,11 @@ class StepMaker {
       std::vector<Variant> variants =
           expand(entry, given, with_common_free_memory(device, plan_->devices));
       take_turns_if_exclusive(request_->command, workload, device, variants);
-      steps_.resize(std::max(steps_.size(), first_step + variants.size()));
+      steps_.resize(std::max(steps_.size(), first_step_ + variants.size()));
       require_few_enough(static_cast<double>(steps_.size()));
       for (std::size_t i = 0; i < variants.size(); ++i) {
         if (is_left_out(workload, variants[i].params, device)) continue;
-        Step& step = steps_[first_step + i];
+        Step& step = steps_[first_step_ + i];
         Case& planned = step.emplace_back(pattern);
         planned.delay = static_cast<double>(step.size() - 1) * plan_->settings.duration("stagger");
         planned.workload = workload.name;
@@ -160,7 +161,7 @@ class StepMaker {
         if (device.fault && device.memory == Bytes{}) planned.label = variants[i].label;
       }
     }
-    separate_lone_cases(first_step);
+    separate_lone_cases();
   }
 
   [[nodiscard]] bool has_other_cases(const DeviceInfo& device) const {
@@ -171,9 +172,9 @@ class StepMaker {
 
   /// Gives each case that must run alone a step of its own. They are sorted by device, so that each
   /// device's worker is reused.
-  void separate_lone_cases(std::size_t first_step) {
+  void separate_lone_cases() {
     std::vector<Case> lone;
-    for (Step& step : std::span(steps_).subspan(first_step)) {
+    for (Step& step : std::span(steps_).subspan(first_step_)) {
       const auto moved = std::ranges::stable_partition(step, [](const Case& planned) {
         return !planned.data_path || !planned.data_path->alone;
       });
@@ -247,6 +248,8 @@ class StepMaker {
   const Selection* selection_;
   Plan* plan_;
   std::vector<Step> steps_;
+  /// Where the steps of the current entry begin.
+  std::size_t first_step_ = 0;
 };
 
 }  // namespace

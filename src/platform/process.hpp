@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "platform/channel.hpp"
+#include "platform/deadline.hpp"
 
 namespace hotsoak {
 
@@ -29,10 +30,11 @@ struct ExitStatus {
 /// A child with a channel to it. It dies with this object, and with this process however that ends.
 /// All that it prints goes to `output`: by default standard error, so that a library's chatter
 /// cannot enter the results. When memory runs out, the kernel kills it before any other process.
+/// Once killed, it is not waited for beyond `gone_by`.
 class ChildProcess {
  public:
   ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments,
-               int output = 2);
+               Deadline gone_by = {}, int output = 2);
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;
   ChildProcess(ChildProcess&&) = delete;
@@ -45,6 +47,11 @@ class ChildProcess {
   /// Closes its channel, which tells it to end, and waits for that.
   void ask_to_end(Seconds patience);
 
+  /// Kills it without waiting, so that several can end at once.
+  void stop();
+  /// Lets this object end without killing it or waiting for it.
+  void leave_behind() { status_ = status_.value_or(ExitStatus{}); }
+
   /// Waits up to `patience` for it to end. Returns nothing if it is still running.
   std::optional<ExitStatus> wait(Seconds patience);
   /// How it ended, once it has been killed or its channel has closed.
@@ -54,9 +61,14 @@ class ChildProcess {
   [[nodiscard]] ExitStatus death_by(int signal) const;
 
   std::uint64_t earlier_memory_kills_;
+  Deadline gone_by_;
   Channel channel_{Descriptor()};
   pid_t pid_ = -1;
   std::optional<ExitStatus> status_;
 };
+
+/// In a child: leaves its parent's session, and closes what it inherited but its channel, so that
+/// nothing waits for it.
+void outlive_parent();
 
 }  // namespace hotsoak

@@ -69,6 +69,16 @@ std::size_t GpuHardware::count(PciGpu::Kind kind) const {
   return static_cast<std::size_t>(std::ranges::count(on_bus, kind, &PciGpu::kind));
 }
 
+std::vector<std::string> GpuHardware::nvidia_gpus_but(std::span<const DeviceInfo> listed) const {
+  std::vector<std::string> addresses;
+  for (const PciGpu& card : on_bus) {
+    const auto is_it = [&](const DeviceInfo& gpu) { return gpu.id().pci_address == card.address; };
+    if (card.kind == PciGpu::Kind::nvidia && std::ranges::none_of(listed, is_it))
+      addresses.push_back(card.address);
+  }
+  return addresses;
+}
+
 bool is_in_container(const SystemFiles& files) {
   return files.exists("/.dockerenv") || files.exists("/run/.containerenv") ||
          files.exists("/.singularity.d") || files.exists("/var/run/secrets/kubernetes.io") ||

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/units.hpp"
+#include "model/plan.hpp"
 #include "platform/system_files.hpp"
 
 namespace hotsoak {
@@ -42,6 +43,8 @@ struct GpuHardware {
   bool has_metal = false;
 
   [[nodiscard]] std::size_t count(PciGpu::Kind kind) const;
+  /// The addresses of NVIDIA's GPUs on the bus that are not among `listed`.
+  [[nodiscard]] std::vector<std::string> nvidia_gpus_but(std::span<const DeviceInfo> listed) const;
   [[nodiscard]] bool has_nvidia() const {
     return count(PciGpu::Kind::nvidia) > 0 ||
            (has_device_files && count(PciGpu::Kind::passed_through) == 0);

@@ -47,6 +47,7 @@ void put_machine(Fields& facts, const SystemFiles& files) {
   facts.merge({{"kernel", std::data(names.release)}, {"architecture", std::data(names.machine)}});
   facts.set("virtual_machine", is_virtual_machine(files));
   facts.set("in_container", is_in_container(files));
+  put_text(facts, "boot_id", boot_id_of(files));
   put_count(facts, "uptime_seconds", files.number("/proc/uptime"));
 }
 
@@ -230,7 +231,14 @@ Inventory take_inventory(const SystemFiles& files, const Topology& topology,
   put_cpu(inventory.facts, files, topology);
   put_load(inventory.facts, files);
   put_memory(inventory.facts, files);
+  list_gpus_in(inventory, devices);
+  KernelLog(files).read_into(inventory);
+  return inventory;
+}
+
+void list_gpus_in(Inventory& inventory, std::span<const DeviceInfo> devices) {
   std::vector<Fields>& gpus = inventory.tables["gpus"];
+  gpus.clear();
   for (const DeviceInfo& device : devices) {
     if (!device.is_gpu()) continue;
     Fields& gpu = gpus.emplace_back(Fields{{"name", device.name}});
@@ -239,8 +247,10 @@ Inventory take_inventory(const SystemFiles& files, const Topology& topology,
     gpu.merge(device.identity);
     if (device.fault) gpu.set("fault", device.fault->reason);
   }
-  KernelLog(files).read_into(inventory);
-  return inventory;
+}
+
+std::string boot_id_of(const SystemFiles& files) {
+  return files.text("/proc/sys/kernel/random/boot_id").value_or("");
 }
 
 }  // namespace hotsoak

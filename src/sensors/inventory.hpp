@@ -14,4 +14,10 @@ namespace hotsoak {
 Inventory take_inventory(const SystemFiles& files, const Topology& topology,
                          std::span<const DeviceInfo> devices);
 
+/// Makes its table of GPUs anew.
+void list_gpus_in(Inventory& inventory, std::span<const DeviceInfo> devices);
+
+/// It changes at each boot. Empty if it cannot be read.
+std::string boot_id_of(const SystemFiles& files);
+
 }  // namespace hotsoak

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "model/gpu_survey.hpp"
 #include "model/plan.hpp"
 #include "model/telemetry.hpp"
 #include "platform/system_files.hpp"
@@ -16,6 +17,8 @@ using Sensor = std::function<Reading(bool)>;
 struct SensorModule {
   /// Facts for DeviceInfo::identity, and `free_memory_bytes`.
   Fields (*describe)(const DeviceInfo& gpu);
+  /// The GPUs that its driver shows, found without starting the compute runtime.
+  DriverReport (*list)();
   /// The vendor's own numbers of the GPUs that its driver has lost.
   std::vector<int> (*find_lost)();
   Sensor (*open)(const DeviceInfo& gpu);

@@ -13,10 +13,11 @@ namespace hotsoak {
 namespace {
 
 /// Up to `expected` messages: fewer if the child dies or the time runs out.
-std::vector<message::Message> collect(ChildProcess& child, std::size_t expected, Seconds timeout) {
+std::vector<message::Message> collect(ChildProcess& child, std::size_t expected, Seconds timeout,
+                                      Deadline deadline) {
   std::vector<message::Message> messages;
-  for (AwakeClock clock;
-       messages.size() < expected && !child.channel().closed() && clock.now() < timeout;
+  for (AwakeClock clock; messages.size() < expected && !child.channel().closed() &&
+                         clock.now() < timeout && !deadline.for_work().has_passed();
        clock.tick()) {
     if (auto heard = child.channel().try_receive()) {
       messages.push_back(std::move(*heard));
@@ -27,12 +28,14 @@ std::vector<message::Message> collect(ChildProcess& child, std::size_t expected,
   return messages;
 }
 
-DriverReport ask_driver(ChildProcess& child, const std::string& backend, Seconds timeout) {
+DriverReport ask_driver(ChildProcess& child, const std::string& backend, Seconds timeout,
+                        Deadline deadline) {
+  const Stopwatch waited;
   child.channel().send(message::Note{backend});
-  auto messages = collect(child, 1, timeout);
+  auto messages = collect(child, 1, timeout, deadline);
   const bool has_loaded = !messages.empty();
   if (has_loaded && std::holds_alternative<message::Heartbeat>(messages.front()))
-    messages = collect(child, 1, timeout);
+    messages = collect(child, 1, timeout, deadline);
   if (!messages.empty()) return std::get<DriverReport>(messages.front());
   // A slow file system or a memory limit is not a hardware fault.
   if (child.channel().closed()) {
@@ -46,11 +49,14 @@ DriverReport ask_driver(ChildProcess& child, const std::string& backend, Seconds
             .detail = std::string(backend == "cuda" ? "CUDA's" : "LibTorch's") +
                       " libraries did not load within --driver-timeout"};
   return {.state = DriverState::hung,
-          .detail = "the GPU driver was silent for " + format_duration(timeout) +
+          .detail = "the GPU driver was silent for " +
+                    format_duration(std::min(timeout, waited.elapsed())) +
                     " while listing the GPUs"};
 }
 
-void add_facts(DeviceInfo& gpu, const Fields& facts) {
+}  // namespace
+
+void add_gpu_facts(const Fields& facts, DeviceInfo& gpu) {
   for (const auto& [key, value] : facts) {
     if (key == "free_memory_bytes") {
       gpu.free_memory = std::min(gpu.memory, Bytes{facts.count(key)});
@@ -62,41 +68,34 @@ void add_facts(DeviceInfo& gpu, const Fields& facts) {
       gpu.identity.set(key, value);
     }
   }
+  add_slot_facts(SystemFiles(), gpu.identity);
 }
-
-}  // namespace
 
 Seconds telemetry_patience(Seconds timeout) { return std::min(timeout, Seconds(30)); }
 
-GpuSurvey survey_gpus(const std::string& backend, const GpuHardware& hardware, Seconds timeout) {
-  ChildProcess lister(own_executable(), {"hotsoak", "__discover"});
-  GpuSurvey survey{.report = ask_driver(lister, backend, timeout)};
+GpuSurvey survey_gpus(const std::string& backend, const GpuHardware& hardware, Seconds timeout,
+                      Deadline deadline) {
+  ChildProcess lister(own_executable(), {"hotsoak", "__discover"}, deadline.for_processes());
+  GpuSurvey survey{.report = ask_driver(lister, backend, timeout, deadline)};
   if (survey.report.state == DriverState::hung) return survey;
   std::vector<DeviceInfo>& gpus = survey.report.gpus;
-  message::Watch question{.devices = gpus};
-  for (const PciGpu& card : hardware.on_bus) {
-    const auto is_it = [&](const DeviceInfo& gpu) { return gpu.id().pci_address == card.address; };
-    if (card.kind == PciGpu::Kind::nvidia && std::ranges::none_of(gpus, is_it))
-      question.unlisted.push_back(card.address);
-  }
+  const message::Watch question{.devices = gpus, .unlisted = hardware.nvidia_gpus_but(gpus)};
   survey.keeper = std::make_shared<ChildProcess>(own_executable(),
-                                                 std::vector<std::string>{"hotsoak", "__describe"});
+                                                 std::vector<std::string>{"hotsoak", "__describe"},
+                                                 deadline.for_processes());
   ChildProcess& child = *survey.keeper;
   child.channel().send(question);
   std::map<std::string, Fields> facts;
   for (const DeviceInfo& gpu : gpus)
     facts[gpu.name].set("telemetry_error",
                         backend == "cuda" ? "NVML does not answer" : "its sensors do not answer");
-  for (const auto& heard : collect(child, gpus.size() + 2, timeout)) {
+  for (const auto& heard : collect(child, gpus.size() + 2, timeout, deadline)) {
     if (const auto* described = std::get_if<message::GpuFacts>(&heard))
       facts[described->device] = described->facts;
     if (const auto* lost = std::get_if<message::LostGpus>(&heard)) survey.lost = lost->numbers;
     if (const auto* files = std::get_if<message::GpuFiles>(&heard)) survey.files = *files;
   }
-  for (DeviceInfo& gpu : gpus) {
-    add_facts(gpu, facts[gpu.name]);
-    add_slot_facts(SystemFiles(), gpu.identity);
-  }
+  for (DeviceInfo& gpu : gpus) add_gpu_facts(facts[gpu.name], gpu);
   // The lister has files to remove.
   lister.ask_to_end(Seconds(1));
   return survey;

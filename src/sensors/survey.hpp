@@ -21,7 +21,11 @@ struct GpuSurvey {
 };
 
 /// Asks that back end's GPU driver in child processes, each of which has `timeout` to answer.
-GpuSurvey survey_gpus(const std::string& backend, const GpuHardware& hardware, Seconds timeout);
+GpuSurvey survey_gpus(const std::string& backend, const GpuHardware& hardware, Seconds timeout,
+                      Deadline deadline);
+
+/// Gives the GPU what its management library said of it, and what its slot allows.
+void add_gpu_facts(const Fields& facts, DeviceInfo& gpu);
 
 /// The longest that anything waits for telemetry to start. Without it a run still goes on.
 Seconds telemetry_patience(Seconds timeout);

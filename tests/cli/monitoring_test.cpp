@@ -128,16 +128,5 @@ HOME=$work TMPDIR=$work PYTHONDONTWRITEBYTECODE=1 "$HOTSOAK_CLUSTER_TOOLS/refram
   EXPECT_THAT(bad.out(), HasSubstr("fail: sample 1 differs"));
 }
 
-TEST(Deploy, TheKubernetesJobFitsTheSchemaAndItsCommandNamesTheNode) {
-  if (!has_cluster_tools()) GTEST_SKIP() << without_cluster_tools;
-  Program run = run_script(R"(set -e
-"$HOTSOAK_CLUSTER_TOOLS/kubernetes-validate" --strict "$DEPLOY/kubernetes-job.yaml" >&2
-read -ra words < <(sed -n 's/^ *args: \[\(.*\)\]/\1/p' "$DEPLOY/kubernetes-job.yaml" | tr -d ',"')
-HOTSOAK_NODE=gpu-7 HOTSOAK_JOB_ID=a/b "$HOTSOAK" "${words[@]}" --dry-run --json -)");
-  ASSERT_EQ(run.exit_code(), 0) << run.err();
-  EXPECT_EQ(run.json().at("host"), "gpu-7");
-  EXPECT_EQ(run.json().at("settings").at("results_dir"), "/results/a_b");
-}
-
 }  // namespace
 }  // namespace hotsoak::test

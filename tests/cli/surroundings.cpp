@@ -40,7 +40,7 @@ fs::path own_group(const std::string& controller) {
 bool succeeds(const std::string& command) {
   const ScratchFile said;
   const auto status =
-      ChildProcess("/bin/sh", {"sh", "-c", command}, said.descriptor()).wait(Seconds(120));
+      ChildProcess("/bin/sh", {"sh", "-c", command}, {}, said.descriptor()).wait(Seconds(120));
   return status && status->signal == 0 && status->code == 0;
 }
 

@@ -14,11 +14,6 @@ namespace {
 
 constexpr std::size_t granule = 65536;
 
-bool can_reach(const Gpu& one, const Gpu& other) {
-  return &one != &other && !one.has("no-peer") && !other.has("no-peer") &&
-         !one.has("confidential") && !other.has("confidential");
-}
-
 SharedFile& file_of(CUmemGenericAllocationHandle handle) {
   return *std::bit_cast<SharedFile*>(handle);
 }

@@ -68,7 +68,7 @@ add_gpus() {
     fi
     ! has init-failed $gpu || log "$root/dev/kmsg" 5 "NVRM: GPU $address: RmInitAdapter failed! (0x62:0x40:2028)"
     ! has fell-off $gpu || log "$root/dev/kmsg" 5 "NVRM: GPU at PCI:${address%.0}: GPU-a00${gpu}0000" \
-      "NVRM: GPU Board Serial Number: SIM000$gpu" "$xid: 79, GPU has fallen off the bus."
+      "NVRM: GPU Board Serial Number: $(printf SIM%02d%02d "${GPUSIM_NODE:-0}" $gpu)" "$xid: 79, GPU has fallen off the bus."
     if has logged-xid $gpu || has cured-xid $gpu; then log "$root/dev/kmsg" 5 "$xid: 119, Timeout waiting for RPC from GSP!"; fi
     ! has cured-xid $gpu || log "$root/dev/kmsg" 2 "$xid: 154, GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)"
     ! has fatal-link-xid $gpu || new_records+=("$xid: 149, NETIR_LINK_EVT Fatal XC0 i0 Link 03" "$xid: 149, NETIR_BER_EVENT Nonfatal XC0 i0 Link 03")

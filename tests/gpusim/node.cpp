@@ -100,14 +100,19 @@ std::string Gpu::name() const {
   return std::string("Simulated ") + (has("board") ? "SXM GPU" : machine().model) + slice;
 }
 
+std::string Gpu::serial() const {
+  return fmt::format("{}{:02}{:02}", has("replaced") ? "NEW" : "SIM", node_number(), index_);
+}
+
 std::array<char, 16> Gpu::uuid_bytes(bool of_instance) const {
   return {static_cast<char>(of_instance ? 0xb0 : 0xa0), static_cast<char>(index_),
-          static_cast<char>(node_number())};
+          static_cast<char>(node_number()), static_cast<char>(has("replaced"))};
 }
 
 std::string Gpu::uuid(bool of_instance) const {
-  return fmt::format("{}{:02x}{:02x}00-0000-0000-0000-000000000000",
-                     of_instance ? "MIG-b0" : "GPU-a0", index_, node_number());
+  return fmt::format("{}{:02x}{:02x}{:02x}-0000-0000-0000-000000000000",
+                     of_instance ? "MIG-b0" : "GPU-a0", index_, node_number(),
+                     has("replaced") ? 1 : 0);
 }
 
 int node_number() { return std::stoi(environment_variable("GPUSIM_NODE").value_or("0")); }
@@ -124,6 +129,22 @@ const Machine& machine() {
     return found == machines.end() ? Machine{} : *found;
   }();
   return chosen;
+}
+
+bool node_has(std::string_view fault) {
+  return !all_gpus().empty() && all_gpus().front().has(fault);
+}
+
+void start_driver() {
+  if (node_has("driver-hang")) never_return();
+  if (node_has("slow-start") && std::filesystem::create_directory(
+                                    environment_variable("GPUSIM_STATE").value_or("") + ".started"))
+    std::this_thread::sleep_for(std::chrono::seconds(3));
+}
+
+bool can_reach(const Gpu& one, const Gpu& other) {
+  return &one != &other && !one.has("no-peer") && !other.has("no-peer") &&
+         !one.has("confidential") && !other.has("confidential");
 }
 
 bool is_revoked() { return !all_gpus().empty() && all_gpus().front().struck_by("revoked"); }

@@ -48,6 +48,7 @@ class Gpu {
   [[nodiscard]] double warmth() const;
 
   [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::string serial() const;
   [[nodiscard]] unsigned pci_bus() const { return 0x10U + static_cast<unsigned>(index_); }
   /// A MIG instance's differs from its GPU's.
   [[nodiscard]] std::array<char, 16> uuid_bytes(bool of_instance) const;
@@ -64,6 +65,12 @@ int node_number();
 
 const std::vector<Gpu>& all_gpus();
 const Machine& machine();
+/// Whether it has a fault that is not of one GPU.
+bool node_has(std::string_view fault);
+/// Takes as long as the driver does to start, which may be for ever.
+void start_driver();
+/// Whether peer access works between them.
+bool can_reach(const Gpu& one, const Gpu& other);
 /// Whether the node's container has lost the GPUs' device files.
 bool is_revoked();
 

@@ -164,7 +164,10 @@ std::optional<unsigned> field_of(const Gpu& gpu, unsigned id, unsigned link) {
 using namespace gpusim;
 
 nvmlReturn_t nvmlInit_v2() {
-  return all_gpus().front().has("no-nvml") ? NVML_ERROR_DRIVER_NOT_LOADED : NVML_SUCCESS;
+  start_driver();
+  if (node_has("mismatch")) return NVML_ERROR_LIB_RM_VERSION_MISMATCH;
+  if (node_has("dead-driver")) return NVML_ERROR_UNKNOWN;
+  return node_has("no-nvml") || node_has("no-driver") ? NVML_ERROR_DRIVER_NOT_LOADED : NVML_SUCCESS;
 }
 
 const char* nvmlErrorString(nvmlReturn_t /*status*/) { return "Simulated error"; }
@@ -259,8 +262,30 @@ extern "C" nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag_v1(nvmlDevice_t devi
 }
 
 nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char* serial, unsigned size) {
-  return answer_text(fmt::format("SIM{:04}", gpu_of(device).index()), serial, size,
-                     status_of(device));
+  return answer_text(gpu_of(device).serial(), serial, size, status_of(device));
+}
+
+nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char* name, unsigned size) {
+  return answer_text(gpu_of(device).name(), name, size);
+}
+
+nvmlReturn_t nvmlDeviceGetBoardPartNumber(nvmlDevice_t device, char* number, unsigned size) {
+  return answer_text("000-SIM-0001", number, size, status_of(device));
+}
+
+nvmlReturn_t nvmlDeviceGetInforomImageVersion(nvmlDevice_t device, char* version, unsigned size) {
+  return answer_text("SIM.0000.00.01", version, size, status_of(device));
+}
+
+nvmlReturn_t nvmlDeviceGetGspFirmwareVersion(nvmlDevice_t device, char* version) {
+  return answer_text("999.0", version, NVML_GSP_FIRMWARE_VERSION_BUF_SIZE, status_of(device));
+}
+
+nvmlReturn_t nvmlDeviceGetP2PStatus(nvmlDevice_t one, nvmlDevice_t other,
+                                    nvmlGpuP2PCapsIndex_t /*kind*/, nvmlGpuP2PStatus_t* status) {
+  return answer(
+      one, status,
+      can_reach(gpu_of(one), gpu_of(other)) ? NVML_P2P_STATUS_OK : NVML_P2P_STATUS_NOT_SUPPORTED);
 }
 
 nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t device, char* version, unsigned size) {

@@ -6,8 +6,6 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <filesystem>
-#include <thread>
 
 #include "gpusim/context.hpp"
 #include "platform/environment.hpp"
@@ -17,17 +15,9 @@ namespace {
 
 constexpr int driver_version = 13020;
 
-bool node_has(std::string_view fault) {
-  return !all_gpus().empty() && all_gpus().front().has(fault);
-}
-
 cudaError_t driver_status() {
-  if (node_has("driver-hang")) never_return();
+  start_driver();
   if (node_has("no-driver") || node_has("old-driver")) return cudaErrorInsufficientDriver;
-  if (node_has("slow-start") && all_gpus().front().timings() == 0 &&
-      std::filesystem::create_directory(hotsoak::environment_variable("GPUSIM_STATE").value_or("") +
-                                        ".started"))
-    std::this_thread::sleep_for(std::chrono::seconds(3));
   if (node_has("dead-driver")) return cudaErrorUnknown;
   if (is_revoked()) return cudaErrorNoDevice;
   if (node_has("stub")) return cudaErrorStubLibrary;

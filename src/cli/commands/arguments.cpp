@@ -7,15 +7,19 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "cli/commands/bundle.hpp"
 #include "cli/commands/doctor.hpp"
 #include "cli/commands/explain.hpp"
+#include "cli/commands/health.hpp"
 #include "cli/commands/hints.hpp"
+#include "cli/commands/history.hpp"
 #include "cli/commands/info.hpp"
 #include "cli/commands/invocation.hpp"
 #include "cli/commands/listing.hpp"
 #include "cli/commands/manual/completion.hpp"
 #include "cli/commands/manual/man_page.hpp"
 #include "cli/commands/manual/reference_page.hpp"
+#include "cli/commands/repaired.hpp"
 #include "cli/commands/report.hpp"
 #include "cli/commands/run.hpp"
 #include "cli/commands/version.hpp"
@@ -119,6 +123,16 @@ int run(const CommandRow& command, Invocation given, const std::string& command_
   if (name == "doctor") return run_doctor(given.flags);
   if (name == "report") return run_report(given.operands, given.old_paths, given.flags);
   if (name == "baseline") return make_baseline(given.operands, given.flags);
+  if (name == "history") return show_history(given.operands, given.flags);
+  if (name == "bundle") return make_bundle(given.operands, given.flags);
+  if (name == "repaired") return record_repair(given.operands, given.flags);
+  if (name == "health") {
+    given.flags.try_emplace("driver_timeout",
+                            Given{{std::string(health_driver_timeout)}, "default"});
+    return run_request(
+        {.command = Command::health, .command_line = command_line, .flags = std::move(given.flags)},
+        {}, "");
+  }
   if (name == "info") return show_info(given.flags);
 
   const Fields options = take_own_options(command, given.flags);
@@ -132,7 +146,7 @@ int run(const CommandRow& command, Invocation given, const std::string& command_
                                          : read_profile(options.text("profile")),
                   .flags = std::move(given.flags)};
   const std::vector<std::string> left_out = skip(options, request.suite);
-  return run_request(request, left_out);
+  return run_request(request, left_out, options.text_or_empty("retest"));
 }
 
 }  // namespace

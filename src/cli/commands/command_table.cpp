@@ -5,6 +5,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "cli/commands/bundle.hpp"
+#include "cli/commands/health.hpp"
+#include "cli/commands/history.hpp"
+#include "cli/commands/repaired.hpp"
 #include "cli/commands/report.hpp"
 #include "compat/flags.hpp"
 #include "compat/gpu_benchmark/command.hpp"
@@ -32,13 +36,18 @@ CommandRow check_command() {
           .summary = "Run a profile on every device and give a verdict (the default)",
           .groups = with_settings(
               {text_flag("profile", "NAME",
-                         "quick (under a minute), standard (ten minutes), burn-in (an hour), "
+                         "prolog (ten seconds), quick (under a minute), standard (ten minutes), "
+                         "burn-in (an hour), "
                          "models or a suite's file",
                          "quick"),
-               text_flag("skip", "WORKLOADS", "Leave these workloads or groups out: disk,models")}),
+               text_flag("skip", "WORKLOADS", "Leave these workloads or groups out: disk,models"),
+               text_flag("retest", "PATH",
+                         "Run what failed on this host in these results, and all that a replaced "
+                         "GPU had run")}),
           .runs_workloads = true,
           .examples = {{"check --expect-gpus 8 --expect-model H100", "Vet a rented node"},
-                       {"check --profile burn-in --duration 8h", "Burn a node in overnight"}}};
+                       {"check --profile burn-in --duration 8h", "Burn a node in overnight"},
+                       {"check --retest results", "After a repair"}}};
 }
 
 CommandRow run_command() {
@@ -50,6 +59,21 @@ CommandRow run_command() {
           .examples = {{"run gemm --dtype bf16,fp32 --json -", "Two types, with JSON for a script"},
                        {"run pinned-copy --size 1MiB..64MiB", "Sweep a size by doubling"},
                        {"run memtest --inject wrong", "Prove that a fault is caught"}}};
+}
+
+CommandRow health_command() {
+  std::vector<Option> options;
+  for (const char* name : {"state", "device", "expect_gpus", "expect_model", "expect_memory",
+                           "expect", "waive", "temp_warn", "temp_critical", "policy", "strict",
+                           "driver_timeout", "prometheus", "results_dir", "quiet", "brief"})
+    options.push_back(*find_option(run_settings(), name));
+  std::ranges::find(options, "driver_timeout", &Option::name)->defaults = {health_driver_timeout};
+  options.insert(options.begin() + 1, forget_option());
+  options.push_back(text_flag("json", "[FILE]", "Write JSON, to standard output or to a file"));
+  return {.name = "health",
+          .summary = "Check the node in a second, with no load, even beside a job",
+          .groups = {{"Options", std::move(options)}},
+          .examples = {{"health --state /var/lib/hotsoak --brief", "For a monitor"}}};
 }
 
 CommandRow report_command() {
@@ -77,9 +101,10 @@ std::vector<CommandRow> make_commands() {
   return {
       check_command(),
       run_command(),
+      health_command(),
       {.name = "doctor",
        .summary = "Say why a GPU or a library is unusable, and how to mend it",
-       .groups = {{"Options", {timeout, driver_timeout}}}},
+       .groups = {{"Options", {timeout, driver_timeout, *find_option(run_settings(), "brief")}}}},
       {.name = "info",
        .summary = "Describe this machine",
        .groups = {{"Options", {json, timeout, driver_timeout}}}},
@@ -90,6 +115,22 @@ std::vector<CommandRow> make_commands() {
                    {switch_flag("markdown", "Print the manual's reference page"),
                     switch_flag("man", "Print the man page")}}}},
       report_command(),
+      {.name = "repaired",
+       .summary = "Record a repair, so that a retest can close the host's faults",
+       .operands = Operands::hosts,
+       .groups = {{"Options", rows_of(repaired_options())}},
+       .examples = {{"repaired node07 --note 'new fan' --results-dir results",
+                     "Before the retest"}}},
+      {.name = "history",
+       .summary = "Follow a GPU or a host over time, or list the parts that are getting worse",
+       .operands = Operands::paths,
+       .groups = {{"Options", rows_of(history_options())}},
+       .examples = {{"history results --device 1652000000000", "One GPU, in whichever hosts"}}},
+      {.name = "bundle",
+       .summary = "Gather the evidence for returning a GPU",
+       .operands = Operands::paths,
+       .groups = {{"Options", rows_of(bundle_options())}},
+       .examples = {{"bundle results --device 1652000000000 -o return.tar.gz", "For the vendor"}}},
       {.name = "explain",
        .summary = "Say what a finding's code means, how sure it is and what to do",
        .operands = Operands::codes,
@@ -117,6 +158,7 @@ std::string_view form_of(Operands operands) {
   switch (operands) {
     case Operands::workloads: return " [WORKLOAD...]";
     case Operands::paths: return " PATH...";
+    case Operands::hosts: return " HOST...";
     case Operands::command: return " [COMMAND]";
     case Operands::shell: return " bash|zsh";
     case Operands::codes: return " [CODE...]";

@@ -6,12 +6,14 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "cli/terminal/brief.hpp"
 #include "cli/terminal/terminal.hpp"
 #include "judge/judge.hpp"
 #include "plan/files/suite.hpp"
 #include "plan/planner.hpp"
 #include "plan/settings.hpp"
 #include "platform/files.hpp"
+#include "platform/silenced_output.hpp"
 #include "run/supervisor/supervisor.hpp"
 #include "sensors/gpu_diagnosis.hpp"
 #include "sensors/inventory.hpp"
@@ -123,6 +125,8 @@ int run_doctor(const GivenOptions& flags) {
                   .command_line = "hotsoak doctor",
                   .suite = read_profile("doctor"),
                   .flags = flags};
+  std::optional<SilencedOutput> silence;
+  if (settings_of(request).flag("brief")) silence.emplace();
   const GpuInventory inventory = take_gpu_inventory(settings_of(request));
   write_standard_output(findings_text(inventory));
 
@@ -153,13 +157,21 @@ int run_doctor(const GivenOptions& flags) {
   std::erase_if(findings, [&](const Finding& finding) {
     return finding.severity == Severity::unknown && std::ranges::all_of(finding.cases, is_optional);
   });
-  const Verdict verdict = verdict_of(findings);
   const Style style = Style::of(stdout);
   for (const DeviceInfo& device : plan.devices)
     write_standard_output(device_text(device, judgement.results, style));
-  if (!inventory.problem) return exit_code_of(verdict);
-  write_standard_output(problem_text(inventory.problem->text, style));
-  return exit_code_of(std::max(verdict, Verdict::inconclusive));
+  if (inventory.problem) {
+    write_standard_output(problem_text(inventory.problem->text, style));
+    const Evidence without_gpus{.plan = plan_without_cases(request, inventory.problem->text),
+                                .finished = true};
+    findings.push_back(judge(without_gpus, plan.policy).findings.front());
+  }
+  if (silence) {
+    silence.reset();
+    write_standard_output(
+        brief_line(findings, counted(plan.devices.size(), "device") + " can be tested"));
+  }
+  return exit_code_of(verdict_of(findings));
 }
 
 }  // namespace hotsoak

@@ -7,6 +7,8 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "cli/commands/stored_results.hpp"
+#include "cli/terminal/brief.hpp"
 #include "cli/terminal/fleet_summary.hpp"
 #include "judge/fleet/judge_fleet.hpp"
 #include "judge/rules/speed.hpp"
@@ -14,10 +16,7 @@
 #include "plan/files/baseline_file.hpp"
 #include "plan/policy.hpp"
 #include "plan/settings.hpp"
-#include "platform/installation.hpp"
-#include "platform/out_of_memory.hpp"
 #include "results/read/result_files.hpp"
-#include "results/read/text_file.hpp"
 #include "results/write/result_file.hpp"
 
 namespace hotsoak {
@@ -84,59 +83,19 @@ fleet::Criteria criteria_of(const Fields& settings, const GivenOptions& flags) {
 Fleet read_and_judge(std::span<const std::string> paths, const fleet::Criteria& criteria,
                      std::span<const fs::path> ignored, const Fields& settings,
                      std::string_view price_key) {
-  if (paths.empty())
-    throw InputError("name the results: files, or folders such as hotsoak-results");
-  exit_when_out_of_memory();
-  Fleet found = fleet::read_results(paths, criteria, ignored);
+  Fleet found = read_stored(paths, criteria, ignored);
   for (fleet::Host& host : found.hosts) {
     if (settings.has(price_key)) host.price_per_hour = settings.real(price_key);
   }
   return judge_fleet(std::move(found));
 }
 
-/// A forgotten name must not cost a result: `report --json a.json b.json`.
-void refuse_to_replace_results(const std::string& place, std::string_view key) {
-  std::error_code ignored;
-  if (is_standard_output(place) || !fs::is_regular_file(place, ignored)) return;
-  fleet::TextFile file(place);
-  for (auto line = file.next(); line && line->number <= 4; line = file.next()) {
-    const auto has = [&](std::string_view text) {
-      return line->text.find(text) != std::string_view::npos;
-    };
-    if (std::ranges::any_of(std::array{"\"run_id\"", "\"metadata\"", "run_id,host,",
-                                       "hostname,gpu,", "test,dtype,", " INFO    "},
-                            has))
-      throw InputError(fmt::format("{} would replace the results in {}; name another file",
-                                   flag_of(key), place));
-  }
-}
-
-void write_to(const std::string& place, std::string_view text) {
-  if (is_standard_output(place)) {
-    write_standard_output(text);
-  } else if (is_stream(place)) {
-    OutputFile(place, OutputFile::Mode::append).write(text);
-  } else {
-    replace_file(place, text);
-  }
-}
-
-std::vector<fs::path> files_named_in(const Fields& settings) {
-  // A shell may have sent either into the folder of results.
-  std::vector<fs::path> files{"/dev/stdout", "/dev/stderr"};
-  for (const char* key : {"output", "json", "baseline", "node_map", "policy"}) {
-    if (settings.has(key)) files.emplace_back(settings.text(key));
-  }
-  for (const char* key : {"output", "json"})
-    refuse_to_replace_results(settings.text_or_empty(key), key);
-  return files;
-}
-
 }  // namespace
 
 std::span<const Option> report_options() {
   static const std::vector<Option> table = with_shared_options(
-      {text_flag("output", "FILE", "Write a page that works offline"),
+      {text_flag("output", "FILE", "Write a page that works offline: FILE.html"),
+       *find_option(run_settings(), "brief"),
        text_flag("json", "[FILE]", "Write JSON, to standard output or to a file"),
        text_flag("expect_hosts", "LIST", "Hosts that must have results: 'node[001-512]'"),
        text_flag("baseline", "FILE",
@@ -162,16 +121,9 @@ std::span<const Option> baseline_options() {
 int run_report(std::span<const std::string> paths, std::span<const std::string> old_paths,
                const GivenOptions& flags) {
   const Fields settings = settings_from(report_options(), flags);
-  const std::string page_place = settings.text_or_empty("output");
-  const std::string json_place = settings.text_or_empty("json");
-  if (!page_place.empty() && !json_place.empty() && json_place != "/dev/null" &&
-      fs::absolute(page_place).lexically_normal() == fs::absolute(json_place).lexically_normal())
-    throw InputError(
-        fmt::format("--output and --json both name {}; give each its own file", json_place));
+  const StoredOutputs outputs(settings, "page.html");
   fleet::Criteria criteria = criteria_of(settings, flags);
-  std::optional<fleet::Page> page;
-  if (!page_place.empty()) page.emplace(installed_folder("share/hotsoak/report"));
-  criteria.wants_traces = page.has_value();
+  criteria.wants_traces = outputs.has_page();
   const std::vector<fs::path> ignored = files_named_in(settings);
   if (settings.has("baseline")) criteria.baseline = read_baseline(settings.text("baseline"));
 
@@ -190,13 +142,15 @@ int run_report(std::span<const std::string> paths, std::span<const std::string> 
         read_and_judge(old_paths, criteria, ignored, settings, "old_price_per_hour"), report.fleet);
   }
 
-  if (!json_place.empty()) write_to(json_place, report_json_text(report));
-  if (page) write_to(page_place, page->with(page_data(report)));
-  const bool output_is_taken = is_standard_output(json_place) || is_standard_output(page_place);
-  Style style = Style::of(output_is_taken ? stderr : stdout);
+  outputs.write_json([&] { return report_json_text(report); });
+  outputs.write_page([&] { return page_data(report); });
+  Style style = outputs.style();
   style.colour &= !settings.flag("no_color");
-  if (!settings.flag("quiet"))
-    (output_is_taken ? write_standard_error : write_standard_output)(fleet_summary(report, style));
+  if (settings.flag("brief")) {
+    outputs.say(brief_line(report.fleet));
+  } else if (!settings.flag("quiet")) {
+    outputs.say(fleet_summary(report, style));
+  }
   return exit_code_of(report.fleet.verdict);
 }
 

@@ -7,8 +7,9 @@
 
 namespace hotsoak {
 
-/// `check` and `run`. `left_out` says what was already taken from the request, and why. Returns the
-/// exit code.
-int run_request(const Request& request, std::span<const std::string> left_out);
+/// `check`, `run` and `health`. `left_out` says what was already taken from the request, and why.
+/// `retest_path` is that of `--retest`, or empty. Returns the exit code.
+int run_request(Request request, std::span<const std::string> left_out,
+                const std::string& retest_path);
 
 }  // namespace hotsoak

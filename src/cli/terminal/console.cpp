@@ -27,6 +27,7 @@ Seconds expected_time(const Case& planned) {
 
 Console::Console(const Plan& plan)
     : plan_(&plan),
+      is_quiet_(plan.settings.flag("quiet") || plan.settings.flag("brief")),
       style_(Style::of(stderr)),
       expected_from_(plan.cases.empty() ? 1 : plan.cases.back().step + 2) {
   for (const Case& planned : plan.cases) {
@@ -119,7 +120,9 @@ Seconds Console::time_left(std::size_t step) const {
 void Console::tick() {
   clock_.tick();
   constexpr Seconds between_frames{0.2};
-  if (!style_.live || !current_ || (line_shown_ && since_drawn_.elapsed() < between_frames)) return;
+  if (is_quiet_ || !style_.live || !current_ ||
+      (line_shown_ && since_drawn_.elapsed() < between_frames))
+    return;
   const Seconds left = std::chrono::ceil<std::chrono::seconds>(time_left(current_->step));
   const Seconds elapsed = clock_.now();
   const std::string status = fmt::format("{}/{}, {} left: {}{}", ended_, plan_->cases.size(),
@@ -140,7 +143,7 @@ std::string Console::finish(const std::string& summary) {
 
 void Console::say(const std::string& line, bool even_if_live) {
   if (log_) log_->info(printable(line));
-  if (style_.live && !even_if_live) return;
+  if (is_quiet_ || (style_.live && !even_if_live)) return;
   clear_line();
   write_standard_error(printable(line) + '\n');
 }

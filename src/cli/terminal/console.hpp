@@ -38,6 +38,7 @@ class Console : public Observer {
   [[nodiscard]] Seconds time_left(std::size_t step) const;
 
   const Plan* plan_;
+  bool is_quiet_;
   Style style_;
   std::shared_ptr<spdlog::logger> log_;
   std::string log_error_;

@@ -49,16 +49,24 @@ std::string facts_of(const Coverage& coverage) {
 }  // namespace
 
 std::string coverage_text(std::span<const Coverage> coverage) {
-  std::vector<std::pair<std::string, std::vector<std::string>>> groups;
+  // GPUs that differ only in the share of their launches get one line, with the lowest share.
+  const auto all_but_launches = [](Coverage device) {
+    device.launches_checked = 0;
+    return facts_of(device);
+  };
+  std::vector<std::pair<Coverage, std::vector<std::string>>> groups;
   for (const Coverage& device : coverage) {
-    const std::string facts = facts_of(device);
-    auto group = std::ranges::find_if(groups, [&](const auto& any) { return any.first == facts; });
-    if (group == groups.end()) group = groups.insert(group, {facts, {}});
+    auto group = std::ranges::find_if(groups, [&](const auto& any) {
+      return all_but_launches(any.first) == all_but_launches(device);
+    });
+    if (group == groups.end()) group = groups.insert(group, {device, {}});
+    group->first.launches_checked =
+        std::min(group->first.launches_checked, device.launches_checked);
     group->second.push_back(device.device);
   }
   std::string text;
-  for (const auto& [facts, devices] : groups)
-    text += wrap("coverage: ", fmt::format("{}: {}", host_list_of(devices), facts));
+  for (const auto& [least, devices] : groups)
+    text += wrap("coverage: ", fmt::format("{}: {}", host_list_of(devices), facts_of(least)));
   return text;
 }
 
@@ -81,7 +89,18 @@ std::vector<std::string> limits_of(const Judgement& judgement) {
     limits.push_back("speed not judged" + in_some(speed.of - speed.cases));
   if (speed.siblings_only > 0)
     limits.push_back("speed compared only with siblings" + in_some(speed.siblings_only));
-  if (!not_seen.empty()) limits.push_back("not seen: " + sensor_names(not_seen));
+  // Beside GPUs whose sensors were read, a bare "temperature" would seem to be theirs.
+  const auto only_of_host = std::ranges::stable_partition(not_seen, [&](const std::string& name) {
+    return judgement.coverage.size() == 1 ||
+           std::ranges::any_of(judgement.coverage, [&](const Coverage& device) {
+             return device.device != "cpu" && std::ranges::count(device.not_seen, name) > 0;
+           });
+  });
+  if (only_of_host.begin() != not_seen.begin())
+    limits.push_back("not seen: " + sensor_names({not_seen.begin(), only_of_host.begin()}));
+  if (!only_of_host.empty())
+    limits.push_back("not seen of the CPU: " +
+                     sensor_names({only_of_host.begin(), only_of_host.end()}));
   return limits;
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "cli/terminal/verdict.hpp"
 #include "judge/rules/inventory.hpp"
+#include "results/write/sign_off_json.hpp"
 
 namespace hotsoak {
 namespace {
@@ -52,10 +53,35 @@ std::string title_text(const Report& report) {
   std::string names;
   for (const std::string& name : {report.system_name, report.job_name})
     names += name.empty() ? "" : name + ": ";
-  return printable(fmt::format("{}{}, {}, {}", names, counted(all.hosts.size(), "host"),
+  const auto period = all.period();
+  const std::string dates = period ? fmt::format(", from {} to {} UTC", minute_text(period->first),
+                                                 minute_text(period->second))
+                                   : "";
+  return printable(fmt::format("{}{}, {}, {}{}", names, counted(all.hosts.size(), "host"),
                                counted(devices.size(), "device"),
-                               counted(all.measurements.size(), "result"))) +
+                               counted(all.measurements.size(), "result"), dates)) +
          "\n\n";
+}
+
+std::string action_line(const Finding& finding) {
+  std::string line = fmt::format("action: {}", name_of(finding.action));
+  if (!finding.subject.serial.empty()) line += ", serial " + finding.subject.serial;
+  if (const auto time = parse_utc(finding.time)) line += ", found " + minute_text(*time);
+  return line;
+}
+
+std::string closed_text(const Fleet& all) {
+  std::string text;
+  for (const ClosedFault& fault :
+       std::span(all.closed).last(std::min(all.closed.size(), most_rows))) {
+    const Subject& part = fault.finding.subject;
+    text += wrap("closed: ",
+                 fmt::format("{}{}: {}; {} {}; passed {}", trim(part.host + ' ' + name_of(part)),
+                             part.serial.empty() ? "" : ", serial " + part.serial,
+                             fault.finding.code, minute_text(fault.mended), mending_text(fault),
+                             minute_text(all.runs[fault.retest].started)));
+  }
+  return text.empty() ? text : text + and_more(all.closed.size(), most_rows, "closed fault") + '\n';
 }
 
 std::string problems_text(const Fleet& all, std::span<const Id> order, Style style) {
@@ -70,7 +96,7 @@ std::string problems_text(const Fleet& all, std::span<const Id> order, Style sty
     const Verdict verdict = verdict_of(findings);
     text += in_tone(fmt::format("{}: {}", name, name_of(verdict)), tone_of(verdict), style) + '\n';
     for (const Finding& finding : std::span(findings).first(std::min(count, most)))
-      text += wrap("  - ", describe(finding));
+      text += wrap("  - ", describe(finding)) + wrap("    ", action_line(finding));
     if (count > most) text += "  " + and_more(count, most, "reason");
   };
   const std::size_t bad = all.hosts.size() - all.count_with(Verdict::pass);
@@ -133,6 +159,24 @@ std::vector<Cell> change_row(const Change& change, bool has_prices) {
   return row;
 }
 
+std::string device_changes_text(const Changes& changes, Style style) {
+  if (changes.device_rates == 0) return "";
+  const std::string text =
+      fmt::format("device against device: {} of {} changed beyond noise\n", changes.devices.size(),
+                  counted(changes.device_rates, "rate"));
+  if (changes.devices.empty()) return text;
+  Rows rows{headings({"device", "test", "old", "new", "unit", "change", "noise"}, 2)};
+  for (const DeviceChange& one :
+       std::span(changes.devices).first(std::min(changes.devices.size(), most_rows))) {
+    std::string name = one.device.host + ' ' + one.device.device;
+    if (!one.old_serial.empty()) name += " (new GPU)";
+    if (!one.old_host.empty()) name += fmt::format(" (from {})", one.old_host);
+    std::vector<Cell>& row = rows.emplace_back(change_row(one.change, false));
+    row.insert(row.begin(), {.text = name});
+  }
+  return text + render_table(rows, style) + and_more(changes.devices.size(), most_rows, "rate");
+}
+
 std::string changes_text(const Changes& changes, Style style) {
   const auto is_priced = [](const Change& change) {
     return change.before_per_price && change.now_per_price;
@@ -154,6 +198,7 @@ std::string changes_text(const Changes& changes, Style style) {
     rows.push_back(change_row(*change, has_prices));
   if (!shown.empty())
     text += render_table(rows, style) + and_more(shown.size(), 2 * most_rows, "rate");
+  text += device_changes_text(changes, style);
   for (const std::string& other : changes.others) text += wrap("changed: ", other);
   if (changes.only_before + changes.only_now > 0)
     text += fmt::format("not compared: {} only in the old results, and {} only in the new\n",
@@ -189,7 +234,8 @@ std::string warnings_text(const Fleet& all, std::span<const Id> order) {
 std::string fleet_summary(const Report& report, Style style) {
   const Fleet& all = report.fleet;
   const std::vector<Id> order = all.worst_first();
-  std::string text = title_text(report) + problems_text(all, order, style) + tests_text(all, style);
+  std::string text = title_text(report) + problems_text(all, order, style) + closed_text(all) +
+                     tests_text(all, style);
   if (report.changes) text += changes_text(*report.changes, style);
   text += warnings_text(all, order);
   for (const std::string& note : all.notes) text += wrap("note: ", note);

@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "base/text.hpp"
+#include "cli/terminal/grid.hpp"
 #include "cli/terminal/matrix.hpp"
 #include "cli/terminal/model_lines.hpp"
 #include "cli/terminal/verdict.hpp"
@@ -173,6 +175,26 @@ std::string results_table(std::span<const CaseResult> results, Style style) {
   return cases_table(std::move(rows), style) + footnote + '\n';
 }
 
+/// Several GPUs get a grid, unless `--verbose` asks for every row.
+std::string figures_text(const RunResult& result, Style style) {
+  const Plan& plan = result.evidence.plan;
+  if (plan.is_health_check()) return grid_text(result, style);
+  std::set<std::string> gpus;
+  std::vector<CaseResult> others;
+  for (const CaseResult& one : result.judgement.results) {
+    if (is_in_grid(plan, one)) {
+      gpus.insert(plan.cases[one.case_id].device);
+    } else if (one.case_id < plan.cases.size()) {
+      others.push_back(one);
+    }
+  }
+  if (gpus.size() < 2 || plan.settings.flag("verbose"))
+    return results_table(result.judgement.results, style) + model_lines(result) +
+           matrices_text(result.judgement.results, style);
+  return grid_text(result, style) + (others.empty() ? "" : results_table(others, style)) +
+         model_lines(result) + matrices_text(results_beyond_grid(result), style);
+}
+
 std::string noise_text(std::span<const CaseResult> results) {
   std::map<std::pair<std::string, std::string>, std::vector<const CaseResult*>> by_cause;
   for (const CaseResult& record : results) {
@@ -233,6 +255,9 @@ std::string outcome_text(const CaseResult& record) {
   // It is about to be measured again.
   if (record.outcome == Outcome::not_run && record.has_code(speed_unconfirmed.code))
     return "looks slow: " + record.reason;
+  if (record.outcome == Outcome::unhealthy && rate != nullptr)
+    return fmt::format("verified, {} {}; meanwhile the sensors showed a fault: {}",
+                       format_figure(rate->summary.median), rate->unit, record.reason);
   if (record.outcome != Outcome::passed || rate == nullptr) {
     return fmt::format("{}: {}", name_of(record.outcome), record.reason);
   }
@@ -241,12 +266,19 @@ std::string outcome_text(const CaseResult& record) {
 
 std::string summary_text(const RunResult& result, Style style) {
   // Why it had no case has been said on standard error.
-  if (result.evidence.plan.cases.empty()) return verdict_text(result, style);
-  return devices_text(result.evidence.plan) + results_table(result.judgement.results, style) +
-         model_lines(result) + matrices_text(result.judgement.results, style) +
+  const Plan& plan = result.evidence.plan;
+  if (plan.cases.empty() && !plan.is_health_check()) return verdict_text(result, style);
+  return devices_text(plan) + figures_text(result, style) +
          timelines_text(result.judgement.results, style) + noise_text(result.judgement.results) +
          findings_text(result.judgement.findings) + plan_remarks(result.evidence.plan) +
          verdict_text(result, style);
+}
+
+std::string quiet_text(const RunResult& result, Style style) {
+  std::vector<Finding> doubts = result.judgement.findings;
+  std::erase_if(doubts,
+                [](const Finding& finding) { return finding.severity != Severity::unknown; });
+  return findings_text(doubts) + verdict_and_actions(result, style);
 }
 
 std::string plan_text(const Plan& plan, Style style, std::span<const Finding> findings) {

@@ -23,6 +23,9 @@ std::string outcome_text(const CaseResult& record);
 /// The devices, the table, whatever needs saying, and last the verdict.
 std::string summary_text(const RunResult& result, Style style);
 
+/// What `--quiet` shows: the verdict, with its reasons and what to do.
+std::string quiet_text(const RunResult& result, Style style);
+
 /// What `--dry-run` shows. `findings` are those from before any load.
 std::string plan_text(const Plan& plan, Style style, std::span<const Finding> findings = {});
 

@@ -1,11 +1,9 @@
 #include "cli/terminal/syslog.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ctime>
 #include <set>
 
 #include "cli/terminal/ending.hpp"
@@ -45,8 +43,6 @@ LogLevel level_of(const CaseResult& result, bool is_inefficient) {
   return warns_of_node || is_inefficient ? LogLevel::warning : LogLevel::info;
 }
 
-std::string utc_now() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
-
 }  // namespace
 
 void require_syslog_for_dmesg(const Fields& settings) {
@@ -72,7 +68,7 @@ Syslog::Syslog(const Plan& plan, OutputErrors& errors)
 
 void Syslog::send_start(std::string_view tag, std::size_t gpus) {
   send(tag, LogLevel::info, "RUN_START",
-       {{"ts", utc_now()}, {"host", plan_->host}, {"gpus", std::to_string(gpus)}});
+       {{"ts", utc_text(utc_now())}, {"host", plan_->host}, {"gpus", std::to_string(gpus)}});
 }
 
 void Syslog::send_result(std::string_view tag, const CaseResult& record, Columns columns,
@@ -106,7 +102,7 @@ void Syslog::send_end(std::string_view tag, const Judgement& judgement, std::str
     if (device.empty() || finding.subject.device == device) codes.insert(finding.code);
   }
   send(tag, verdict == Verdict::pass ? LogLevel::info : LogLevel::error, "RUN_END",
-       {{"ts", utc_now()},
+       {{"ts", utc_text(utc_now())},
         {"passed", std::to_string(passed)},
         {"failed", std::to_string(failed)},
         {"total_elapsed", fmt::format("{:.1f}s", since_start_.elapsed().count())},

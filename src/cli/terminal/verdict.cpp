@@ -49,7 +49,7 @@ std::string score_text(const Score& score) {
   return wrap("score: ", text);
 }
 
-std::string last_line(const RunResult& result, std::span<const PartAtFault> parts, Style style) {
+std::string tally_of(const RunResult& result, std::span<const PartAtFault> parts) {
   const Judgement& judgement = result.judgement;
   std::map<Outcome, std::size_t> tally;
   for (const CaseResult& record : judgement.results) ++tally[record.outcome];
@@ -57,6 +57,14 @@ std::string last_line(const RunResult& result, std::span<const PartAtFault> part
   for (const auto& [outcome, count] : tally)
     counts.push_back(fmt::format("{} {}", count, name_of(outcome)));
   std::vector<std::string> pieces{fmt::format("{}", fmt::join(counts, ", "))};
+  const Plan& plan = result.evidence.plan;
+  const auto gpus =
+      static_cast<std::size_t>(std::ranges::count_if(plan.devices, [](const DeviceInfo& device) {
+        return device.is_gpu() && !device.stands_for;
+      }));
+  if (plan.is_health_check())
+    pieces = {fmt::format("{} checked without load",
+                          gpus == 0 ? "the host" : counted(gpus, "GPU") + " and the host")};
   std::vector<std::string> failed;
   for (const PartAtFault& part : parts) failed.push_back(printable(part.name));
   if (!failed.empty()) pieces.push_back(fmt::format("at fault: {}", fmt::join(failed, ", ")));
@@ -69,7 +77,7 @@ std::string last_line(const RunResult& result, std::span<const PartAtFault> part
   if (judgement.verdict == Verdict::pass)
     std::ranges::copy(limits_of(judgement), std::back_inserter(pieces));
 
-  return verdict_line(judgement.verdict, fmt::format("{}", fmt::join(pieces, " - ")), style);
+  return fmt::format("{}", fmt::join(pieces, " - "));
 }
 
 std::string code_text(const Finding& finding) {
@@ -110,15 +118,25 @@ std::string verdict_line(Verdict verdict, const std::string& rest, Style style) 
   return in_tone(word, tone_of(verdict), style) + line.substr(word.size());
 }
 
-std::string verdict_text(const RunResult& result, Style style) {
+std::string tally_text(const RunResult& result) {
+  return tally_of(result, parts_at_fault(result.judgement, result.evidence.plan.host));
+}
+
+std::string verdict_and_actions(const RunResult& result, Style style) {
   const Judgement& judgement = result.judgement;
   const std::vector<PartAtFault> parts = parts_at_fault(judgement, result.evidence.plan.host);
-  std::string text = references_text(judgement.results) + coverage_text(judgement.coverage) +
-                     score_text(judgement.score) +
-                     fmt::format("journal: {}\n\n", printable(result.journal)) +
-                     last_line(result, parts, style);
+  std::string text = verdict_line(judgement.verdict, tally_of(result, parts), style);
   for (const PartAtFault& part : parts) text += action_text(part);
   return text + injection_text(judgement.findings);
+}
+
+std::string verdict_text(const RunResult& result, Style style) {
+  const Judgement& judgement = result.judgement;
+  const std::string proof = references_text(judgement.results) + coverage_text(judgement.coverage) +
+                            score_text(judgement.score);
+  return (result.evidence.plan.is_health_check() ? "" : proof) +
+         (result.journal.empty() ? "" : fmt::format("journal: {}\n", printable(result.journal))) +
+         '\n' + verdict_and_actions(result, style);
 }
 
 }  // namespace hotsoak

@@ -46,8 +46,9 @@ namespace {
 
 class Training {
  public:
-  Training(std::span<const std::string> arguments, const GivenOptions& flags)
-      : settings_(resolve_flags(training_tool().all_flags(), {&flags})),
+  Training(std::span<const std::string> arguments, const GivenOptions& flags, OutputErrors& errors)
+      : errors_(&errors),
+        settings_(resolve_flags(training_tool().all_flags(), {&flags})),
         request_(request_for(training_tool(), arguments, flags, "train-cnn")) {
     request_.flags["device"] = settings_.pass_on("device");
     selection_ = select_devices(request_);
@@ -55,7 +56,7 @@ class Training {
       throw InputError("--device: gpu-benchmark trains on one device; name one");
   }
 
-  int run() {
+  std::optional<Conclusion> run() {
     // First, so that a bad flag stops the run before any diagnostic.
     Plan models = plan_models(settings_.values.text("precision"));
     note_idle_flags();
@@ -63,7 +64,7 @@ class Training {
     if (settings_.values.flag("dry_run")) {
       write_standard_output((diagnoses ? plan_text(plan_diagnostics(), {}) : "") +
                             plan_text(models, {}));
-      return exit_code::pass;
+      return std::nullopt;
     }
     system_ = take_inventory(SystemFiles(), Topology(), selection_.devices);
     SignalQueue interrupts(interrupt_signals());
@@ -79,7 +80,7 @@ class Training {
     }
     if (!whole_.signal) print(models_text(carry_out(models, interrupts)));
     print(verdict_line(whole_.result.judgement.verdict, whole_.result.journal));
-    return conclude(whole_, errors_);
+    return std::move(whole_);
   }
 
  private:
@@ -135,24 +136,28 @@ class Training {
     Console console(plan);
     Conclusion part = execute(plan, system_, interrupts, console);
     console.finish("");
-    for (const std::string& error : part.output_errors) errors_.add(error);
+    for (const std::string& error : part.output_errors) errors_->add(error);
+    std::vector<CaseResult> results = part.result.judgement.results;
+    // The worse of the parts speaks for the whole.
+    const std::string journal = part.result.journal;
+    if (part.result.judgement.verdict >= whole_.result.judgement.verdict)
+      whole_.result = std::move(part.result);
     whole_.signal = part.signal;
-    whole_.result.journal = part.result.journal;
+    whole_.result.journal = journal;
     Verdict& verdict = whole_.result.judgement.verdict;
-    verdict = std::max({verdict, part.result.judgement.verdict,
-                        part.signal ? Verdict::inconclusive : Verdict::pass});
-    return std::move(part.result.judgement.results);
+    if (part.signal) verdict = std::max(verdict, Verdict::inconclusive);
+    return results;
   }
 
   void print(const std::string& text) {
-    errors_.attempt([&] { write_standard_output(text); });
+    errors_->attempt([&] { write_standard_output(text); });
   }
 
+  OutputErrors* errors_;
   ToolSettings settings_;
   Request request_;
   Selection selection_;
   Inventory system_;
-  OutputErrors errors_;
   Conclusion whole_{.result = {.evidence = {}, .judgement = {.verdict = Verdict::pass}}};
 };
 
@@ -161,9 +166,9 @@ class Training {
 int run_gpu_benchmark(std::span<const std::string> arguments) {
   const std::optional<GivenOptions> flags = read_flags(training_tool(), arguments);
   if (!flags) return exit_code::pass;
-  return run_or_record(request_for(training_tool(), arguments, *flags, "train-cnn"),
-                       flags->contains("dry_run"),
-                       [&] { return Training(arguments, *flags).run(); });
+  return run_or_record(
+      request_for(training_tool(), arguments, *flags, "train-cnn"), flags->contains("dry_run"),
+      [&](OutputErrors& errors) { return Training(arguments, *flags, errors).run(); });
 }
 
 }  // namespace hotsoak::compat

@@ -1,4 +1,4 @@
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/ending.hpp"
@@ -38,7 +38,8 @@ class Watcher : public Console {
   std::optional<GpuLog> log_;
 };
 
-int run_tests(std::span<const std::string> arguments, const GivenOptions& flags) {
+std::optional<Conclusion> run_tests(std::span<const std::string> arguments,
+                                    const GivenOptions& flags, OutputErrors& errors) {
   const Stopwatch since_start;
   Schedule schedule = make_schedule(arguments, flags);
   const Fields& values = schedule.node.settings.values;
@@ -46,23 +47,22 @@ int run_tests(std::span<const std::string> arguments, const GivenOptions& flags)
   for (const std::string& notice : schedule.notices) complain(notice);
   if (values.flag("dry_run")) {
     write_standard_output(plan_text(schedule.plan, Style::of(stdout)));
-    return exit_code::pass;
+    return std::nullopt;
   }
 
   Inventory system = take_inventory(SystemFiles(), Topology(), schedule.plan.devices);
-  system.facts.set("timestamp_utc", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))));
+  system.facts.set("timestamp_utc", utc_text(utc_now()));
   Report report{.schedule = &schedule, .system = &system};
-  OutputErrors errors;
   SignalQueue interrupts(interrupt_signals());
   Watcher watcher(report, log_format, errors);
-  const Conclusion conclusion = execute(schedule.plan, system, interrupts, watcher);
+  Conclusion conclusion = execute(schedule.plan, system, interrupts, watcher);
   watcher.finish("");
   fill_in(schedule, conclusion.result.judgement);
   report.judgement = conclusion.result.judgement;
   report.journal = conclusion.result.journal;
   report.total_time = since_start.elapsed();
   errors.attempt([&] { write_standard_output(report_text(report)); });
-  return conclude(conclusion, errors);
+  return conclusion;
 }
 
 }  // namespace
@@ -71,7 +71,7 @@ int run_gpubench(std::span<const std::string> arguments) {
   const std::optional<GivenOptions> flags = read_flags(tool(), arguments);
   if (!flags) return exit_code::pass;
   return run_or_record(request_for(tool(), arguments, *flags, "gemm"), flags->contains("dry_run"),
-                       [&] { return run_tests(arguments, *flags); });
+                       [&](OutputErrors& errors) { return run_tests(arguments, *flags, errors); });
 }
 
 }  // namespace hotsoak::compat

@@ -52,7 +52,8 @@ std::string choose_devices(Request request, bool wants_gpus, Node& node, Selecti
   const bool names_gpus = node.settings.was_given("gpus");
   const std::string named = names_gpus ? gpu_numbers(node.settings, "gpus") : "gpu";
   const GpuInventory inventory = wants_gpus || names_gpus ? find_gpus(request) : GpuInventory{};
-  const bool has_gpus = names_gpus || (wants_gpus && !inventory.problem);
+  const bool can_assume = node.settings.values.flag("dry_run") && !inventory.hardware.has_any();
+  const bool has_gpus = names_gpus || (wants_gpus && (!inventory.problem || can_assume));
   request.flags["device"] = constant(has_gpus ? named + ",cpu" : "cpu");
   request.flags["cpu_list"] = constant("all");
   selection = select_devices(request, [&] { return GpuInventory(inventory); });

@@ -44,9 +44,8 @@ void adopt_policy(Policy& policy) {
   }
 }
 
-int run(Translation translation) {
+std::optional<Conclusion> run(Translation translation, OutputErrors& errors) {
   adopt_policy(translation.plan.policy);
-  OutputErrors errors;
   const Inventory system = take_inventory(SystemFiles(), Topology(), translation.plan.devices);
   pin_parent(translation.settings);
   if (translation.settings.values.flag("dry_run")) {
@@ -54,13 +53,13 @@ int run(Translation translation) {
     log_opening(translation, log);
     log_dry_run(translation, log);
     if (!errors.all().empty()) throw InputError(errors.all().front());
-    return exit_code::pass;
+    return std::nullopt;
   }
   SignalQueue interrupts(interrupt_signals());
   Reporter reporter(translation, system, errors);
-  const Conclusion conclusion = execute(translation.plan, system, interrupts, reporter);
+  Conclusion conclusion = execute(translation.plan, system, interrupts, reporter);
   reporter.finish(conclusion);
-  return conclude(conclusion, errors);
+  return conclusion;
 }
 
 }  // namespace
@@ -82,9 +81,10 @@ int run_torch_hammer(std::span<const std::string> arguments) {
     show_banner(values);
     if (flags->size() == 1 && flags->contains("banner")) return exit_code::pass;
   }
-  return run_or_record(request_for(tool(), arguments, *flags, "gemm"),
-                       resolve_flags(table, {&*flags, &config.flags}).values.flag("dry_run"),
-                       [&] { return run(translate(arguments, *flags, config)); });
+  return run_or_record(
+      request_for(tool(), arguments, *flags, "gemm"),
+      resolve_flags(table, {&*flags, &config.flags}).values.flag("dry_run"),
+      [&](OutputErrors& errors) { return run(translate(arguments, *flags, config), errors); });
 }
 
 }  // namespace hotsoak::compat

@@ -75,6 +75,7 @@ Selection choose_devices(const GivenOptions& flags, Request& request, Translatio
   const GpuInventory gpus = find_gpus(request);
   if (device.empty()) device = gpus.hardware.has_any() || !gpus.granted.empty() ? "0" : "cpu";
   request.flags["device"] = constant(device);
+  request.flags["dry_run"] = constant(translation.settings.values.flag("dry_run"));
   place_workers(device, request, translation);
   return select_devices(request, [&] { return GpuInventory(gpus); });
 }

@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "judge/fleet/inventory_facts.hpp"
 #include "judge/fleet/row_baseline.hpp"
+#include "judge/fleet/runs.hpp"
 #include "judge/judge.hpp"
 #include "judge/references.hpp"
 #include "judge/rules/cases.hpp"
@@ -71,6 +72,17 @@ bool can_compare(const Plan& plan, std::size_t case_id) {
   return !path || !path->spans_ranks || !path->peer_group.empty();
 }
 
+RunFinding with_results(const Plan& plan, Id run, Finding finding,
+                        std::span<const Measurement> measurements) {
+  RunFinding found{.finding = std::move(finding), .run = run};
+  if (found.finding.severity <= Severity::warning) return found;
+  for (const std::size_t id : found.finding.cases) {
+    found.results.push_back(measurements[id]);
+    found.is_of_cases |= id < plan.cases.size() && !plan.device(plan.cases[id].device).fault;
+  }
+  return found;
+}
+
 }  // namespace
 
 Builder::Builder(Criteria criteria) : criteria_(std::move(criteria)) {
@@ -89,10 +101,15 @@ void Builder::add_run(Evidence evidence, const SensorTraces& traces) {
   Judgement judgement = judge(evidence, policy);
 
   const Plan& plan = evidence.plan;
-  add_outline(evidence);
+  if (criteria_.on_run) criteria_.on_run(evidence);
+  const Id run = add_outline(evidence);
+  if (run != none)
+    fleet_.runs[run].is_conclusive =
+        std::ranges::count(judgement.findings, Severity::unknown, &Finding::severity) == 0;
   std::vector<Measurement> measurements;
   for (const CaseResult& result : judgement.results) {
     Measurement& measured = measurements.emplace_back(measurement_of(plan, result));
+    measured.dated_run = run;
     measured.is_in_findings = true;
     measured.is_compared_in_run = can_compare(plan, result.case_id);
     measured.warning_rule = nullptr;
@@ -100,7 +117,7 @@ void Builder::add_run(Evidence evidence, const SensorTraces& traces) {
     fleet_.measurements.push_back(measured);
     add_timeline(measured, result);
   }
-  keep_findings(std::move(judgement.findings), measurements, judgement.results);
+  keep_findings(plan, run, judgement, measurements);
   for (const auto& [name, points] : traces)
     add_traces(fleet_, {.device = device_named(plan, name), .run = fleet_.texts.add(plan.run_id)},
                points);
@@ -110,9 +127,10 @@ void Builder::add_run(Evidence evidence, const SensorTraces& traces) {
 
 void Builder::add_run(const StatedRun& run) {
   const Plan& plan = run.outline.plan;
-  add_outline(run.outline);
+  const Id dated_run = add_outline(run.outline);
   for (const CaseResult& result : run.results) {
     Measurement row = measurement_of(plan, result);
+    row.dated_run = dated_run;
     row.is_unchecked = result.check.samples_checked < result.samples;
     StatedLinks& links = fleet_.devices[row.device].stated_links;
     links = std::max(links, StatedLinks::given);
@@ -194,7 +212,7 @@ Fleet Builder::finish() && {
   return std::move(fleet_);
 }
 
-void Builder::add_outline(const Evidence& run) {
+Id Builder::add_outline(const Evidence& run) {
   const Plan& plan = run.plan;
   const Id host = fleet_.host_id(plan.host);
   const Id run_id = fleet_.texts.add(plan.run_id);
@@ -203,6 +221,14 @@ void Builder::add_outline(const Evidence& run) {
     if (info.is_gpu()) add_gpu_facts(fleet_, device_named(plan, info.name), run_id, info);
   }
   if (plan.price_per_hour) fleet_.hosts[host].price_per_hour = plan.price_per_hour;
+
+  const Id dated_run = add_dated_run(fleet_, host, run);
+  if (dated_run == none) return none;
+  std::map<std::string, Id> device_of;
+  for (const DeviceInfo& info : plan.devices)
+    add_sighting(fleet_, dated_run, device_of[info.name] = device_named(plan, info.name), &info);
+  if (criteria_.wants_history) add_history_of(fleet_, dated_run, run, device_of);
+  return dated_run;
 }
 
 Id Builder::device_named(const Plan& plan, const std::string& name) {
@@ -231,6 +257,7 @@ Measurement Builder::measurement_of(const Plan& plan, const CaseResult& result) 
                                             ? result.reason
                                             : fmt::format("on {}, {}", facts.link, result.reason)),
       .warning = fleet_.texts.add_if_any(fmt::format("{}", fmt::join(result.warnings, " | "))),
+      .seconds = narrow(result.seconds.count()),
       .power_w = gauge_of(result, "power_w", &Gauge::mean),
       .temperature_c = gauge_of(result, "temperature_c", &Gauge::max),
       .share_of_peak = narrow(result.share_of_peak().value_or(unknown)),
@@ -260,11 +287,12 @@ void Builder::add_timeline(const Measurement& measured, const Record& record) {
                record.timeline);
 }
 
-/// `measurements` and `results` are the whole run's, chosen or not.
-void Builder::keep_findings(std::vector<Finding> findings,
-                            std::span<const Measurement> measurements,
-                            std::span<const CaseResult> results) {
-  for (Finding& finding : findings) {
+/// `measurements` are those of all the run's results, chosen or not.
+void Builder::keep_findings(const Plan& plan, Id run, Judgement& judgement,
+                            std::span<const Measurement> measurements) {
+  for (Finding& finding : judgement.findings) {
+    finding.run_id = plan.run_id;
+    finding.time = plan.started;
     const auto is_left_out = [&](std::size_t id) { return !matches_choice(measurements[id].test); };
     const bool loses_worst = !finding.cases.empty() && is_left_out(finding.cases.front());
     if (std::erase_if(finding.cases, is_left_out) > 0) {
@@ -272,7 +300,7 @@ void Builder::keep_findings(std::vector<Finding> findings,
       finding.count = finding.cases.size();
     }
     if (loses_worst) {
-      const CaseResult& result = results[finding.cases.front()];
+      const CaseResult& result = judgement.results[finding.cases.front()];
       finding.during = result.title();
       finding.values.clear();
       if (finding.outcome != Outcome::passed) finding.message = result.reason;
@@ -280,8 +308,13 @@ void Builder::keep_findings(std::vector<Finding> findings,
     const bool is_between_hosts =
         finding.outcome != Outcome::passed && !finding.cases.empty() &&
         fleet_.tests[measurements[finding.cases.front()].test].spans_hosts();
-    (is_between_hosts ? fleet_.findings_between_hosts : fleet_.findings)
-        .push_back(std::move(finding));
+    if (is_between_hosts) {
+      fleet_.findings_between_hosts.push_back(std::move(finding));
+    } else if (run == none) {
+      fleet_.findings.push_back(std::move(finding));
+    } else {
+      fleet_.run_findings.push_back(with_results(plan, run, std::move(finding), measurements));
+    }
   }
 }
 

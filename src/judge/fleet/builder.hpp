@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -25,6 +26,10 @@ struct Criteria {
   std::string dtype{};
   /// Whether to keep power, temperature and rate over time.
   bool wants_traces = false;
+  /// Whether to keep each run's counters and temperatures.
+  bool wants_history = false;
+  /// If set, it sees each run that has its evidence.
+  std::function<void(const Evidence&)> on_run{};
 };
 
 /// Each device's `power_w` and `temperature_c`, in the run's time.
@@ -69,12 +74,13 @@ class Builder {
   Fleet finish() &&;
 
  private:
-  void add_outline(const Evidence& run);
+  /// Returns the run's place among the Fleet's, if it has one.
+  Id add_outline(const Evidence& run);
   Id device_named(const Plan& plan, const std::string& name);
   Measurement measurement_of(const Plan& plan, const CaseResult& result);
   void add_timeline(const Measurement& measured, const Record& record);
-  void keep_findings(std::vector<Finding> findings, std::span<const Measurement> measurements,
-                     std::span<const CaseResult> results);
+  void keep_findings(const Plan& plan, Id run, Judgement& judgement,
+                     std::span<const Measurement> measurements);
   [[nodiscard]] bool matches_choice(Id id) const;
   /// Counts it if it is not.
   bool is_chosen(const Measurement& measured);

@@ -27,6 +27,16 @@ struct Change {
   [[nodiscard]] bool is_beyond_noise() const;
 };
 
+/// One device against itself, or against the one that had its name in its host.
+struct DeviceChange {
+  /// In the newer results.
+  Subject device;
+  /// Set if it was another GPU, or was in another host.
+  std::string old_serial{};
+  std::string old_host{};
+  Change change;
+};
+
 struct Changes {
   /// The greatest loss first.
   std::vector<Change> rates;
@@ -35,6 +45,9 @@ struct Changes {
   /// Tests with nothing to compare with.
   std::size_t only_before = 0;
   std::size_t only_now = 0;
+  /// Those beyond noise, the greatest loss first, and how many rates were compared.
+  std::vector<DeviceChange> devices{};
+  std::size_t device_rates = 0;
 };
 
 /// Compares each test with the same test in `before`. If there is none, it takes the same case on

@@ -184,6 +184,32 @@ std::string Fleet::reason_for(const Measurement& measured) const {
                         {.median = measured.rate, .unhindered = measured.unhindered()}, reference);
 }
 
+void Fleet::state_outcome(const Measurement& measured, Finding& finding) const {
+  // The run may have had a stricter policy than this report has.
+  finding.outcome = measured.outcome;
+  finding.severity =
+      verdict_of(measured.outcome) == Verdict::fail ? Severity::fault : Severity::unknown;
+  finding.status = measured.status;
+  if (measured.dated_run == none) return;
+  finding.run_id = texts[measured.run];
+  finding.time = utc_text(runs[measured.dated_run].started);
+}
+
+Finding Fleet::finding_of(const Measurement& measured) const {
+  std::vector<Finding> made;
+  Place place = place_of(measured.device);
+  place.during = tests[measured.test].title();
+  Finding& finding = Findings(policy, made).add(*measured.rule, place, reason_for(measured));
+  state_outcome(measured, finding);
+  return finding;
+}
+
+std::optional<std::pair<UtcTime, UtcTime>> Fleet::period() const {
+  if (runs.empty()) return std::nullopt;
+  const auto [first, last] = std::ranges::minmax_element(runs, {}, &Run::started);
+  return std::pair(first->started, last->started);
+}
+
 std::vector<Id> Fleet::worst_first() const {
   std::vector<Id> order(hosts.size());
   std::iota(order.begin(), order.end(), Id{0});

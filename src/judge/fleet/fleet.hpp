@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,12 +11,14 @@
 #include <vector>
 
 #include "base/fields.hpp"
+#include "base/utc.hpp"
 #include "judge/findings.hpp"
 #include "judge/guests.hpp"
 #include "model/baseline.hpp"
 #include "model/hardware.hpp"
 #include "model/judgement.hpp"
 #include "model/outcome.hpp"
+#include "model/repair.hpp"
 
 /// Stored results of any number of hosts. There can be millions, so each is a few numbers, and
 /// refers to its test, device and texts by their places in the Fleet's lists.
@@ -52,6 +55,8 @@ class Texts {
 struct Host {
   std::string name;
   std::vector<Id> devices{};
+  /// Those that give their time. Once judged, the oldest first.
+  std::vector<Id> runs{};
   /// Its rack, or whatever the node map says.
   std::string location{};
   std::optional<double> price_per_hour{};
@@ -88,9 +93,51 @@ struct Device {
   float pcie_width = unknown;
   float nvlinks = unknown;
   StatedLinks stated_links = StatedLinks::no_rows;
+  /// The start of the latest run that had it, and the versions that it had then.
+  UtcTime last_seen{};
+  Id driver = none;
+  Id vbios = none;
+  Id part_number = none;
+  /// Once judged, the GPU that has taken its slot.
+  Id replaced_by = none;
 
   [[nodiscard]] bool is_gpu() const { return id && id->kind != DeviceKind::cpu; }
   void add_link_counts(float lanes, float active_nvlinks);
+};
+
+/// One error counter in one run.
+struct CounterReading {
+  /// Not known from the journals of release 0.1.
+  std::optional<double> at_start{};
+  double rise = 0;
+};
+
+/// A device as one run had it.
+struct Sighting {
+  Id device = none;
+  bool is_usable = true;
+  /// These two are kept only for `history`.
+  float temperature_c = unknown;
+  std::map<std::string, CounterReading> counters{};
+};
+
+/// A run that gives its time.
+struct Run {
+  /// Its id, as a text.
+  Id name = none;
+  Id host = none;
+  UtcTime started{};
+  /// Equal for runs that were told to expect the same hardware.
+  Id expectations = none;
+  bool is_health_check = false;
+  bool has_kernel_log = false;
+  /// Whether it was judged from its evidence, and left nothing unknown.
+  bool is_conclusive = false;
+  /// Whether it was asked for no GPU.
+  bool tests_cpu_alone = false;
+  std::vector<Sighting> sightings{};
+  /// Those of the host's other parts, such as `mlx5_0:1 link_downed`. Only for `history`.
+  std::map<std::string, CounterReading> counters{};
 };
 
 /// Whose doing a result is.
@@ -153,6 +200,8 @@ struct Measurement {
   Id far_device = none;
   /// Equal for the results of one run.
   Id run = none;
+  /// That run among the Fleet's `runs`, if it gives its time.
+  Id dated_run = none;
   Id reason = none;
   Id warning = none;
   /// The rules behind those two. Only a result that passed has no `rule`.
@@ -164,6 +213,8 @@ struct Measurement {
   float at_most = unknown;
   /// The rate's uncertainty, as a share of it.
   float noise = unknown;
+  /// The time for which it was sampled.
+  float seconds = 0;
   float power_w = unknown;
   float temperature_c = unknown;
   float share_of_peak = unknown;
@@ -190,12 +241,36 @@ struct Measurement {
   SharedWithGuests shared = SharedWithGuests::nothing;
   /// Whether it was its peers that made it `slow`, or `not_run` if its waiting explains that.
   bool trails_peers = false;
+  /// That of its fault, if no finding of its run accounts for that.
+  FindingStatus status = FindingStatus::open;
 
   /// Takes CaseFacts::cpu_lost.
   void set_waiting(double waited);
   [[nodiscard]] double unhindered() const { return unhindered_percent / 100.0; }
   /// Whether the rate says how fast the device is.
   [[nodiscard]] bool is_comparable() const;
+};
+
+/// What one run found within its host.
+struct RunFinding {
+  Finding finding;
+  Id run = none;
+  /// The results that it keeps from passing.
+  std::vector<Measurement> results{};
+  /// Whether those are of cases that can be run again. Those of an unusable GPU are not.
+  bool is_of_cases = false;
+};
+
+/// A fault that was mended, and has passed its retest.
+struct ClosedFault {
+  Finding finding;
+  /// When the repair was recorded, or the new GPU was first seen.
+  UtcTime mended{};
+  /// At least one of these two is set.
+  std::string note{};
+  std::string new_serial{};
+  /// The run by which all that failed had passed.
+  Id retest = none;
 };
 
 /// A version or a size that like hardware should share.
@@ -229,6 +304,13 @@ class Fleet {
   std::vector<Device> devices;
   std::vector<Test> tests;
   std::deque<Measurement> measurements;
+  std::vector<Run> runs;
+  std::vector<Repair> repairs;
+  /// Those of `runs`. The judge copies the open ones to `findings`.
+  std::vector<RunFinding> run_findings;
+  /// Once judged, the faults that count no more, and their results.
+  std::vector<ClosedFault> closed;
+  std::deque<Measurement> closed_measurements;
   std::vector<Fact> facts;
   std::vector<Trace> traces;
   Texts texts;
@@ -264,6 +346,12 @@ class Fleet {
   [[nodiscard]] std::string full_name(Id device) const;
   /// Why it did not pass.
   [[nodiscard]] std::string reason_for(const Measurement& measured) const;
+  /// Gives a finding about a result that did not pass the result's outcome, run and status.
+  void state_outcome(const Measurement& measured, Finding& finding) const;
+  /// What its rule says of such a result.
+  [[nodiscard]] Finding finding_of(const Measurement& measured) const;
+  /// The first and the last start of a run. Nothing if no run gives its time.
+  [[nodiscard]] std::optional<std::pair<UtcTime, UtcTime>> period() const;
   /// Once judged: failures, then the inconclusive, then those with warnings, each the worst first.
   [[nodiscard]] std::vector<Id> worst_first() const;
   /// As a Slurm host list.

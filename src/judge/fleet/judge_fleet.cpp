@@ -3,16 +3,33 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <tuple>
 
 #include "base/text.hpp"
+#include "judge/fleet/replacements.hpp"
+#include "judge/fleet/sign_off.hpp"
 #include "judge/fleet/stated_findings.hpp"
 #include "model/host_list.hpp"
 
 namespace hotsoak::fleet {
 namespace {
 
+void add_notes_on_repairs(Fleet& fleet) {
+  std::set<std::string> known;
+  for (const Host& host : fleet.hosts) known.insert(lower_case(host.name));
+  std::vector<std::string> unknown_hosts;
+  for (const Repair& repair : fleet.repairs) {
+    if (!known.contains(lower_case(repair.host))) unknown_hosts.push_back(repair.host);
+  }
+  if (!unknown_hosts.empty())
+    fleet.notes.push_back("there are repairs and no results of " +
+                          brief_host_list(std::move(unknown_hosts)));
+}
+
 void add_notes(Fleet& fleet) {
+  add_notes_on_repairs(fleet);
   std::vector<bool> has_gpu(fleet.hosts.size());
   std::vector<bool> has_cpu(fleet.hosts.size());
   for (const Measurement& measured : fleet.measurements)
@@ -40,7 +57,25 @@ void add_notes(Fleet& fleet) {
         "are judged in them");
 }
 
+/// A version that a host has since changed differs from nothing.
+void drop_outdated_facts(Fleet& fleet) {
+  std::map<std::pair<Id, Id>, UtcTime> starts;
+  for (const Run& run : fleet.runs) starts[{run.host, run.name}] = run.started;
+  const auto time_of = [&](const Fact& fact) { return starts[{fact.host, fact.run}]; };
+  std::map<std::tuple<Id, Id, Id>, UtcTime> latest;
+  for (const Fact& fact : fleet.facts) {
+    UtcTime& time = latest[{fact.host, fact.device, fact.subject}];
+    time = std::max(time, time_of(fact));
+  }
+  std::erase_if(fleet.facts, [&](const Fact& fact) {
+    return (fact.device != none && fleet.devices[fact.device].replaced_by != none) ||
+           time_of(fact) < latest[{fact.host, fact.device, fact.subject}];
+  });
+}
+
 Verdict put_in_order(std::vector<Finding>& findings) {
+  // Of several runs that say the same, the latest speaks.
+  std::ranges::stable_sort(findings, std::greater(), &Finding::time);
   std::ranges::stable_sort(findings, is_worse);
   // Each rank of a host, and each of its runs, can say the same.
   std::set<std::string> seen;
@@ -71,6 +106,18 @@ void hand_to_hosts(Fleet& fleet) {
 }  // namespace
 
 Fleet judge_fleet(Fleet fleet) {
+  find_replacements(fleet);
+  if (has_history(fleet)) {
+    // Only its marks are kept, since the findings may be of results that are about to be closed.
+    std::vector<Finding> for_now;
+    Findings provisional(fleet.policy, for_now);
+    peers_rules().test_fleet(fleet, provisional);
+    close_mended_faults(fleet);
+    drop_outdated_facts(fleet);
+  }
+  for (const RunFinding& found : fleet.run_findings) {
+    if (found.finding.status != FindingStatus::closed) fleet.findings.push_back(found.finding);
+  }
   Findings findings(fleet.policy, fleet.findings);
   for (const RuleFamily& family : rule_families()) {
     if (family.test_fleet != nullptr) family.test_fleet(fleet, findings);

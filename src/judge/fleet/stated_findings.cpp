@@ -42,10 +42,7 @@ class WorstCases {
       place.is_on_link = test.reach != Reach::device;
       Finding& finding =
           findings.add(*measured.rule, place, fleet.reason_for(measured) + worst.more);
-      // The run may have had a stricter policy than this report has.
-      finding.outcome = measured.outcome;
-      finding.severity =
-          verdict_of(measured.outcome) == Verdict::fail ? Severity::fault : Severity::unknown;
+      fleet.state_outcome(measured, finding);
       finding.rank = rank_of(measured);
       finding.count = worst.count;
       if (measured.rate > 0) finding.values["rate"] = measured.rate;

@@ -144,19 +144,34 @@ constexpr Rule case_unverified{
     .remedy = {Action::retest, "run it again"},
     .is_essential = true};
 
-const Rule& rule_for_ending(const NodeCase& one) {
-  const std::optional<Fault>& fault = one.device->info->fault;
-  if (!fault || fault->outcome != one.record.outcome) return rule_for(one.record.outcome);
-  switch (fault->cause) {
+const Rule& rule_for_fault(const Fault& fault) {
+  switch (fault.cause) {
     case Fault::Cause::lost: return gpu_lost;
     case Fault::Cause::not_started: return gpu_not_started;
     case Fault::Cause::too_few: return expect_gpus;
     case Fault::Cause::other: break;
   }
-  return rule_for(one.record.outcome);
+  return rule_for(fault.outcome);
+}
+
+const Rule& rule_for_ending(const NodeCase& one) {
+  const std::optional<Fault>& fault = one.device->info->fault;
+  return fault && fault->outcome == one.record.outcome ? rule_for_fault(*fault)
+                                                       : rule_for(one.record.outcome);
+}
+
+/// A health check has devices with no case to tell that they are unusable.
+void test_idle_devices(const Node& node, Findings& findings) {
+  for (const NodeDevice& device : node.devices()) {
+    const std::optional<Fault>& fault = device.info->fault;
+    if (fault && node.plan().look_back &&
+        std::ranges::count(node.plan().cases, device.info->name, &Case::device) == 0)
+      findings.add(rule_for_fault(*fault), device.place.before_load("gpus"), fault->reason);
+  }
 }
 
 void test_endings(const Node& node, Findings& findings) {
+  test_idle_devices(node, findings);
   std::map<std::size_t, const Place*> lost_during;
   for (const NodeReadings& readings : node.readings()) {
     if (!readings.seen->lost) continue;

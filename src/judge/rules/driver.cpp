@@ -1,4 +1,6 @@
 // What the GPU driver reports: Xids, in the run and in the kernel log, and calls for a reset.
+#include "judge/rules/driver.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,11 +14,14 @@
 #include "judge/xids.hpp"
 
 namespace hotsoak {
+
 namespace {
 
 constexpr Remedy reset_the_gpu{
     Action::reset_gpu,
     "drain the node, save {bug_report} for the vendor, reset the GPU ({reset}) and check again"};
+
+}  // namespace
 
 constexpr Rule xid_hardware{
     .code = "xid.hardware",
@@ -30,6 +35,8 @@ constexpr Rule xid_hardware{
                            .usual = 24,
                            .help = "An older one in the kernel log is xid.other, since a reset may "
                                    "have mended it"}};
+
+namespace {
 
 constexpr Rule xid_other{
     .code = "xid.other",

@@ -72,7 +72,8 @@ bool test_membership(const Node& node, const NodeDevice& gpu, Findings& findings
   const bool is_in_rack = module_of(*gpu.info).value_or(Module{}).is_in_rack;
   // Older boards have switches and no such state, but a rack's GPU always has one.
   const bool lacks_state = facts.fabric.empty() && is_in_rack && facts.is_on_nvswitch();
-  if (facts.mig || (!lacks_state && (facts.fabric.empty() || facts.fabric == "up"))) return false;
+  if (facts.is_divided() || (!lacks_state && (facts.fabric.empty() || facts.fabric == "up")))
+    return false;
   Finding& finding = findings.add(belongs_to_fabric(node, gpu) ? fabric_down : fabric_not_joined,
                                   gpu.place.before_load("fabric"),
                                   facts.fabric == "failed" ? "it failed to join the NVLink fabric"
@@ -83,14 +84,14 @@ bool test_membership(const Node& node, const NodeDevice& gpu, Findings& findings
 
 void test_health(const Node& node, Findings& findings) {
   for (const NodeDevice& gpu : node.devices()) {
-    if (gpu.facts.fabric_problem && !gpu.facts.mig)
+    if (gpu.facts.fabric_problem && !gpu.facts.is_divided())
       findings.add(fabric_unhealthy, gpu.place.before_load("fabric"),
                    "its NVLink fabric is not healthy: " + *gpu.facts.fabric_problem);
   }
   for (const NodeReadings& readings : node.readings()) {
     const DeviceFacts& facts = readings.device->facts;
     if (readings.seen->gauge("fabric_problems").value_or(Gauge{}).max > 0 &&
-        !facts.fabric_problem && !facts.mig)
+        !facts.fabric_problem && !facts.is_divided())
       findings.add(fabric_unhealthy, readings.place,
                    "its NVLink fabric stopped being healthy during the run");
   }
@@ -134,7 +135,8 @@ void test_fabric(const Node& node, Findings& findings) {
   for (const NodeDevice& gpu : node.devices()) {
     const DeviceFacts& facts = gpu.facts;
     // These settings turn peer access off.
-    if (test_membership(node, gpu, findings) || facts.mig || facts.vgpu || facts.confidential)
+    if (test_membership(node, gpu, findings) || facts.is_divided() || facts.vgpu ||
+        facts.confidential)
       excused.insert(gpu.info->name);
   }
   test_health(node, findings);

@@ -131,7 +131,14 @@ void find_missing_cases(const Fleet& fleet, const Texts& names, std::span<const 
 void find_missing_gpus(Fleet& fleet, std::string_view model, const std::set<Id>& alike,
                        Findings& findings) {
   std::map<Id, std::size_t> gpus_of_host;
-  for (const Id device : alike) ++gpus_of_host[fleet.devices[device].host];
+  // A GPU's number shifts while another is lost, and a new one has its predecessor's slot.
+  std::set<std::pair<Id, std::string>> slots;
+  for (const Id id : alike) {
+    const Device& gpu = fleet.devices[id];
+    const DeviceId known = gpu.id.value_or(DeviceId{});
+    const bool is_whole = !known.pci_address.empty() && !known.uuid.starts_with("MIG-");
+    if (!is_whole || slots.emplace(gpu.host, known.pci_address).second) ++gpus_of_host[gpu.host];
+  }
   std::map<std::size_t, std::size_t, std::greater<>> hosts_with_count;
   for (const auto& [host, count] : gpus_of_host) ++hosts_with_count[count];
   const auto [usual, hosts] =
@@ -188,14 +195,19 @@ void find_silent_hosts(const Fleet& fleet, Findings& findings) {
     }
   }
   const bool own_are_usual = 2 * std::ranges::count(has_own, true) >= std::ssize(has_own);
+  const bool has_any_load = std::ranges::any_of(
+      fleet.measurements, [](const Measurement& measured) { return measured.rate > 0; });
   for (Id id = 0; id < fleet.hosts.size(); ++id) {
-    if (has_own[id] || (is_an_end[id] && !own_are_usual) ||
+    const bool has_health_check = std::ranges::any_of(
+        fleet.hosts[id].runs, [&](Id run) { return fleet.runs[run].is_health_check; });
+    if (has_own[id] || (has_health_check && !has_any_load) || (is_an_end[id] && !own_are_usual) ||
         has_a_reason.contains(fleet.hosts[id].name))
       continue;
+    const char* otherwise = has_health_check ? "missing: it has had only health checks, and no load"
+                                             : "missing: it has no result of its own";
     findings
         .add(missing_host, fleet.place_of_host(id),
-             has_injected[id] ? "missing: all its results are of injected faults"
-                              : "missing: it has no result of its own")
+             has_injected[id] ? "missing: all its results are of injected faults" : otherwise)
         .rank = 0;
   }
 }
@@ -210,7 +222,7 @@ void test_gaps(Fleet& fleet, Findings& findings) {
     for (Id id = 0; id < fleet.devices.size(); ++id) {
       const Device& device = fleet.devices[id];
       if (families[id].empty()) continue;
-      by_model[{device.is_gpu(), device.model}].push_back(id);
+      if (device.replaced_by == none) by_model[{device.is_gpu(), device.model}].push_back(id);
       if (device.is_gpu()) gpus_by_model[device.model].insert(id);
     }
     for (const auto& [model, alike] : by_model)

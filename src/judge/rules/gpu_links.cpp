@@ -1,5 +1,7 @@
 // How many NVLinks and C2C links a GPU has up, and its links against the baseline's.
 
+#include "judge/rules/gpu_links.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -15,7 +17,6 @@
 #include "judge/rules/run.hpp"
 
 namespace hotsoak {
-namespace {
 
 constexpr Rule nvlink_down{
     .code = "nvlink.down",
@@ -24,6 +25,8 @@ constexpr Rule nvlink_down{
         "they went down during the run, or its model has more on a whole board.",
     .certainty = "Sure that they are down. The cause can be the GPU, a bridge or a switch.",
     .remedy = remedy::reseat_gpu};
+
+namespace {
 
 constexpr Rule nvlink_inactive{
     .code = "nvlink.inactive",
@@ -90,7 +93,7 @@ void test_nvlinks(const Node& node, const NodeReadings& readings, Findings& find
   const NodeDevice& gpu = *readings.device;
   const Telemetry& seen = *readings.seen;
   // MIG and confidential computing turn the links off.
-  if (gpu.facts.mig || gpu.facts.confidential || gpu.facts.vgpu) return;
+  if (gpu.facts.is_divided() || gpu.facts.confidential || gpu.facts.vgpu) return;
   const std::optional<Module> module = module_of(*gpu.info);
   std::optional<Gauge> active = seen.gauge("nvlinks_active");
   // A driver that has no link up may list none. ECC is read in the same thorough reading.

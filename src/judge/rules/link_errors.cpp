@@ -142,7 +142,7 @@ void test_link_errors(const Node& node, Findings& findings) {
                    fmt::format("an NVLink's bit error rate is {:.0e}", rate),
                    {{"bit_error_rate", rate}, {"limit", highest_rate}});
   }
-  if (node.evidence().host_windows.empty()) return;
+  if (node.evidence().host_windows.empty() && !node.plan().look_back) return;
   for (const PciFacts& device : node.pci_devices()) {
     const std::string& address = device.pci_address;
     if (!device.is_needed() && node.find_device_at(address) == nullptr) continue;

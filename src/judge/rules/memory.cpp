@@ -170,7 +170,10 @@ void test_host_memory(const Node& node, Findings& findings) {
     const auto controller = facts_in<MemoryControllerFacts>(row);
     uncorrected += number_named(controller.errors, "uncorrected").value_or(0);
     // A CPU of the run has the same counts, and knows the case.
-    if (node.find_device("cpu") != nullptr) continue;
+    if (node.find_device("cpu") != nullptr) {
+      test_rises(corrected_errors, past_rises(node, controller.name, "corrected", place), findings);
+      continue;
+    }
     test_rises(corrected_errors, rises_of_part(node, controller.name, "corrected", place),
                findings);
     test_rises({"uncorrected ECC errors", &ecc_uncorrected},

@@ -73,11 +73,24 @@ void test_link(const LinkMeasure& link, const Place& place, Findings& findings) 
   }
 }
 
+/// Whether a health check found the GPU hard at work on someone's job.
+bool is_busy_with_job(const Node& node, const NodeReadings& readings) {
+  const Telemetry& seen = *readings.seen;
+  const auto state = seen.gauge("pstate");
+  return node.plan().look_back && !readings.place.case_id && seen.readings > 1 &&
+         seen.gauge("utilisation_percent").value_or(Gauge{}).min >= 50 &&
+         (!state || state->max <= 2);
+}
+
+bool is_at_work(const Node& node, const NodeReadings& readings) {
+  return readings.under_load || is_busy_with_job(node, readings);
+}
+
 /// An idle link slows down to save power, and a short case may end before it is up again.
 double best_under_load(const Node& node, const NodeDevice& gpu, const std::string& gauge) {
   double best = NAN;
   for (const NodeReadings& readings : node.readings()) {
-    if (readings.device == &gpu && readings.under_load)
+    if (readings.device == &gpu && is_at_work(node, readings))
       best = std::fmax(best, readings.highest(gauge));
   }
   return best;
@@ -102,7 +115,7 @@ void test_gpu(const Node& node, const NodeDevice& gpu,
   const double newest = std::max(facts.pcie_max_generation.value_or(NAN),
                                  is_on_whole_board(node, gpu) ? usual_generation : 0);
   for (const NodeReadings& readings : node.readings()) {
-    if (readings.device != &gpu || !readings.under_load || !is_at_full_power(*readings.seen))
+    if (readings.device != &gpu || !is_at_work(node, readings) || !is_at_full_power(*readings.seen))
       continue;
     const double width = readings.highest("pcie_width");
     if (!(width < facts.baseline_pcie_width.value_or(0)) || facts.mig)

@@ -15,7 +15,8 @@ constexpr Threshold none_for_nvsentinel{.name = "per_minute",
 
 constexpr Rule port_flapped{
     .code = "port.flapped",
-    .meaning = "A network port lost its link during the run, and got it back.",
+    .meaning =
+        "A network port lost its link and got it back, during the run or between health checks.",
     .certainty = "Likely a cable or a switch port, unless the switch was restarted.",
     .remedy = remedy::check_cable,
     .threshold = none_for_nvsentinel};

@@ -31,14 +31,14 @@ constexpr Rule port_down{
         "Likely a cable, a switch port or the subnet manager. --waive PORT excuses a spare.",
     .remedy = remedy::check_cable};
 
-namespace {
-
 constexpr Rule port_slow{
     .code = "port.slow",
     .meaning =
         "A network port runs at a lower rate than most like ports, or than it did before the load.",
     .certainty = "Likely a cable or a switch port.",
     .remedy = remedy::check_cable};
+
+namespace {
 
 double rate_of(const PortFacts& port) { return port.is_up() ? port.rate_gbps : 0; }
 

@@ -6,5 +6,6 @@ namespace hotsoak {
 
 extern const Rule port_differs;
 extern const Rule port_down;
+extern const Rule port_slow;
 
 }  // namespace hotsoak

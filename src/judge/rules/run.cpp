@@ -48,12 +48,13 @@ constexpr Rule run_no_device{
     .remedy = {Action::fix_software, "follow the steps in the message, or run 'hotsoak doctor'"},
     .is_essential = true};
 
-constexpr Rule run_test_skipped{.code = "run.test-skipped",
-                                .severity = Severity::unknown,
-                                .meaning = "A test of the gpubench command could not run.",
-                                .certainty = "It says nothing about the hardware.",
-                                .remedy = remedy::run_again,
-                                .is_essential = true};
+constexpr Rule run_test_skipped{
+    .code = "run.test-skipped",
+    .severity = Severity::unknown,
+    .meaning = "A test of the gpubench command, or a case of --retest, could not run.",
+    .certainty = "It says nothing about the hardware.",
+    .remedy = remedy::run_again,
+    .is_essential = true};
 
 constexpr Rule baseline_partial{
     .code = "baseline.partial",
@@ -97,7 +98,9 @@ void test_run(const Node& node, Findings& findings) {
   const Plan& plan = node.plan();
   for (const Notice& notice : plan.notices) {
     // Those are faults of the node.
-    if (notice.absent_gpu || blames_node(notice, findings.policy())) continue;
+    if (notice.absent_gpu || notice.kind == Notice::Kind::silent_driver ||
+        blames_node(notice, findings.policy()))
+      continue;
     const NodeDevice* device = node.find_device(notice.device);
     findings.add(rule_for_notice(notice.kind), device == nullptr ? node.place() : device->place,
                  notice.text);
@@ -108,7 +111,7 @@ void test_run(const Node& node, Findings& findings) {
     return rule_for_notice(notice.kind).is_essential;
   };
   if (plan.cases.empty() && node.evidence().finished && !plan.serves_rank_zero &&
-      std::ranges::none_of(plan.notices, says_why))
+      !plan.is_health_check() && std::ranges::none_of(plan.notices, says_why))
     findings.add(run_no_device, node.place(), "the run had no case");
   if (!node.evidence().finished)
     findings

@@ -32,7 +32,8 @@ constexpr Rule sensors_blind{
     .severity = Severity::unknown,
     .meaning =
         "A device's sensors gave no answer for much of its load, so errors and heat could not have "
-        "shown. You also get this if the host's ports stop answering.",
+        "shown. You also get this if the host's ports stop answering, or if a health check cannot "
+        "read a GPU.",
     .certainty = "It says nothing about the hardware. Answers and speed were still checked.",
     .remedy = {Action::fix_software, "run 'hotsoak doctor', and check again"},
     .threshold = Threshold{.name = "percent",
@@ -76,7 +77,23 @@ bool test_blindness(const Node& node, const NodeDevice& device, Findings& findin
   return true;
 }
 
+/// A health check has nothing but the sensors.
+void test_idle_sensors(const Node& node, Findings& findings) {
+  for (const NodeDevice& gpu : node.devices()) {
+    const auto has_answered = [&](const NodeReadings& readings) {
+      return readings.device == &gpu && (readings.seen->lost || !readings.seen->gauges.empty());
+    };
+    const bool is_silent =
+        std::ranges::count(node.plan().notices, gpu.info->name, &Notice::device) > 0;
+    if (gpu.info->is_gpu() && !gpu.info->fault && !is_silent &&
+        std::ranges::none_of(node.readings(), has_answered))
+      findings.add(sensors_blind, gpu.place,
+                   gpu.facts.telemetry_error.value_or("its sensors give no values"));
+  }
+}
+
 void test_surroundings(const Node& node, Findings& findings) {
+  if (node.plan().is_health_check()) test_idle_sensors(node, findings);
   for (const NodeCase& one : node.cases()) {
     if (const auto others = one.device->facts.other_processes) {
       Place place = one.place;
@@ -86,8 +103,7 @@ void test_surroundings(const Node& node, Findings& findings) {
     }
   }
   if (std::ranges::any_of(node.evidence().host_windows, &HostWindow::silent))
-    findings.add(sensors_blind, node.place(),
-                 "its ports and adapters could not be read after the load");
+    findings.add(sensors_blind, node.place(), "its ports and adapters could not be read in time");
   std::set<const NodeDevice*> blind;
   for (const NodeDevice& device : node.devices()) {
     if (test_blindness(node, device, findings)) blind.insert(&device);

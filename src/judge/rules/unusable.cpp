@@ -1,4 +1,6 @@
 // GPUs, adapters and drives that are present and cannot be used.
+#include "judge/rules/unusable.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,6 +15,16 @@
 #include "judge/rules/fabric.hpp"
 
 namespace hotsoak {
+
+constexpr Rule pci_lost{.code = "pci.lost",
+                        .meaning =
+                            "A network adapter, a drive or an NVSwitch has fallen off the PCI bus, "
+                            "before the run or during it.",
+                        .certainty =
+                            "Sure, unless someone removed it. In a virtual machine, one that is "
+                            "detached is no finding.",
+                        .remedy = remedy::reseat_card};
+
 namespace {
 
 constexpr Rule driver_down{
@@ -32,15 +44,6 @@ constexpr Rule pci_not_started{
     .certainty =
         "Likely hardware or firmware. --waive ADDRESS excuses one that is unbound on purpose.",
     .remedy = remedy::reseat_card};
-
-constexpr Rule pci_lost{.code = "pci.lost",
-                        .meaning =
-                            "A network adapter, a drive or an NVSwitch has fallen off the PCI bus, "
-                            "before the run or during it.",
-                        .certainty =
-                            "Sure, unless someone removed it. In a virtual machine, one that is "
-                            "detached is no finding.",
-                        .remedy = remedy::reseat_card};
 
 void test_gpu_notice(const Node& node, const Notice& notice, Findings& findings) {
   if (notice.absent_gpu) {

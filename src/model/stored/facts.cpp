@@ -53,6 +53,12 @@ std::optional<double> number_named(const Fields& group, std::string_view name) {
   return number;
 }
 
+std::map<std::string, double> counts_in(const Fields& group) {
+  std::map<std::string, double> counts;
+  for (const auto& [name, value] : group) fill_fact(value, counts[name]);
+  return counts;
+}
+
 template <class Facts>
 Facts facts_in(const Fields& values) {
   Facts facts{};

@@ -46,6 +46,8 @@ void to_json(Json& json, const SensorWindow& window) { json = stored::write(wind
 void from_json(const Json& json, SensorWindow& window) { stored::read_members(json, window); }
 void to_json(Json& json, const HostWindow& window) { json = stored::write(window); }
 void from_json(const Json& json, HostWindow& window) { stored::read_members(json, window); }
+void to_json(Json& json, const HealthState& state) { json = stored::write(state); }
+void from_json(const Json& json, HealthState& state) { stored::read_members(json, state); }
 void to_json(Json& json, const Finding& finding) { json = stored::write(finding); }
 void to_json(Json& json, const Coverage& coverage) { json = stored::write(coverage); }
 
@@ -62,6 +64,28 @@ void to_json(Json& json, const CaseResult& result) {
   json["codes"] = result.codes;
   json["action"] = name_of(result.action);
   json["advice"] = text_or_null(result.advice);
+}
+
+void to_json(Json& json, const Repair& repair) {
+  json = {{"host", repair.host},
+          {"time", utc_text(repair.time)},
+          {"time_fraction_seconds", fraction_of(repair.time).count()},
+          {"device", text_or_null(repair.device)},
+          {"note", repair.note}};
+}
+
+void from_json(const Json& json, Repair& repair) {
+  std::string time;
+  Seconds fraction{};
+  stored::read_member<stored::plain>(json, "host", repair.host);
+  stored::read_member<stored::plain>(json, "time", time);
+  stored::read_member<stored::defaulted>(json, "time_fraction_seconds", fraction);
+  stored::read_member<stored::defaulted>(json, "device", repair.device);
+  stored::read_member<stored::plain>(json, "note", repair.note);
+  const std::optional<UtcTime> whole = parse_utc(time);
+  if (!whole)
+    throw InputError(fmt::format("'time' is '{:.40}'; write it like 2026-03-01T14:05:00Z", time));
+  repair.time = *whole + fraction;
 }
 
 std::size_t count_at(const Json& json, const char* key) {

@@ -4,7 +4,9 @@
 #include <string>
 
 #include "model/evidence.hpp"
+#include "model/health_state.hpp"
 #include "model/judgement.hpp"
+#include "model/repair.hpp"
 
 /// The stored form of the model's types. Reading throws InputError, which names the key.
 namespace hotsoak {
@@ -25,6 +27,10 @@ void to_json(Json& json, const SensorWindow& window);
 void from_json(const Json& json, SensorWindow& window);
 void to_json(Json& json, const HostWindow& window);
 void from_json(const Json& json, HostWindow& window);
+void to_json(Json& json, const HealthState& state);
+void from_json(const Json& json, HealthState& state);
+void to_json(Json& json, const Repair& repair);
+void from_json(const Json& json, Repair& repair);
 void to_json(Json& json, const CaseResult& result);
 void to_json(Json& json, const Finding& finding);
 void to_json(Json& json, const Coverage& coverage);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/evidence.hpp"
+#include "model/health_state.hpp"
 #include "model/host_window.hpp"
 #include "model/judgement.hpp"
 #include "model/stored/reflection.hpp"
@@ -51,6 +52,22 @@ inline constexpr std::array keys<Case>{Key{"id", "case"},
                                        Key{"data_path", "crossing"},
                                        Key{"backend", {}, null_if_empty}};
 template <>
+inline constexpr std::array keys<Plan>{Key{"started_fraction", "started_fraction_seconds", sparse},
+                                       Key{"look_back", {}, sparse}};
+template <>
+inline constexpr std::array keys<LookBack>{Key{"driver_silence", "driver_silence_seconds"}};
+template <>
+inline constexpr std::array keys<KnownPart>{Key{"kind"}};
+template <>
+inline constexpr Storage usual_storage<KnownPart> = sparse;
+template <>
+inline constexpr std::array keys<PastErrors>{Key{"ago", "ago_seconds"}, Key{"length", "seconds"}};
+template <>
+inline constexpr std::array keys<CounterTotals>{Key{"ago", "ago_seconds"},
+                                                Key{"links", {}, sparse}};
+template <>
+inline constexpr std::array keys<HealthState>{Key{"time", "unix_seconds"}};
+template <>
 inline constexpr Storage usual_storage<RulePolicy> = sparse;
 template <>
 inline constexpr std::array keys<Policy>{Key{"expect_model", {}, null_if_empty},
@@ -92,6 +109,10 @@ inline constexpr Storage usual_storage<Subject> = sparse;
 template <>
 inline constexpr std::array keys<Finding>{Key{"advice", {}, null_if_empty},
                                           Key{"during", {}, null_if_empty},
+                                          Key{"run_id", {}, sparse},
+                                          Key{"time", {}, sparse},
+                                          Key{"status", {}, sparse},
+                                          Key{"is_of_sensor", {}, never},
                                           Key{"outcome", {}, never},
                                           Key{"rank", {}, never},
                                           Key{"is_told_by_message", {}, never},
@@ -103,6 +124,15 @@ struct Form<Seconds> {
   static void read(const Json& json, Seconds& time) {
     require(json.is_number(), json, "number");
     time = Seconds(json.get<double>());
+  }
+};
+
+template <>
+struct Form<UtcTime> {
+  static Json write(UtcTime time) { return time.time_since_epoch().count(); }
+  static void read(const Json& json, UtcTime& time) {
+    require(json.is_number(), json, "number");
+    time = UtcTime(Seconds(json.get<double>()));
   }
 };
 

@@ -53,8 +53,8 @@ bool ExitStatus::was_meant() const {
 }
 
 ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments,
-                           int output)
-    : earlier_memory_kills_(memory_kill_count(SystemFiles())) {
+                           Deadline gone_by, int output)
+    : earlier_memory_kills_(memory_kill_count(SystemFiles())), gone_by_(gone_by) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw_errno("cannot make a socket for a child process");
@@ -74,14 +74,17 @@ ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std
 }
 
 ChildProcess::~ChildProcess() {
-  if (status_) return;
-  kill(pid_, SIGKILL);
+  stop();
   await_death();
+}
+
+void ChildProcess::stop() {
+  if (!status_) kill(pid_, SIGKILL);
 }
 
 void ChildProcess::ask_to_end(Seconds patience) {
   shutdown(channel_.descriptor(), SHUT_WR);
-  wait(patience);
+  wait(gone_by_.cap(patience));
 }
 
 std::optional<ExitStatus> ChildProcess::wait(Seconds patience) {
@@ -98,7 +101,7 @@ std::optional<ExitStatus> ChildProcess::wait(Seconds patience) {
 
 ExitStatus ChildProcess::await_death() {
   // A process that is stuck in a driver cannot be killed, so the wait for it is limited.
-  const std::optional<ExitStatus> status = wait(Seconds(5));
+  const std::optional<ExitStatus> status = wait(gone_by_.cap(Seconds(5)));
   return status ? *status : death_by(SIGKILL);
 }
 
@@ -106,6 +109,16 @@ ExitStatus ChildProcess::death_by(int signal) const {
   return {
       .signal = signal,
       .for_memory = signal == SIGKILL && memory_kill_count(SystemFiles()) > earlier_memory_kills_};
+}
+
+void outlive_parent() {
+  setsid();
+  prctl(PR_SET_PDEATHSIG, 0);
+  // Such as the descriptor of a script's lock.
+  for (const std::filesystem::path& open : SystemFiles("/").list("/proc/self/fd")) {
+    if (const int number = std::stoi(open.filename()); number > message::channel_descriptor)
+      close(number);
+  }
 }
 
 }  // namespace hotsoak

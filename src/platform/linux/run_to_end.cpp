@@ -10,7 +10,7 @@ EndedProgram run_to_end(const std::filesystem::path& program, std::vector<std::s
                         const std::function<void()>& while_waiting) {
   const ScratchFile said;
   arguments.insert(arguments.begin(), program.filename().string());
-  ChildProcess child(program, std::move(arguments), said.descriptor());
+  ChildProcess child(program, std::move(arguments), {}, said.descriptor());
   for (;;) {
     // The channel closes when the program ends, which cuts this wait short.
     wait_for_input(std::array{child.channel().descriptor()}, Seconds(0.25));

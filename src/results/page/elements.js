@@ -3,11 +3,6 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 
-const hosts = data.hosts.map(([name, verdict, location, model, gpus, share, heat, remarks, count]) => ({
-  name, verdict, location, model, gpus, share, heat, remarkCount: count,
-  remarks: remarks.map(([weight, text]) => ({ verdict: weight, text })),
-}));
-
 const colours = { usual: "#5b8cc9", ink: "#1c2430", line: "#e6eaf0", fail: "#bd2130" };
 const inOrder = new Intl.Collator("en", { numeric: true }).compare;
 
@@ -22,6 +17,7 @@ const toned = (tone, text) => element("b", { className: tone }, text);
 const whole = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (value) => `${value}%`;
+const minute = (time) => time.slice(0, 16).replace("T", " ");
 const figure = (value) =>
   value.toLocaleString("en", Math.abs(value) >= 1000
     ? { maximumFractionDigits: 0 }
@@ -96,12 +92,9 @@ function table(parent, allColumns, rows, size = 15) {
     if (!isKnown(value)) return "";
     return column.cell ? column.cell(row) : (column.show ?? String)(value);
   };
-  const pages = pager(
-    () => sorted,
-    (row) => columns.map((column) => column.value(row) ?? "").join(" "),
-    size,
-    (shown) => body.replaceChildren(...shown.map((row) => element("tr", {},
-      columns.map((column) => element("td", { className: column.style ?? "" }, contentOf(column, row)))))));
+  const fill = (shown) => body.replaceChildren(...shown.map((row) => element("tr", {},
+    columns.map((column) => element("td", { className: column.style ?? "" }, contentOf(column, row))))));
+  const pages = pager(() => sorted, (row) => columns.map((column) => column.value(row) ?? "").join(" "), size, fill);
   function sortBy(column, heading) {
     const sign = heading.ariaSort === "ascending" ? -1 : 1;
     for (const other of headings) other.ariaSort = null;
@@ -118,6 +111,9 @@ function table(parent, allColumns, rows, size = 15) {
       element("button", { onclick: () => sortBy(column, heading) }, column.title));
     return heading;
   });
+  // Paper has no button for the next page.
+  addEventListener("beforeprint", () => fill(sorted.slice(0, 10000)));
+  addEventListener("afterprint", pages.refresh);
   if (rows.length > 5) parent.append(pages.controls);
   parent.append(element("div", { className: "scroll" },
     element("table", {}, element("thead", {}, element("tr", {}, headings)), body)));

@@ -51,13 +51,23 @@ function matricesInHosts() {
     : `node ${params.dst_numa ?? params.numa_node ?? ""}`);
   const tests = data.tests.filter((test) => test.from && "direction" in test.params && ends.some((key) => key in test.params));
   const groups = groupsOf(tests, (test) => JSON.stringify([test.workload, test.model, test.backend, withoutKeys(test.params, ...ends)]));
-  return [...groups.values()].filter((own) => own.length > 1).map((own) => ({
+  const matrixOf = (own, whose, cellOf, weight) => ({
     title: `${own[0].workload} ${own[0].params.direction}, ${own[0].unit}`,
-    detail: [hosts.length > 1 && "each link's lowest on any host", own[0].model,
-      paramsText(withoutKeys(own[0].params, ...ends, "direction", "passes"))].filter(Boolean).join(" \u00b7 "),
-    cells: own.map((test) => [startOf(test), endOf(test), test.min, test.slow > 0]),
-    weight: own.some((test) => test.slow) ? 0 : 2 - ("dst_gpu" in own[0].params),
-  })).sort((one, other) => one.weight - other.weight);
+    detail: [whose, own[0].model, paramsText(withoutKeys(own[0].params, ...ends, "direction", "passes"))].filter(Boolean).join(" \u00b7 "),
+    cells: own.filter(cellOf).map((test) => [startOf(test), endOf(test), ...cellOf(test)]),
+    weight: own.some((test) => cellOf(test)?.[1]) ? weight : 3 - ("dst_gpu" in own[0].params),
+  });
+  // A dot is a rate, a host, a device and whether it is slow.
+  const ofHost = (own, host) => matrixOf(own, hosts[host].name, (test) => {
+    const dot = test.dots.find((any) => any[1] === host);
+    return dot && [dot[0], dot[3] === 1];
+  }, 1);
+  return [...groups.values()].filter((own) => own.length > 1).flatMap((own) => {
+    if (hosts.length === 1) return [matrixOf(own, "", (test) => [test.min, test.slow > 0], 0)];
+    const slowHosts = new Set(own.flatMap((test) => test.dots.filter((dot) => dot[3]).map((dot) => dot[1])));
+    return [matrixOf(own, "each link's median over the hosts", (test) => [test.median, 2 * test.slow > test.devices], 0),
+      ...[...slowHosts].sort((one, other) => one - other).slice(0, 8).map((host) => ofHost(own, host))];
+  }).sort((one, other) => one.weight - other.weight);
 }
 
 function showLinks() {

@@ -22,6 +22,19 @@ function showChanges() {
     numberColumn("Noise", (rate) => rate.noise, (share) => `\u00b1${(100 * share).toFixed(1)}%`),
     numberColumn("For the price", (rate) => (rate.old_per_price && rate.new_per_price ? rate.new_per_price / rate.old_per_price - 1 : null), signed),
   ], changes.rates, 10);
+  if (changes.devices.length) {
+    parent.append(element("h3", {}, "Device against device"), faint(`Those of ${counted(changes.device_rates_compared, "rate")} that changed beyond noise.`));
+    table(parent, [
+      { title: "Device", value: (rate) => `${rate.host} ${rate.device}` },
+      { title: "Serial", value: (rate) => rate.serial },
+      { title: "Was", value: (rate) => [rate.old_serial, rate.old_host].filter(Boolean).join(" in ") },
+      { title: "Test", value: (rate) => rate.title, style: "prose" },
+      numberColumn("Old", (rate) => rate.old),
+      numberColumn("New", (rate) => rate.new),
+      { title: "Unit", value: (rate) => rate.unit },
+      numberColumn("Change", (rate) => rate.change, (share) => toned(share < 0 ? "fail" : "pass", signed(share))),
+    ], changes.devices, 10);
+  }
   if (changes.tests_only_in_old + changes.tests_only_in_new > 0)
     parent.append(faint(`Not compared: ${counted(changes.tests_only_in_old, "test")} only in the old results, and ${changes.tests_only_in_new} only in the new.`));
 }

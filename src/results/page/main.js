@@ -2,6 +2,8 @@
 
 showVerdict();
 showBadHosts();
+showFaults();
+showRepairs();
 showChanges();
 showDistributions();
 showHeatMap();
@@ -11,4 +13,6 @@ showSweeps();
 showTime();
 showTests();
 showHosts();
+showGpus();
 showResults();
+showSignature();

@@ -23,9 +23,9 @@ std::string content_of(const std::filesystem::path& path) {
 
 }  // namespace
 
-Page::Page(const std::filesystem::path& parts) {
+Page::Page(const std::filesystem::path& parts, std::string_view frame_name) {
   // The frame names each part as {{FILE}}, and the place of the data as {{}}.
-  const std::string frame = content_of(parts / "page.html");
+  const std::string frame = content_of(parts / frame_name);
   std::string* text = &before_;
   std::string_view rest = frame;
   for (std::size_t open = 0; (open = rest.find("{{")) != std::string_view::npos;) {

@@ -10,6 +10,7 @@
 #include "model/host_list.hpp"
 #include "model/stored/json_fields.hpp"
 #include "results/write/fleet_json.hpp"
+#include "results/write/sign_off_json.hpp"
 #include "results/write/time_series.hpp"
 
 namespace hotsoak::fleet {
@@ -24,6 +25,8 @@ constexpr std::size_t most_columns = 60;
 constexpr std::size_t most_link_hosts = 64;
 constexpr std::size_t most_link_matrices = 24;
 constexpr std::size_t most_trace_points = 60'000;
+constexpr std::size_t most_faults = 2000;
+constexpr std::size_t most_gpus = 8192;
 constexpr std::size_t most_shared_remarks = 500;
 constexpr std::size_t room_for_remarks = 2'500'000;  // bytes
 constexpr std::size_t longest_text = 400;
@@ -231,6 +234,51 @@ class PageData {
     return all;
   }
 
+  /// The faults, the repairs, and the GPUs of the worst hosts.
+  [[nodiscard]] Json sign_off() const {
+    Json faults = Json::array();
+    std::size_t fault_count = 0;
+    const auto add = [&](const Finding& finding, const Json& more = Json::object()) {
+      if (finding.severity <= Severity::warning || ++fault_count > most_faults) return;
+      const Subject& part = finding.subject;
+      faults.push_back({{"host", part.host},
+                        {"part", clipped(name_of(part))},
+                        {"serial", part.serial},
+                        {"pci_address", part.pci_address},
+                        {"time", finding.time},
+                        {"code", finding.code},
+                        {"action", name_of(finding.action)},
+                        {"status", name_of(finding.status)},
+                        {"verdict", name_of(verdict_of(finding.severity))}});
+      faults.back().update(more);
+    };
+    for (const Finding& finding : fleet_->findings) add(finding);
+    Json gpus = Json::array();
+    std::size_t gpu_count = 0;
+    for (const Id id : order_) {
+      for (const Finding& finding : fleet_->hosts[id].findings) add(finding);
+      for (const Json& gpu : gpus_json(*fleet_, fleet_->hosts[id])) {
+        if (++gpu_count > most_gpus) continue;
+        gpus.push_back(
+            Json::array({row_of_host_[id], gpu["device"], gpu["model"],
+                         gpu[gpu["serial"].is_null() ? "uuid" : "serial"], gpu["pci_address"],
+                         gpu["part_number"], gpu["driver"], gpu["vbios"], gpu["replaced_by"]}));
+      }
+    }
+    for (const ClosedFault& fault : fleet_->closed)
+      add(fault.finding, {{"mending", clipped(mending_text(fault))},
+                          {"mended", utc_text(fault.mended)},
+                          {"retested", utc_text(fleet_->runs[fault.retest].started)}});
+    const auto period = fleet_->period();
+    return {{"period",
+             period ? Json::array({utc_text(period->first), utc_text(period->second)}) : Json()},
+            {"faults", std::move(faults)},
+            {"fault_count", fault_count},
+            {"repairs", repairs_json(*fleet_)},
+            {"gpus", std::move(gpus)},
+            {"gpu_count", gpu_count}};
+  }
+
   /// Those of the worst hosts, as many as fit.
   [[nodiscard]] Json traces() const {
     std::vector<const Trace*> sorted;
@@ -333,6 +381,7 @@ std::string page_data(const Report& report) {
     remarks.push_back(remark_of(finding));
   std::optional<Changes> changes = report.changes;
   if (changes && changes->rates.size() > most_tests) changes->rates.resize(most_tests);
+  if (changes && changes->devices.size() > most_tests) changes->devices.resize(most_tests);
   // Each part becomes text before the next is made, to save memory.
   std::string text = dump({{"version", HOTSOAK_VERSION},
                            {"system_name", report.system_name},
@@ -354,6 +403,7 @@ std::string page_data(const Report& report) {
                                    {"heat_map", &PageData::heat_map},
                                    {"results", &PageData::results},
                                    {"links", &PageData::links},
+                                   {"sign_off", &PageData::sign_off},
                                    {"traces", &PageData::traces}})
     text += fmt::format(",\"{}\":{}", name, dump((page.*part)()));
   return text + '}';

@@ -1,5 +1,10 @@
 // The verdict, and the hosts that are the reason for it.
 
+const hosts = data.hosts.map(([name, verdict, location, model, gpus, share, heat, remarks, count]) => ({
+  name, verdict, location, model, gpus, share, heat, remarkCount: count,
+  remarks: remarks.map(([weight, text]) => ({ verdict: weight, text })),
+}));
+
 /** The first few, and the rest behind a click. `total` counts those that the page has no room for. */
 function remarkList(remarks, total, shown) {
   const list = (some) => element("ul", {}, some.map((remark) =>
@@ -30,7 +35,8 @@ function showVerdict() {
     remarks.length ? [element("h3", {}, toned(tone, title)), remarkList(remarks, remarks.length + more, 4)] : [];
   document.querySelector("main").append(element("section", { id: "verdict", className: data.verdict },
     element("h1", {}, data.summary),
-    faint([...names, ...(hosts.length === 1 && hosts[0].model ? [hosts[0].model] : []), counted(data.result_count, "result"), `hotsoak ${data.version}`].join(" \u00b7 ")),
+    faint([...names, ...(hosts.length === 1 && hosts[0].model ? [hosts[0].model] : []), counted(data.result_count, "result"),
+      ...(data.sign_off.period ? [`${data.sign_off.period.map(minute).join(" to ")} UTC`] : []), `hotsoak ${data.version}`].join(" \u00b7 ")),
     hosts.length > 1 ? [bar, hostList("fail", "Failed", data.failed), hostList("inconclusive", "Inconclusive", data.inconclusive)] : [],
     listed("Not tied to one host", problems[0]?.verdict, problems, warnings.length ? 0 : absent),
     listed("Across the fleet", "", warnings, absent),

@@ -89,6 +89,9 @@ void JsonReader::read_document() {
       journal_ = std::make_unique<JournalReader>(std::move(json),
                                                  collector_->builder().criteria().wants_traces);
       journal_line_ = first_line_;
+    } else if (type == "repair") {
+      version_of(json, schema_version);
+      collector_->fleet().repairs.push_back(json);
     } else if (journal_) {
       journal_->take(type, json);
     } else if (type == "record" || type == "system" || type == "end") {

@@ -132,7 +132,7 @@ Fleet read_results(std::span<const std::string> paths, const Criteria& criteria,
     read_file(file, host.empty() ? file.path.stem().string() : host, collector);
   }
   Fleet found = std::move(collector).finish();
-  if (found.measurements.empty() && found.facts.empty())
+  if (found.measurements.empty() && found.facts.empty() && found.runs.empty())
     throw InputError(fmt::format(
         "no results in {}{}; name journals, JSON or CSV of hotsoak, or outputs of torch-hammer",
         paths.front(), paths.size() > 1 ? " or the other paths" : ""));

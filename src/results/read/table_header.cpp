@@ -12,7 +12,7 @@ namespace {
 
 using enum Column;
 
-constexpr std::array<std::pair<std::string_view, Column>, 57> headings{
+constexpr std::array<std::pair<std::string_view, Column>, 58> headings{
     {{"run_id", run_id},
      {"host", host},
      {"hostname", host},
@@ -67,6 +67,7 @@ constexpr std::array<std::pair<std::string_view, Column>, 57> headings{
      {"cpu_waited", cpu_waited},
      {"host_cores", host_cores},
      {"codes", codes},
+     {"started", started},
      {"pcie_width", pcie_width},
      {"nvlinks", nvlinks},
      {"notes", reason}}};

@@ -40,6 +40,7 @@ enum class Column : std::uint8_t {
   paced_by_host,
   guests,
   codes,
+  started,
   median,
   mean,
   min,

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "judge/fleet/inventory_facts.hpp"
+#include "judge/fleet/runs.hpp"
 #include "results/read/torch_hammer.hpp"
 #include "results/read/version1.hpp"
 
@@ -160,6 +161,12 @@ bool RowAdder::enter_device(const Row& row) {
     run_ = fleet.texts.add(row[run_id].empty() ? std::string_view(source_->file) : row[run_id]);
     host_ = fleet.host_id(text_in(row, host));
     described_.clear();
+    // A spreadsheet may have rewritten the time, and the rows then have none.
+    dated_run_ = use_ != Collector::Use::all
+                     ? none
+                     : add_dated_run(fleet, host_,
+                                     {.plan = {.run_id = std::string(fleet.texts[run_]),
+                                               .started = std::string(row[started])}});
   }
   if (use_ == Collector::Use::nothing ||
       (use_ == Collector::Use::faults_only && verdict_of(outcome_at(row)) != Verdict::fail))
@@ -168,6 +175,7 @@ bool RowAdder::enter_device(const Row& row) {
                             text_in(row, model), is_blank(row[serial]) ? "" : row[serial]);
   if (std::ranges::count(described_, device_) == 0) {
     described_.push_back(device_);
+    if (dated_run_ != none) add_sighting(fleet, dated_run_, device_, nullptr);
     if (!is_blank(row[driver])) add_fact(fleet, device_, run_, "driver", row[driver]);
     if (!is_blank(row[vbios])) add_fact(fleet, device_, run_, "VBIOS", row[vbios]);
   }
@@ -189,10 +197,12 @@ void RowAdder::add_own(const Row& row) {
       .test = collector_->test_id(key_, [&] { return test_in(row); }),
       .device = device_,
       .run = run_,
+      .dated_run = dated_run_,
       .reason = fleet.texts.add_if_any(remark(reason)),
       .warning = fleet.texts.add_if_any(remark(warnings)),
       .rate = number_at(row, median),
       .at_most = small_at(row, is_blank(row[ci_high]) ? max : ci_high),
+      .seconds = std::fmax(small_at(row, seconds), 0.0F),
       .power_w = small_at(row, power_w),
       .temperature_c = small_at(row, temperature_c),
       .share_of_peak = small_at(row, share_of_peak),

@@ -35,6 +35,7 @@ class RowAdder {
   std::string run_key_;
   Collector::Use use_ = Collector::Use::all;
   Id run_ = none;
+  Id dated_run_ = none;
   Id host_ = none;
   Id device_ = none;
   std::vector<Id> described_;

@@ -37,6 +37,18 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
   const auto detail = [&](std::string_view key) {
     return csv_cell(record.details.text_or_empty(key));
   };
+  // A copy has its latency as a metric, and a model among its details.
+  const auto microseconds = [&](const std::string& metric, std::string_view detail_ms) {
+    const auto found = record.metrics.find(metric);
+    const auto of_model =
+        record.rate() == nullptr ? std::nullopt : number_named(record.details, detail_ms);
+    if (of_model) return number(1000 * *of_model);
+    if (found == record.metrics.end()) return std::string();
+    const std::map<std::string, double> scales{{"ns", 1e-3}, {"us", 1}, {"ms", 1e3}};
+    const Metric& latency = found->second;
+    return scales.contains(latency.unit) ? number(latency.summary.median * scales.at(latency.unit))
+                                         : "";
+  };
   return {
       {"run_id", csv_cell(result.evidence.plan.run_id)},
       {"host", csv_cell(result.evidence.plan.host)},
@@ -93,7 +105,10 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
       {"pcie_width", link_count("pcie_width")},
       {"nvlinks", link_count("nvlinks_active")},
       {"shared_with_guests",
-       std::string(name_of(shared_with_guests(facts_in<DeviceFacts>(identity), record.facts())))}};
+       std::string(name_of(shared_with_guests(facts_in<DeviceFacts>(identity), record.facts())))},
+      {"started", csv_cell(result.evidence.plan.started)},
+      {"latency_us", microseconds("latency", "latency_p50_ms")},
+      {"latency_p99_us", microseconds("latency_p99", "latency_p99_ms")}};
 }
 
 }  // namespace

@@ -2,10 +2,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/text.hpp"
 #include "model/stored/json_fields.hpp"
 #include "results/write/fleet_json.hpp"
+#include "results/write/sign_off_json.hpp"
 
 namespace hotsoak::fleet {
 namespace {
@@ -41,7 +43,11 @@ std::string tally_text(const Fleet& fleet) {
   const bool has_gpu = std::ranges::any_of(fleet.measurements, [&](const Measurement& measured) {
     return fleet.devices[measured.device].is_gpu();
   });
+  const bool has_no_load =
+      !fleet.runs.empty() && std::ranges::all_of(fleet.runs, &Run::is_health_check);
   std::string limits = has_gpu ? "" : " - no GPU tested";
+  if (has_no_load) limits = " - health checks only, with no load";
+  if (!fleet.closed.empty()) limits += " - " + counted(fleet.closed.size(), "fault") + " closed";
   if (const std::size_t warnings = count_warnings(fleet); warnings > 0)
     limits += " - " + counted(warnings, "warning");
   if (const std::size_t unjudged = fleet.count_unjudged(); unjudged > 0)
@@ -89,7 +95,23 @@ Json json_of(const Changes& changes) {
                      {"old_per_price", or_null(change.before_per_price)},
                      {"new_per_price", or_null(change.now_per_price)}});
   }
+  Json devices = Json::array();
+  for (const DeviceChange& one : changes.devices) {
+    devices.push_back({{"host", one.device.host},
+                       {"device", one.device.device},
+                       {"serial", text_or_null(one.device.serial)},
+                       {"old_serial", text_or_null(one.old_serial)},
+                       {"old_host", text_or_null(one.old_host)},
+                       {"title", one.change.title},
+                       {"unit", one.change.unit},
+                       {"old", one.change.before},
+                       {"new", one.change.now},
+                       {"change", one.change.share()},
+                       {"noise", one.change.noise}});
+  }
   return {{"rates", rates},
+          {"devices", devices},
+          {"device_rates_compared", changes.device_rates},
           {"other_changes", changes.others},
           {"tests_only_in_old", changes.only_before},
           {"tests_only_in_new", changes.only_now}};
@@ -109,7 +131,9 @@ std::string report_json_text(const Report& report) {
                      {"reasons", texts_of(host.findings, false)},
                      {"warnings", std::move(warnings)},
                      {"location", text_or_null(host.location)},
-                     {"coverage", host.coverage}});
+                     {"coverage", host.coverage},
+                     {"gpus", gpus_json(fleet, host)}});
+    hosts.back().update(dates_json(fleet, host.runs));
   }
   Json tests = Json::array();
   for (const Test& test : fleet.tests) {
@@ -126,7 +150,12 @@ std::string report_json_text(const Report& report) {
             {"warnings", texts_of(fleet.findings, true)},
             {"notes", fleet.notes},
             {"comparison", report.changes ? json_of(*report.changes) : Json()}};
+  std::vector<Id> runs(fleet.runs.size());
+  std::iota(runs.begin(), runs.end(), Id{0});
+  json.update(dates_json(fleet, runs));
   json["findings"] = std::move(findings);
+  json["closed_faults"] = closed_faults_json(fleet);
+  json["repairs"] = repairs_json(fleet);
   json["hosts"] = std::move(hosts);
   json["tests"] = std::move(tests);
   return dump(json, 2) + '\n';

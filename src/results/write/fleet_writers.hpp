@@ -31,7 +31,8 @@ std::string page_data(const Report& report);
 /// charting library, lacks one.
 class Page {
  public:
-  explicit Page(const std::filesystem::path& parts);
+  /// `frame_name` is the file there that names the other parts.
+  Page(const std::filesystem::path& parts, std::string_view frame_name);
   [[nodiscard]] std::string with(std::string_view data) const;
 
  private:

@@ -4,15 +4,17 @@
 
 #include <cstdlib>
 #include <nlohmann/json.hpp>
+#include <random>
 #include <utility>
 
 #include "base/errors.hpp"
 #include "model/stored/json.hpp"
+#include "model/stored/json_fields.hpp"
 
 namespace hotsoak {
 namespace {
 
-std::filesystem::path new_journal_path(const std::filesystem::path& folder, const Plan& plan) {
+std::filesystem::path place_in(const std::filesystem::path& folder, const std::string& name) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) {
@@ -20,17 +22,30 @@ std::filesystem::path new_journal_path(const std::filesystem::path& folder, cons
         fmt::format("cannot create the results folder {}: {}; name another with --results-dir",
                     folder.string(), error.message()));
   }
-  std::string time = plan.started;
+  return folder / name;
+}
+
+std::string file_name(const std::string& host, std::string time, const std::string& id) {
   std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
-  std::string host = plan.host;
-  std::ranges::replace(host, '/', '_');
-  return folder / fmt::format("{}-{}-{}.jsonl", host, time, plan.run_id);
+  std::string name = fmt::format("{}-{}-{}.jsonl", host, time, id);
+  std::ranges::replace(name, '/', '_');
+  return name;
 }
 
 std::string line_of(std::string_view type, const Json& content) {
   Json line{{"type", type}};
   line.update(content);
   return dump(line) + '\n';
+}
+
+std::string opening_lines(const Plan& plan, const Inventory& system) {
+  Json header{{"schema_version", journal_version}};
+  header.update(plan);
+  return line_of("plan", header) + line_of("system", system);
+}
+
+std::string end_line(const std::string& interrupted_by) {
+  return line_of("end", {{"interrupted_by", text_or_null(interrupted_by)}});
 }
 
 /// In a new folder that no other user can enter. Empty if none can be made.
@@ -43,10 +58,8 @@ std::filesystem::path temporary_place_for(const std::filesystem::path& name) {
 }  // namespace
 
 Journal::Journal(const std::filesystem::path& folder, const Plan& plan, const Inventory& system)
-    : own_{.path = new_journal_path(folder, plan)}, spare_{}, series_(plan.devices.size()) {
-  Json header{{"schema_version", journal_version}};
-  header.update(plan);
-  text_ = line_of("plan", header) + line_of("system", system);
+    : own_{.path = place_in(folder, journal_name(plan))}, spare_{}, series_(plan.devices.size()) {
+  text_ = opening_lines(plan, system);
   try {
     own_.file.emplace(own_.path, OutputFile::Mode::create_new).write(text_);
   } catch (const InputError& error) {
@@ -100,10 +113,7 @@ void Journal::add(const SensorWindow& window) { append(line_of("sensors", window
 
 void Journal::add(const HostWindow& window) { append(line_of("host", window)); }
 
-void Journal::close(const std::string& interrupted_by) {
-  append(
-      line_of("end", {{"interrupted_by", interrupted_by.empty() ? Json() : Json(interrupted_by)}}));
-}
+void Journal::close(const std::string& interrupted_by) { append(end_line(interrupted_by)); }
 
 std::string Journal::problem() const {
   if (own_.error.empty() || !spare_.file) return own_.error;
@@ -146,6 +156,38 @@ void Journal::drop_spare() {
   const std::filesystem::path path = std::exchange(spare_, {}).path;
   std::error_code ignored;
   if (!path.empty()) std::filesystem::remove_all(path.parent_path(), ignored);
+}
+
+std::string journal_name(const Plan& plan) {
+  return file_name(plan.host, plan.started, plan.run_id);
+}
+
+std::string journal_text(const Evidence& run) {
+  std::string text = opening_lines(run.plan, run.system);
+  for (const Record& record : run.records) text += line_of("record", record);
+  for (const SensorWindow& window : run.windows) text += line_of("sensors", window);
+  for (const auto& [device, window] : run.open_windows) text += line_of("sensors", window);
+  for (const HostWindow& window : run.host_windows) text += line_of("host", window);
+  return run.finished ? text + end_line(run.interrupted_by) : text;
+}
+
+std::filesystem::path write_journal(const std::filesystem::path& folder, const Evidence& run) {
+  std::filesystem::path path = place_in(folder, journal_name(run.plan));
+  replace_file(path, journal_text(run));
+  return path;
+}
+
+bool is_name_of_repair(const std::string& name) {
+  return name.find("Z-repair") != std::string::npos;
+}
+
+std::filesystem::path write_repair(const std::filesystem::path& folder, const Repair& repair) {
+  const std::string id = fmt::format("repair{:08x}", std::random_device()());
+  std::filesystem::path path = place_in(folder, file_name(repair.host, utc_text(repair.time), id));
+  Json content{{"schema_version", schema_version}};
+  content.update(repair);
+  replace_file(path, line_of("repair", content));
+  return path;
 }
 
 }  // namespace hotsoak

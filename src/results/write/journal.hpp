@@ -5,6 +5,7 @@
 
 #include "model/inventory.hpp"
 #include "model/record.hpp"
+#include "model/repair.hpp"
 #include "platform/files.hpp"
 #include "results/write/time_series.hpp"
 
@@ -55,5 +56,18 @@ class Journal {
   Copy spare_;
   TimeSeries series_;
 };
+
+/// HOST-TIME-RUNID.jsonl.
+std::string journal_name(const Plan& plan);
+
+/// The journal of a run that is over, without its readings second by second.
+std::string journal_text(const Evidence& run);
+
+/// Whether `write_repair` gave the file its name.
+bool is_name_of_repair(const std::string& name);
+
+/// These write a new file in the folder, and return its path. They throw InputError.
+std::filesystem::path write_journal(const std::filesystem::path& folder, const Evidence& run);
+std::filesystem::path write_repair(const std::filesystem::path& folder, const Repair& repair);
 
 }  // namespace hotsoak

@@ -43,11 +43,12 @@ std::vector<PartAtFault> parts_at_fault(const Judgement& judgement, const std::s
     for (const Finding* fault : faults) {
       if (fault->cases.at(0) == result.case_id) reasons.push_back(fault->message);
     }
-    parts.push_back({.name = name,
-                     .worst = worst,
-                     .problem = fmt::format("{}{}{}: {}", result.workload, type.empty() ? "" : " ",
-                                            type, fmt::join(reasons, "; ")),
-                     .failures = results.size()});
+    const std::string work = result.workload + (type.empty() ? "" : " ") + type;
+    std::string problem = fmt::format("{}", fmt::join(reasons, "; "));
+    if (!worst->during.empty())
+      problem = worst->is_of_sensor ? fmt::format("{}, during {}", problem, work)
+                                    : fmt::format("{}: {}", work, problem);
+    parts.push_back({.name = name, .worst = worst, .problem = problem, .failures = results.size()});
   }
   return parts;
 }

@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <ctime>
 #include <map>
 #include <set>
 
+#include "base/text.hpp"
+#include "model/health_state.hpp"
 #include "results/write/case_names.hpp"
 
 namespace hotsoak {
@@ -33,7 +34,8 @@ class Gauges {
     if (!std::isfinite(value)) return;
     std::string& lines = lines_[std::string(name)];
     if (lines.empty())
-      lines = fmt::format("# HELP hotsoak_{0} {1}\n# TYPE hotsoak_{0} gauge\n", name, help);
+      lines = fmt::format("# HELP hotsoak_{0} {1}\n# TYPE hotsoak_{0} {2}\n", name, help,
+                          name.ends_with("_total") ? "counter" : "gauge");
     const std::string all = common_labels_ + labels;
     lines +=
         fmt::format("hotsoak_{}{{{}}} {:.12g}\n", name, all.empty() ? all : all.substr(1), value);
@@ -123,9 +125,9 @@ void add_run(const RunResult& result, Gauges& gauges) {
              label("run_id", plan.run_id) + label("version", HOTSOAK_VERSION) +
                  label("job_id", result.evidence.system.facts.text_or_empty("job_id")),
              1);
-  if (std::tm start{}; strptime(plan.started.c_str(), "%FT%TZ", &start) != nullptr)
+  if (const auto start = parse_utc(plan.started))
     gauges.add("run_start_timestamp_seconds", "When the run began.", "",
-               static_cast<double>(timegm(&start)));
+               start->time_since_epoch().count());
   gauges.add("gpus", "GPUs in the run. With none, the verdict is on the CPU alone.", "",
              static_cast<double>(std::ranges::count_if(plan.devices, [](const DeviceInfo& device) {
                return device.is_gpu() && !device.model.empty();
@@ -140,15 +142,48 @@ void add_run(const RunResult& result, Gauges& gauges) {
   }
 }
 
+void add_sensors(const Evidence& evidence, Gauges& gauges) {
+  for (const auto& [part, totals] : counter_totals(evidence.system)) {
+    const auto gpu = std::ranges::find(evidence.plan.devices, part,
+                                       [](const DeviceInfo& device) { return device.id().uuid; });
+    const bool is_gpu = gpu != evidence.plan.devices.end();
+    const std::string labels = label("device", is_gpu ? gpu->name : part) +
+                               label("serial", is_gpu ? gpu->id().serial : "");
+    for (const auto& [counter, total] : totals.counts)
+      gauges.add("errors_total", "An error counter, since the part was last reset.",
+                 labels + label("counter", counter), total);
+  }
+  for (const SensorWindow& window : evidence.windows) {
+    const std::string labels = label("device", window.device);
+    if (const auto heat = window.telemetry.gauge("temperature_c"))
+      gauges.add("temperature_celsius", "The temperature at a health check.", labels, heat->max);
+    if (const auto power = window.telemetry.gauge("power_w"))
+      gauges.add("power_watts", "The power at a health check.", labels, power->mean);
+  }
+}
+
+std::string health_label() { return label("command", "health"); }
+
 }  // namespace
+
+bool holds_failed_check(std::string_view metrics) {
+  return std::ranges::any_of(split(metrics, '\n'), [](const std::string& line) {
+    return line.starts_with("hotsoak_verdict{") &&
+           line.ends_with(label("verdict", "fail") + "} 1") &&
+           line.find(health_label()) == std::string::npos;
+  });
+}
 
 std::string prometheus_text(const RunResult& result) {
   // The collector refuses two files that have a series in common.
   const Fields& facts = result.evidence.system.facts;
   const bool shares_host = facts.has("ranks_on_host") && facts.count("ranks_on_host") > 1;
-  Gauges gauges(label("host", result.evidence.plan.host) +
+  const Plan& plan = result.evidence.plan;
+  const bool is_health = plan.is_health_check() && !plan.settings.flag("with_health");
+  Gauges gauges(label("host", plan.host) + (is_health ? health_label() : "") +
                 label("rank", shares_host ? facts.text_or_empty("rank") : ""));
   add_run(result, gauges);
+  if (is_health) add_sensors(result.evidence, gauges);
   add_findings(result.judgement.findings, gauges);
 
   CaseNames names;

@@ -1,8 +1,10 @@
 #include "run/recorder/recorder.hpp"
 
+#include <fmt/format.h>
 #include <set>
 
 #include "judge/judge.hpp"
+#include "platform/deadline.hpp"
 #include "results/write/journal.hpp"
 #include "run/recorder/live_outputs.hpp"
 #include "run/recorder/settled_results.hpp"
@@ -18,6 +20,15 @@ RunResult before_any_case(const Plan& plan, const Inventory& system) {
 
 double peak_temperature_c(const Telemetry& seen) {
   return seen.gauge("temperature_c").value_or(Gauge{}).max;
+}
+
+void note_overrun(Plan& plan) {
+  if (!plan.settings.has("time_limit") || plan.settings.has("total_time")) return;
+  const Seconds limit = plan.settings.duration("time_limit");
+  if (const Seconds taken = process_age(); taken > limit)
+    plan.notes.push_back(fmt::format(
+        "the run took {}, which is over its --time-limit of {}; only sampling can be shortened",
+        format_duration(taken), format_duration(limit)));
 }
 
 /// Saves what the supervisor sees as evidence, and passes on what the judge makes of it.
@@ -76,10 +87,11 @@ class Recorder : public Listener {
     journal_.add(record);
     evidence().add(record);
     note_change();
-    const std::vector<CaseResult> alone =
+    const Judgement latest =
         judge_latest(evidence(), policy(), evidence().records.size() - 1,
-                     std::exchange(first_new_window_, evidence().windows.size()))
-            .results;
+                     std::exchange(first_new_window_, evidence().windows.size()));
+    const std::vector<CaseResult>& alone = latest.results;
+    if (latest.verdict == Verdict::fail) observer_->fault_found(latest.findings.front());
     if (!record.as_background_load || verdict_of(alone.front().outcome) == Verdict::fail)
       observer_->case_ended(alone.front());
     observer_->results_settled(settled_.after_record(evidence()));
@@ -95,6 +107,7 @@ class Recorder : public Listener {
   }
 
   Conclusion finish(std::optional<int> signal) {
+    note_overrun(evidence().plan);
     evidence().finished = true;
     evidence().interrupted_by = signal ? signal_name(*signal) : "";
     // The supervisor has closed every window, and the journal has no others.

@@ -21,6 +21,8 @@ class Observer : public ProgressListener {
   /// if it then looks slow, when the run is over. It comes again only if its outcome changes. Cases
   /// that never began are left out.
   virtual void results_settled(std::span<const CaseResult> /*results*/) {}
+  /// The worst of a case that has just failed.
+  virtual void fault_found(const Finding& /*fault*/) {}
   /// An output cannot be written just now, and will be tried again.
   virtual void output_failed(const std::string& /*problem*/) {}
 };

@@ -59,7 +59,8 @@ void Attempt::start(Seconds now) {
     // One that died while idle did not die of this case.
     if (!*worker_ || (*worker_)->wait({})) {
       *worker_ = std::make_unique<ChildProcess>(
-          own_executable(), std::vector<std::string>{"hotsoak", "__worker", device.name});
+          own_executable(), std::vector<std::string>{"hotsoak", "__worker", device.name},
+          Deadline(plan_->settings).for_processes());
     }
   } catch (const std::system_error& error) {
     abandon(Outcome::not_run, error.what());
@@ -137,14 +138,32 @@ void Attempt::end_with_silence(Seconds length) {
   abandon(doing_.waits_for_others || is_starved ? Outcome::not_run : Outcome::hung, reason);
 }
 
-void Attempt::interrupt(int signal) {
+void Attempt::hear_the_rest() {
   constexpr int more_than_a_socket_holds = 4096;
   for (int messages = 0; messages < more_than_a_socket_holds && descriptor() >= 0; ++messages) {
     const auto heard = (*worker_)->channel().try_receive();
     if (!heard) break;
     hear(*heard);
   }
+}
+
+void Attempt::interrupt(int signal) {
+  hear_the_rest();
   if (stage_ != Stage::ended) abandon(Outcome::not_run, "interrupted by " + signal_name(signal));
+}
+
+void Attempt::end_at_deadline(Seconds now) {
+  if (stage_ != Stage::delayed) advance(now);
+  if (stage_ == Stage::ended) return;
+  // Loading libraries can take any time, but a brief load's launches take milliseconds.
+  constexpr Seconds longest_launch{3};
+  const Seconds silence = now - last_heard_;
+  if (stage_ != Stage::ready && doing_.is_set_up &&
+      silence >= std::max(longest_launch, doing_.allowance) && is_numbered_gpu(planned_->device)) {
+    end_with_silence(silence);
+  } else {
+    abandon(Outcome::not_run, "--deadline came while " + doing_.step);
+  }
 }
 
 void Attempt::abandon(Outcome outcome, std::string reason) {

@@ -27,6 +27,8 @@ class Attempt {
   void finish();
   /// Ends the case, with its result if the worker has already sent one.
   void interrupt(int signal);
+  /// The same at the run's deadline. A GPU that has long been silent by then has hung.
+  void end_at_deadline(Seconds now);
 
   /// The interval that its worker has reported since the last call, if there is one.
   std::optional<TimelinePoint> take_latest() { return std::exchange(latest_, {}); }
@@ -46,6 +48,7 @@ class Attempt {
  private:
   void start(Seconds now);
   void hear(const message::Message& heard);
+  void hear_the_rest();
   void note_settling();
   void end_with_death();
   void end_with_silence(Seconds length);

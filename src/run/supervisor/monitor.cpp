@@ -47,7 +47,8 @@ Monitor::Monitor(const Plan& plan, const Inventory& system, Listener& listener)
 /// Its first readings count as requested, and so answer what was asked of the last one.
 void Monitor::start_process(Seconds now) {
   process_ = std::make_unique<ChildProcess>(own_executable(),
-                                            std::vector<std::string>{"hotsoak", "__monitor"});
+                                            std::vector<std::string>{"hotsoak", "__monitor"},
+                                            Deadline(plan_->settings).for_processes());
   process_->channel().send(watch_);
   started_ = now;
   host_polls_ = host_watchers;

@@ -22,22 +22,30 @@ class Supervisor {
         interrupts_(&interrupts),
         listener_(&listener),
         monitor_(plan, system, listener),
+        deadline_(plan.settings),
         pacer_(plan.settings),
         paced_(plan.cases) {}
 
   std::optional<int> run() {
     run_steps(paced_, pacer_);
-    while (!signal_) {
+    while (!is_cut_short()) {
       const std::vector<std::size_t> suspects = listener_->cases_to_repeat();
       if (suspects.empty()) break;
       repeat(suspects);
     }
     if (!signal_) workers_.leave_ranks();
     take_last_readings();
+    workers_.stop();
     return signal_;
   }
 
  private:
+  [[nodiscard]] bool is_cut_short() const { return signal_ || deadline_.for_work().has_passed(); }
+  /// Whether the last readings can still be waited for.
+  [[nodiscard]] bool may_wait() const {
+    return !signal_ && !deadline_.for_processes().has_passed();
+  }
+
   /// A sustained load is repeated with the cases that ran beside it, since a device may be slow
   /// only in a node under load.
   void repeat(std::span<const std::size_t> suspects) {
@@ -69,7 +77,7 @@ class Supervisor {
     clock_.tick();
     for (const DeviceInfo& device : plan_->devices) monitor_.end_load(device.name, clock_.now());
     monitor_.poll_host(clock_.now());
-    while (!signal_ &&
+    while (may_wait() &&
            (monitor_.is_host_awaited() || std::ranges::any_of(plan_->devices, is_awaited))) {
       wait();
       clock_.tick();
@@ -80,7 +88,7 @@ class Supervisor {
   }
 
   void run_steps(std::span<Case> rest, Pacer pacer) {
-    while (!rest.empty() && !signal_) {
+    while (!rest.empty() && !is_cut_short()) {
       clock_.tick();
       pacer.pace(rest, clock_.now());
       const auto next = std::ranges::find_if(
@@ -124,6 +132,8 @@ class Supervisor {
     if (attempt.stage() == Stage::ended) return;
     if (signal_) {
       attempt.interrupt(*signal_);
+    } else if (is_cut_short()) {
+      attempt.end_at_deadline(clock_.now());
     } else if (!monitor_.is_awaited(device)) {
       attempt.advance(clock_.now());
     }
@@ -151,7 +161,7 @@ class Supervisor {
         return monitor_.is_awaited(device);
       };
       if (attempt.stage() != Stage::ended ||
-          (!signal_ && std::ranges::any_of(devices_of(attempt), is_awaited)))
+          (may_wait() && std::ranges::any_of(devices_of(attempt), is_awaited)))
         return false;
       Record record = attempt.record();
       const std::vector<std::string> devices = devices_of(attempt);
@@ -199,6 +209,7 @@ class Supervisor {
   Listener* listener_;
   AwakeClock clock_;
   Monitor monitor_;
+  Deadline deadline_;
   Pacer pacer_;
   /// The Plan's cases, each with the length that it was given.
   std::vector<Case> paced_;

@@ -27,6 +27,12 @@ std::unique_ptr<ChildProcess>& Workers::worker_for(const Case& planned) {
   return worker.process;
 }
 
+void Workers::stop() {
+  for (auto& [device, worker] : workers_) {
+    if (worker.process) worker.process->stop();
+  }
+}
+
 bool Workers::has_lost_ranks() const {
   return among_ranks_ && (!among_ranks_->process || among_ranks_->process->wait({}));
 }

@@ -12,6 +12,9 @@ namespace hotsoak {
 /// Each device's worker process, kept from case to case where it can be.
 class Workers {
  public:
+  /// Kills them all without waiting, since a GPU's process takes a while to end.
+  void stop();
+
   /// Ends the idle workers on GPUs that the step's cases will start partners on, since a GPU may
   /// allow only one process.
   void make_room_for(std::span<const Case> step);

@@ -2,9 +2,9 @@
 
 namespace hotsoak {
 
-void HeartbeatSender::begin(std::string step, Seconds allowance) {
+void HeartbeatSender::begin(std::string step, Seconds allowance, bool is_set_up) {
   const std::scoped_lock lock(guard_);
-  current_ = {.step = std::move(step), .allowance = allowance};
+  current_ = {.step = std::move(step), .allowance = allowance, .is_set_up = is_set_up};
   supervisor_->send(current_);
   since_sent_.restart();
 }

@@ -13,7 +13,7 @@ class HeartbeatSender {
   explicit HeartbeatSender(const SupervisorConnection& supervisor) : supervisor_(&supervisor) {}
 
   /// Starts a step. It may be silent for `allowance` longer than the case's timeout.
-  void begin(std::string step, Seconds allowance = {});
+  void begin(std::string step, Seconds allowance = {}, bool is_set_up = false);
   /// Starts a step that waits for other nodes, so that silence is not this node's fault.
   void wait_for_others(std::string step);
   /// Reports progress. Any thread may call this, as often as it likes.

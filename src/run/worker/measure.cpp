@@ -68,7 +68,7 @@ class Measurement {
   }
 
   void begin(const char* step, Seconds allowance) {
-    heartbeats_.begin(step, allowance);
+    heartbeats_.begin(step, allowance, sampler_ != nullptr);
     if (sampler_) sampler_->set_allowance(allowance);
     // Time out before the supervisor does, because the supervisor would blame this device.
     team_->set_timeout((planned_->timeout / 2) + allowance);

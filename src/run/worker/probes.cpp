@@ -14,8 +14,7 @@
 #include "platform/channel.hpp"
 #include "platform/file_cleanup.hpp"
 #include "platform/openmp_files.hpp"
-#include "sensors/amd/amd_sensor.hpp"
-#include "sensors/device_files.hpp"
+#include "run/worker/gpu_sensors.hpp"
 #include "sensors/host_sensor.hpp"
 #include "sensors/log/kernel_log.hpp"
 #include "sensors/sensors.hpp"
@@ -23,34 +22,6 @@
 // Each device has a thread of its own here, so that one that blocks does not silence the others.
 namespace hotsoak {
 namespace {
-
-const SensorModule& nvml() {
-  return *static_cast<const SensorModule*>(load_plugin(plugin_path("nvml")));
-}
-
-const SensorModule& sensors_of(const DeviceInfo& gpu) {
-  static constexpr SensorModule amd{
-      .describe = [](const DeviceInfo& own) { return describe_amd_gpu(SystemFiles(), own); },
-      .find_lost = nullptr,
-      .open = [](const DeviceInfo& own) { return amd_sensor(SystemFiles(), own); }};
-  return gpu.id().kind == DeviceKind::rocm ? amd : nvml();
-}
-
-class SharedChannel {
- public:
-  void send(const message::Message& sent) {
-    const std::scoped_lock lock(sending_);
-    channel_.send(sent);
-  }
-  std::optional<message::Message> receive() { return channel_.receive(); }
-  message::Watch receive_watch() {
-    return std::get<message::Watch>(receive().value_or(message::Watch{}));
-  }
-
- private:
-  Channel channel_ = Channel::inherited();
-  std::mutex sending_;
-};
 
 /// Takes and sends one reading, which was asked for if the argument is true. Returns how long to
 /// wait for the next.
@@ -60,7 +31,7 @@ Look look_at_device(const DeviceInfo& device, Seconds interval, SharedChannel& c
   // A device without sensors still answers, so that nothing waits for it.
   Sensor sensor = [](bool /*thorough*/) { return Reading{}; };
   try {
-    sensor = device.is_gpu() ? sensors_of(device).open(device) : cpu_sensor(SystemFiles(), device);
+    sensor = open_sensor_of(device);
   } catch (const Unavailable&) {
     interval = std::chrono::hours(1);
   }
@@ -68,10 +39,7 @@ Look look_at_device(const DeviceInfo& device, Seconds interval, SharedChannel& c
     const bool thorough = requested || since_thorough.elapsed() >= Seconds(1);
     if (thorough) since_thorough.restart();
     const Seconds time = clock.elapsed();
-    Reading reading = sensor(thorough);
-    std::erase_if(reading.gauges,
-                  [](const auto& one) { return !is_possible(one.first, one.second); });
-    reading.device = device.name;
+    Reading reading = read_sensor_of(device, sensor, thorough);
     reading.time = time;
     reading.requested = requested;
     channel.send(reading);
@@ -153,27 +121,18 @@ void describe_gpus() {
   const message::Watch watch = channel.receive_watch();
   std::vector<std::jthread> threads;
   threads.reserve(watch.devices.size() + 1);
-  threads.emplace_back([&] {
-    message::GpuFiles files{.denied = is_denied_gpus(SystemFiles())};
-    for (const std::string& address : watch.unlisted)
-      files.unlisted[address] = try_gpu_file(SystemFiles(), address);
-    channel.send(files);
-  });
+  threads.emplace_back([&] { channel.send(try_gpu_files(watch.unlisted)); });
   for (const DeviceInfo& gpu : watch.devices) {
     threads.emplace_back([&] {
       try {
-        channel.send(message::GpuFacts{.device = gpu.name, .facts = sensors_of(gpu).describe(gpu)});
+        channel.send(gpu_facts_of(gpu, open_sensor_of(gpu)(true)));
       } catch (const Unavailable& error) {
         channel.send(
             message::GpuFacts{.device = gpu.name, .facts = {{"telemetry_error", error.what()}}});
       }
     });
   }
-  try {
-    channel.send(message::LostGpus{nvml().find_lost()});
-  } catch (const Unavailable&) {
-    channel.send(message::LostGpus{});
-  }
+  channel.send(find_lost_gpus());
   // Holds the driver open until the run is over.
   channel.receive();
 }

@@ -10,6 +10,7 @@
 #include "platform/descriptor.hpp"
 #include "sensors/amd/amd_throttling.hpp"
 #include "sensors/facts.hpp"
+#include "sensors/gpu_hardware.hpp"
 #include "sensors/pci.hpp"
 
 namespace hotsoak {
@@ -49,6 +50,7 @@ class AmdGpu {
     put_text(facts, "serial", files_.text(device_ / "serial_number"));
     put_text(facts, "uuid", prefixed("GPU-", files_.text(device_ / "unique_id")));
     put_text(facts, "vbios", files_.text(device_ / "vbios_version"));
+    put_text(facts, "part_number", files_.text(device_ / "product_number"));
     put_text(facts, "driver", files_.text("/sys/module/amdgpu/version"));
     if (const auto id = files_.text(device_ / "device"); id && id->starts_with("0x"))
       facts.set("pci_id", id->substr(2));
@@ -165,6 +167,24 @@ class AmdGpu {
 
 Fields describe_amd_gpu(const SystemFiles& files, const DeviceInfo& gpu) {
   return AmdGpu(files, gpu).facts();
+}
+
+DriverReport list_amd_gpus(const SystemFiles& files) {
+  DriverReport report{.state = DriverState::sees_no_device};
+  for (const PciGpu& card : find_gpu_hardware(files).on_bus) {
+    if (card.kind != PciGpu::Kind::amd_accelerator || !card.has_compute_driver()) continue;
+    const Path folder = pci_folder(card.address);
+    const Bytes memory = Bytes::from(files.number(folder / "mem_info_vram_total").value_or(0));
+    report.state = DriverState::working;
+    report.gpus.push_back(
+        {.name = device_name_of(DeviceKind::rocm, std::to_string(report.gpus.size())),
+         .backend = "torch",
+         .model = files.text(folder / "product_name").value_or(""),
+         .memory = memory,
+         .free_memory = memory,
+         .identity = {{"pci_address", card.address}}});
+  }
+  return report;
 }
 
 Sensor amd_sensor(const SystemFiles& files, const DeviceInfo& gpu) { return AmdGpu(files, gpu); }

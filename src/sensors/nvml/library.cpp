@@ -22,10 +22,7 @@ Handles handles_by_address(const DeviceInfo& device) {
   const unsigned most = ask<unsigned>(NVML(nvmlDeviceGetMaxMigDeviceCount), gpu).value_or(0);
   for (unsigned index = 0; index < most; ++index) {
     const auto own = ask<nvmlDevice_t>(NVML(nvmlDeviceGetMigDeviceHandleByIndex), gpu, index);
-    std::array<char, NVML_DEVICE_UUID_V2_BUFFER_SIZE> found{};
-    if (own &&
-        NVML(nvmlDeviceGetUUID)(*own, found.data(), unsigned{found.size()}) == NVML_SUCCESS &&
-        uuid == found.data())
+    if (own && ask_text(NVML(nvmlDeviceGetUUID), *own) == uuid)
       return {.gpu = gpu, .own = *own, .mig = true};
   }
   return {.gpu = gpu, .own = gpu, .mig = true};
@@ -33,18 +30,31 @@ Handles handles_by_address(const DeviceInfo& device) {
 
 }  // namespace
 
-const SharedLibrary& library() {
-  static const SharedLibrary loaded = [] {
-    SharedLibrary nvml("libnvidia-ml.so.1");
-    const auto initialise = nvml.find<decltype(nvmlInit_v2)>("nvmlInit_v2");
-    if (initialise == nullptr) throw Unavailable("the driver's libnvidia-ml.so.1 is missing");
-    if (const nvmlReturn_t status = initialise(); status != NVML_SUCCESS) {
-      throw Unavailable(fmt::format("NVML does not start: {}", nvml.find<decltype(nvmlErrorString)>(
-                                                                   "nvmlErrorString")(status)));
+const Start& started() {
+  static const Start once = [] {
+    Start start{.library = SharedLibrary("libnvidia-ml.so.1")};
+    const auto initialise = start.library.find<decltype(nvmlInit_v2)>("nvmlInit_v2");
+    start.status = initialise == nullptr ? NVML_ERROR_LIBRARY_NOT_FOUND : initialise();
+    if (initialise == nullptr) {
+      start.problem = "the driver's libnvidia-ml.so.1 is missing";
+    } else if (start.status != NVML_SUCCESS) {
+      start.problem = fmt::format(
+          "NVML does not start: {}",
+          start.library.find<decltype(nvmlErrorString)>("nvmlErrorString")(start.status));
     }
-    return nvml;
+    return start;
   }();
-  return loaded;
+  return once;
+}
+
+const SharedLibrary& library() {
+  const Start& start = started();
+  if (start.status != NVML_SUCCESS) throw Unavailable(start.problem);
+  return start.library;
+}
+
+std::string address_of(const nvmlPciInfo_t& pci) {
+  return fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
 }
 
 Handles handles_of(const DeviceInfo& device) {
@@ -95,9 +105,9 @@ std::optional<bool> needs_reset(nvmlDevice_t gpu) {
   return std::ranges::count(grave, *action) > 0;
 }
 
-std::optional<double> ecc_errors(nvmlDevice_t gpu, nvmlMemoryErrorType_t kind) {
-  const auto count =
-      ask<unsigned long long>(NVML(nvmlDeviceGetTotalEccErrors), gpu, kind, NVML_VOLATILE_ECC);
+std::optional<double> ecc_errors(nvmlDevice_t gpu, nvmlMemoryErrorType_t kind,
+                                 nvmlEccCounterType_t since) {
+  const auto count = ask<unsigned long long>(NVML(nvmlDeviceGetTotalEccErrors), gpu, kind, since);
   if (!count || *count == std::numeric_limits<unsigned long long>::max()) return std::nullopt;
   return static_cast<double>(*count);
 }

@@ -2,6 +2,7 @@
 
 #include <nvml.h>
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -14,7 +15,16 @@
 
 namespace hotsoak::nvml {
 
-/// Loads and initialises NVML, once. Throws Unavailable.
+struct Start {
+  SharedLibrary library;
+  nvmlReturn_t status = NVML_SUCCESS;
+  std::string problem{};
+};
+
+/// Loads and initialises NVML, once.
+const Start& started();
+
+/// The same. Throws Unavailable if it did not start.
 const SharedLibrary& library();
 
 template <class Function>
@@ -30,6 +40,17 @@ std::optional<Value> ask(auto query, auto... arguments) {
   Value value{};
   return query(arguments..., &value) == NVML_SUCCESS ? std::optional(value) : std::nullopt;
 }
+
+/// The same for a call that fills a buffer with text.
+std::optional<std::string> ask_text(auto query, auto... arguments) {
+  std::array<char, 128> text{};
+  return query(arguments..., text.data(), unsigned{text.size()}) == NVML_SUCCESS
+             ? std::optional<std::string>(text.data())
+             : std::nullopt;
+}
+
+/// `0000:3b:00.0`.
+std::string address_of(const nvmlPciInfo_t& pci);
 
 struct Handles {
   /// The physical GPU, which has the sensors.
@@ -50,8 +71,9 @@ std::optional<double> read_field(nvmlDevice_t gpu, unsigned id, unsigned scope =
 /// Whether the driver itself says that the GPU needs a reset or the node a reboot.
 std::optional<bool> needs_reset(nvmlDevice_t gpu);
 
-/// Since the driver started the GPU.
-std::optional<double> ecc_errors(nvmlDevice_t gpu, nvmlMemoryErrorType_t kind);
+/// By default since the driver started the GPU.
+std::optional<double> ecc_errors(nvmlDevice_t gpu, nvmlMemoryErrorType_t kind,
+                                 nvmlEccCounterType_t since = NVML_VOLATILE_ECC);
 
 bool has_mig_on(nvmlDevice_t gpu);
 

@@ -5,22 +5,13 @@
 #include <array>
 
 #include "device/plugin.hpp"
+#include "sensors/facts.hpp"
 #include "sensors/nvml/gpu_sensor.hpp"
 #include "sensors/nvml/library.hpp"
+#include "sensors/nvml/listing.hpp"
 
 namespace hotsoak::nvml {
 namespace {
-
-void put_text(Fields& facts, const char* key, auto query, auto... arguments) {
-  std::array<char, 128> text{};
-  if (query(arguments..., text.data(), unsigned{text.size()}) == NVML_SUCCESS &&
-      text.front() != '\0')
-    facts.set(key, text.data());
-}
-
-void put_count(Fields& facts, const char* key, std::optional<unsigned> count) {
-  if (count) facts.set(key, std::int64_t{*count});
-}
 
 void put_limits(Fields& facts, nvmlDevice_t gpu) {
   constexpr std::array<std::pair<const char*, nvmlTemperatureThresholds_t>, 4> thresholds{
@@ -51,7 +42,7 @@ std::string far_end_of(nvmlDevice_t gpu, unsigned link) {
       NVML_NVLINK_DEVICE_TYPE_SWITCH)
     return "switch";
   const auto pci = ask<nvmlPciInfo_t>(NVML(nvmlDeviceGetNvLinkRemotePciInfo_v2), gpu, link);
-  return pci ? fmt::format("{:04x}:{:02x}:{:02x}.0", pci->domain, pci->bus, pci->device) : "?";
+  return pci ? address_of(*pci) : "?";
 }
 
 bool is_mig_on_anywhere() {
@@ -142,6 +133,23 @@ void put_share(Fields& facts, Handles handles) {
     put_count(facts, "mig_slices", instance->computeInstanceSliceCount);
 }
 
+/// What a vendor asks for when a GPU is returned.
+void put_provenance(Fields& facts, nvmlDevice_t gpu) {
+  put_text(facts, "part_number", ask_text(NVML(nvmlDeviceGetBoardPartNumber), gpu));
+  put_text(facts, "inforom", ask_text(NVML(nvmlDeviceGetInforomImageVersion), gpu));
+  if (std::array<char, NVML_GSP_FIRMWARE_VERSION_BUF_SIZE + 1> version{};
+      NVML(nvmlDeviceGetGspFirmwareVersion)(gpu, version.data()) == NVML_SUCCESS)
+    put_text(facts, "gsp_firmware", version.data());
+  for (const auto& [key, kind] :
+       {std::pair{"lifetime.ecc_corrected", NVML_MEMORY_ERROR_TYPE_CORRECTED},
+        {"lifetime.ecc_uncorrected", NVML_MEMORY_ERROR_TYPE_UNCORRECTED}})
+    put_count(facts, key, ecc_errors(gpu, kind, NVML_AGGREGATE_ECC));
+  if (const auto rows = remapped_rows(gpu)) {
+    put_count(facts, "lifetime.rows_remapped_corrected", rows->corrected);
+    put_count(facts, "lifetime.rows_remapped_uncorrected", rows->uncorrected);
+  }
+}
+
 Fields describe(const DeviceInfo& device) {
   const Handles handles = handles_of(device);
   if (handles.lost) return {{"lost", true}};
@@ -149,9 +157,9 @@ Fields describe(const DeviceInfo& device) {
   if (handles.own != handles.gpu)
     facts.set("uuid", "MIG-" + device.identity.text("uuid").substr(4));
   if (handles.mig) facts.set("mig", true);
-  put_text(facts, "driver", NVML(nvmlSystemGetDriverVersion));
-  put_text(facts, "serial", NVML(nvmlDeviceGetSerial), handles.gpu);
-  put_text(facts, "vbios", NVML(nvmlDeviceGetVbiosVersion), handles.gpu);
+  put_text(facts, "driver", ask_text(NVML(nvmlSystemGetDriverVersion)));
+  put_text(facts, "serial", ask_text(NVML(nvmlDeviceGetSerial), handles.gpu));
+  put_text(facts, "vbios", ask_text(NVML(nvmlDeviceGetVbiosVersion), handles.gpu));
   if (const auto pci = ask<nvmlPciInfo_t>(NVML(nvmlDeviceGetPciInfo_v3), handles.gpu)) {
     facts.set("pci_id", fmt::format("{:04x}", pci->pciDeviceId >> 16U));
   }
@@ -165,6 +173,7 @@ Fields describe(const DeviceInfo& device) {
   const nvmlReturn_t status = NVML(nvmlDeviceGetComputeRunningProcesses_v3)(
       handles.own, &processes, static_cast<nvmlProcessInfo_t*>(nullptr));
   if (status == NVML_ERROR_INSUFFICIENT_SIZE) put_count(facts, "other_processes", processes);
+  put_provenance(facts, handles.gpu);
   put_limits(facts, handles.gpu);
   put_links(facts, handles.gpu);
   put_memory_condition(facts, handles.gpu);
@@ -187,7 +196,8 @@ std::vector<int> find_lost() {
   return lost;
 }
 
-constexpr SensorModule module{.describe = describe, .find_lost = find_lost, .open = open_sensor};
+constexpr SensorModule module{
+    .describe = describe, .list = list_gpus, .find_lost = find_lost, .open = open_sensor};
 
 }  // namespace
 }  // namespace hotsoak::nvml

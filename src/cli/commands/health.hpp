@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "model/evidence.hpp"
+#include "plan/request.hpp"
+#include "platform/process.hpp"
+
+namespace hotsoak {
+
+Option forget_option();
+
+/// How long a health check waits for the GPU driver, unless it is told otherwise.
+inline constexpr std::string_view health_driver_timeout = "5s";
+
+/// What a health check has seen.
+struct HealthCheck {
+  Evidence evidence;
+  /// Why its state could not be read or written.
+  std::vector<std::string> problems{};
+  /// It holds the GPU driver open for a load that follows.
+  std::shared_ptr<ChildProcess> driver_keeper{};
+};
+
+/// Reads the node without loading it.
+HealthCheck check_health(const Request& request);
+
+/// Judges it, writes its outputs and shows it. Returns the exit code.
+int finish_health(HealthCheck check);
+
+}  // namespace hotsoak

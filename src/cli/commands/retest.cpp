@@ -1,0 +1,164 @@
+#include "cli/commands/retest.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "judge/fleet/judge_fleet.hpp"
+#include "judge/fleet/replacements.hpp"
+#include "judge/rules/injection.hpp"
+#include "plan/files/baseline_file.hpp"
+#include "plan/policy.hpp"
+#include "plan/retest.hpp"
+#include "plan/settings.hpp"
+#include "platform/launcher.hpp"
+#include "results/read/result_files.hpp"
+
+namespace hotsoak {
+namespace {
+
+/// Speed is judged against siblings, heat needs the whole node under load, and links that ran
+/// together share their paths.
+std::set<std::size_t> with_their_steps(const Plan& plan, const std::set<std::size_t>& ids,
+                                       bool needs_siblings) {
+  std::set<std::size_t> steps;
+  for (const std::size_t id : ids) {
+    if (needs_siblings || plan.cases[id].is_in_lockstep()) steps.insert(plan.cases[id].step);
+  }
+  std::set<std::size_t> all = ids;
+  for (const Case& planned : plan.cases) {
+    if (steps.contains(planned.step) && !plan.device(planned.device).fault) all.insert(planned.id);
+  }
+  return all;
+}
+
+bool has_had_load(const std::map<std::string, Evidence>& runs, const DeviceInfo& gpu) {
+  return std::ranges::any_of(runs, [&](const auto& run) {
+    const Evidence& evidence = run.second;
+    return std::ranges::any_of(evidence.records, [&](const Record& record) {
+      return fleet::is_same_gpu(evidence.plan.device(record.device).id(), gpu.id());
+    });
+  });
+}
+
+}  // namespace
+
+Retest::Retest(const std::string& path, const Request& request) : path_(path) {
+  const std::string host = node_name();
+  const fleet::Criteria criteria{.on_run = [&](const Evidence& run) {
+    if (lower_case(run.plan.host) == lower_case(host)) runs_[run.plan.run_id] = run;
+  }};
+  const Fields settings = settings_of(request);
+  std::vector<std::filesystem::path> outputs;
+  for (const char* key : {"json", "csv"}) outputs.emplace_back(settings.text_or_empty(key));
+  fleet_ = judge_fleet(fleet::read_results(std::array{path}, criteria, outputs));
+  if (runs_.empty())
+    throw InputError(fmt::format(
+        "--retest: {} has no journal of this host, {}; run it on the host that failed, or set "
+        "HOTSOAK_NODE to that host's name",
+        path, host));
+
+  for (const fleet::RunFinding& found : fleet_.run_findings) {
+    const Finding& finding = found.finding;
+    if (found.is_of_cases) {
+      note_failure(finding, {finding.cases.begin(), finding.cases.end()});
+    } else {
+      note_failure(finding, {});
+    }
+  }
+  const fleet::Id own = fleet_.host_id(host);
+  for (const fleet::Measurement& measured : fleet_.measurements) {
+    if (measured.outcome != Outcome::passed && !measured.is_in_findings && !measured.is_injected &&
+        fleet_.host_of(measured) == own)
+      note_failure(fleet_.finding_of(measured), cases_behind(measured));
+  }
+  // What only the report finds, such as too little work.
+  for (const Finding& finding : fleet_.hosts[own].findings) {
+    if (finding.severity <= Severity::warning || !finding.run_id.empty()) continue;
+    codes_.insert(finding.code);
+    needs_profile_ = true;
+  }
+}
+
+std::set<std::size_t> Retest::cases_behind(const fleet::Measurement& measured) const {
+  const auto run = runs_.find(std::string(fleet_.texts[measured.run]));
+  std::set<std::size_t> ids;
+  if (run == runs_.end()) return ids;
+  const fleet::Test& test = fleet_.tests[measured.test];
+  for (const Record& record : run->second.records) {
+    const Metric* rate = record.rate();
+    if (record.workload == test.workload && rate != nullptr &&
+        rate->summary.median == measured.rate)
+      ids.insert(record.case_id);
+  }
+  return ids;
+}
+
+void Retest::note_failure(const Finding& finding, std::set<std::size_t> case_ids) {
+  const auto run = runs_.find(finding.run_id);
+  if (run == runs_.end() || finding.severity <= Severity::warning ||
+      finding.status == FindingStatus::closed || finding.code == inject_caught.code)
+    return;
+  const Plan& plan = run->second.plan;
+  codes_.insert(finding.code);
+  failed_runs_.push_back(&run->second);
+  std::erase_if(case_ids, [&](std::size_t id) { return id >= plan.cases.size(); });
+  needs_profile_ |= case_ids.empty();
+  failed_cases_[finding.run_id].merge(
+      with_their_steps(plan, case_ids, finding.is_of_sensor || finding.outcome == Outcome::slow));
+}
+
+void Retest::adopt_settings(Request& request) const {
+  GivenOptions& settings = request.suite.settings;
+  if (std::error_code ignored; std::filesystem::is_directory(path_, ignored))
+    settings["results_dir"] = {.values = {path_}, .origin = "--retest"};
+  std::vector<const Evidence*> runs = failed_runs_;
+  std::ranges::stable_sort(runs, {}, [](const Evidence* run) { return run->plan.start_time(); });
+  for (const Evidence* run : runs) {
+    for (const auto& [key, given] : standards_of(run->plan)) settings[key] = given;
+  }
+}
+
+std::vector<std::string> Retest::choose_cases(std::span<const DeviceInfo> devices,
+                                              Request& request) const {
+  RetestSuite suite(devices);
+  bool needs_profile = needs_profile_;
+  for (const auto& [id, run] : runs_) {
+    std::set<std::size_t> of_new_gpus;
+    for (const DeviceInfo& old : run.plan.devices) {
+      const DeviceInfo* now = suite.successor_of(old);
+      if (now == nullptr || !fleet::is_other_gpu(now->id(), old.id()) || has_had_load(runs_, *now))
+        continue;
+      needs_profile |=
+          std::ranges::none_of(runs_, [&](const auto& any) { return !any.second.records.empty(); });
+      for (const Case& planned : run.plan.cases) {
+        const bool used_it =
+            planned.device == old.name || std::ranges::count(planned.partners(), old.name) > 0;
+        if (used_it && !old.fault && !planned.spans_ranks()) of_new_gpus.insert(planned.id);
+      }
+    }
+    std::set<std::size_t> ids = with_their_steps(run.plan, of_new_gpus, true);
+    if (const auto failed = failed_cases_.find(id); failed != failed_cases_.end())
+      ids.insert(failed->second.begin(), failed->second.end());
+    suite.add(run, ids);
+  }
+  std::vector<Entry>& entries = request.suite.entries;
+  if (!needs_profile) entries.clear();
+  entries.insert(entries.end(), suite.entries().begin(), suite.entries().end());
+  // A case must run as long as it did when it failed.
+  if (!suite.entries().empty()) {
+    for (const char* key : {"time_limit", "total_time"}) request.suite.settings.erase(key);
+  }
+  return {suite.obstacles().begin(), suite.obstacles().end()};
+}
+
+std::string Retest::note() const {
+  if (codes_.empty()) return fmt::format("{} has no open fault of this host", path_);
+  return fmt::format("a retest after {}; 'hotsoak report' says whether that closes it",
+                     fmt::join(codes_, ", "));
+}
+
+}  // namespace hotsoak

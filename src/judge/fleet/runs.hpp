@@ -1,0 +1,20 @@
+#pragma once
+
+#include "judge/fleet/fleet.hpp"
+#include "model/evidence.hpp"
+
+/// When each run was, and what it saw of its host.
+namespace hotsoak::fleet {
+
+/// Adds the run, with no sightings. `none` if its plan gives no time.
+Id add_dated_run(Fleet& fleet, Id host, const Evidence& evidence);
+
+/// Notes that the run had the device. `info` is null for a row of a CSV.
+Sighting& add_sighting(Fleet& fleet, Id run, Id device, const DeviceInfo* info);
+
+/// Fills in the temperatures and the counters that only `history` needs. `device_of` gives the id
+/// of each of the plan's devices.
+void add_history_of(Fleet& fleet, Id run, const Evidence& evidence,
+                    const std::map<std::string, Id>& device_of);
+
+}  // namespace hotsoak::fleet

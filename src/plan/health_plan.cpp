@@ -1,0 +1,143 @@
+#include "plan/health_plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "plan/planner.hpp"
+#include "plan/settings.hpp"
+
+namespace hotsoak {
+namespace {
+
+const DeviceInfo* find_at(std::span<const DeviceInfo> devices, const std::string& pci_address) {
+  const auto found = std::ranges::find_if(devices, [&](const DeviceInfo& device) {
+    return !pci_address.empty() && device.id().pci_address == pci_address;
+  });
+  return found == devices.end() ? nullptr : &*found;
+}
+
+/// CUDA numbers a job's GPUs from 0. An operator needs the node's own numbers.
+void number_as_on_node(std::span<const DeviceInfo> of_node, GpuInventory& of_job) {
+  std::map<std::string, std::string> names;
+  std::set<std::string> taken;
+  std::size_t spare = of_node.size();
+  for (const DeviceInfo& gpu : of_job.granted) {
+    if (!is_numbered_gpu(gpu.name)) continue;
+    const DeviceInfo* same = find_at(of_node, gpu.id().pci_address);
+    // Several slices or partitions can share one address.
+    names[gpu.name] = same != nullptr && taken.insert(same->name).second
+                          ? same->name
+                          : gpu.name_of_sibling(std::to_string(spare++));
+  }
+  for (DeviceInfo& gpu : of_job.granted) {
+    if (names.contains(gpu.name)) gpu.name = names[gpu.name];
+    for (Peer& peer : gpu.peers) peer.name = names[peer.name];
+  }
+  // The health check has told of those that are lost.
+  std::erase_if(of_job.granted, [](const DeviceInfo& gpu) {
+    return gpu.stands_for && gpu.fault && gpu.fault->cause == Fault::Cause::lost;
+  });
+  of_job.absent.clear();
+  of_job.ignored.clear();
+}
+
+Notice silence_of(std::string device, std::string_view who, const Fields& settings) {
+  return {.kind = Notice::Kind::silent_driver,
+          .device = std::move(device),
+          .text = fmt::format("{} gave no answer in {}", who,
+                              format_duration(settings.duration("driver_timeout")))};
+}
+
+void add_devices_to_watch(std::span<const DeviceInfo> of_node, Plan& plan) {
+  for (const DeviceInfo& device : of_node) {
+    if (plan.find_device(device.name) == nullptr) plan.devices.push_back(device);
+  }
+  std::ranges::stable_sort(plan.devices, {}, [&](const DeviceInfo& device) {
+    return std::ranges::find(of_node, device.name, &DeviceInfo::name);
+  });
+}
+
+}  // namespace
+
+Plan plan_health(const Request& request, const GpuInventory& gpus, const HealthSurvey& survey) {
+  Request of_node = request;
+  of_node.command = Command::health;
+  of_node.suite.entries.clear();
+  // There, they choose the devices for the load.
+  if (request.command != Command::health) {
+    for (GivenOptions* given : {&of_node.flags, &of_node.suite.settings})
+      std::erase_if(*given, [](const auto& one) {
+        return one.first == "device" || one.first.starts_with("cpu_");
+      });
+  }
+  Plan plan = plan_without_cases(request);
+  plan.look_back.emplace();
+  try {
+    if (gpus.report.state == DriverState::hung) throw NoUsableGpu("", gpus.absent);
+    Selection selection = select_devices(of_node, [&] { return GpuInventory(gpus); });
+    plan.devices = std::move(selection.devices);
+    plan.notes = std::move(selection.notes);
+    plan.notices = std::move(selection.notices);
+  } catch (const NoUsableGpu& problem) {
+    plan.notices = problem.notices();
+  } catch (const Unavailable& problem) {
+    plan.notices.push_back({.kind = Notice::Kind::no_device, .text = problem.what()});
+  }
+  if (plan.devices.empty()) plan.devices = {host_cpu()};
+
+  for (const std::string& gpu : survey.silent_gpus) {
+    if (plan.find_device(gpu) != nullptr)
+      plan.notices.push_back(silence_of(gpu, "its driver", plan.settings));
+  }
+  if (!survey.is_complete && survey.silent_gpus.empty() &&
+      gpus.report.state != DriverState::failing)
+    plan.notices.push_back(silence_of("", "the GPU driver", plan.settings));
+  return plan;
+}
+
+LookBack look_back_from(const HealthState& state, const Plan& plan, const GpuInventory& gpus) {
+  LookBack past{.parts = state.lacking, .errors = state.errors};
+  std::erase_if(past.parts, [&](const KnownPart& part) {
+    const bool is_left_out = find_at(gpus.granted, part.pci_address) != nullptr &&
+                             find_at(plan.devices, part.pci_address) == nullptr;
+    return part.kind == KnownPart::Kind::gpu &&
+           (is_left_out || gpus.out_of_reach.contains(part.pci_address));
+  });
+  return past;
+}
+
+Plan plan_with_health(Request request, Plan health, Selection& selection) {
+  const auto stops_all_work = [](const Notice& notice) { return !notice.absent_gpu; };
+  if (std::ranges::any_of(health.notices, stops_all_work)) return health;
+  const Fields settings = settings_of(request);
+  // The health check has counted the node's GPUs, of which this job may have fewer.
+  request.flags.erase("expect_gpus");
+  request.suite.settings.erase("expect_gpus");
+  try {
+    selection = select_devices(request, [&] {
+      GpuInventory gpus = take_gpu_inventory(settings);
+      if (gpus.report.state == DriverState::hung)
+        throw NoUsableGpu("", {{.kind = Notice::Kind::silent_driver, .text = gpus.report.detail}});
+      number_as_on_node(health.devices, gpus);
+      return gpus;
+    });
+    // Other jobs may be using the CPU.
+    if (!settings.has("device") && std::ranges::any_of(selection.devices, &DeviceInfo::is_gpu))
+      std::erase_if(selection.devices, [](const DeviceInfo& device) { return !device.is_gpu(); });
+    Plan plan = make_plan(request, selection);
+    add_devices_to_watch(health.devices, plan);
+    plan.notices.insert(plan.notices.end(), health.notices.begin(), health.notices.end());
+    plan.look_back = std::move(health.look_back);
+    if (settings.has("expect_gpus"))
+      plan.settings.set("expect_gpus", *settings.find("expect_gpus"));
+    return plan;
+  } catch (const NoUsableGpu& problem) {
+    std::ranges::copy(problem.notices(), std::back_inserter(health.notices));
+  } catch (const Unavailable& problem) {
+    health.notices.push_back({.kind = Notice::Kind::no_device, .text = problem.what()});
+  }
+  return health;
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,59 @@
+#include "run/worker/gpu_sensors.hpp"
+
+#include "base/errors.hpp"
+#include "device/plugin.hpp"
+#include "sensors/amd/amd_sensor.hpp"
+#include "sensors/device_files.hpp"
+#include "sensors/facts.hpp"
+
+namespace hotsoak {
+
+const SensorModule& sensors_of(DeviceKind maker) {
+  static constexpr SensorModule amd{
+      .describe = [](const DeviceInfo& own) { return describe_amd_gpu(SystemFiles(), own); },
+      .list = [] { return list_amd_gpus(SystemFiles()); },
+      .find_lost = nullptr,
+      .open = [](const DeviceInfo& own) { return amd_sensor(SystemFiles(), own); }};
+  return maker == DeviceKind::rocm
+             ? amd
+             : *static_cast<const SensorModule*>(load_plugin(plugin_path("nvml")));
+}
+
+Sensor open_sensor_of(const DeviceInfo& device) {
+  return device.is_gpu() ? sensors_of(device.id().kind).open(device)
+                         : cpu_sensor(SystemFiles(), device);
+}
+
+Reading read_sensor_of(const DeviceInfo& device, const Sensor& sensor, bool thorough) {
+  Reading reading = sensor(thorough);
+  std::erase_if(reading.gauges,
+                [](const auto& one) { return !is_possible(one.first, one.second); });
+  reading.device = device.name;
+  return reading;
+}
+
+message::GpuFacts gpu_facts_of(const DeviceInfo& gpu, const Reading& reading) {
+  message::GpuFacts described{.device = gpu.name, .facts = sensors_of(gpu.id().kind).describe(gpu)};
+  for (const auto& [counter, total] : reading.counters) {
+    if (counter != "energy_j" && counter != "resets_required")
+      put_count(described.facts, "errors." + counter, total);
+  }
+  return described;
+}
+
+message::GpuFiles try_gpu_files(std::span<const std::string> pci_addresses) {
+  message::GpuFiles files{.denied = is_denied_gpus(SystemFiles())};
+  for (const std::string& address : pci_addresses)
+    files.unlisted[address] = try_gpu_file(SystemFiles(), address);
+  return files;
+}
+
+message::LostGpus find_lost_gpus() {
+  try {
+    return {sensors_of(DeviceKind::cuda).find_lost()};
+  } catch (const Unavailable&) {
+    return {};
+  }
+}
+
+}  // namespace hotsoak
