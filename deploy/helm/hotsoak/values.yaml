@@ -15,7 +15,7 @@ health:
   condition: HotsoakFailed
   # A node with fewer GPUs fails. 0 means that they are not counted.
   expectGpus: 0
-  # More options of 'hotsoak health', such as [--waive, ecc.corrected].
+  # More options of 'hotsoak health', such as [--expect-model, H100].
   options: []
   # The contents of a policy file, such as {version: 1, rules: {heat.critical: {limit_c: 88}}}.
   policy: {}
@@ -25,6 +25,7 @@ health:
   privileged: true
   # Lets each pod change only its own node, and there only the condition and the cordon.
   admissionPolicy: true
+  podAnnotations: {}
   priorityClassName: ""
   # A node that has been tainted for a fault still needs its check.
   tolerations:

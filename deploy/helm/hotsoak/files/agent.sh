@@ -13,6 +13,8 @@ server=$KUBERNETES_SERVICE_HOST
 [[ $server != *:* ]] || server=[$server]
 node_path=/api/v1/nodes/$HOTSOAK_NODE
 lease_path=/apis/coordination.k8s.io/v1/namespaces/$(<"$account/namespace")/leases/${CORDON_LEASE:-}
+# The pod has every GPU, and this tells hotsoak so. A runtime that uses CDI changes it to `void`.
+export NVIDIA_VISIBLE_DEVICES=all
 
 # Logs a line unless it repeats the last one.
 say() {
@@ -59,8 +61,9 @@ check() {
     # With 2, an output could not be written. A full disk must not hide a fault.
     [12]FAIL:)
       status=True
-      faults=$(jq --null-input --compact-output --arg worst "$code $part" '[$worst, (try (inputs.findings[] |
-        select(.severity == "fault") | "\(.code) \(.subject.device // "node")"))] | unique' \
+      faults=$(jq --null-input --compact-output --arg worst "$code $part" '[try (inputs.findings[] |
+        select(.severity == "fault") | "\(.code) \(.subject.device // .subject.kind)")] |
+        if . == [] then [$worst] else unique end | map(gsub(","; ""))' \
         < <(cat "$TMPDIR/health.json" 2>/dev/null))
       ;;
     *) status=Unknown code=NoVerdict line="hotsoak health exited $exit_code: $(head -c 1000 "$TMPDIR/stderr")" ;;
@@ -174,7 +177,7 @@ pause=$((1 + RANDOM % INTERVAL_SECONDS))
 
 while true; do
   check "$@"
-  # The container has the old driver's libraries, which would fail a healthy node.
+  # The container has the old driver's libraries, which do not work with the new one.
   driver=$(driver_version)
   if [[ -n $driver && $driver != "$first_driver" ]]; then
     say "the driver is now $driver, so this container must restart"

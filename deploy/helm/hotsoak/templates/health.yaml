@@ -33,6 +33,9 @@ spec:
       annotations:
         # A new script restarts the pods.
         checksum/agent: {{ .Files.Get "files/agent.sh" | sha256sum | quote }}
+        {{- range $key, $text := $health.podAnnotations }}
+        {{ quote $key }}: {{ quote $text }}
+        {{- end }}
     spec:
       {{- include "hotsoak.runtime" . | nindent 6 }}
       serviceAccountName: {{ include "hotsoak.health" . }}
