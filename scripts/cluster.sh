@@ -4,15 +4,19 @@
 
 can_use_apt() { [[ $EUID == 0 ]] && command -v apt-get >/dev/null; }
 
+install_debian_packages() {
+  say "installing $* (once)"
+  apt-get update --quiet &&
+    DEBIAN_FRONTEND=noninteractive apt-get install --quiet --yes --no-install-recommends \
+      -o DPkg::Lock::Timeout=600 "$@"
+}
+
 # Slurm's daemons need root, so for any other user their tests are skipped.
 install_slurm() {
   local packages=(slurmctld slurmd slurm-client libpmix-dev iproute2)
   # A site's own Slurm is left as it is.
   can_use_apt && ! PATH=$PATH:/usr/sbin command -v slurmd >/dev/null || return 0
-  say "installing ${packages[*]} (once)"
-  apt-get update --quiet &&
-    DEBIAN_FRONTEND=noninteractive apt-get install --quiet --yes --no-install-recommends \
-      -o DPkg::Lock::Timeout=600 "${packages[@]}"
+  install_debian_packages "${packages[@]}"
 }
 
 # fetch_promtool FOLDER. conda-forge's Prometheus lacks it, and installing Debian's would start a server.
@@ -34,7 +38,7 @@ install_python_tools() {
 
 # Installs it, and exports where it is.
 enter_cluster_test_environment() {
-  local packages=(reframe-hpc==4.10.4 kubernetes-validate==1.37.0) python tools
+  local packages=(reframe-hpc==4.10.4) python tools
   python=$(environment pip "$root/environment.yml" pip) || exit
   tools=$cache/cluster-$(sha256sum <<<"$python ${packages[*]}" | cut -c1-10)
   (
@@ -43,4 +47,12 @@ enter_cluster_test_environment() {
       fetch_promtool "$tools/bin" && install_slurm
   ) 9>"$tools.lock" >&2 || give_up "could not install what the tests of clusters need; the cause is above"
   export HOTSOAK_CLUSTER_TOOLS=$tools/bin
+}
+
+# Builds deploy/Containerfile from this build, on a local Debian, and runs it.
+prove_image() {
+  build_development
+  begin_trial
+  install_bundle "$folder" "$target" drop
+  "$root/tests/kubernetes/image.sh" "$target" "$folder/bin" || give_up "the image was not shown to work; the cause is above"
 }
