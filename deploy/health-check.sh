@@ -34,17 +34,18 @@ say() {
 }
 
 # Sorts the options into those of `health` and those of the prolog's brief load.
-health_options=() prolog_options=()
+shared_options=(--state "$results") health_options=() prolog_options=()
 for ((at = 0; at < ${#options[@]}; ++at)); do
   flag=${options[at]%%=*} words=("${options[at]}")
   [[ ${options[at]} == *=* || ${options[at + 1]:---} == --* ]] || words+=("${options[++at]}")
   case $flag in
-    --expect* | --waive | --policy | --strict | --temp-*) health_options+=("${words[@]}") prolog_options+=("${words[@]}") ;;
+    --profile) shared_options+=(--standards-of "${words[-1]#--profile=}") ;;
+    --device | --expect* | --waive | --policy | --strict | --temp-*) shared_options+=("${words[@]}") ;;
     --baseline | --slow-percent | --syslog* | --json | --csv | --junit | --inject) prolog_options+=("${words[@]}") ;;
     --prometheus)
-      # A file of its own, so that a pass without load leaves the metrics of a failed check alone.
+      # Each has a file of its own, so that a lighter check that passes leaves the metrics of a failed check alone.
       metrics=${words[-1]#--prometheus=}
-      health_options+=(--prometheus "${metrics%.prom}-health.prom") prolog_options+=("${words[@]}")
+      health_options+=(--prometheus "${metrics%.prom}-health.prom") prolog_options+=(--prometheus "${metrics%.prom}-prolog.prom")
       ;;
   esac
 done
@@ -56,7 +57,7 @@ ask() {
   line=${line:-no verdict, and exit code $?}
   read -r verdict code _ <<<"$line"
 }
-ask_health() { ask 10 health --state "$results" "${health_options[@]}"; }
+ask_health() { ask 10 health "${shared_options[@]}" "${health_options[@]}"; }
 
 # Before and after a job. It calls no Slurm command: slurmd drains the node if this exits with 1.
 check_for_job() {
@@ -71,7 +72,9 @@ check_for_job() {
     # Slurm numbers the GPUs by their PCI addresses.
     export CUDA_DEVICE_ORDER=PCI_BUS_ID
     [[ -n ${ROCR_VISIBLE_DEVICES:-} ]] || export CUDA_VISIBLE_DEVICES=$gpus
-    ask 11 check --profile "$prolog_profile" --state "$results" "${prolog_options[@]}" "${deadline[@]}"
+    # The profile has a deadline of its own.
+    ask "$seconds" check --profile "$prolog_profile" --with-health "${shared_options[@]}" "${prolog_options[@]}" \
+      "${deadline[@]}"
   else
     # The GPUs are other jobs', or there are none.
     ask_health

@@ -58,6 +58,7 @@ set(discovery DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 gtest_discover_tests(hotsoak-tests TEST_FILTER ${slow_tests} ${discovery} LABELS slow)
 gtest_discover_tests(hotsoak-tests TEST_FILTER -${slow_tests} ${discovery})
 add_subdirectory(backends)
+add_subdirectory(kubernetes)
 
 # ./dev test names a Python that has jsonschema, and then this cannot be skipped.
 add_test(NAME Schemas.HoldForEveryWriterAndRejectPlantedFaults

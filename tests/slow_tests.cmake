@@ -10,7 +10,8 @@ set(slow_tests
   # Long simulations: many nodes in turn, or several GPUs and their links.
   Links.* Links/EachWay.* Transfer.* Doctor.* Preflight.* Speed.*Known* Burn.* Pulse.* Telemetry.*
   TorchHammerOnGpus.* Simulated/EveryFault.* Machines/* Expect.* Evidence.* AmdNode.*
+  Story.* HealthCheckScript.* Health.FindsEach* Health.Passes* Health.Sees* Brief.EveryCommand*
   # Waiting for a deadline, a pause or a kill.
   Faults/OneGpu.*/hang Faults.AHang* Faults.ADriver* Faults.ASlowStart* Faults.AWrong*
-  Supervisor.* Suspended.* Workers.* Worker.Stopped* NoMemoryLeft.* RandomKills.*)
+  SilentDriver.* Prolog.* TimeLimit.* Supervisor.* Suspended.* Workers.* Worker.Stopped* NoMemoryLeft.* RandomKills.*)
 list(JOIN slow_tests : slow_tests)

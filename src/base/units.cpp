@@ -201,7 +201,8 @@ std::string format_cpu_list(std::span<const int> cpus) {
 
 std::string format_figure(double value) {
   if (value == 0 || !std::isfinite(value)) return fmt::format("{}", value);
-  const int whole_digits = static_cast<int>(std::floor(std::log10(std::abs(value)))) + 1;
+  // As it will be rounded, so that 0.0099999 has the digits of 0.01.
+  const int whole_digits = static_cast<int>(std::floor(std::log10(std::abs(value) / 0.99995))) + 1;
   return fmt::format("{:.{}f}", value, std::clamp(4 - whole_digits, 0, 12));
 }
 

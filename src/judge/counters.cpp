@@ -48,13 +48,16 @@ void test_rises(const RateLimit& limit, std::span<const Rise> rises, Findings& f
     for (const Rise& rise : rises) total += rise.count;
     const std::string rate = fmt::format(", up to {:.0f} in {}; the limit is {:g}", most,
                                          format_duration(limit.period), allowed);
-    findings
-        .add(*limit.too_many, worst.place,
-             fmt::format("new {}: {:.0f}{}", limit.what, total, allowed > 0 ? rate : ""),
-             {{"count", allowed > 0 ? most : total},
-              {"limit", allowed},
-              {"period_seconds", limit.period.count()}})
-        .rank = 1 / (1 + total);
+    Finding& finding =
+        findings.add(*limit.too_many, worst.place,
+                     fmt::format("new {}: {:.0f}{}", limit.what, total, allowed > 0 ? rate : ""),
+                     {{"count", allowed > 0 ? most : total},
+                      {"limit", allowed},
+                      {"period_seconds", limit.period.count()}});
+    finding.rank = 1 / (1 + total);
+    if (!worst.place.check.empty())
+      finding.advice +=
+          "; it stands for an hour, or until 'hotsoak health --forget' with the same --state";
   }
   // A policy that plays down the higher limit must not thereby hide the lower one.
   const Policy& policy = findings.policy();

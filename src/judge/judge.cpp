@@ -45,6 +45,10 @@ Judgement judge(const Evidence& evidence, const Policy& policy) {
   std::vector<Finding> found = apply_rules(node, policy);
   Judgement judgement{.verdict = verdict_of(found), .results = results_of(node, found)};
   judgement.findings = merged(std::move(found));
+  for (Finding& finding : judgement.findings) {
+    finding.run_id = evidence.plan.run_id;
+    finding.time = evidence.plan.started;
+  }
   judgement.suspects = suspects_among(judgement.results);
   judgement.coverage = coverage_of(node);
   judgement.score = score_of(evidence.plan, judgement.results);

@@ -28,8 +28,9 @@ Place place_of_case(const NodeCase& one) {
   const Case& planned = *one.planned;
   Place place = one.device->place;
   place.case_id = planned.id;
-  place.during = one.record.title();
+  // An unusable GPU never began the case.
   if (one.device->info->fault) return place;
+  place.during = one.record.title();
   place.is_on_link = planned.data_path && (one.device->info->is_gpu() || planned.spans_ranks());
   // The rank that holds such a record may have had no part in it.
   if (planned.spans_ranks()) place.subject = {.kind = SubjectKind::link};

@@ -110,7 +110,7 @@ std::string describe(const Finding& finding) {
   add(": ", message_in_context(finding));
   if (finding.count > 1 && !finding.is_of_sensor)
     lead += fmt::format(" (and {})", counted(finding.count - 1, "more case"));
-  constexpr std::array since{"", "; intermittent: it passed later, and no repair is recorded",
+  constexpr std::array since{"", "; intermittent: it passed later, and no repair is recorded since",
                              "; repaired, and not yet retested", "; closed"};
   return fmt::format("{}{} [{}]", lead, since.at(static_cast<std::size_t>(finding.status)),
                      finding.code);

@@ -95,7 +95,7 @@ struct Finding {
   std::vector<std::size_t> cases{};
   /// In how many cases it was found.
   std::size_t count = 1;
-  /// In a report: the run that found it, when that started, and what has happened since.
+  /// The run that found it, when that started, and in a report what has happened since.
   std::string run_id{};
   std::string time{};
   FindingStatus status = FindingStatus::open;
@@ -110,6 +110,8 @@ struct Finding {
   bool is_told_by_message = false;
   /// Whether a sensor showed it, so that `during` is only what was running at the time.
   bool is_of_sensor = false;
+  /// Whether only a run with `--state` can find it.
+  bool needs_state = false;
   /// Set if it was found before any load. It is the name that `--waive` takes.
   std::string check{};
 };

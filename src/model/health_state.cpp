@@ -81,32 +81,30 @@ void remember(PastErrors latest, std::vector<PastErrors>& errors) {
   errors.push_back(std::move(latest));
 }
 
+double count_in(const std::map<std::string, double>& counts, const std::string& counter) {
+  return counts.contains(counter) ? counts.at(counter) : 0;
+}
+
 /// Ports and PCI devices list only the counters that are above zero.
-void count_errors(const std::string& part, const CounterTotals& now, bool lists_zeros,
+void count_errors(const std::string& part, CounterTotals now, bool lists_zeros,
                   HealthState& state) {
-  const auto earlier = state.totals.extract(part);
-  if (earlier.empty()) {
-    state.totals[part] = now;
-    return;
-  }
-  const CounterTotals& before = earlier.mapped();
-  const bool has_fallen = std::ranges::any_of(before.counts, [&](const auto& total) {
-    return total.second > (now.counts.contains(total.first) ? now.counts.at(total.first) : 0);
-  });
-  // The part was reset, or a reading failed. After the latter the totals come back, which must not
-  // look like new errors, so the next check starts afresh.
-  if (has_fallen) {
-    std::erase_if(state.errors, [&](const PastErrors& past) { return past.part == part; });
-    return;
-  }
-  state.totals[part] = now;
-  if (now.links != before.links) return;
+  const auto [known, is_new] = state.totals.try_emplace(part, now);
+  if (is_new) return;
+  const CounterTotals& before = known->second;
   PastErrors latest{.part = part, .length = before.ago};
   for (const auto& [counter, total] : now.counts) {
-    const auto old = before.counts.find(counter);
-    const double start = old != before.counts.end() ? old->second : (lists_zeros ? total : 0);
+    const bool has_other_links = now.links != before.links && counter.starts_with("nvlink");
+    if (has_other_links || (lists_zeros && !before.counts.contains(counter))) continue;
+    // A total falls when it is reset, and when a reading fails. After the latter it comes back,
+    // which must not look like new errors.
+    const double earlier = count_in(before.before_fall, counter);
+    const double start = std::max(count_in(before.counts, counter), total >= earlier ? earlier : 0);
     if (total > start) latest.counts[counter] = total - start;
   }
+  for (const auto& [counter, total] : before.counts) {
+    if (count_in(now.counts, counter) < total) now.before_fall[counter] = total;
+  }
+  known->second = std::move(now);
   if (!latest.counts.empty()) remember(std::move(latest), state.errors);
 }
 

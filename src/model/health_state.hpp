@@ -13,10 +13,18 @@ namespace hotsoak {
 /// New errors count for this long. It is the longest period of any limit on a counter.
 inline constexpr Seconds error_memory{3600};
 
+/// How long a probe waits for a silent driver after its health check has ended.
+inline constexpr Seconds longest_probe_stay{240};
+
+/// The file whose time says until when the driver was seen to be silent.
+inline std::string watch_file_of(const std::string& silence_file) { return silence_file + ".seen"; }
+
 /// One part's error counters, as a health check last read them.
 struct CounterTotals {
   Seconds ago{};
   std::map<std::string, double> counts{};
+  /// What the counters that had just fallen stood at before.
+  std::map<std::string, double> before_fall{};
   /// A GPU's NVLink counters are sums over this many links.
   double links = 0;
 };

@@ -247,7 +247,7 @@ struct Plan {
   std::optional<double> price_per_hour{};
   /// On a rank other than 0: after its own cases, it takes part in those of rank 0 that span ranks.
   bool serves_rank_zero = false;
-  /// Set if the run includes a health check of the whole node.
+  /// Set if the run includes a health check, or has `--state`.
   std::optional<LookBack> look_back{};
 
   /// Whether it is a health check alone, which has no cases by design.

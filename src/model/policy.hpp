@@ -15,6 +15,8 @@ namespace hotsoak {
 struct RulePolicy {
   std::optional<Severity> severity{};
   Values thresholds{};
+
+  bool operator==(const RulePolicy&) const = default;
 };
 
 /// What a run is held to. It is stored with the run, so `report` reaches the same verdict.
@@ -34,6 +36,7 @@ struct Policy {
 
   /// Takes over the strictness, severities and thresholds that `site` sets.
   void overrule_by(const Policy& site);
+  bool operator==(const Policy&) const = default;
 };
 
 }  // namespace hotsoak

@@ -254,7 +254,10 @@ Selection select_devices(const Request& request, const std::function<GpuInventor
   std::vector<std::string> names;
   for (const std::string& word : split(by_default ? "gpu" : settings.text("device"), ','))
     names.push_back(device_name(word, "--device"));
-  bool takes_cpu = std::erase(names, "cpu") > 0 || (by_default && request.command != Command::run);
+  // Beside a job's GPUs, other jobs may be using the CPU.
+  const bool spares_cpu = request.command == Command::check && settings.flag("with_health");
+  bool takes_cpu = std::erase(names, "cpu") > 0 ||
+                   (by_default && request.command != Command::run && !spares_cpu);
 
   const auto runs_on = [&](RunsOn place) {
     return static_cast<std::size_t>(std::ranges::count_if(

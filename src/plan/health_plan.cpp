@@ -6,6 +6,7 @@
 
 #include "plan/planner.hpp"
 #include "plan/settings.hpp"
+#include "sensors/facts.hpp"
 
 namespace hotsoak {
 namespace {
@@ -64,17 +65,14 @@ Plan plan_health(const Request& request, const GpuInventory& gpus, const HealthS
   Request of_node = request;
   of_node.command = Command::health;
   of_node.suite.entries.clear();
-  // There, they choose the devices for the load.
-  if (request.command != Command::health) {
-    for (GivenOptions* given : {&of_node.flags, &of_node.suite.settings})
-      std::erase_if(*given, [](const auto& one) {
-        return one.first == "device" || one.first.starts_with("cpu_");
-      });
-  }
+  // They place the load.
+  for (GivenOptions* given : {&of_node.flags, &of_node.suite.settings})
+    std::erase_if(*given, [](const auto& one) { return one.first.starts_with("cpu_"); });
   Plan plan = plan_without_cases(request);
   plan.look_back.emplace();
+  const bool wants_gpus = plan.settings.text_or_empty("device") != "cpu";
   try {
-    if (gpus.report.state == DriverState::hung) throw NoUsableGpu("", gpus.absent);
+    if (wants_gpus && gpus.report.state == DriverState::hung) throw NoUsableGpu("", gpus.absent);
     Selection selection = select_devices(of_node, [&] { return GpuInventory(gpus); });
     plan.devices = std::move(selection.devices);
     plan.notes = std::move(selection.notes);
@@ -90,7 +88,7 @@ Plan plan_health(const Request& request, const GpuInventory& gpus, const HealthS
     if (plan.find_device(gpu) != nullptr)
       plan.notices.push_back(silence_of(gpu, "its driver", plan.settings));
   }
-  if (!survey.is_complete && survey.silent_gpus.empty() &&
+  if (wants_gpus && !survey.is_complete && survey.silent_gpus.empty() &&
       gpus.report.state != DriverState::failing)
     plan.notices.push_back(silence_of("", "the GPU driver", plan.settings));
   return plan;
@@ -107,6 +105,35 @@ LookBack look_back_from(const HealthState& state, const Plan& plan, const GpuInv
   return past;
 }
 
+void name_absent_gpus(const LookBack& past, Plan& plan) {
+  for (const KnownPart& part : past.parts) {
+    if (part.kind != KnownPart::Kind::gpu || part.pci_address.empty()) continue;
+    for (Notice& notice : plan.notices) {
+      std::optional<DeviceId>& id = notice.absent_gpu;
+      if (id && id->pci_address == part.pci_address && id->serial.empty()) {
+        id->serial = part.serial;
+        id->uuid = part.uuid;
+      }
+    }
+    for (DeviceInfo& gpu : plan.devices) {
+      if (!gpu.fault || gpu.id().pci_address != part.pci_address || !gpu.id().serial.empty())
+        continue;
+      put_text(gpu.identity, "serial", part.serial);
+      put_text(gpu.identity, "uuid", part.uuid);
+    }
+  }
+}
+
+void adopt_look_back(const Plan& health, Plan& plan) {
+  LookBack past = health.look_back.value_or(LookBack{});
+  std::erase_if(past.parts, [&](const KnownPart& part) {
+    return find_at(health.devices, part.pci_address) != nullptr &&
+           find_at(plan.devices, part.pci_address) == nullptr;
+  });
+  name_absent_gpus(past, plan);
+  plan.look_back = std::move(past);
+}
+
 Plan plan_with_health(Request request, Plan health, Selection& selection) {
   const auto stops_all_work = [](const Notice& notice) { return !notice.absent_gpu; };
   if (std::ranges::any_of(health.notices, stops_all_work)) return health;
@@ -114,21 +141,27 @@ Plan plan_with_health(Request request, Plan health, Selection& selection) {
   // The health check has counted the node's GPUs, of which this job may have fewer.
   request.flags.erase("expect_gpus");
   request.suite.settings.erase("expect_gpus");
+  // It has also chosen among them, and the load goes to those that are this job's.
+  const bool has_chosen_gpus =
+      settings.has("device") && std::ranges::any_of(health.devices, &DeviceInfo::is_gpu);
+  if (has_chosen_gpus) request.flags["device"] = {.values = {"gpu"}, .origin = "--device"};
   try {
     selection = select_devices(request, [&] {
       GpuInventory gpus = take_gpu_inventory(settings);
       if (gpus.report.state == DriverState::hung)
         throw NoUsableGpu("", {{.kind = Notice::Kind::silent_driver, .text = gpus.report.detail}});
       number_as_on_node(health.devices, gpus);
+      if (!has_chosen_gpus || gpus.problem) return gpus;
+      std::erase_if(gpus.granted, [&](const DeviceInfo& gpu) {
+        return find_at(health.devices, gpu.id().pci_address) == nullptr;
+      });
+      if (gpus.granted.empty()) throw NoUsableGpu("", {});
       return gpus;
     });
-    // Other jobs may be using the CPU.
-    if (!settings.has("device") && std::ranges::any_of(selection.devices, &DeviceInfo::is_gpu))
-      std::erase_if(selection.devices, [](const DeviceInfo& device) { return !device.is_gpu(); });
     Plan plan = make_plan(request, selection);
     add_devices_to_watch(health.devices, plan);
     plan.notices.insert(plan.notices.end(), health.notices.begin(), health.notices.end());
-    plan.look_back = std::move(health.look_back);
+    adopt_look_back(health, plan);
     if (settings.has("expect_gpus"))
       plan.settings.set("expect_gpus", *settings.find("expect_gpus"));
     return plan;

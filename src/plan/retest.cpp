@@ -67,9 +67,9 @@ GivenOptions options_to_repeat(const Evidence& run, const Case& planned) {
 GivenOptions standards_of(const Plan& plan) {
   const Fields usual = resolve_settings(run_settings(), {});
   GivenOptions standards;
-  for (const char* key :
-       {"expect_gpus", "expect_model", "expect_memory", "expect", "baseline", "policy", "strict",
-        "waive", "temp_warn", "temp_critical", "slow_percent", "backend"}) {
+  std::vector<const char*> keys(standard_settings.begin(), standard_settings.end());
+  keys.insert(keys.end(), {"backend", "state"});
+  for (const char* key : keys) {
     const Value* value = plan.settings.find(key);
     if (value != nullptr && usual.text_or_empty(key) != to_text(*value))
       standards[key] = stored_value(plan, key, *value);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "model/plan.hpp"
@@ -13,6 +14,11 @@ std::span<const Option> case_settings();
 
 /// Where a run goes on and where its results go.
 std::span<const Option> run_settings();
+
+/// Those of them that say what a node is held to.
+inline constexpr std::array standard_settings{
+    "expect_gpus", "expect_model", "expect_memory", "expect",        "baseline",    "policy",
+    "strict",      "waive",        "temp_warn",     "temp_critical", "slow_percent"};
 
 /// Keys that only a suite's entry takes.
 std::span<const Option> entry_settings();

@@ -13,6 +13,16 @@
 #include "results/read/journal_reader.hpp"
 
 namespace hotsoak {
+namespace {
+
+std::optional<Seconds> age_of(const std::filesystem::path& file) {
+  std::error_code error;
+  const auto written = std::filesystem::last_write_time(file, error);
+  if (error) return std::nullopt;
+  return std::max<Seconds>(std::filesystem::file_time_type::clock::now() - written, Seconds{});
+}
+
+}  // namespace
 
 HealthMemory::HealthMemory(const std::filesystem::path& folder, std::string host, bool forgets)
     : folder_(folder), host_(std::move(host)) {
@@ -36,18 +46,21 @@ std::filesystem::path HealthMemory::file(std::string_view extension) const {
 
 std::string HealthMemory::note_question(const std::string& boot_id) {
   if (folder_.empty()) return "";
-  // Not worth a wait for the disk: after a crash it is out of date anyway.
-  if (SystemFiles("/").text(file("silent")) != "boot " + boot_id + '.')
-    std::ofstream(file("silent")) << "boot " << boot_id << ".\n";
+  // A probe that was killed leaves the file too. Long after that, it says nothing.
+  constexpr Seconds longest_gap{120};
+  const std::optional<Seconds> unanswered = age_of(file("silent"));
+  const std::optional<Seconds> unwatched = age_of(watch_file_of(file("silent")));
+  const bool goes_on =
+      SystemFiles("/").text(file("silent")) == "boot " + boot_id + '.' && unanswered && unwatched &&
+      (*unwatched < longest_gap || *unanswered - *unwatched >= longest_probe_stay - Seconds(10));
+  // Not worth a wait for the disk: after a crash they are out of date anyway.
+  if (!goes_on) std::ofstream(file("silent")) << "boot " << boot_id << ".\n";
+  std::ofstream(watch_file_of(file("silent"))) << '\n';
   return file("silent");
 }
 
 Seconds HealthMemory::driver_silence() const {
-  if (folder_.empty()) return {};
-  std::error_code error;
-  const auto asked = std::filesystem::last_write_time(file("silent"), error);
-  const Seconds silence = std::filesystem::file_time_type::clock::now() - asked;
-  return error ? Seconds{} : std::max(silence, Seconds{});
+  return folder_.empty() ? Seconds{} : age_of(file("silent")).value_or(Seconds{});
 }
 
 HealthState HealthMemory::read() {
@@ -59,8 +72,8 @@ HealthState HealthMemory::read() {
     fleet::version_of(json, schema_version);
     return json;
   } catch (const std::exception& error) {
-    problems_.push_back(fmt::format("cannot read {}: {:.200}; this check starts a new one",
-                                    file("state").string(), error.what()));
+    notes_.push_back(fmt::format("cannot read {}: {:.200}; this check starts a new one",
+                                 file("state").string(), error.what()));
     return {};
   }
 }

@@ -24,7 +24,9 @@ class HealthMemory {
   /// Adds what a check saw at `now`, and returns the new state.
   HealthState add(const Inventory& system, UtcTime now);
 
+  /// What could not be written, and what could not be read and was replaced.
   [[nodiscard]] const std::vector<std::string>& problems() const { return problems_; }
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   [[nodiscard]] std::filesystem::path file(std::string_view extension) const;
@@ -33,6 +35,7 @@ class HealthMemory {
   std::filesystem::path folder_;
   std::string host_;
   std::vector<std::string> problems_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace hotsoak

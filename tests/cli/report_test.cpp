@@ -83,7 +83,7 @@ TEST(Report, FindsNoEarlierPassAfterARunWithNoUsableGpu) {
   EXPECT_EQ(Document::parse(lost.folder().read("vm.json")).at("verdict"), "inconclusive");
   EXPECT_THAT(lost.folder().read("n1.prom"), HasSubstr("code=\"run.no-device\""));
   Program dry = with(files, run + " --dry-run");
-  EXPECT_EQ(dry.exit_code(), 3);
+  EXPECT_EQ(dry.exit_code(), 0);
   EXPECT_EQ(dry.folder().read("vm.json"), "an earlier pass");
 }
 

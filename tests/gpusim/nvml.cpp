@@ -441,7 +441,8 @@ nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t device, nvmlGpuFabricInfo_t
     info.clusterUuid[0] = 1;
     info.cliqueId = gpu_of(device).has("split-clique") ? static_cast<unsigned>(node_number()) : 0;
   }
-  if (gpu_of(device).has("unregistered")) info.state = NVML_GPU_FABRIC_STATE_IN_PROGRESS;
+  if (gpu_of(device).has("unregistered") || node_has("no-fabric"))
+    info.state = NVML_GPU_FABRIC_STATE_IN_PROGRESS;
   return answer(device, fabric, info);
 }
 

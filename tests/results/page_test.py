@@ -104,7 +104,7 @@ def a_fleet_of_journals(bench: Bench) -> None:
         "fleet", "fleet", *flags, "--system-name", "Generated data", exit_code=1
     ) as page:
         assert " ".join(sections_of(page)) == (
-            "verdict bad changes distributions heat links sweeps time tests hosts results"
+            "verdict bad faults changes distributions heat links sweeps time tests hosts gpus results"
         )
         expect(page.locator("h1")).to_contain_text("FAIL: 3 failed, 1 inconclusive, 61 passed")
         expect(page.locator("#verdict")).to_contain_text(
@@ -147,6 +147,46 @@ def ten_thousand_hosts(bench: Bench) -> None:
         expect(page.locator("#heat .ytick")).to_have_count(30)
 
 
+def a_repaired_rack(bench: Bench) -> None:
+    """On simulated GPUs. n1 has one slow link, and n2 gets a new GPU."""
+    simulator = bench.hotsoak.with_name("gpusim")
+    if not simulator.exists():
+        return
+    work = ["run", "gemm", "peer-copy", "--transport", "p2p", "--direction", "write"]
+    for node, fault in [(1, "slow-pair@1"), (2, "flip@0"), (2, "replaced@0"), (3, ""), (4, "")]:
+        subprocess.run(
+            [simulator, "--gpus", "3", "--fault", fault, bench.hotsoak, *work, "--iterations", "6"],
+            cwd=bench.folder,
+            env={**os.environ, "GPUSIM_NODE": str(node), "HOTSOAK_NODE": f"n{node}"},
+            capture_output=True,
+            check=False,
+        )
+    note = "<img src=x onerror=alert(1)>"
+    bench.run("repaired", "n1", "--note", note, exit_code=0)
+    with bench.report("rack", "hotsoak-results", exit_code=1) as page:
+        expect(page.locator("#faults tbody")).to_contain_text("awaiting-retest")
+        expect(page.locator("#faults tbody")).to_contain_text("replaced by NEW0200")
+        expect(page.locator("#repairs tbody")).to_contain_text(note)
+        # A matrix has a second layer only if some of its cells are red.
+        expect(page.locator("#links figure").first).to_contain_text("n1")
+        expect(page.locator("#links figure").first.locator("image")).to_have_count(2)
+        expect(page.locator("#links figure").last).to_contain_text("median over the hosts")
+        expect(page.locator("#links figure").last.locator("image")).to_have_count(1)
+        expect(page.locator("#gpus tbody tr")).to_have_count(10)
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        expect(page.locator("#gpus tbody tr")).to_have_count(13)
+
+    bench.run("history", "hotsoak-results", "--device", "n2", "-o", "history.html", exit_code=0)
+    with bench.watched(bench.folder / "history.html") as (page, troubles):
+        expect(page.locator("#part")).to_contain_text("replaced by NEW0200")
+        expect(page.locator("#runs tbody")).to_contain_text("answer.wrong")
+        page.locator("#part select").select_option(index=1)
+        expect(page.locator("#plots figure").first.locator(".point")).to_have_count(2)
+        if bench.screenshots:
+            page.screenshot(path=bench.screenshots / "history.png", full_page=True)
+        assert not troubles, troubles
+
+
 def text_stays_text(bench: Bench) -> None:
     markup = "</script><!--<img src=x onerror=alert(1)><a href='x'>{{page.css}}</a>"
     rows = (
@@ -184,6 +224,7 @@ def main() -> None:
             one_real_node,
             a_fleet_of_journals,
             ten_thousand_hosts,
+            a_repaired_rack,
             text_stays_text,
         ]:
             if options.only in test.__name__:

@@ -205,12 +205,25 @@ class Trial:
             simulator="--ranks 2",
         )
 
+    def write_repair(self) -> None:
+        """A GPU is lost between two health checks, and is then put back."""
+        if not (self.programs / "gpusim").exists():
+            return
+        health = "health --state state --json"
+        self.run(f"{health} healthy.json", 0, simulator="--gpus 4")
+        self.run(f"{health} lacking.json", 1, simulator="--gpus 3")
+        host = documents_in(self.folder / "lacking.json")[0]["host"]
+        self.run(f"repaired {host} --note reseated", 0)
+        self.run(f"{health} mended.json", 0, simulator="--gpus 4")
+        self.run(f"history hotsoak-results --device {host} --json history.json", 0)
+
     def test_writers(self) -> None:
         self.write_results()
+        self.write_repair()
         journals = "hotsoak-results"
         self.run(f"report {journals} --json report.json --expect-hosts absent", 1)
         self.run("report cpu.json --compare cpu.json --price-per-hour 2 --json both.json", 3)
-        self.results.accepts(*self.folder.glob("*.json"), *self.folder.glob(f"{journals}/*"))
+        self.results.accepts(*self.folder.glob("*.json"), *self.folder.glob(f"{journals}/*.jsonl"))
         self.results.rejects(documents_in(self.folder / "report.json")[0], REPORT_FAULTS)
         self.results.rejects(documents_in(self.folder / "wrong.json")[0], FINDING_FAULTS)
         for name in ("made.yaml", "made.json"):

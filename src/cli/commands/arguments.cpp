@@ -10,7 +10,6 @@
 #include "cli/commands/bundle.hpp"
 #include "cli/commands/doctor.hpp"
 #include "cli/commands/explain.hpp"
-#include "cli/commands/health.hpp"
 #include "cli/commands/hints.hpp"
 #include "cli/commands/history.hpp"
 #include "cli/commands/info.hpp"
@@ -115,6 +114,26 @@ std::vector<std::string> skip(const Fields& options, Suite& suite) {
   return left_out;
 }
 
+/// So that the checks of a node at every depth can share one file of settings.
+void take_standards(const std::string& profile, Suite& suite) {
+  if (profile.empty()) return;
+  const GivenOptions given = read_profile(profile).settings;
+  for (const auto& [key, value] : given) {
+    if (key == "device" || std::ranges::count(standard_settings, key) > 0)
+      suite.settings[key] = value;
+  }
+}
+
+int run_health(const CommandRow& command, GivenOptions flags, const std::string& command_line) {
+  const Fields options =
+      resolve_settings(command.options(), std::array<const GivenOptions*, 1>{&flags});
+  flags.try_emplace("driver_timeout", Given{{options.text_or_empty("driver_timeout")}, "default"});
+  Request request{
+      .command = Command::health, .command_line = command_line, .flags = std::move(flags)};
+  take_standards(options.text_or_empty("standards_of"), request.suite);
+  return run_request(request, {}, "");
+}
+
 int run(const CommandRow& command, Invocation given, const std::string& command_line) {
   const std::string_view name = command.name;
   if (name == "help") return show_help(given.operands);
@@ -126,13 +145,7 @@ int run(const CommandRow& command, Invocation given, const std::string& command_
   if (name == "history") return show_history(given.operands, given.flags);
   if (name == "bundle") return make_bundle(given.operands, given.flags);
   if (name == "repaired") return record_repair(given.operands, given.flags);
-  if (name == "health") {
-    given.flags.try_emplace("driver_timeout",
-                            Given{{std::string(health_driver_timeout)}, "default"});
-    return run_request(
-        {.command = Command::health, .command_line = command_line, .flags = std::move(given.flags)},
-        {}, "");
-  }
+  if (name == "health") return run_health(command, std::move(given.flags), command_line);
   if (name == "info") return show_info(given.flags);
 
   const Fields options = take_own_options(command, given.flags);
@@ -145,6 +158,7 @@ int run(const CommandRow& command, Invocation given, const std::string& command_
                   .suite = name == "run" ? chosen_suite(options, given.operands)
                                          : read_profile(options.text("profile")),
                   .flags = std::move(given.flags)};
+  take_standards(options.text_or_empty("standards_of"), request.suite);
   const std::vector<std::string> left_out = skip(options, request.suite);
   return run_request(request, left_out, options.text_or_empty("retest"));
 }

@@ -36,17 +36,16 @@ std::string quoted(const std::string& word) {
 /// `planned` is null for a fault that no case showed.
 std::string command_for(const Evidence& run, const Case* planned, const Finding& fault,
                         const std::string& gpu) {
-  const std::string device = " --device " + quoted(gpu);
   if (planned == nullptr || planned->spans_ranks() || run.plan.device(planned->device).fault) {
     const bool needs_load =
         fault.check.empty() && planned == nullptr && !run.plan.is_health_check();
-    // A GPU that is lost cannot be named.
-    const bool is_listed = is_numbered_gpu(fault.subject.device);
-    return fmt::format("hotsoak {}{}", needs_load ? "check" : "health", is_listed ? device : "");
+    return needs_load ? "hotsoak check" : "hotsoak health";
   }
-  // A copy needs its far end, and slowness shows only beside other GPUs.
-  const bool needs_others = !planned->partners().empty() || fault.outcome == Outcome::slow;
-  std::string command = "hotsoak run " + planned->workload + (needs_others ? "" : device);
+  // A copy needs its far end, and speed, links and heat are judged beside other GPUs.
+  const bool needs_others =
+      !planned->partners().empty() || fault.outcome == Outcome::slow || fault.is_of_sensor;
+  std::string command =
+      "hotsoak run " + planned->workload + (needs_others ? "" : " --device " + quoted(gpu));
   GivenOptions options = options_to_repeat(run, *planned);
   // The GPU's numbers and NUMA node will differ in another host.
   if (options.contains("dst_gpu")) options["dst_gpu"].values = {"all"};
@@ -125,7 +124,8 @@ int make_bundle(std::span<const std::string> paths, const GivenOptions& flags) {
   // Each run is read once, since it may come from a pipe. Only those that name the GPU are kept.
   const std::string wanted = lower_case(trim(settings.text("device")));
   std::vector<Evidence> runs;
-  const auto keep = [&](const Evidence& run) {
+  const auto keep = [&](Evidence& run) {
+    fleet::forget_processes(run);
     if (fleet::may_have_gpu(run.plan, wanted)) runs.push_back(run);
   };
   const Histories all(paths, {.on_run = keep}, files_named_in(settings));
@@ -145,7 +145,10 @@ int make_bundle(std::span<const std::string> paths, const GivenOptions& flags) {
       {"history.txt", history_text(all.fleet, part, {})},
       {"kernel.log", fleet::kernel_lines(runs)}};
   if (!commands.empty())
-    files["reproduce.sh"] = fmt::format("#!/bin/sh\n{}\n", fmt::join(commands, "\n"));
+    files["reproduce.sh"] = fmt::format(
+        "#!/bin/sh\n# Exits with 0 only if no fault shows.\nstatus=0\n{} || status=$?\nexit "
+        "$status\n",
+        fmt::join(commands, " || status=$?\n"));
   for (const Evidence& run : runs) files["journals/" + journal_name(run.plan)] = journal_text(run);
 
   std::string folder = "hotsoak-" + part.name();

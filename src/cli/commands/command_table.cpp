@@ -31,6 +31,11 @@ std::vector<OptionGroup> with_settings(std::vector<Option> own) {
           {"For each case", rows_of(case_settings())}};
 }
 
+Option standards_option() {
+  return text_flag("standards_of", "SUITE",
+                   "Take the devices, expectations, waivers and limits from this suite's settings");
+}
+
 CommandRow check_command() {
   return {.name = "check",
           .summary = "Run a profile on every device and give a verdict (the default)",
@@ -41,6 +46,7 @@ CommandRow check_command() {
                          "models or a suite's file",
                          "quick"),
                text_flag("skip", "WORKLOADS", "Leave these workloads or groups out: disk,models"),
+               standards_option(),
                text_flag("retest", "PATH",
                          "Run what failed on this host in these results, and all that a replaced "
                          "GPU had run")}),
@@ -67,8 +73,8 @@ CommandRow health_command() {
                            "expect", "waive", "temp_warn", "temp_critical", "policy", "strict",
                            "driver_timeout", "prometheus", "results_dir", "quiet", "brief"})
     options.push_back(*find_option(run_settings(), name));
-  std::ranges::find(options, "driver_timeout", &Option::name)->defaults = {health_driver_timeout};
-  options.insert(options.begin() + 1, forget_option());
+  std::ranges::find(options, "driver_timeout", &Option::name)->defaults = {"5s"};
+  options.insert(options.begin() + 1, {forget_option(), standards_option()});
   options.push_back(text_flag("json", "[FILE]", "Write JSON, to standard output or to a file"));
   return {.name = "health",
           .summary = "Check the node in a second, with no load, even beside a job",

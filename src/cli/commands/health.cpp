@@ -1,5 +1,6 @@
 #include "cli/commands/health.hpp"
 
+#include "base/errors.hpp"
 #include "cli/terminal/ending.hpp"
 #include "cli/terminal/output_errors.hpp"
 #include "plan/health_plan.hpp"
@@ -20,9 +21,11 @@ HealthCheck check_health(const Request& request) {
   // First, so that a bad policy or name is refused before anything is touched.
   const Plan outline = plan_without_cases(request);
   const Fields& settings = outline.settings;
-  HealthMemory memory(
-      settings.text_or_empty("state"), outline.host,
-      resolve_settings(std::array{forget_option()}, std::array{&request.flags}).flag("forget"));
+  const bool forgets =
+      resolve_settings(std::array{forget_option()}, std::array{&request.flags}).flag("forget");
+  if (forgets && !settings.has("state"))
+    throw InputError("--forget needs the --state DIR that is to forget");
+  HealthMemory memory(settings.text_or_empty("state"), outline.host, forgets);
   const UtcTime now = utc_now();
   HealthSurvey survey = survey_health(host_cpu(), memory.note_question(boot_id_of(SystemFiles())),
                                       settings.duration("driver_timeout"), Deadline(settings));
@@ -40,7 +43,9 @@ HealthCheck check_health(const Request& request) {
     evidence.host_windows.push_back({.silent = true});
   }
   if (!survey.is_complete) past.driver_silence = memory.driver_silence();
+  name_absent_gpus(past, plan);
   plan.look_back = std::move(past);
+  for (const std::string& note : memory.notes()) complain(note);
   list_gpus_in(evidence.system, plan.devices);
   for (SensorWindow& window : survey.readings) {
     if (plan.find_device(window.device) != nullptr) evidence.windows.push_back(std::move(window));

@@ -10,9 +10,6 @@ namespace hotsoak {
 
 Option forget_option();
 
-/// How long a health check waits for the GPU driver, unless it is told otherwise.
-inline constexpr std::string_view health_driver_timeout = "5s";
-
 /// What a health check has seen.
 struct HealthCheck {
   Evidence evidence;

@@ -35,13 +35,34 @@ std::set<std::size_t> with_their_steps(const Plan& plan, const std::set<std::siz
   return all;
 }
 
-bool has_had_load(const std::map<std::string, Evidence>& runs, const DeviceInfo& gpu) {
+/// Whether that GPU has passed a case of the same workload and type.
+bool has_passed(const std::map<std::string, Evidence>& runs, const DeviceInfo& gpu,
+                const Case& planned) {
   return std::ranges::any_of(runs, [&](const auto& run) {
     const Evidence& evidence = run.second;
     return std::ranges::any_of(evidence.records, [&](const Record& record) {
-      return fleet::is_same_gpu(evidence.plan.device(record.device).id(), gpu.id());
+      return record.outcome == Outcome::passed && record.workload == planned.workload &&
+             record.params.text_or_empty("dtype") == planned.params.text_or_empty("dtype") &&
+             fleet::is_same_gpu(evidence.plan.device(record.device).id(), gpu.id());
     });
   });
+}
+
+/// The run's cases on GPUs that have been replaced since, unless the new one has passed their like.
+std::set<std::size_t> cases_for_new_gpus(const std::map<std::string, Evidence>& runs,
+                                         const Plan& plan, const RetestSuite& suite) {
+  std::set<std::size_t> ids;
+  for (const DeviceInfo& old : plan.devices) {
+    const DeviceInfo* now = suite.successor_of(old);
+    if (now == nullptr || old.fault || !fleet::is_other_gpu(now->id(), old.id())) continue;
+    for (const Case& planned : plan.cases) {
+      const bool used_it =
+          planned.device == old.name || std::ranges::count(planned.partners(), old.name) > 0;
+      if (used_it && !planned.spans_ranks() && !has_passed(runs, *now, planned))
+        ids.insert(planned.id);
+    }
+  }
+  return ids;
 }
 
 }  // namespace
@@ -125,28 +146,15 @@ void Retest::adopt_settings(Request& request) const {
 std::vector<std::string> Retest::choose_cases(std::span<const DeviceInfo> devices,
                                               Request& request) const {
   RetestSuite suite(devices);
-  bool needs_profile = needs_profile_;
   for (const auto& [id, run] : runs_) {
-    std::set<std::size_t> of_new_gpus;
-    for (const DeviceInfo& old : run.plan.devices) {
-      const DeviceInfo* now = suite.successor_of(old);
-      if (now == nullptr || !fleet::is_other_gpu(now->id(), old.id()) || has_had_load(runs_, *now))
-        continue;
-      needs_profile |=
-          std::ranges::none_of(runs_, [&](const auto& any) { return !any.second.records.empty(); });
-      for (const Case& planned : run.plan.cases) {
-        const bool used_it =
-            planned.device == old.name || std::ranges::count(planned.partners(), old.name) > 0;
-        if (used_it && !old.fault && !planned.spans_ranks()) of_new_gpus.insert(planned.id);
-      }
-    }
-    std::set<std::size_t> ids = with_their_steps(run.plan, of_new_gpus, true);
+    std::set<std::size_t> ids =
+        with_their_steps(run.plan, cases_for_new_gpus(runs_, run.plan, suite), true);
     if (const auto failed = failed_cases_.find(id); failed != failed_cases_.end())
       ids.insert(failed->second.begin(), failed->second.end());
     suite.add(run, ids);
   }
   std::vector<Entry>& entries = request.suite.entries;
-  if (!needs_profile) entries.clear();
+  if (!needs_profile_) entries.clear();
   entries.insert(entries.end(), suite.entries().begin(), suite.entries().end());
   // A case must run as long as it did when it failed.
   if (!suite.entries().empty()) {

@@ -20,6 +20,7 @@
 #include "plan/planner.hpp"
 #include "plan/settings.hpp"
 #include "platform/backstop.hpp"
+#include "platform/temporary_folder.hpp"
 #include "results/write/result_file.hpp"
 #include "run/recorder/live_outputs.hpp"
 #include "run/recorder/placeholder.hpp"
@@ -128,6 +129,16 @@ int run_with_health(const Request& request, Backstop& backstop) {
   OutputErrors errors;
   for (const std::string& problem : check.problems) errors.add(problem);
   SignalQueue interrupts(interrupt_signals());
+  try {
+    return run_plan(seen.plan, seen.system, interrupts, backstop, errors);
+  } catch (const InputError& error) {
+    errors.add(error.what());
+  }
+  // An output could not be opened. A full disk must not let a job start on a bad GPU.
+  for (const char* key : result_file_settings) seen.plan.settings.erase(key);
+  for (const char* key : {"log_file", "syslog", "syslog_dmesg"}) seen.plan.settings.erase(key);
+  const TemporaryFolder folder;
+  seen.plan.settings.set("results_dir", folder.path().string());
   return run_plan(seen.plan, seen.system, interrupts, backstop, errors);
 }
 
@@ -196,11 +207,17 @@ int run_request(Request request, std::span<const std::string> left_out,
   plan.left_out.insert(plan.left_out.end(), left_out.begin(), left_out.end());
   const Inventory system = take_inventory(SystemFiles(), Topology(), plan.devices);
   warn_of_long_check(request, plan);
+  OutputErrors errors;
+  if (plan.settings.has("state") && !plan.settings.flag("dry_run")) {
+    const HealthCheck check = check_health(request);
+    adopt_look_back(check.evidence.plan, plan);
+    for (const std::string& problem : check.problems) errors.add(problem);
+  }
   if (plan.settings.flag("dry_run")) return show_plan(plan, system);
 
   SignalQueue interrupts(interrupt_signals());
   const int own_code =
-      plan.cases.empty() ? exit_code::pass : run_plan(plan, system, interrupts, backstop);
+      plan.cases.empty() ? exit_code::pass : run_plan(plan, system, interrupts, backstop, errors);
   if (!plan.serves_rank_zero || own_code > exit_code::signal_base) return own_code;
   const auto signal = serve_rank_zero(
       plan, case_template(request, request.suite.entries.front()).timeout, interrupts);

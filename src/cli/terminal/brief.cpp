@@ -24,8 +24,9 @@ std::string part_word(const Subject& subject, bool names_host) {
                                  : near.host + '-' + far.host;
   }
   if (subject.kind == SubjectKind::link) return place(subject.host, "links");
-  // Such a name is a phrase, as in `adapter 0000:41:00.0`.
-  const bool is_phrase = subject.device.find(' ') != std::string::npos;
+  // Such a name is a phrase, as in `adapter 0000:41:00.0`, or stands in for a lost GPU.
+  const bool is_phrase = subject.device.find(' ') != std::string::npos ||
+                         (subject.kind == SubjectKind::gpu && !is_numbered_gpu(subject.device));
   const bool is_cpu_alone = subject.device == "cpu" && subject.kind != SubjectKind::cpu;
   if (is_cpu_alone) return place(subject.host, std::string(name_of(subject.kind)));
   return place(subject.host,

@@ -53,13 +53,9 @@ std::string title_text(const Report& report) {
   std::string names;
   for (const std::string& name : {report.system_name, report.job_name})
     names += name.empty() ? "" : name + ": ";
-  const auto period = all.period();
-  const std::string dates = period ? fmt::format(", from {} to {} UTC", minute_text(period->first),
-                                                 minute_text(period->second))
-                                   : "";
   return printable(fmt::format("{}{}, {}, {}{}", names, counted(all.hosts.size(), "host"),
                                counted(devices.size(), "device"),
-                               counted(all.measurements.size(), "result"), dates)) +
+                               counted(all.measurements.size(), "result"), period_text(all))) +
          "\n\n";
 }
 

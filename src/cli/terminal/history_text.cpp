@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "results/write/history_json.hpp"
+#include "results/write/sign_off_json.hpp"
 
 namespace hotsoak {
 namespace {
@@ -139,11 +140,11 @@ std::string trends_text(const fleet::Fleet& all, std::span<const PartHistory> pa
     text += wrap("", heading_of(part)) + trend_lines(part, "  ");
   if (parts.size() > most_parts)
     text += fmt::format("... and {}\n", counted(parts.size() - most_parts, "more part"));
-  const auto [first, last] = all.period().value_or(std::pair<UtcTime, UtcTime>());
   return text + (text.empty() ? "" : "\n") +
-         wrap("", fmt::format("{} of {} getting worse or failing again, in {} from {} to {} UTC",
-                              parts.size(), counted(of, "part"), counted(all.runs.size(), "run"),
-                              minute_text(first), minute_text(last)));
+         wrap("",
+              fmt::format("Looked at {} in {}{}. Getting worse or failing again: {}.",
+                          counted(of, "part"), counted(all.runs.size(), "run"), period_text(all),
+                          parts.empty() ? "none" : std::to_string(parts.size())));
 }
 
 }  // namespace hotsoak

@@ -94,18 +94,16 @@ Builder::Builder(Criteria criteria) : criteria_(std::move(criteria)) {
 }
 
 void Builder::add_run(Evidence evidence, const SensorTraces& traces) {
-  Policy policy = evidence.plan.policy;
+  if (criteria_.on_run) criteria_.on_run(evidence);
+  Policy& policy = evidence.plan.policy;
   policy.overrule_by(criteria_.site);
   if (criteria_.baseline)
     baseline_has_any_ |= replace_baseline(*criteria_.baseline, fleet_.policy, evidence);
   Judgement judgement = judge(evidence, policy);
 
   const Plan& plan = evidence.plan;
-  if (criteria_.on_run) criteria_.on_run(evidence);
   const Id run = add_outline(evidence);
-  if (run != none)
-    fleet_.runs[run].is_conclusive =
-        std::ranges::count(judgement.findings, Severity::unknown, &Finding::severity) == 0;
+  if (run != none) note_judgement(fleet_, run, plan, judgement);
   std::vector<Measurement> measurements;
   for (const CaseResult& result : judgement.results) {
     Measurement& measured = measurements.emplace_back(measurement_of(plan, result));
@@ -217,8 +215,11 @@ Id Builder::add_outline(const Evidence& run) {
   const Id host = fleet_.host_id(plan.host);
   const Id run_id = fleet_.texts.add(plan.run_id);
   add_host_facts(fleet_, host, run_id, run);
-  for (const DeviceInfo& info : plan.devices) {
-    if (info.is_gpu()) add_gpu_facts(fleet_, device_named(plan, info.name), run_id, info);
+  for (DeviceInfo info : plan.devices) {
+    if (!info.is_gpu()) continue;
+    // A health check has a GPU's memory from NVML, which counts what the driver reserves too.
+    if (plan.look_back && info.cores == 0) info.memory = {};
+    add_gpu_facts(fleet_, device_named(plan, info.name), run_id, info);
   }
   if (plan.price_per_hour) fleet_.hosts[host].price_per_hour = plan.price_per_hour;
 
@@ -291,8 +292,6 @@ void Builder::add_timeline(const Measurement& measured, const Record& record) {
 void Builder::keep_findings(const Plan& plan, Id run, Judgement& judgement,
                             std::span<const Measurement> measurements) {
   for (Finding& finding : judgement.findings) {
-    finding.run_id = plan.run_id;
-    finding.time = plan.started;
     const auto is_left_out = [&](std::size_t id) { return !matches_choice(measurements[id].test); };
     const bool loses_worst = !finding.cases.empty() && is_left_out(finding.cases.front());
     if (std::erase_if(finding.cases, is_left_out) > 0) {

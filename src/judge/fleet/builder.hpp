@@ -28,8 +28,8 @@ struct Criteria {
   bool wants_traces = false;
   /// Whether to keep each run's counters and temperatures.
   bool wants_history = false;
-  /// If set, it sees each run that has its evidence.
-  std::function<void(const Evidence&)> on_run{};
+  /// If set, it gets each run that has its evidence, before that is judged.
+  std::function<void(Evidence&)> on_run{};
 };
 
 /// Each device's `power_w` and `temperature_c`, in the run's time.

@@ -116,6 +116,8 @@ struct CounterReading {
 struct Sighting {
   Id device = none;
   bool is_usable = true;
+  /// A bit for each of its sensors that could not have shown a fault.
+  std::uint8_t unseen_sensors = 0;
   /// These two are kept only for `history`.
   float temperature_c = unknown;
   std::map<std::string, CounterReading> counters{};
@@ -127,8 +129,10 @@ struct Run {
   Id name = none;
   Id host = none;
   UtcTime started{};
-  /// Equal for runs that were told to expect the same hardware.
-  Id expectations = none;
+  /// What it was held to: one of the Fleet's `policies`, and its `--expect-gpus`.
+  Id policy = none;
+  std::size_t expected_gpus = 0;
+  bool has_state = false;
   bool is_health_check = false;
   bool has_kernel_log = false;
   /// Whether it was judged from its evidence, and left nothing unknown.
@@ -305,8 +309,10 @@ class Fleet {
   std::vector<Test> tests;
   std::deque<Measurement> measurements;
   std::vector<Run> runs;
+  /// Those of `runs`, each once.
+  std::vector<Policy> policies;
   std::vector<Repair> repairs;
-  /// Those of `runs`. The judge copies the open ones to `findings`.
+  /// What `runs` found. The judge copies the open ones to `findings`.
   std::vector<RunFinding> run_findings;
   /// Once judged, the faults that count no more, and their results.
   std::vector<ClosedFault> closed;

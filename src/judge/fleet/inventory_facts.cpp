@@ -63,8 +63,7 @@ void add_gpu_facts(Fleet& fleet, Id device, Id run, const DeviceInfo& info) {
                                   {"ecc", "ECC setting"},
                                   {"nvlinks_active", "count of active NVLinks"}})
     add_fact(fleet, device, run, name, info.identity.text_or_empty(key));
-  // A health check has it from NVML, which counts what the driver reserves too.
-  if (info.memory > Bytes{} && info.cores > 0)
+  if (info.memory > Bytes{})
     fleet.facts.push_back({.host = fleet.devices[device].host,
                            .device = device,
                            .run = run,

@@ -1,6 +1,8 @@
 #include "judge/fleet/replacements.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <tuple>
 
 #include "base/text.hpp"
 
@@ -19,6 +21,31 @@ std::optional<bool> numbers_agree(const DeviceId& one, const DeviceId& other) {
   // The GPUs of one module share its serial.
   return (!have_serials || lower_case(one.serial) == lower_case(other.serial)) &&
          (!have_uuids || lower_case(one.uuid) == lower_case(other.uuid));
+}
+
+/// A GPU that has died gives no serial, and earlier runs say which one had its slot. After a repair
+/// it may be another.
+void name_dead_gpu(const Fleet& fleet, RunFinding& found) {
+  Subject& gpu = found.finding.subject;
+  if (gpu.kind != SubjectKind::gpu || gpu.pci_address.empty() || !gpu.serial.empty() ||
+      !gpu.uuid.empty())
+    return;
+  const Run& own = fleet.runs[found.run];
+  const Host& host = fleet.hosts[own.host];
+  for (const Id id : std::views::reverse(host.runs)) {
+    const Run& run = fleet.runs[id];
+    const auto lies_between = [&](const Repair& repair) {
+      return lower_case(repair.host) == lower_case(host.name) && repair.time > run.started &&
+             repair.time < own.started;
+    };
+    if (run.started >= own.started || std::ranges::any_of(fleet.repairs, lies_between)) continue;
+    for (const Sighting& sighting : run.sightings) {
+      const Subject seen = fleet.place_of(sighting.device).subject;
+      if (seen.pci_address != gpu.pci_address || !sighting.is_usable) continue;
+      std::tie(gpu.model, gpu.serial, gpu.uuid) = std::tie(seen.model, seen.serial, seen.uuid);
+      return;
+    }
+  }
 }
 
 }  // namespace
@@ -74,6 +101,9 @@ void find_replacements(Fleet& fleet) {
       if (const auto next = replacement_of(fleet, id, *device.id, device.last_seen))
         device.replaced_by = next->device;
     }
+  }
+  for (RunFinding& found : fleet.run_findings) {
+    if (found.finding.severity == Severity::fault) name_dead_gpu(fleet, found);
   }
 }
 

@@ -25,7 +25,8 @@ struct Replacement {
 std::optional<Replacement> replacement_of(const Fleet& fleet, Id host, const DeviceId& gpu,
                                           UtcTime time);
 
-/// Puts each host's runs in the order of time, and sets Device::replaced_by.
+/// Puts each host's runs in the order of time, sets Device::replaced_by, and gives the faults of
+/// dead GPUs their serials.
 void find_replacements(Fleet& fleet);
 
 }  // namespace hotsoak::fleet

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "judge/fleet/replacements.hpp"
+#include "judge/rules/speed.hpp"
 #include "model/record.hpp"
 
 namespace hotsoak::fleet {
@@ -13,10 +14,10 @@ namespace {
 std::string work_key_of(Test test) {
   test.unit.clear();
   if (test.reach == Reach::device) test.params.erase("size");
-  if (test.spans_hosts()) {
-    test.reach = Reach::cluster;
-    test.start.clear();
-  }
+  if (test.spans_hosts()) test.reach = Reach::cluster;
+  // The numbers of a link's ends depend on which GPUs a run was granted.
+  test.start.clear();
+  test.params.erase("dst_gpu");
   return test.case_key();
 }
 
@@ -68,16 +69,38 @@ bool Retests::stands_for(Id later, Id earlier) const {
              : now.pci_address == before.pci_address;
 }
 
+std::array<Id, 2> Retests::ends_of(const Measurement& copy) const {
+  const Test& test = fleet_->tests[copy.test];
+  const std::string far =
+      device_name_of(kind_named(test.start), test.params.text_or_empty("dst_gpu"));
+  std::array ends{none, none};
+  for (const Sighting& sighting : fleet_->runs[copy.dated_run].sightings) {
+    const std::string& name = fleet_->devices[sighting.device].name;
+    if (name == test.start) ends[0] = sighting.device;
+    if (name == far) ends[1] = sighting.device;
+  }
+  return ends;
+}
+
 bool Retests::repeats(const Measurement& later, const Measurement& failed) const {
   const Test& test = fleet_->tests[failed.test];
-  // A link's ends are in its test, and its result may stand under either.
+  const auto places_of = [&](const Measurement& one) {
+    // The result of a copy may stand under either end.
+    return test.reach == Reach::link_in_host ? ends_of(one)
+                                             : std::array{one.device, one.far_device};
+  };
   const bool is_same_place =
-      test.reach == Reach::link_in_host || test.reach == Reach::cluster ||
-      (stands_for(later.device, failed.device) && stands_for(later.far_device, failed.far_device));
+      test.reach == Reach::cluster ||
+      std::ranges::equal(places_of(later), places_of(failed),
+                         [&](Id now, Id before) { return stands_for(now, before); });
+  const bool is_slow = failed.outcome == Outcome::slow || failed.rule == &speed_unconfirmed;
   const bool is_judged = !std::isnan(later.share_of_expected) && !later.is_shared;
-  return is_same_place && (failed.outcome != Outcome::slow || is_judged) &&
+  // A case that stops once it is stable takes up to 5 s, and a slow device takes longer over a
+  // fixed number of samples.
+  const double is_long_from = is_slow ? long_case.count() : 6;
+  return is_same_place && (!is_slow || is_judged) &&
          size_of(fleet_->tests[later.test]) >= 0.75 * size_of(test) &&
-         (failed.seconds < long_case.count() || later.seconds >= failed.seconds / 2);
+         (failed.seconds < is_long_from || later.seconds >= failed.seconds / 2);
 }
 
 std::optional<Id> Retests::of_case(const Measurement& failed, UtcTime since) const {
@@ -98,6 +121,30 @@ bool Retests::shows(Id run, const Finding& finding) const {
   });
 }
 
+/// Of that GPU, or of the one in its slot.
+const Sighting* Retests::sighting_of(const Run& run, const Subject& gpu) const {
+  const auto found = std::ranges::find_if(run.sightings, [&](const Sighting& sighting) {
+    const Device& device = fleet_->devices[sighting.device];
+    const DeviceId seen = device.id.value_or(DeviceId{});
+    if (gpu.kind != SubjectKind::gpu) return device.name == gpu.device;
+    return is_same_gpu(seen, gpu_of(gpu)) ||
+           (!seen.pci_address.empty() && seen.pci_address == gpu.pci_address);
+  });
+  return found == run.sightings.end() ? nullptr : &*found;
+}
+
+bool Retests::is_as_strict(const Run& run, const RunFinding& found) const {
+  const Run& first = fleet_->runs[found.run];
+  const Policy& now = fleet_->policies[run.policy];
+  const Policy& before = fleet_->policies[first.policy];
+  const Rule& rule = *find_rule(found.finding.code);
+  if (rule.code.starts_with("expect."))
+    return run.expected_gpus >= first.expected_gpus && now.expect_memory >= before.expect_memory &&
+           now.expect_model == before.expect_model && now.expect == before.expect;
+  return chosen_threshold(now, rule) == chosen_threshold(before, rule);
+}
+
+/// For a finding that no case's own answer or speed showed.
 bool Retests::could_show(const Run& run, const RunFinding& found) const {
   const Run& first = fleet_->runs[found.run];
   const Finding& finding = found.finding;
@@ -105,9 +152,15 @@ bool Retests::could_show(const Run& run, const RunFinding& found) const {
   const bool needs_load = finding.check.empty() && !first.is_health_check;
   if (!run.is_conclusive || (needs_load && run.is_health_check) ||
       (finding.check == "kernel-log" && !run.has_kernel_log) ||
-      (finding.code.starts_with("expect.") && run.expectations != first.expectations))
+      (finding.needs_state && !run.has_state))
     return false;
 
+  const Sighting* now = sighting_of(run, subject);
+  const Sighting* before = sighting_of(first, subject);
+  if (now != nullptr && before != nullptr && finding.is_of_sensor &&
+      (now->unseen_sensors & ~before->unseen_sensors) != 0)
+    return false;
+  // Links are judged against siblings, and heat needs the whole node under load.
   const std::size_t gpus = usable_gpus(*fleet_, run);
   const std::size_t gpus_before = usable_gpus(*fleet_, first);
   if (subject.kind == SubjectKind::node || subject.kind == SubjectKind::link) {
@@ -115,31 +168,29 @@ bool Retests::could_show(const Run& run, const RunFinding& found) const {
     return gpus >= std::max<std::size_t>(gpus_before, has_gpus ? 1 : 0);
   }
   if (subject.kind != SubjectKind::gpu) return true;
-  const auto is_in_its_place = [&](const Sighting& sighting) {
-    const DeviceId seen = fleet_->devices[sighting.device].id.value_or(DeviceId{});
-    return sighting.is_usable &&
-           (is_same_gpu(seen, gpu_of(subject)) ||
-            (!seen.pci_address.empty() && seen.pci_address == subject.pci_address));
-  };
   // Nothing may be known of a GPU that was missing, except that there were too few.
-  return subject.pci_address.empty() && subject.uuid.empty()
-             ? gpus > gpus_before
-             : std::ranges::any_of(run.sightings, is_in_its_place);
+  if (subject.pci_address.empty() && subject.uuid.empty()) return gpus > gpus_before;
+  return now != nullptr && now->is_usable && gpus >= gpus_before;
 }
 
 std::optional<Id> Retests::of_finding(const RunFinding& found, UtcTime since) const {
   if (!found.is_of_cases) {
     const std::vector<Id>& runs = fleet_->hosts[fleet_->runs[found.run].host].runs;
     const auto clean = std::ranges::find_if(runs, [&](Id run) {
-      return fleet_->runs[run].started > since && could_show(fleet_->runs[run], found) &&
-             !shows(run, found.finding);
+      return fleet_->runs[run].started > since && is_as_strict(fleet_->runs[run], found) &&
+             could_show(fleet_->runs[run], found) && !shows(run, found.finding);
     });
     return clean == runs.end() ? std::nullopt : std::optional(*clean);
   }
+  const auto clears = [&](Id run) {
+    const Run& own = fleet_->runs[run];
+    return !shows(run, found.finding) && is_as_strict(own, found) &&
+           (!found.finding.is_of_sensor || could_show(own, found));
+  };
   std::optional<Id> last;
   for (const Measurement& failed : found.results) {
     std::optional<Id> run = of_case(failed, since);
-    while (run && shows(*run, found.finding)) run = of_case(failed, fleet_->runs[*run].started);
+    while (run && !clears(*run)) run = of_case(failed, fleet_->runs[*run].started);
     if (!run) return std::nullopt;
     if (!last || fleet_->runs[*run].started > fleet_->runs[*last].started) last = run;
   }

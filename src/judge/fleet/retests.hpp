@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -25,6 +26,10 @@ class Retests {
  private:
   [[nodiscard]] bool stands_for(Id later, Id earlier) const;
   [[nodiscard]] bool repeats(const Measurement& later, const Measurement& failed) const;
+  /// The GPUs at the ends of a copy within a host.
+  [[nodiscard]] std::array<Id, 2> ends_of(const Measurement& copy) const;
+  [[nodiscard]] const Sighting* sighting_of(const Run& run, const Subject& gpu) const;
+  [[nodiscard]] bool is_as_strict(const Run& run, const RunFinding& found) const;
   [[nodiscard]] bool could_show(const Run& run, const RunFinding& found) const;
   [[nodiscard]] bool shows(Id run, const Finding& finding) const;
 

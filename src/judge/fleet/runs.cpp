@@ -10,13 +10,11 @@
 namespace hotsoak::fleet {
 namespace {
 
-std::string expectations_of(const Plan& plan) {
-  const Policy& policy = plan.policy;
-  if (!plan.settings.has("expect_gpus") && policy.expect_model.empty() &&
-      policy.expect_memory == Bytes{} && !policy.expect)
-    return "";
-  return fmt::format("{} {} {} {}", plan.settings.text_or_empty("expect_gpus"), policy.expect_model,
-                     policy.expect_memory.count, policy.expect.has_value());
+Id policy_id(Fleet& fleet, const Policy& policy) {
+  const auto known = std::ranges::find(fleet.policies, policy);
+  const auto id = static_cast<Id>(known - fleet.policies.begin());
+  if (known == fleet.policies.end()) fleet.policies.push_back(policy);
+  return id;
 }
 
 void add_rises(const Telemetry& seen, Sighting& sighting) {
@@ -37,7 +35,10 @@ Id add_dated_run(Fleet& fleet, Id host, const Evidence& evidence) {
   fleet.runs.push_back({.name = fleet.texts.add(plan.run_id),
                         .host = host,
                         .started = *started,
-                        .expectations = fleet.texts.add_if_any(expectations_of(plan)),
+                        .policy = policy_id(fleet, plan.policy),
+                        .expected_gpus = static_cast<std::size_t>(std::clamp(
+                            number_named(plan.settings, "expect_gpus").value_or(0), 0.0, 1e6)),
+                        .has_state = plan.look_back && plan.settings.has("state"),
                         .is_health_check = plan.is_health_check(),
                         .has_kernel_log = evidence.system.tables.contains("logged_gpu_errors"),
                         .tests_cpu_alone = plan.settings.text_or_empty("device") == "cpu"});
@@ -58,6 +59,21 @@ Sighting& add_sighting(Fleet& fleet, Id run, Id device, const DeviceInfo* info) 
   }
   return own.sightings.emplace_back(
       Sighting{.device = device, .is_usable = info == nullptr || !info->fault});
+}
+
+void note_judgement(Fleet& fleet, Id run, const Plan& plan, const Judgement& judgement) {
+  Run& own = fleet.runs[run];
+  own.is_conclusive =
+      std::ranges::count(judgement.findings, Severity::unknown, &Finding::severity) == 0;
+  // Both lists are in the order of the plan's devices.
+  for (std::size_t i = 0; i < plan.devices.size(); ++i) {
+    std::vector<std::string> unseen = judgement.coverage.at(i).not_seen;
+    if (plan.devices[i].facts().ecc == false) unseen.emplace_back("ecc");
+    unsigned bits = 0;
+    for (const char* sensor : {"temperature", "ecc", "throttle", "xids"})
+      bits = (2 * bits) + (std::ranges::count(unseen, sensor) > 0 ? 1 : 0);
+    own.sightings.at(i).unseen_sensors = static_cast<std::uint8_t>(bits);
+  }
 }
 
 void add_history_of(Fleet& fleet, Id run, const Evidence& evidence,

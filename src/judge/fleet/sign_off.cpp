@@ -8,8 +8,8 @@
 #include "base/text.hpp"
 #include "judge/fleet/replacements.hpp"
 #include "judge/fleet/retests.hpp"
-#include "judge/rules/earlier.hpp"
 #include "judge/rules/injection.hpp"
+#include "judge/rules/run.hpp"
 
 namespace hotsoak::fleet {
 namespace {
@@ -47,12 +47,7 @@ class SignOff {
     Finding& finding = found.finding;
     if (finding.code == inject_caught.code) return;
     const auto retest = [&](UtcTime since) { return retests_.of_finding(found, since); };
-    // A cold start is no fault, so an answer is all that it takes.
-    if (finding.code == driver_silent.code) {
-      if (retest(fleet_->runs[found.run].started)) finding.status = FindingStatus::closed;
-    } else {
-      settle(finding, found.run, parts_behind(finding.subject, found.run), retest);
-    }
+    settle(finding, found.run, parts_behind(finding.subject, found.run), retest);
     if (finding.severity <= Severity::warning) return;
     for (const Measurement& result : found.results) {
       bool& is_closed = is_closed_.try_emplace(key_of(result), true).first->second;
@@ -116,6 +111,12 @@ class SignOff {
 
   void settle(Finding& finding, Id run, std::span<const Subject> parts, const auto& retest) {
     const UtcTime found_at = fleet_->runs[run].started;
+    // What was only unknown needs no repair. But a run may have ended because its node crashed.
+    if (finding.severity == Severity::unknown && finding.code != run_unfinished.code &&
+        retest(found_at)) {
+      finding.status = FindingStatus::closed;
+      return;
+    }
     const std::vector<Mending> mendings = mendings_of(parts, found_at);
     for (const Mending& mending : mendings) {
       const std::optional<Id> passed = retest(mending.since);
@@ -127,7 +128,7 @@ class SignOff {
     if (finding.severity <= Severity::warning) return;
     if (!mendings.empty()) {
       finding.status = FindingStatus::awaiting_retest;
-    } else if (finding.severity == Severity::fault && retest(found_at)) {
+    } else if (retest(found_at)) {
       finding.status = FindingStatus::intermittent;
     }
   }

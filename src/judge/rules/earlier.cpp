@@ -1,7 +1,5 @@
 // What only a health check's memory can show: parts that the node has lost, and a lasting silence.
 
-#include "judge/rules/earlier.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -19,6 +17,7 @@
 #include "judge/xids.hpp"
 
 namespace hotsoak {
+namespace {
 
 constexpr Rule driver_silent{
     .code = "driver.silent",
@@ -28,8 +27,6 @@ constexpr Rule driver_silent{
     .remedy = {Action::retest,
                "check again in a minute; turn persistence mode on, so that the driver stays ready"},
     .is_essential = true};
-
-namespace {
 
 constexpr Rule driver_hung{
     .code = "driver.hung",
@@ -113,13 +110,21 @@ class Losses {
 
   void test_port(const KnownPart& part) {
     const auto port = std::ranges::find(node_->ports(), part.name, &PortFacts::name);
-    // One that is switched off or has left with its adapter is not among these.
-    if (port == node_->ports().end() || port->not_granted) return;
-    add(port->is_up() ? port_slow : port_down, node_->place_of(*port).before_load("ports"), part,
-        port->is_up() ? port->rate_gbps : 0,
-        fmt::format("the port {}, and ran at {:g} Gb/s",
-                    port->is_up() ? fmt::format("runs at {:g} Gb/s", port->rate_gbps) : "is down",
-                    part.capacity));
+    const Rule& down = rule_for_port_down(*node_, findings_->policy());
+    if (port == node_->ports().end()) {
+      if (!has_lost_its_driver(part)) return;
+      PortFacts gone;
+      gone.name = part.name;
+      gone.pci_address = part.pci_address;
+      add(down, node_->place_of(gone).before_load("ports"), part, 0,
+          "the port has vanished, though its adapter is on the bus; it was up");
+    } else if (!port->not_granted) {
+      add(port->is_up() ? port_slow : down, node_->place_of(*port).before_load("ports"), part,
+          port->is_up() ? port->rate_gbps : 0,
+          port->is_up() ? fmt::format("the port runs at {:g} Gb/s, and ran at {:g}",
+                                      port->rate_gbps, part.capacity)
+                        : "the port is down, and was up");
+    }
   }
 
   void test_card(const KnownPart& part) {
@@ -144,9 +149,19 @@ class Losses {
     return found == node_->pci_devices().end() ? nullptr : &*found;
   }
 
+  /// As when the RDMA modules are missing after an upgrade. A port that is switched off is still
+  /// listed, and a container may have been given another's ports.
+  [[nodiscard]] bool has_lost_its_driver(const KnownPart& port) const {
+    const PciFacts* adapter = find_on_bus(port);
+    const auto is_it = [&](const Fields& row) { return row.text_or_empty("name") == port.name; };
+    return adapter != nullptr && adapter->is_needed() && !node_->host().in_container &&
+           std::ranges::none_of(node_->evidence().system.table("rdma_ports"), is_it);
+  }
+
   void add(const Rule& rule, const Place& place, const KnownPart& part,
            std::optional<double> capacity, const std::string& message) {
     Finding& finding = findings_->add(rule, place, fmt::format("{} at {}", message, part.seen));
+    finding.needs_state = true;
     if (capacity) finding.values = {{"count", *capacity}, {"limit", part.capacity}};
     finding.advice +=
         "; if the change is meant, run 'hotsoak health --forget' with the same --state";

@@ -40,6 +40,15 @@ constexpr Rule port_slow{
 
 namespace {
 
+constexpr Rule port_starting{
+    .code = "port.starting",
+    .severity = Severity::unknown,
+    .meaning = "A health check found a port down soon after the node started.",
+    .certainty = "Unsure. A link takes a while to train, and to be found by the subnet manager.",
+    .remedy = {Action::retest, "check again in a few minutes"},
+    .threshold =
+        Threshold{.name = "seconds", .usual = 300, .help = "Until how long after the start"}};
+
 double rate_of(const PortFacts& port) { return port.is_up() ? port.rate_gbps : 0; }
 
 /// Alike in board, link layer and place on the board: second ports are often left without a cable.
@@ -75,7 +84,7 @@ void test_rate(const Node& node, const PortFacts& port, Findings& findings) {
   }
   const bool stands_out = !port.not_granted && ((better >= 2 && 2 * better >= siblings.size()) ||
                                                 has_lost_link || lacks_subnet_manager(port));
-  const Rule& fault = port.is_up() ? port_slow : port_down;
+  const Rule& fault = port.is_up() ? port_slow : rule_for_port_down(node, findings.policy());
   Finding& finding = findings.add(stands_out ? fault : port_differs,
                                   node.place_of(port).before_load("ports"), message, values);
   if (stands_out) finding.advice += "; if it is meant to be so, add --waive " + port.name;
@@ -126,8 +135,16 @@ void test_ports(const Node& node, Findings& findings) {
 
 }  // namespace
 
+const Rule& rule_for_port_down(const Node& node, const Policy& policy) {
+  // Schedulers start a health check as soon as the node is up.
+  const std::optional<double> uptime = number_named(node.evidence().system.facts, "uptime_seconds");
+  const bool is_early = uptime && *uptime < threshold_of(policy, port_starting);
+  return node.plan().look_back && is_early ? port_starting : port_down;
+}
+
 RuleFamily ports_rules() {
-  return {.rules = {&port_down, &port_slow, &port_differs}, .test_node = test_ports};
+  return {.rules = {&port_down, &port_slow, &port_differs, &port_starting},
+          .test_node = test_ports};
 }
 
 }  // namespace hotsoak

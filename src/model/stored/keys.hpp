@@ -63,8 +63,8 @@ inline constexpr Storage usual_storage<KnownPart> = sparse;
 template <>
 inline constexpr std::array keys<PastErrors>{Key{"ago", "ago_seconds"}, Key{"length", "seconds"}};
 template <>
-inline constexpr std::array keys<CounterTotals>{Key{"ago", "ago_seconds"},
-                                                Key{"links", {}, sparse}};
+inline constexpr std::array keys<CounterTotals>{
+    Key{"ago", "ago_seconds"}, Key{"before_fall", {}, sparse}, Key{"links", {}, sparse}};
 template <>
 inline constexpr std::array keys<HealthState>{Key{"time", "unix_seconds"}};
 template <>
@@ -107,16 +107,13 @@ inline constexpr std::array keys<Subject>{Key{"kind"}};
 template <>
 inline constexpr Storage usual_storage<Subject> = sparse;
 template <>
-inline constexpr std::array keys<Finding>{Key{"advice", {}, null_if_empty},
-                                          Key{"during", {}, null_if_empty},
-                                          Key{"run_id", {}, sparse},
-                                          Key{"time", {}, sparse},
-                                          Key{"status", {}, sparse},
-                                          Key{"is_of_sensor", {}, never},
-                                          Key{"outcome", {}, never},
-                                          Key{"rank", {}, never},
-                                          Key{"is_told_by_message", {}, never},
-                                          Key{"check", {}, never}};
+inline constexpr std::array keys<Finding>{
+    Key{"advice", {}, null_if_empty}, Key{"during", {}, null_if_empty},
+    Key{"run_id", {}, sparse},        Key{"time", {}, sparse},
+    Key{"status", {}, sparse},        Key{"is_of_sensor", {}, never},
+    Key{"needs_state", {}, never},    Key{"outcome", {}, never},
+    Key{"rank", {}, never},           Key{"is_told_by_message", {}, never},
+    Key{"check", {}, never}};
 
 template <>
 struct Form<Seconds> {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <regex>
 #include <sstream>
 
 #include "base/errors.hpp"
@@ -69,17 +70,34 @@ void forget_names_of_files(Evidence& run) {
 
 }  // namespace
 
+void forget_processes(Evidence& run) {
+  // NVIDIA's driver writes them as `pid=4242, name=python3, `.
+  static const std::regex process(R"(\b(pid|name)=[^,]*(, *|$))");
+  const auto forget = [](std::span<Fields> rows) {
+    for (Fields& row : rows)
+      row.set("text", std::regex_replace(row.text_or_empty("text").substr(0, 1024), process, ""));
+  };
+  if (run.system.tables.contains("logged_gpu_errors"))
+    forget(run.system.tables["logged_gpu_errors"]);
+  for (HostWindow& window : run.host_windows) forget(window.logged_gpu_errors);
+  for (Notice& notice : run.plan.notices)
+    notice.text = std::regex_replace(notice.text.substr(0, 2048), process, "");
+}
+
 bool may_have_gpu(const Plan& plan, const std::string& wanted) {
   std::vector<DeviceId> gpus;
   gpus.reserve(plan.devices.size());
   for (const DeviceInfo& device : plan.devices) gpus.push_back(device.id());
-  for (const Notice& notice : plan.notices) gpus.push_back(notice.absent_gpu.value_or(DeviceId{}));
+  for (const Notice& notice : plan.notices) {
+    if (notice.absent_gpu) gpus.push_back(*notice.absent_gpu);
+  }
   const LookBack past = plan.look_back.value_or(LookBack{});
   for (const KnownPart& part : past.parts)
     gpus.push_back({.uuid = part.uuid, .serial = part.serial});
   return wanted.substr(0, wanted.find('/')) == lower_case(plan.host) ||
          std::ranges::any_of(gpus, [&](const DeviceId& gpu) {
-           return lower_case(gpu.serial) == wanted || lower_case(gpu.uuid).starts_with(wanted);
+           return (!gpu.pci_address.empty() && gpu.serial.empty() && gpu.uuid.empty()) ||
+                  lower_case(gpu.serial) == wanted || lower_case(gpu.uuid).starts_with(wanted);
          });
 }
 
@@ -154,6 +172,9 @@ std::string packed(const std::string& folder, const std::map<std::string, std::s
     const std::filesystem::path path = work.path() / folder / name;
     std::filesystem::create_directories(path.parent_path());
     OutputFile(path, OutputFile::Mode::create_new).write_lazily(content);
+    if (content.starts_with("#!"))
+      std::filesystem::permissions(path, std::filesystem::perms::owner_exec,
+                                   std::filesystem::perm_options::add);
   }
   const std::filesystem::path archive = work.path() / "bundle.tar.gz";
   // The archive must not name the user who made it.

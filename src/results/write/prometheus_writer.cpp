@@ -181,6 +181,7 @@ std::string prometheus_text(const RunResult& result) {
   const Plan& plan = result.evidence.plan;
   const bool is_health = plan.is_health_check() && !plan.settings.flag("with_health");
   Gauges gauges(label("host", plan.host) + (is_health ? health_label() : "") +
+                label("command", plan.settings.flag("with_health") ? "prolog" : "") +
                 label("rank", shares_host ? facts.text_or_empty("rank") : ""));
   add_run(result, gauges);
   if (is_health) add_sensors(result.evidence, gauges);

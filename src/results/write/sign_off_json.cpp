@@ -64,6 +64,14 @@ Json repairs_json(const Fleet& fleet) {
   return repairs;
 }
 
+std::string period_text(const Fleet& fleet) {
+  const auto period = fleet.period();
+  if (!period) return "";
+  const std::string first = minute_text(period->first);
+  const std::string last = minute_text(period->second);
+  return first == last ? ", at " + first + " UTC" : ", from " + first + " to " + last + " UTC";
+}
+
 std::string mending_text(const ClosedFault& fault) {
   if (fault.new_serial.empty()) return "repaired: " + fault.note;
   return "replaced by " + fault.new_serial + (fault.note.empty() ? "" : ": " + fault.note);

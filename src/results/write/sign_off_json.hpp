@@ -17,6 +17,9 @@ Json closed_faults_json(const Fleet& fleet);
 /// The oldest first.
 Json repairs_json(const Fleet& fleet);
 
+/// `, from 2026-03-01 14:05 to 2026-03-02 09:00 UTC`. Empty if no run gives its time.
+std::string period_text(const Fleet& fleet);
+
 /// `replaced by 1652...`, `repaired: new fan`, or both.
 std::string mending_text(const ClosedFault& fault);
 

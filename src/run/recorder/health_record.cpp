@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/errors.hpp"
@@ -9,6 +10,7 @@
 #include "judge/judge.hpp"
 #include "platform/files.hpp"
 #include "platform/system_files.hpp"
+#include "results/read/collector.hpp"
 #include "results/write/journal.hpp"
 #include "results/write/prometheus_writer.hpp"
 #include "run/recorder/live_outputs.hpp"
@@ -16,16 +18,36 @@
 namespace hotsoak {
 namespace {
 
-/// Counts and temperatures change at every check, so they are no part of it.
-std::string fingerprint_of(std::span<const Finding> findings) {
+/// The GPUs and the findings. Counts and temperatures change at every check, so they are no part of
+/// it.
+std::string fingerprint_of(const RunResult& result) {
   std::set<std::string> lines;
-  for (const Finding& finding : findings)
+  for (const DeviceInfo& gpu : result.evidence.plan.devices) {
+    if (gpu.is_gpu())
+      lines.insert(printable(fmt::format("{} {};", gpu.id().serial, gpu.id().uuid)));
+  }
+  for (const Finding& finding : result.judgement.findings)
     lines.insert(printable(fmt::format("{} {} {} {} {};", finding.code, name_of(finding.severity),
                                        name_of(finding.action), name_of(finding.subject),
                                        finding.subject.serial)));
   std::string text;
   for (const std::string& line : lines) text += '\n' + line;
   return text;
+}
+
+/// A report takes a repair, or a later run without the fault, to have changed the findings.
+bool is_overtaken(const std::filesystem::path& journal, const RunResult& result) {
+  std::error_code error;
+  const auto written = std::filesystem::last_write_time(journal, error);
+  if (error) return true;
+  const std::string host = replace_all(result.evidence.plan.host, "/", "_");
+  return std::ranges::any_of(
+      std::filesystem::directory_iterator(journal.parent_path(), error), [&](const auto& file) {
+        const std::string name = file.path().filename();
+        return name.starts_with(host) && fleet::host_in_file_name(name) == host &&
+               (is_name_of_repair(name) || result.judgement.verdict != Verdict::pass) &&
+               file.last_write_time(error) > written;
+      });
 }
 
 /// A hidden file beside the journals names the last one, and has its findings.
@@ -35,11 +57,10 @@ void keep_journal(RunResult& result) {
   const std::filesystem::path latest =
       std::filesystem::absolute(folder) /
       fmt::format(".{}.findings", replace_all(plan.host, "/", "_"));
-  const std::string fingerprint = fingerprint_of(result.judgement.findings);
+  const std::string fingerprint = fingerprint_of(result);
   const std::string noted = SystemFiles("/").text(latest).value_or("");
   const std::string name = noted.substr(0, noted.find('\n'));
-  if (std::error_code ignored;
-      noted == name + fingerprint && std::filesystem::is_regular_file(folder / name, ignored)) {
+  if (!name.empty() && noted == name + fingerprint && !is_overtaken(folder / name, result)) {
     result.journal = folder / name;
     return;
   }

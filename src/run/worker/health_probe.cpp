@@ -7,6 +7,7 @@
 
 #include "base/errors.hpp"
 #include "device/plugin.hpp"
+#include "model/health_state.hpp"
 #include "platform/file_lock.hpp"
 #include "platform/process.hpp"
 #include "run/worker/gpu_sensors.hpp"
@@ -104,11 +105,13 @@ void probe_health() {
 
   // Holds the driver open until the parent has done.
   channel.receive();
-  constexpr Seconds longest_stay{240};
   std::error_code ignored;
-  while (stays_behind && process_age() < longest_stay &&
-         std::filesystem::exists(silence_file, ignored))
+  while (stays_behind && process_age() < longest_probe_stay &&
+         std::filesystem::exists(silence_file, ignored)) {
+    std::filesystem::last_write_time(watch_file_of(silence_file),
+                                     std::filesystem::file_time_type::clock::now(), ignored);
     std::this_thread::sleep_for(Seconds(0.1));
+  }
   // The other threads may never end.
   std::_Exit(0);
 }

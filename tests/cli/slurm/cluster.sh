@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # cluster.sh COMMAND...: runs it beside a real Slurm cluster whose nodes n1, n2 and n3 are all this
 # machine. The cluster's files go in ./slurm, and ./extra.conf, if there is one, is added to slurm.conf.
+# With a ./gres.conf, each node has two GPUs.
 # Exits 77, with the reason, where it cannot run.
 set -euo pipefail
 
@@ -51,10 +52,12 @@ SlurmctldPidFile=$files/controller.pid
 SlurmdPidFile=$files/%n/pid
 SlurmdSpoolDir=$files/%n/spool
 TmpFS=$files/%n/tmp
+$([[ ! -e gres.conf ]] || printf '%s\n' GresTypes=gpu 'NodeName=DEFAULT Gres=gpu:2')
 $(for i in 1 2 3; do echo "NodeName=n$i NodeHostname=localhost NodeAddr=127.0.0.1 Port=682$i CPUs=2"; done)
 PartitionName=all Nodes=ALL Default=YES
 $(cat extra.conf 2>/dev/null || true)
 END
+[[ ! -e gres.conf ]] || cp gres.conf "$files"
 
 # await COMMAND...: until it succeeds, for two minutes at most. Commands can use it too.
 await() {
