@@ -92,18 +92,21 @@ const DeviceInfo* RetestSuite::successor_of(const DeviceInfo& old) const {
 }
 
 std::optional<Entry> RetestSuite::entry_for(const Evidence& run, const Case& planned) {
-  const auto refuse = [&](std::string_view why) {
-    obstacles_.insert(fmt::format("{} cannot be run again: {}", planned.workload, why));
+  if (planned.spans_ranks()) {
+    obstacles_.insert(planned.workload +
+                      " cannot be run again: it needs the other hosts, under a launcher");
     return std::nullopt;
-  };
-  if (planned.spans_ranks()) return refuse("it needs the other hosts, under a launcher");
+  }
   std::vector<std::string> old_names{planned.device};
   std::ranges::copy(planned.partners(), std::back_inserter(old_names));
   std::vector<const DeviceInfo*> now;
   for (const std::string& name : old_names) {
     const DeviceInfo* successor = now.emplace_back(successor_of(run.plan.device(name)));
-    if (successor == nullptr || successor->fault)
-      return refuse(fmt::format("what was {} is not here", name));
+    if (successor == nullptr || successor->fault) {
+      obstacles_.insert(
+          fmt::format("the cases of what was {} cannot be run again: it is not here", name));
+      return std::nullopt;
+    }
   }
   Entry entry{.workload = &find_workload(planned.workload),
               .options = options_to_repeat(run, planned),

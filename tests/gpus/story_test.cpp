@@ -85,7 +85,9 @@ GPUSIM_NODE=3 gpusim --gpus 3 --fault flip@1 sh hotsoak-SIM0301/reproduce.sh >re
   for (const char* fact : {"Replaced fan 2", "NEW0301", "0000:11:00.0", "999.0", "00.00.01"})
     EXPECT_THAT(folder.read("report.html"), HasSubstr(fact));
 
-  EXPECT_THAT(cases_in(run, "lucky.json"), ElementsAre("cuda:2 memtest"));
+  // The copies ran together, so they are run together again.
+  EXPECT_THAT(cases_in(run, "lucky.json"), ElementsAre("cuda:0 peer-copy", "cuda:1 peer-copy",
+                                                       "cuda:2 memtest", "cuda:2 peer-copy"));
   EXPECT_EQ(cases_in(run, "new-gpu.json").size(), 9U);
 
   EXPECT_THAT(folder.read("history.txt"),

@@ -40,7 +40,7 @@ TEST(Quiet, LeavesTheVerdictAndWhatToDo) {
 TEST(Brief, EveryCommandWithAVerdictPrintsOneLine) {
   for (const char* command :
        {"run gemm --iterations 6", "check --profile prolog --deadline 2m", "doctor",
-        "torch-hammer --batched-gemm --batch-size-gemm 1", "gpubench --gpu-data-gen",
+        "torch-hammer --batched-gemm --batch-count-gemm 1", "gpubench --gpu-data-gen",
         "gpu-benchmark --mode cnn --batch-size 2"}) {
     Program run(std::string(command) + " --brief", simulator("--fault no-init"));
     EXPECT_THAT(

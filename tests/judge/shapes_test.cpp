@@ -90,11 +90,15 @@ TEST(Shapes, OneThatSeveralHostsShareIsATypeOfNodeUnlessPartsAreDown) {
                 ElementsAre("odd1 inventory.down", "odd2 inventory.down"));
 }
 
-TEST(Shapes, AGrantALittleMemoryMoreHardwareOrAnotherProductIsNoFinding) {
+TEST(Shapes, ALittleMemoryMoreHardwareOrAnotherProductIsNoFinding) {
   for (const NodeShape& shape :
-       {NodeShape{.granted = 1}, NodeShape{.gibibytes = 1008}, NodeShape{.ports = 8},
-        NodeShape{.gibibytes = 2048}, NodeShape{.gpus = 0, .ports = 1, .product = "Login"}})
+       {NodeShape{.gibibytes = 1008}, NodeShape{.ports = 8}, NodeShape{.gibibytes = 2048},
+        NodeShape{.gpus = 0, .ports = 1, .product = "Login"}})
     EXPECT_THAT(found_beside_usual(shape), IsEmpty());
+}
+
+TEST(Shapes, AGrantOfOneGpuIsTooLittleTestingAndNotTooLittleHardware) {
+  EXPECT_THAT(found_beside_usual({.granted = 1}), ElementsAre("odd1 missing.work"));
 }
 
 TEST(Shapes, LessOfAnythingThanTheGoodNodeFails) {

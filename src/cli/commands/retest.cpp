@@ -16,6 +16,7 @@
 #include "plan/settings.hpp"
 #include "platform/launcher.hpp"
 #include "results/read/result_files.hpp"
+#include "workloads/workload.hpp"
 
 namespace hotsoak {
 namespace {
@@ -141,6 +142,18 @@ void Retest::adopt_settings(Request& request) const {
   for (const Evidence* run : runs) {
     for (const auto& [key, given] : standards_of(run->plan)) settings[key] = given;
   }
+}
+
+Request Retest::with_earlier_workloads(Request request) const {
+  std::set<std::string> names;
+  for (const auto& [id, run] : runs_) {
+    for (const Case& planned : run.plan.cases) {
+      if (!planned.spans_ranks()) names.insert(planned.workload);
+    }
+  }
+  for (const std::string& name : names)
+    request.suite.entries.push_back({.workload = &find_workload(name)});
+  return request;
 }
 
 std::vector<std::string> Retest::choose_cases(std::span<const DeviceInfo> devices,

@@ -18,6 +18,8 @@ class Retest {
   /// Holds the run to the standards of the last one that failed, and puts its journal beside that
   /// one's. The request's own flags come first.
   void adopt_settings(Request& request) const;
+  /// For choosing devices, since the profile alone may need no GPU.
+  [[nodiscard]] Request with_earlier_workloads(Request request) const;
 
   /// Replaces the suite's entries by what failed, and by all that a replaced GPU had run. The
   /// suite's own stay only for a fault that no case showed. Returns the reasons for which some

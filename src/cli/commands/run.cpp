@@ -187,7 +187,7 @@ int run_request(Request request, std::span<const std::string> left_out,
   try {
     std::optional<Placeholder> placeholder;
     if (!settings.flag("dry_run")) placeholder.emplace(plan_without_cases(request));
-    selection = select_devices(request);
+    selection = select_devices(retest ? retest->with_earlier_workloads(request) : request);
     if (retest) {
       for (const std::string& obstacle : retest->choose_cases(selection.devices, request))
         selection.notices.push_back({.kind = Notice::Kind::test_skipped, .text = obstacle});

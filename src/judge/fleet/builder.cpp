@@ -95,11 +95,13 @@ Builder::Builder(Criteria criteria) : criteria_(std::move(criteria)) {
 
 void Builder::add_run(Evidence evidence, const SensorTraces& traces) {
   if (criteria_.on_run) criteria_.on_run(evidence);
-  Policy& policy = evidence.plan.policy;
+  Policy policy = evidence.plan.policy;
   policy.overrule_by(criteria_.site);
   if (criteria_.baseline)
     baseline_has_any_ |= replace_baseline(*criteria_.baseline, fleet_.policy, evidence);
   Judgement judgement = judge(evidence, policy);
+  // From here on, what counts is the policy that it was judged by.
+  evidence.plan.policy = std::move(policy);
 
   const Plan& plan = evidence.plan;
   const Id run = add_outline(evidence);
