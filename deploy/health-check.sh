@@ -133,7 +133,8 @@ check_periodically() {
   local patience=(--driver-timeout 40s)
   [[ $code != driver.silent ]] || patience=()
   : >"$log"
-  # shellcheck disable=SC2016
+  # Both append to the log.
+  # shellcheck disable=SC2016,SC2094
   line=$(exec 9>&- && timeout --kill-after=4 "$((seconds > SECONDS ? seconds - SECONDS : 1))" \
     sh -c 'echo $$ >"$0" && exec "$@"' "$lock" "$hotsoak" check --log-file "$log" "${patience[@]}" "${options[@]}" \
     --results-dir "$results" --brief 2>>"$log")

@@ -20,10 +20,14 @@ std::string utc_text(UtcTime time) { return fmt::format("{:%FT%TZ}", whole_secon
 std::string minute_text(UtcTime time) { return fmt::format("{:%F %R}", whole_second_of(time)); }
 
 std::optional<UtcTime> parse_utc(const std::string& text) {
-  for (const char* form : {"%Y-%m-%dT%TZ", "%Y-%m-%d %T", "%Y-%m-%d %R"}) {
+  for (const char* form :
+       {"%Y-%m-%dT%T%z", "%Y-%m-%d %T%z", "%Y-%m-%d %R%z", "%Y-%m-%d %T", "%Y-%m-%d %R"}) {
     std::tm parts{};
-    if (const char* rest = strptime(text.c_str(), form, &parts); rest != nullptr && *rest == '\0')
-      return UtcTime(Seconds(static_cast<double>(timegm(&parts))));
+    const char* rest = strptime(text.c_str(), form, &parts);
+    if (rest == nullptr || *rest != '\0') continue;
+    // timegm clears the offset.
+    const Seconds offset(static_cast<double>(parts.tm_gmtoff));
+    return UtcTime(Seconds(static_cast<double>(timegm(&parts))) - offset);
   }
   return std::nullopt;
 }

@@ -104,7 +104,8 @@ def a_fleet_of_journals(bench: Bench) -> None:
         "fleet", "fleet", *flags, "--system-name", "Generated data", exit_code=1
     ) as page:
         assert " ".join(sections_of(page)) == (
-            "verdict bad faults changes distributions heat links sweeps time tests hosts gpus results"
+            "verdict bad faults changes distributions heat links sweeps time tests hosts "
+            "gpus results"
         )
         expect(page.locator("h1")).to_contain_text("FAIL: 3 failed, 1 inconclusive, 61 passed")
         expect(page.locator("#verdict")).to_contain_text(
