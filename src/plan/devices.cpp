@@ -244,6 +244,24 @@ Selection select_gpus(const Fields& settings, const GpuInventory& inventory,
   return selection;
 }
 
+/// A dry run on a login node plans for GPUs that it only assumes.
+Selection select_or_assume_gpus(const Request& request, const Fields& settings,
+                                const GpuInventory& gpus, const std::vector<std::string>& names) {
+  const bool runs_a_model = request.command == Command::run &&
+                            std::ranges::any_of(request.suite.entries, [](const Entry& entry) {
+                              return !entry.workload->backend.empty();
+                            });
+  const bool is_needed = settings.has("device") || runs_a_model;
+  const bool assumes = settings.flag("dry_run") && gpus.problem && !gpus.hardware.has_any() &&
+                       (is_needed || settings.has("expect_gpus"));
+  if (!assumes) return select_gpus(settings, gpus, names, is_needed);
+  Selection selection = select_gpus(settings, assumed_gpus(settings, names), names, is_needed);
+  selection.notes.emplace_back(
+      "this machine has no GPU, so the plan is for assumed ones; sizes and cases can differ on "
+      "the real ones");
+  return selection;
+}
+
 }  // namespace
 
 DeviceInfo host_cpu() { return describe_cpu(Topology(), SystemFiles(), std::nullopt); }
@@ -273,20 +291,7 @@ Selection select_devices(const Request& request, const std::function<GpuInventor
 
   Selection selection;
   if (!names.empty()) {
-    const bool runs_a_model = request.command == Command::run &&
-                              std::ranges::any_of(request.suite.entries, [](const Entry& entry) {
-                                return !entry.workload->backend.empty();
-                              });
-    const bool is_needed = !by_default || runs_a_model;
-    GpuInventory gpus = find_gpus();
-    const bool assumes = settings.flag("dry_run") && gpus.problem && !gpus.hardware.has_any() &&
-                         (is_needed || settings.has("expect_gpus"));
-    selection =
-        select_gpus(settings, assumes ? assumed_gpus(settings, names) : gpus, names, is_needed);
-    if (assumes)
-      selection.notes.emplace_back(
-          "this machine has no GPU, so the plan is for assumed ones; sizes and cases can differ on "
-          "the real ones");
+    selection = select_or_assume_gpus(request, settings, find_gpus(), names);
     takes_cpu |= selection.devices.empty();
   }
 

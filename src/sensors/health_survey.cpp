@@ -14,7 +14,7 @@ namespace {
 class ProbeAnswers {
  public:
   void take(message::Message heard) {
-    std::visit([&](auto& held) { hear(held); }, heard);
+    std::visit([this](auto& held) { this->hear(held); }, heard);
   }
 
   [[nodiscard]] bool are_complete() const { return survey_.is_complete && survey_.system; }

@@ -157,9 +157,8 @@ std::vector<Cell> change_row(const Change& change, bool has_prices) {
 
 std::string device_changes_text(const Changes& changes, Style style) {
   if (changes.device_rates == 0) return "";
-  const std::string text =
-      fmt::format("device against device: {} of {} changed beyond noise\n", changes.devices.size(),
-                  counted(changes.device_rates, "rate"));
+  std::string text = fmt::format("device against device: {} of {} changed beyond noise\n",
+                                 changes.devices.size(), counted(changes.device_rates, "rate"));
   if (changes.devices.empty()) return text;
   Rows rows{headings({"device", "test", "old", "new", "unit", "change", "noise"}, 2)};
   for (const DeviceChange& one :

@@ -12,6 +12,20 @@ namespace {
 
 std::string number(double value) { return fmt::format("{:.9g}", value); }
 
+/// In microseconds. A copy has its latency as a metric, and a model among its details.
+std::string latency_cell(const Record& record, const std::string& metric,
+                         std::string_view detail_ms) {
+  const auto of_model =
+      record.rate() == nullptr ? std::nullopt : number_named(record.details, detail_ms);
+  if (of_model) return number(1000 * *of_model);
+  const auto found = record.metrics.find(metric);
+  if (found == record.metrics.end()) return "";
+  const std::map<std::string, double> scales{{"ns", 1e-3}, {"us", 1}, {"ms", 1e3}};
+  const Metric& latency = found->second;
+  return scales.contains(latency.unit) ? number(latency.summary.median * scales.at(latency.unit))
+                                       : "";
+}
+
 /// Column names with their cells. New columns go at the end.
 std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& result,
                                                                const CaseResult& record) {
@@ -36,18 +50,6 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
   const auto number_if = [](std::optional<double> value) { return value ? number(*value) : ""; };
   const auto detail = [&](std::string_view key) {
     return csv_cell(record.details.text_or_empty(key));
-  };
-  // A copy has its latency as a metric, and a model among its details.
-  const auto microseconds = [&](const std::string& metric, std::string_view detail_ms) {
-    const auto found = record.metrics.find(metric);
-    const auto of_model =
-        record.rate() == nullptr ? std::nullopt : number_named(record.details, detail_ms);
-    if (of_model) return number(1000 * *of_model);
-    if (found == record.metrics.end()) return std::string();
-    const std::map<std::string, double> scales{{"ns", 1e-3}, {"us", 1}, {"ms", 1e3}};
-    const Metric& latency = found->second;
-    return scales.contains(latency.unit) ? number(latency.summary.median * scales.at(latency.unit))
-                                         : "";
   };
   return {
       {"run_id", csv_cell(result.evidence.plan.run_id)},
@@ -107,8 +109,8 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
       {"shared_with_guests",
        std::string(name_of(shared_with_guests(facts_in<DeviceFacts>(identity), record.facts())))},
       {"started", csv_cell(result.evidence.plan.started)},
-      {"latency_us", microseconds("latency", "latency_p50_ms")},
-      {"latency_p99_us", microseconds("latency_p99", "latency_p99_ms")}};
+      {"latency_us", latency_cell(record, "latency", "latency_p50_ms")},
+      {"latency_p99_us", latency_cell(record, "latency_p99", "latency_p99_ms")}};
 }
 
 }  // namespace
