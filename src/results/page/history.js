@@ -7,8 +7,8 @@ function seriesOf(part) {
   const points = part.runs.flatMap((run) => [
     { run, title: "Temperature", unit: "\u00b0C", detail: "the highest in each run", value: run.temperature_c },
     { run, title: "Power", unit: "W", detail: "the highest mean of a case", value: run.power_w },
-    ...Object.entries({ ...run.new_errors, ...run.counters }).map(([title, value]) => ({ run, title, unit: "errors", detail: "since the last reset", value })),
     ...run.rates.map(({ test, rate, unit }) => ({ run, title: test, unit, detail: "the lowest in each run", value: rate })),
+    ...Object.entries({ ...run.new_errors, ...run.counters }).map(([title, value]) => ({ run, title, unit: "errors", detail: "since the last reset", value })),
   ]).filter((point) => point.value !== null);
   return [...groupsOf(points, (point) => point.title).values()]
     .filter((own) => own.some((point) => point.value > 0))
@@ -17,6 +17,10 @@ function seriesOf(part) {
 
 function drawSeries(place, { points, unit }, repairs) {
   const inUtc = (time) => time.replace("Z", "");
+  // Left alone, the axis of one run spans two milliseconds.
+  const times = points.map((point) => Date.parse(point.run.time));
+  const isOneTime = times.every((time) => time === times[0]);
+  const hourAround = () => [-18e5, 18e5].map((ms) => inUtc(new Date(times[0] + ms).toISOString()));
   chart(place, [{
     type: "scatter", mode: "lines+markers", line: { width: 1.5, color: colours.usual },
     x: points.map((point) => inUtc(point.run.time)), y: points.map((point) => point.value),
@@ -25,7 +29,7 @@ function drawSeries(place, { points, unit }, repairs) {
     hovertemplate: "%{x}<br>%{text}<br>%{y}<extra></extra>",
   }], {
     height: 220,
-    xaxis: { type: "date" },
+    xaxis: { type: "date", ...(isOneTime && { range: hourAround() }) },
     yaxis: { title: axisTitle(unit), rangemode: unit === "\u00b0C" ? "normal" : "tozero" },
     shapes: repairs.map(({ time }) => ({
       type: "line", x0: inUtc(time), x1: inUtc(time), yref: "paper", y0: 0, y1: 1, line: { width: 1, dash: "dot", color: colours.ink },
