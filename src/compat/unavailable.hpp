@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "cli/terminal/output_errors.hpp"
+#include "base/output_errors.hpp"
 #include "plan/request.hpp"
 #include "run/recorder/recorder.hpp"
 

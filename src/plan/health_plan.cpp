@@ -18,6 +18,12 @@ const DeviceInfo* find_at(std::span<const DeviceInfo> devices, const std::string
   return found == devices.end() ? nullptr : &*found;
 }
 
+/// Whether the part is among `all`, and `--device` or the job's grant keeps it from the plan.
+bool is_left_out(const KnownPart& part, std::span<const DeviceInfo> all, const Plan& plan) {
+  return find_at(all, part.pci_address) != nullptr &&
+         find_at(plan.devices, part.pci_address) == nullptr;
+}
+
 /// CUDA numbers a job's GPUs from 0. An operator needs the node's own numbers.
 void number_as_on_node(std::span<const DeviceInfo> of_node, GpuInventory& of_job) {
   std::map<std::string, std::string> names;
@@ -97,10 +103,8 @@ Plan plan_health(const Request& request, const GpuInventory& gpus, const HealthS
 LookBack look_back_from(const HealthState& state, const Plan& plan, const GpuInventory& gpus) {
   LookBack past{.parts = state.lacking, .errors = state.errors};
   std::erase_if(past.parts, [&](const KnownPart& part) {
-    const bool is_left_out = find_at(gpus.granted, part.pci_address) != nullptr &&
-                             find_at(plan.devices, part.pci_address) == nullptr;
     return part.kind == KnownPart::Kind::gpu &&
-           (is_left_out || gpus.out_of_reach.contains(part.pci_address));
+           (is_left_out(part, gpus.granted, plan) || gpus.out_of_reach.contains(part.pci_address));
   });
   return past;
 }
@@ -126,10 +130,8 @@ void name_absent_gpus(const LookBack& past, Plan& plan) {
 
 void adopt_look_back(const Plan& health, Plan& plan) {
   LookBack past = health.look_back.value_or(LookBack{});
-  std::erase_if(past.parts, [&](const KnownPart& part) {
-    return find_at(health.devices, part.pci_address) != nullptr &&
-           find_at(plan.devices, part.pci_address) == nullptr;
-  });
+  std::erase_if(past.parts,
+                [&](const KnownPart& part) { return is_left_out(part, health.devices, plan); });
   name_absent_gpus(past, plan);
   plan.look_back = std::move(past);
 }

@@ -11,6 +11,7 @@
 #include "platform/files.hpp"
 #include "platform/system_files.hpp"
 #include "results/read/journal_reader.hpp"
+#include "results/write/journal.hpp"
 
 namespace hotsoak {
 namespace {
@@ -27,11 +28,10 @@ std::optional<Seconds> age_of(const std::filesystem::path& file) {
 HealthMemory::HealthMemory(const std::filesystem::path& folder, std::string host, bool forgets)
     : folder_(folder), host_(std::move(host)) {
   if (folder.empty()) return;
-  std::ranges::replace(host_, '/', '_');
   std::error_code error;
   if (std::filesystem::create_directories(folder, error); error) {
-    problems_.push_back(fmt::format("cannot create the folder {}: {}; name another with --state",
-                                    folder.string(), error.message()));
+    errors_.add(fmt::format("cannot create the folder {}: {}; name another with --state",
+                            folder.string(), error.message()));
     folder_.clear();
   } else if (forgets) {
     for (const char* extension : {"state", "silent"})
@@ -39,9 +39,8 @@ HealthMemory::HealthMemory(const std::filesystem::path& folder, std::string host
   }
 }
 
-/// Hidden, so that `report` passes over it in a folder of results.
 std::filesystem::path HealthMemory::file(std::string_view extension) const {
-  return std::filesystem::absolute(folder_) / fmt::format(".{}.{}", host_, extension);
+  return hidden_file_of(host_, folder_, extension);
 }
 
 std::string HealthMemory::note_question(const std::string& boot_id) {
@@ -87,11 +86,7 @@ HealthState HealthMemory::add(const Inventory& system, UtcTime now) {
   state = state_after(std::move(state), system, now);
   Json json{{"schema_version", schema_version}};
   json.update(state);
-  try {
-    replace_file(file("state"), dump(json) + '\n');
-  } catch (const InputError& error) {
-    problems_.emplace_back(error.what());
-  }
+  errors_.attempt([&] { replace_file(file("state"), dump(json) + '\n'); });
   return state;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/output_errors.hpp"
 #include "model/health_state.hpp"
 
 namespace hotsoak {
@@ -25,7 +26,7 @@ class HealthMemory {
   HealthState add(const Inventory& system, UtcTime now);
 
   /// What could not be written, and what could not be read and was replaced.
-  [[nodiscard]] const std::vector<std::string>& problems() const { return problems_; }
+  [[nodiscard]] const OutputErrors& errors() const { return errors_; }
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
  private:
@@ -34,7 +35,7 @@ class HealthMemory {
 
   std::filesystem::path folder_;
   std::string host_;
-  std::vector<std::string> problems_;
+  OutputErrors errors_;
   std::vector<std::string> notes_;
 };
 

@@ -1,8 +1,8 @@
 #include "cli/commands/health.hpp"
 
 #include "base/errors.hpp"
+#include "base/output_errors.hpp"
 #include "cli/terminal/ending.hpp"
-#include "cli/terminal/output_errors.hpp"
 #include "plan/health_plan.hpp"
 #include "plan/planner.hpp"
 #include "plan/settings.hpp"
@@ -50,15 +50,13 @@ HealthCheck check_health(const Request& request) {
   for (SensorWindow& window : survey.readings) {
     if (plan.find_device(window.device) != nullptr) evidence.windows.push_back(std::move(window));
   }
-  return {std::move(evidence), memory.problems(), gpus.driver_keeper};
+  return {std::move(evidence), memory.errors(), gpus.driver_keeper};
 }
 
 int finish_health(HealthCheck check) {
   const Conclusion conclusion = record_health(std::move(check.evidence));
-  OutputErrors errors;
-  for (const std::string& problem : check.problems) errors.add(problem);
-  errors.attempt([&] { show_result(conclusion.result); });
-  return conclude(conclusion, errors);
+  check.errors.attempt([&] { show_result(conclusion.result); });
+  return conclude(conclusion, check.errors);
 }
 
 }  // namespace hotsoak

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/output_errors.hpp"
 #include "model/evidence.hpp"
 #include "plan/request.hpp"
 #include "platform/process.hpp"
@@ -13,8 +14,8 @@ Option forget_option();
 /// What a health check has seen.
 struct HealthCheck {
   Evidence evidence;
-  /// Why its state could not be read or written.
-  std::vector<std::string> problems{};
+  /// Why its state could not be written.
+  OutputErrors errors{};
   /// It holds the GPU driver open for a load that follows.
   std::shared_ptr<ChildProcess> driver_keeper{};
 };

@@ -76,40 +76,38 @@ Retest::Retest(const std::string& path, const Request& request) : path_(path) {
   const Fields settings = settings_of(request);
   std::vector<std::filesystem::path> outputs;
   for (const char* key : {"json", "csv"}) outputs.emplace_back(settings.text_or_empty(key));
-  fleet_ = judge_fleet(fleet::read_results(std::array{path}, criteria, outputs));
+  fleet::Fleet all = judge_fleet(fleet::read_results(std::array{path}, criteria, outputs));
   if (runs_.empty())
     throw InputError(fmt::format(
         "--retest: {} has no journal of this host, {}; run it on the host that failed, or set "
         "HOTSOAK_NODE to that host's name",
         path, host));
 
-  for (const fleet::RunFinding& found : fleet_.run_findings) {
-    const Finding& finding = found.finding;
-    if (found.is_of_cases) {
-      note_failure(finding, {finding.cases.begin(), finding.cases.end()});
-    } else {
-      note_failure(finding, {});
-    }
+  for (const fleet::RunFinding& found : all.run_findings) {
+    std::set<std::size_t> ids;
+    if (found.is_of_cases) ids.insert(found.finding.cases.begin(), found.finding.cases.end());
+    note_failure(found.finding, std::move(ids));
   }
-  const fleet::Id own = fleet_.host_id(host);
-  for (const fleet::Measurement& measured : fleet_.measurements) {
+  const fleet::Id own = all.host_id(host);
+  for (const fleet::Measurement& measured : all.measurements) {
     if (measured.outcome != Outcome::passed && !measured.is_in_findings && !measured.is_injected &&
-        fleet_.host_of(measured) == own)
-      note_failure(fleet_.finding_of(measured), cases_behind(measured));
+        all.host_of(measured) == own)
+      note_failure(all.finding_of(measured), cases_behind(all, measured));
   }
   // What only the report finds, such as too little work.
-  for (const Finding& finding : fleet_.hosts[own].findings) {
+  for (const Finding& finding : all.hosts[own].findings) {
     if (finding.severity <= Severity::warning || !finding.run_id.empty()) continue;
     codes_.insert(finding.code);
     needs_profile_ = true;
   }
 }
 
-std::set<std::size_t> Retest::cases_behind(const fleet::Measurement& measured) const {
-  const auto run = runs_.find(std::string(fleet_.texts[measured.run]));
+std::set<std::size_t> Retest::cases_behind(const fleet::Fleet& all,
+                                           const fleet::Measurement& measured) const {
+  const auto run = runs_.find(std::string(all.texts[measured.run]));
   std::set<std::size_t> ids;
   if (run == runs_.end()) return ids;
-  const fleet::Test& test = fleet_.tests[measured.test];
+  const fleet::Test& test = all.tests[measured.test];
   for (const Record& record : run->second.records) {
     const Metric* rate = record.rate();
     if (record.workload == test.workload && rate != nullptr &&

@@ -32,12 +32,12 @@ class Retest {
 
  private:
   void note_failure(const Finding& finding, std::set<std::size_t> case_ids);
-  [[nodiscard]] std::set<std::size_t> cases_behind(const fleet::Measurement& measured) const;
+  [[nodiscard]] std::set<std::size_t> cases_behind(const fleet::Fleet& all,
+                                                   const fleet::Measurement& measured) const;
 
   std::string path_;
   /// This host's runs, by id.
   std::map<std::string, Evidence> runs_;
-  fleet::Fleet fleet_;
   std::map<std::string, std::set<std::size_t>> failed_cases_;
   std::set<std::string> codes_;
   bool needs_profile_ = false;

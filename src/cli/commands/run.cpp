@@ -126,8 +126,7 @@ int run_with_health(const Request& request, Backstop& backstop) {
   placeholder.reset();
   if (seen.plan.cases.empty()) return finish_health(std::move(check));
   list_gpus_in(seen.system, seen.plan.devices);
-  OutputErrors errors;
-  for (const std::string& problem : check.problems) errors.add(problem);
+  OutputErrors& errors = check.errors;
   SignalQueue interrupts(interrupt_signals());
   try {
     return run_plan(seen.plan, seen.system, interrupts, backstop, errors);
@@ -211,7 +210,7 @@ int run_request(Request request, std::span<const std::string> left_out,
   if (plan.settings.has("state") && !plan.settings.flag("dry_run")) {
     const HealthCheck check = check_health(request);
     adopt_look_back(check.evidence.plan, plan);
-    for (const std::string& problem : check.problems) errors.add(problem);
+    errors = check.errors;
   }
   if (plan.settings.flag("dry_run")) return show_plan(plan, system);
 

@@ -44,8 +44,7 @@ std::string line_for(const Finding& worst, bool names_host, const std::string& m
     part = printable(part.substr(0, (most / 2) - 1)) + ".." +
            printable(part.substr(part.size() - (most / 2) + 1));
 
-  std::string text = message_in_context(worst);
-  if (!worst.is_of_sensor && !worst.during.empty()) text = worst.during + ": " + text;
+  std::string text = case_and_message(worst);
   if (!worst.subject.serial.empty()) text += fmt::format(" (serial {})", worst.subject.serial);
   return fmt::format("{}{} {} - {}\n", head, part, action, printable(text + more));
 }
@@ -61,6 +60,11 @@ const Finding* deciding_among(std::span<const Finding> findings) {
 }
 
 }  // namespace
+
+std::string case_and_message(const Finding& finding) {
+  const bool leads_with_case = !finding.is_of_sensor && !finding.during.empty();
+  return (leads_with_case ? finding.during + ": " : "") + message_in_context(finding);
+}
 
 std::string brief_line(std::span<const Finding> findings, const std::string& otherwise) {
   const Finding* worst = deciding_among(findings);

@@ -10,6 +10,9 @@
 /// the action have no spaces, and end within the 80 bytes that node-problem-detector keeps.
 namespace hotsoak {
 
+/// The finding in words, without its part and its code.
+std::string case_and_message(const Finding& finding);
+
 /// Of the worst finding that keeps the verdict from passing. `otherwise` is the text of a pass.
 std::string brief_line(std::span<const Finding> findings, const std::string& otherwise);
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <thread>
+#include "base/output_errors.hpp"
 #include "base/text.hpp"
 #include "cli/terminal/brief.hpp"
-#include "cli/terminal/output_errors.hpp"
 #include "cli/terminal/summary.hpp"
 #include "platform/environment.hpp"
 #include "platform/files.hpp"

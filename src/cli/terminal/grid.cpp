@@ -60,10 +60,8 @@ std::string title_of(const GridTest& test) {
                   [&](const std::string& word) { return std::ranges::count(own, word) == 0; });
   }
   const bool has_several = test.all.size() > test.by_gpu.size();
-  const bool is_widened = first.details.has("computed_in") && first.params.has("dtype") &&
-                          first.details.text("computed_in") != first.params.text("dtype");
   const std::string type = first.params.text_or_empty("dtype") +
-                           (is_widened ? " in " + first.details.text("computed_in") : "");
+                           (is_widened(first) ? " in " + first.details.text("computed_in") : "");
   words.insert(words.begin(), {first.workload, type});
   std::erase(words, "");
   return fmt::format("{}{}{}", fmt::join(words, " "),
@@ -200,6 +198,11 @@ class Grid {
 };
 
 }  // namespace
+
+bool is_widened(const CaseResult& result) {
+  return result.details.has("computed_in") && result.params.has("dtype") &&
+         result.details.text("computed_in") != result.params.text("dtype");
+}
 
 bool is_in_grid(const Plan& plan, const CaseResult& result) {
   if (result.case_id >= plan.cases.size()) return false;

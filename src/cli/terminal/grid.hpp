@@ -7,6 +7,9 @@
 
 namespace hotsoak {
 
+/// Whether the device computed in another type than the case's.
+bool is_widened(const CaseResult& result);
+
 /// Whether the result is of a GPU's own case, and so has a cell in the grid.
 bool is_in_grid(const Plan& plan, const CaseResult& result);
 

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/text.hpp"
+#include "cli/terminal/brief.hpp"
 #include "cli/terminal/terminal.hpp"
 #include "results/write/bundle.hpp"
 
@@ -80,13 +81,11 @@ std::string faults_text(const fleet::Fleet& all, const fleet::PartHistory& part)
       if (fault.severity != Severity::fault || !counts.contains(fault.code) || ++shown > most)
         continue;
       const fleet::Run& run = all.runs[visit.run];
-      const std::string during =
-          fault.is_of_sensor || fault.during.empty() ? "" : fault.during + ": ";
       text += wrap("  ", fmt::format("{}, in {} of {}; last at {} UTC in {}", fault.code,
                                      counts.extract(fault.code).mapped(),
                                      counted(part.visits.size(), "run"), minute_text(run.started),
                                      all.hosts[run.host].name)) +
-              wrap("    ", fmt::format("{:.300}", during + message_in_context(fault)));
+              wrap("    ", fmt::format("{:.300}", case_and_message(fault)));
     }
   }
   for (const fleet::Trend& trend : part.trends) {

@@ -88,11 +88,6 @@ Row metric_cells(const Metric& metric) {
   return {right(format_figure(metric.summary.median)), {.text = metric.unit}};
 }
 
-bool is_widened(const CaseResult& record) {
-  return record.details.has("computed_in") && record.params.has("dtype") &&
-         record.details.text("computed_in") != record.params.text("dtype");
-}
-
 std::string against_reference(const CaseResult& record) {
   const Reference* reference = record.strictest_reference();
   if (reference == nullptr) return "";

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "cli/terminal/output_errors.hpp"
+#include "base/output_errors.hpp"
 #include "cli/terminal/result_columns.hpp"
 #include "platform/system_log.hpp"
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "base/output_errors.hpp"
 #include "base/text.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/ending.hpp"
-#include "cli/terminal/output_errors.hpp"
 #include "cli/terminal/summary.hpp"
 #include "compat/gpu_benchmark/training_text.hpp"
 #include "compat/other_tools.hpp"

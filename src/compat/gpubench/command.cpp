@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "base/output_errors.hpp"
 #include "cli/terminal/console.hpp"
 #include "cli/terminal/ending.hpp"
-#include "cli/terminal/output_errors.hpp"
 #include "cli/terminal/summary.hpp"
 #include "compat/gpubench/gpu_log.hpp"
 #include "compat/gpubench/report.hpp"

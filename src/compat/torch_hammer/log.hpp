@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "cli/terminal/output_errors.hpp"
+#include "base/output_errors.hpp"
 #include "compat/torch_hammer/translation.hpp"
 #include "platform/files.hpp"
 

@@ -217,20 +217,19 @@ Id Builder::add_outline(const Evidence& run) {
   const Id host = fleet_.host_id(plan.host);
   const Id run_id = fleet_.texts.add(plan.run_id);
   add_host_facts(fleet_, host, run_id, run);
-  for (DeviceInfo info : plan.devices) {
+  for (const DeviceInfo& info : plan.devices) {
     if (!info.is_gpu()) continue;
     // A health check has a GPU's memory from NVML, which counts what the driver reserves too.
-    if (plan.look_back && info.cores == 0) info.memory = {};
-    add_gpu_facts(fleet_, device_named(plan, info.name), run_id, info);
+    const Bytes memory = plan.look_back && info.cores == 0 ? Bytes{} : info.memory;
+    add_gpu_facts(fleet_, device_named(plan, info.name), run_id, info, memory);
   }
   if (plan.price_per_hour) fleet_.hosts[host].price_per_hour = plan.price_per_hour;
 
   const Id dated_run = add_dated_run(fleet_, host, run);
   if (dated_run == none) return none;
-  std::map<std::string, Id> device_of;
   for (const DeviceInfo& info : plan.devices)
-    add_sighting(fleet_, dated_run, device_of[info.name] = device_named(plan, info.name), &info);
-  if (criteria_.wants_history) add_history_of(fleet_, dated_run, run, device_of);
+    add_sighting(fleet_, dated_run, device_named(plan, info.name), &info);
+  if (criteria_.wants_history) add_history_of(fleet_, dated_run, run);
   return dated_run;
 }
 

@@ -56,19 +56,19 @@ void add_host_facts(Fleet& fleet, Id host, Id run, const Evidence& evidence) {
         link.text_or_empty("firmware"));
 }
 
-void add_gpu_facts(Fleet& fleet, Id device, Id run, const DeviceInfo& info) {
+void add_gpu_facts(Fleet& fleet, Id device, Id run, const DeviceInfo& info, Bytes memory) {
   for (const auto& [key, name] : {std::pair{"driver", "driver"},
                                   {"vbios", "VBIOS"},
                                   {"power_limit_w", "power limit in W"},
                                   {"ecc", "ECC setting"},
                                   {"nvlinks_active", "count of active NVLinks"}})
     add_fact(fleet, device, run, name, info.identity.text_or_empty(key));
-  if (info.memory > Bytes{})
+  if (memory > Bytes{})
     fleet.facts.push_back({.host = fleet.devices[device].host,
                            .device = device,
                            .run = run,
                            .subject = fleet.texts.add("the memory of " + info.model),
-                           .size = info.memory});
+                           .size = memory});
 }
 
 void add_fact(Fleet& fleet, Id device, Id run, std::string_view name, std::string_view value) {

@@ -8,7 +8,8 @@
 namespace hotsoak::fleet {
 
 void add_host_facts(Fleet& fleet, Id host, Id run, const Evidence& evidence);
-void add_gpu_facts(Fleet& fleet, Id device, Id run, const DeviceInfo& info);
+/// `memory` is 0 if it cannot be compared with other GPUs'.
+void add_gpu_facts(Fleet& fleet, Id device, Id run, const DeviceInfo& info, Bytes memory);
 
 /// One of a device's, if it has a value.
 void add_fact(Fleet& fleet, Id device, Id run, std::string_view name, std::string_view value);

@@ -45,7 +45,7 @@ Id add_dated_run(Fleet& fleet, Id host, const Evidence& evidence) {
   return fleet.hosts[host].runs.emplace_back(static_cast<Id>(fleet.runs.size() - 1));
 }
 
-Sighting& add_sighting(Fleet& fleet, Id run, Id device, const DeviceInfo* info) {
+void add_sighting(Fleet& fleet, Id run, Id device, const DeviceInfo* info) {
   Run& own = fleet.runs[run];
   Device& seen = fleet.devices[device];
   if (own.started >= seen.last_seen) {
@@ -57,8 +57,7 @@ Sighting& add_sighting(Fleet& fleet, Id run, Id device, const DeviceInfo* info) 
         seen.*member = fleet.texts.add(info->identity.text_or_empty(key));
     }
   }
-  return own.sightings.emplace_back(
-      Sighting{.device = device, .is_usable = info == nullptr || !info->fault});
+  own.sightings.push_back({.device = device, .is_usable = info == nullptr || !info->fault});
 }
 
 void note_judgement(Fleet& fleet, Id run, const Plan& plan, const Judgement& judgement) {
@@ -76,13 +75,12 @@ void note_judgement(Fleet& fleet, Id run, const Plan& plan, const Judgement& jud
   }
 }
 
-void add_history_of(Fleet& fleet, Id run, const Evidence& evidence,
-                    const std::map<std::string, Id>& device_of) {
+void add_history_of(Fleet& fleet, Id run, const Evidence& evidence) {
   Run& own = fleet.runs[run];
   std::map<std::string, CounterTotals> totals = counter_totals(evidence.system);
-  for (const DeviceInfo& info : evidence.plan.devices) {
-    Sighting& sighting =
-        *std::ranges::find(own.sightings, device_of.at(info.name), &Sighting::device);
+  for (std::size_t i = 0; i < evidence.plan.devices.size(); ++i) {
+    const DeviceInfo& info = evidence.plan.devices[i];
+    Sighting& sighting = own.sightings.at(i);
     totals.erase(info.id().uuid);
     for (const auto& [counter, total] : counts_in(info.facts().errors))
       sighting.counters[counter].at_start = total;

@@ -61,7 +61,7 @@ struct PartHistory {
   std::string replaced{};
   std::string replaced_by{};
 
-  /// `serial 1652...`, or `node07` for a host's own parts.
+  /// Its serial, its UUID or `node07/cuda:3`, and `node07` for a host's own parts.
   [[nodiscard]] std::string name() const;
 };
 

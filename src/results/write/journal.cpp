@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "model/stored/json.hpp"
 #include "model/stored/json_fields.hpp"
 
@@ -27,9 +28,7 @@ std::filesystem::path place_in(const std::filesystem::path& folder, const std::s
 
 std::string file_name(const std::string& host, std::string time, const std::string& id) {
   std::erase_if(time, [](char letter) { return letter == '-' || letter == ':'; });
-  std::string name = fmt::format("{}-{}-{}.jsonl", host, time, id);
-  std::ranges::replace(name, '/', '_');
-  return name;
+  return as_in_file_name(fmt::format("{}-{}-{}.jsonl", host, time, id));
 }
 
 std::string line_of(std::string_view type, const Json& content) {
@@ -156,6 +155,14 @@ void Journal::drop_spare() {
   const std::filesystem::path path = std::exchange(spare_, {}).path;
   std::error_code ignored;
   if (!path.empty()) std::filesystem::remove_all(path.parent_path(), ignored);
+}
+
+std::string as_in_file_name(const std::string& text) { return replace_all(text, "/", "_"); }
+
+std::filesystem::path hidden_file_of(const std::string& host, const std::filesystem::path& folder,
+                                     std::string_view extension) {
+  return std::filesystem::absolute(folder) /
+         fmt::format(".{}.{}", as_in_file_name(host), extension);
 }
 
 std::string journal_name(const Plan& plan) {

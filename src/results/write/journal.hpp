@@ -57,6 +57,12 @@ class Journal {
   TimeSeries series_;
 };
 
+std::string as_in_file_name(const std::string& text);
+
+/// .HOST.EXTENSION, as an absolute path. `report` passes over such a file in a folder of results.
+std::filesystem::path hidden_file_of(const std::string& host, const std::filesystem::path& folder,
+                                     std::string_view extension);
+
 /// HOST-TIME-RUNID.jsonl.
 std::string journal_name(const Plan& plan);
 

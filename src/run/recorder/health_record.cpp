@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/errors.hpp"
+#include "base/output_errors.hpp"
 #include "base/text.hpp"
 #include "judge/judge.hpp"
 #include "platform/files.hpp"
@@ -40,7 +40,7 @@ bool is_overtaken(const std::filesystem::path& journal, const RunResult& result)
   std::error_code error;
   const auto written = std::filesystem::last_write_time(journal, error);
   if (error) return true;
-  const std::string host = replace_all(result.evidence.plan.host, "/", "_");
+  const std::string host = as_in_file_name(result.evidence.plan.host);
   return std::ranges::any_of(
       std::filesystem::directory_iterator(journal.parent_path(), error), [&](const auto& file) {
         const std::string name = file.path().filename();
@@ -54,9 +54,7 @@ bool is_overtaken(const std::filesystem::path& journal, const RunResult& result)
 void keep_journal(RunResult& result) {
   const Plan& plan = result.evidence.plan;
   const std::filesystem::path folder = plan.settings.text("results_dir");
-  const std::filesystem::path latest =
-      std::filesystem::absolute(folder) /
-      fmt::format(".{}.findings", replace_all(plan.host, "/", "_"));
+  const std::filesystem::path latest = hidden_file_of(plan.host, folder, "findings");
   const std::string fingerprint = fingerprint_of(result);
   const std::string noted = SystemFiles("/").text(latest).value_or("");
   const std::string name = noted.substr(0, noted.find('\n'));
@@ -88,16 +86,11 @@ Conclusion record_health(Evidence evidence) {
   Conclusion conclusion{.result = {.evidence = std::move(evidence)}};
   RunResult& result = conclusion.result;
   result.judgement = judge(result.evidence, result.evidence.plan.policy);
-  const auto attempt = [&](const auto& write) {
-    try {
-      write();
-    } catch (const InputError& error) {
-      conclusion.output_errors.emplace_back(error.what());
-    }
-  };
-  attempt([&] { keep_journal(result); });
+  OutputErrors errors;
+  errors.attempt([&] { keep_journal(result); });
   spare_failed_check(result);
-  attempt([&] { const LiveOutputs outputs(result); });
+  errors.attempt([&] { const LiveOutputs outputs(result); });
+  conclusion.output_errors = errors.all();
   return conclusion;
 }
 

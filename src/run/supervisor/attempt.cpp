@@ -138,17 +138,13 @@ void Attempt::end_with_silence(Seconds length) {
   abandon(doing_.waits_for_others || is_starved ? Outcome::not_run : Outcome::hung, reason);
 }
 
-void Attempt::hear_the_rest() {
+void Attempt::interrupt(int signal) {
   constexpr int more_than_a_socket_holds = 4096;
   for (int messages = 0; messages < more_than_a_socket_holds && descriptor() >= 0; ++messages) {
     const auto heard = (*worker_)->channel().try_receive();
     if (!heard) break;
     hear(*heard);
   }
-}
-
-void Attempt::interrupt(int signal) {
-  hear_the_rest();
   if (stage_ != Stage::ended) abandon(Outcome::not_run, "interrupted by " + signal_name(signal));
 }
 

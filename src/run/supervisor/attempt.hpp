@@ -48,7 +48,6 @@ class Attempt {
  private:
   void start(Seconds now);
   void hear(const message::Message& heard);
-  void hear_the_rest();
   void note_settling();
   void end_with_death();
   void end_with_silence(Seconds length);
