@@ -134,8 +134,9 @@ TEST(Story, ARetestIsNoPassIfTheFailedGpuIsGoneAndHasNothingToDoOnAGoodHost) {
 on 1 flip@1 run fill --iterations 6 --results-dir results >/dev/null 2>&1
 on 2 '' run fill --iterations 6 --results-dir results >/dev/null 2>&1
 on 1 vfio@1 check --retest results --brief
-on 2 '' check --retest results)");
+on 2 '' check --retest results --prometheus out.prom)");
   EXPECT_THAT(run.out(), ContainsRegex("^INCONCLUSIVE: run.test-skipped .*nothing to retest"));
+  EXPECT_THAT(run.folder().read("out.prom"), HasSubstr(R"(command="health",verdict="pass"} 1)"));
 }
 
 }  // namespace

@@ -142,13 +142,13 @@ int run_with_health(const Request& request, Backstop& backstop) {
 }
 
 /// A health check still gives a verdict, so that the outputs are not left as they were.
-int run_empty_retest(Request request, const Retest& retest, std::span<const Notice> obstacles) {
+int run_empty_retest(const Request& request, const Retest& retest,
+                     std::span<const Notice> obstacles) {
   const std::string note = "nothing to retest: " + retest.note();
   if (settings_of(request).flag("dry_run")) {
     write_standard_output(wrap("", note));
     return exit_code::pass;
   }
-  request.flags["with_health"] = {.values = {"true"}, .origin = "--retest"};
   HealthCheck check = check_health(request);
   Plan& plan = check.evidence.plan;
   if (obstacles.empty()) plan.notes.push_back(note);
