@@ -1,8 +1,9 @@
 version: 1
-description: Every workload once, then memory, power and heat for the rest of an hour, or of --duration.
+description: Every workload once, then memory, power, heat and screening for the rest of an hour, or of --duration.
 settings:
   total_time: 1h
   max_time: 2s
+  seed: fresh
 cases:
   - {workload: gemm, dtype: [fp32, fp64, bf16]}
   - {workload: gemm, dtype: [tf32, fp16, fp8], only: gpu}
@@ -15,7 +16,7 @@ cases:
   - atomics
   - {workload: memory, pattern: triad, passes: 4}
   - fill
-  - {workload: memtest, fit_time: true, duration: 8m}
+  - {workload: memtest, size: 82%, fit_time: true, keep_size: true, duration: 8m}
   - {workload: transfer, to: host, direction: [read, write], iterations: 6, only: gpu}
   - {workload: transfer, to: host, direction: both, mode: together, only: gpu}
   - {workload: transfer, to: peer, direction: write, mode: together, only: gpu}
@@ -27,5 +28,23 @@ cases:
   - {workload: hash, iterations: 6}
   - {workload: compress, iterations: 6}
   - {workload: disk, path: local, access: [read, randwrite], size: 64MiB, sample_time: 200ms, iterations: 1}
-  - {workload: pulse, duration: 8m}
-  - {workload: burn, duration: 40m}
+  - {workload: screen-gemm, dtype: [fp64, fp32, tf32, fp16, bf16, fp8], duration: 5s, only: gpu}
+  - {workload: screen-attention, dtype: [fp16, bf16], duration: 10s, only: gpu}
+  # With no dtype they take the hottest type. Most GPUs are too slow in fp64 for the usual k.
+  - {workload: pulse, duration: 2m}
+  - {workload: pulse, dtype: [fp32, tf32, fp8], duration: 30s, only: gpu}
+  - {workload: pulse, dtype: bf16, duration: 30s, only: cpu}
+  - {workload: pulse, dtype: fp16, duration: 30s}
+  - {workload: pulse, dtype: fp64, k: 256, duration: 30s}
+  - {workload: burn, duration: 12m, new_data: 30s}
+  - {workload: screen, duration: 200s}
+  - {workload: burn, dtype: fp32, duration: 90s, new_data: 30s, only: gpu}
+  - {workload: screen, duration: 200s}
+  - {workload: burn, dtype: fp64, k: 1024, duration: 90s, new_data: 30s}
+  - {workload: screen, duration: 200s, cool_percent: 25}
+  - {workload: burn, dtype: fp16, duration: 90s, new_data: 30s}
+  - {workload: screen, duration: 200s}
+  - {workload: burn, dtype: [tf32, fp8], duration: 90s, new_data: 30s, only: gpu}
+  - {workload: screen, duration: 200s}
+  - {workload: burn, dtype: bf16, duration: 90s, new_data: 30s, only: cpu}
+  - {workload: screen, duration: 200s, cool_percent: 25}

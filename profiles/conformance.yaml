@@ -45,3 +45,6 @@ cases:
   - {workload: attention, dtype: [tf32, fp8], batch: 2, heads: 2, seq_len: 32, head_dim: 16, only: gpu}
   - {workload: conv, dtype: tf32, batch: 2, in_channels: 16, out_channels: 8, height: 7, width: 9, only: gpu}
   - {workload: fill, dtype: fp8, size: 1003, only: gpu}
+  - {workload: screen, blocks: 1, lanes: 64, steps: 2}
+  - {workload: screen, operator: [shared, atomics], band: medium, blocks: 3, lanes: 256, steps: 130}
+  - {workload: screen-gemm, dtype: *real, m: 67, n: 33, k: 129}

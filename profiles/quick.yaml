@@ -2,7 +2,7 @@ version: 1
 description: Each kind of work once, in under a minute.
 settings:
   max_time: 1s
-  time_limit: 33s
+  time_limit: 36s
 cases:
   - {workload: gemm, dtype: [fp32, fp64, bf16]}
   # The half type of the GPUs that lack bf16.
@@ -16,9 +16,11 @@ cases:
   - atomics
   - {workload: memory, pattern: triad, passes: 4}
   - fill
-  - {workload: memtest, fit_time: true, duration: 1s}
+  - {workload: memtest, size: 82%, fit_time: true, keep_size: true, duration: 1s, only: gpu}
+  - {workload: memtest, fit_time: true, duration: 1s, only: cpu}
   # A link can be judged only when it is used alone.
-  - {workload: transfer, to: host, direction: [read, write], mode: [alone, together], iterations: 6, only: gpu}
+  - {workload: transfer, to: host, direction: [read, write], mode: alone, passes: 2, iterations: 6, only: gpu}
+  - {workload: transfer, to: host, direction: [read, write], mode: together, iterations: 6, only: gpu}
   - {workload: pinned-copy, numa_node: near, direction: read, mode: together, iterations: 6, only: gpu}
   - {workload: peer-copy, transport: p2p, dst_gpu: next, direction: write, mode: together, iterations: 6, only: gpu}
   - {workload: bigint, iterations: 1, warmup: 0}
@@ -27,3 +29,4 @@ cases:
   - {workload: disk, path: local, access: [read, randwrite], size: 64MiB, sample_time: 200ms, iterations: 1}
   - {workload: pulse, duration: 1s}
   - {workload: burn, duration: 2s}
+  - {workload: screen, duration: 3s}

@@ -3,6 +3,7 @@ description: All that a new or rented node needs, in about ten minutes.
 settings:
   total_time: 10m
   max_time: 3s
+  seed: fresh
 cases:
   - {workload: gemm, dtype: [fp64, fp32, tf32, fp16, bf16, fp8, c64, c128]}
   - {workload: conv, dtype: [fp32, fp16, bf16]}
@@ -16,7 +17,7 @@ cases:
   - {workload: memory, pattern: random, passes: 1}
   - {workload: memory, pattern: [triad, chase], passes: 4, numa_node: all, only: cpu}
   - fill
-  - {workload: memtest, fit_time: true, duration: 45s}
+  - {workload: memtest, size: 82%, fit_time: true, keep_size: true, duration: 45s}
   - {workload: transfer, to: host, direction: [read, write], iterations: 6, only: gpu}
   - {workload: transfer, to: host, direction: both, mode: together, only: gpu}
   - {workload: transfer, to: peer, direction: write, mode: together, only: gpu}
@@ -29,5 +30,17 @@ cases:
   - compress
   - {workload: disk, path: local, sample_time: 500ms, access: [read, write, randread, randwrite]}
   - {workload: disk, path: local, access: fsync, iterations: 2}
-  - {workload: pulse, duration: 30s}
-  - {workload: burn, duration: 4m}
+  - {workload: screen-gemm, dtype: [fp64, fp32, tf32, fp16, bf16, fp8], duration: 2s, only: gpu}
+  # With no dtype they take the hottest type. Most GPUs are too slow in fp64 for the usual k.
+  - {workload: pulse, duration: 15s}
+  - {workload: pulse, dtype: [fp32, tf32, fp8], duration: 3s, only: gpu}
+  - {workload: pulse, dtype: bf16, duration: 3s, only: cpu}
+  - {workload: pulse, dtype: fp16, duration: 3s}
+  - {workload: pulse, dtype: fp64, k: 256, duration: 3s}
+  - {workload: burn, duration: 2m, new_data: 20s}
+  - {workload: screen, duration: 40s}
+  - {workload: burn, dtype: [fp32, tf32, fp8], duration: 10s, only: gpu}
+  - {workload: burn, dtype: bf16, duration: 10s, only: cpu}
+  - {workload: burn, dtype: fp16, duration: 10s}
+  - {workload: burn, dtype: fp64, k: 1024, duration: 10s}
+  - {workload: screen, duration: 20s, cool_percent: 50}

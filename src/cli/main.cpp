@@ -12,6 +12,7 @@
 #include "run/worker/partners.hpp"
 #include "run/worker/probes.hpp"
 #include "run/worker/worker.hpp"
+#include "device/backend.hpp"
 
 int main(int argc, char** argv) {
   using namespace hotsoak;
@@ -24,7 +25,8 @@ int main(int argc, char** argv) {
         {"__worker", serve_cases},     {"__partner", serve_as_partner},
         {"__rank", serve_as_rank},     {"__discover", discover_gpus},
         {"__describe", describe_gpus}, {"__monitor", monitor_devices},
-        {"__health", probe_health},    {"__try", try_plugin}};
+        {"__health", probe_health},    {"__try", try_plugin},
+{"__gpu-code", report_gpu_code}};
     if (!arguments.empty() && child_roles.contains(arguments.front())) {
       child_roles.at(arguments.front())();
       return exit_code::pass;

@@ -13,9 +13,18 @@ struct Backend {
   std::unique_ptr<Device> (*open)(const DeviceInfo& device);
   /// Finds the back end's GPUs. A broken driver can make it hang.
   DriverReport (*discover)() = nullptr;
+  /// Set if its library comes in builds with and without code for GPUs. It starts no driver.
+  bool (*has_gpu_code)() = nullptr;
 };
 
 /// Loads the plugin of that name. Throws Unavailable with the loader's reason.
 const Backend& load_backend(std::string_view name);
+
+/// Why the back end, as it is installed, can drive no GPU; empty if it can. A child process loads
+/// it, so that this one stays small.
+std::string gpu_code_obstacle(const std::string& name);
+
+/// That child's main function.
+void report_gpu_code();
 
 }  // namespace hotsoak

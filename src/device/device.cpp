@@ -15,6 +15,15 @@ Kernel Device::prepare(const problem::Problem& problem) {
   return handler(problem);
 }
 
+Kernel writing_to(View out, std::function<void(View)> launch_into, std::string implementation,
+                  Fields details) {
+  std::function<void()> launch = [launch_into, out] { launch_into(out); };
+  return {.launch = std::move(launch),
+          .implementation = std::move(implementation),
+          .details = std::move(details),
+          .launch_into = std::move(launch_into)};
+}
+
 Scratch allocate_array(Device& device, std::size_t count, DType type) {
   Buffer buffer = device.allocate({count * size_of(type)});
   const View view{.address = buffer.get(), .count = count, .type = type};

@@ -15,6 +15,21 @@
 
 namespace hotsoak {
 
+/// Saves and restores all that a kernel's launches change, so that they can be run twice.
+struct Checkpointing {
+  /// Of the array that holds a checkpoint.
+  Bytes size;
+  std::function<void(View)> save;
+  std::function<void(View)> load;
+  /// Whether the state equals the checkpoint bit for bit.
+  std::function<bool(View)> matches;
+  /// Sets the random numbers that the next launches draw.
+  std::function<void(std::uint64_t)> reseed;
+  /// Why launches may give other bits from the same state; empty if they cannot. A launch can
+  /// change the answer.
+  std::function<std::string()> obstacle;
+};
+
 /// Work that is ready to launch. Allocation, planning and tuning are already done.
 struct Kernel {
   /// Enqueues the work once.
@@ -25,7 +40,15 @@ struct Kernel {
   Fields details{};
   /// Set if launches change a copy of the inputs. It writes that copy back.
   std::function<void()> write_back{};
+  /// Set if launches build on each other inexactly.
+  std::optional<Checkpointing> checkpointing{};
+  /// Optional. Enqueues the same work with another array, of the same shape, as its output.
+  std::function<void(View)> launch_into{};
 };
+
+/// A Kernel that writes to `out`, and can be made to write elsewhere.
+Kernel writing_to(View out, std::function<void(View)> launch_into, std::string implementation,
+                  Fields details = {});
 
 /// One CPU or GPU with one queue of work. Every call may throw CaseError: `unsupported` for a
 /// problem that it cannot take, `not_run` for lack of memory, `unhealthy` for a device at fault.
@@ -59,6 +82,14 @@ class Device {
 
   /// The most memory that was in use since the last call, if the back end keeps count.
   [[nodiscard]] virtual std::optional<Bytes> take_peak_memory() { return std::nullopt; }
+
+  /// The logical CPU whose thread changes `element` during `launches`, which take about `length`.
+  /// Nothing if the back end cannot tell.
+  [[nodiscard]] virtual std::optional<int> find_writer(View /*element*/,
+                                                       const std::function<void()>& /*launches*/,
+                                                       Seconds /*length*/) {
+    return std::nullopt;
+  }
 
   /// May launch the problem, to tune it, and so overwrite its output.
   [[nodiscard]] Kernel prepare(const problem::Problem& problem);

@@ -3,6 +3,8 @@
 /// Marks a definition that is compiled both for the host and for GPUs.
 #ifdef __CUDACC__
 #define HOTSOAK_PORTABLE __host__ __device__ __forceinline__
+#define HOTSOAK_UNROLL _Pragma("unroll")
 #else
 #define HOTSOAK_PORTABLE __attribute__((always_inline)) inline
+#define HOTSOAK_UNROLL _Pragma("GCC unroll 16")
 #endif

@@ -10,6 +10,7 @@
 #include "device/memory_pattern.hpp"
 #include "device/pattern.hpp"
 #include "device/view.hpp"
+#include "device/screen/recipe.hpp"
 
 namespace hotsoak {
 class Communicator;
@@ -52,6 +53,26 @@ struct Gemm {
   View a, b, c;
   std::size_t batch, m, n, k;
   bool b_transposed;
+  /// Takes the library's first choice and tunes nothing, so that like devices give the same bits.
+  /// The Kernel's details then name the `algorithm`.
+  bool fixes_algorithm = false;
+};
+
+/// out = softmax(q·kᵀ / √width)·v in one fused kernel, for `heads` matrices of tokens × width.
+/// The Kernel's details name the `algorithm`.
+struct Attention {
+  View q, k, v, out;
+  std::size_t heads, tokens, width;
+};
+
+/// Every block computes the same recipe, and writes a screen::block_words record of i32 to `out`.
+/// A GPU places the blocks as it likes. A CPU gives each thread an equal share of them, and takes
+/// its vector widths in turn. `tables` has screen::table_words of i64 for each block.
+struct Screen {
+  View out, tables;
+  screen::Recipe recipe;
+
+  [[nodiscard]] std::size_t blocks() const { return out.count / screen::block_words(recipe.lanes); }
 };
 
 /// Real cross-correlation with bias, stride 1 and no padding. Images are NHWC and weights OHWI.
@@ -197,7 +218,7 @@ struct Infer {
 };
 
 /// One step of training on a batch, from the fp32 `weights` as they stood in preparing. Steps build
-/// on each other, and need not repeat bit for bit. `loss` is one fp32. `out` and `gradient`, which
+/// on each other, and the Kernel has `checkpointing`. `loss` is one fp32. `out` and `gradient`, which
 /// is laid out as the weights are, may be empty.
 struct TrainStep {
   const Network* network;
@@ -205,7 +226,7 @@ struct TrainStep {
   View weights, in, targets, loss, out, gradient;
 };
 
-using Problem = std::variant<Fill, FillPermutation, FillBins, Digest, Gemm, Conv, Fft, Spmm,
+using Problem = std::variant<Fill, FillPermutation, FillBins, Digest, Gemm, Attention, Screen, Conv, Fft, Spmm,
                              Stencil, WaveStep, Update, Scatter, Copy, Triad, Histogram, March,
                              HostTask, WarpCopy, EngineCopy, Probe, AllReduce, Infer, TrainStep>;
 

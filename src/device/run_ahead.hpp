@@ -12,7 +12,7 @@
 /// What lets a device work on later samples while the host checks an earlier one.
 namespace hotsoak {
 
-/// Saves the blocks of `output` whose digests differ from the golden ones, before the next sample
+/// Saves the blocks of `output` whose digests differ from the golden ones, before the next launch
 /// overwrites them. They only help to describe an error: the host compares the digests itself.
 struct KeepMismatchedBlocks {
   static constexpr std::size_t most_kept = 4;
@@ -25,21 +25,21 @@ struct KeepMismatchedBlocks {
   View kept;
 };
 
-/// The timer and the digests of one sample in the device's queue. It can be used again once
-/// `await_digests` has returned.
-class QueuedSample {
+/// The timer and the digests of one timed span of launches in the device's queue. It can be used
+/// again once `await_digests` has returned.
+class QueuedSpan {
  public:
-  QueuedSample() = default;
-  QueuedSample(const QueuedSample&) = delete;
-  QueuedSample& operator=(const QueuedSample&) = delete;
-  QueuedSample(QueuedSample&&) = delete;
-  QueuedSample& operator=(QueuedSample&&) = delete;
-  virtual ~QueuedSample() = default;
+  QueuedSpan() = default;
+  QueuedSpan(const QueuedSpan&) = delete;
+  QueuedSpan& operator=(const QueuedSpan&) = delete;
+  QueuedSpan(QueuedSpan&&) = delete;
+  QueuedSpan& operator=(QueuedSpan&&) = delete;
+  virtual ~QueuedSpan() = default;
 
   /// Times what `enqueue` enqueues, without waiting for it.
   virtual void enqueue_timed(const std::function<void()>& enqueue) = 0;
   /// Enqueues two things: saving the mismatched blocks, and sending the digests to the host.
-  virtual void enqueue_report() = 0;
+  virtual void enqueue_report(const KeepMismatchedBlocks& arrays) = 0;
   /// Waits for the report and for nothing after it.
   [[nodiscard]] virtual std::span<const std::uint64_t> await_digests() = 0;
   /// Valid once `await_digests` has returned.
@@ -64,8 +64,7 @@ class RunsAhead {
   RunsAhead& operator=(RunsAhead&&) = delete;
   virtual ~RunsAhead() = default;
 
-  [[nodiscard]] virtual std::unique_ptr<QueuedSample> make_queued_sample(
-      const KeepMismatchedBlocks& arrays) = 0;
+  [[nodiscard]] virtual std::unique_ptr<QueuedSpan> make_queued_span(std::size_t digests) = 0;
   /// Records what `enqueue` enqueues, and runs none of it. Its memory must outlast the graph.
   [[nodiscard]] virtual Graph capture(const std::function<void()>& enqueue) = 0;
 };

@@ -5,6 +5,15 @@
 #include "judge/rules/cases.hpp"
 
 namespace hotsoak {
+namespace {
+
+/// The device, without the unit within it.
+Subject whole_of(Subject subject) {
+  subject.sm = subject.core = std::nullopt;
+  return subject;
+}
+
+}  // namespace
 
 void adopt_remedy(const Finding& cause, Finding& symptom) {
   symptom.action = cause.action;
@@ -19,14 +28,14 @@ void adopt_remedies_of_causes(std::span<Finding> findings) {
     const bool is_a_cause = finding.outcome == Outcome::unhealthy && !finding.cases.empty() &&
                             find_rule(finding.code)->severity == Severity::fault;
     if (!is_a_cause) continue;
-    const Finding*& worst = causes[{finding.subject, finding.cases.front()}];
+    const Finding*& worst = causes[{whole_of(finding.subject), finding.cases.front()}];
     if (worst == nullptr || is_worse(finding, *worst)) worst = &finding;
   }
   for (Finding& finding : findings) {
     if (finding.severity != Severity::fault || finding.cases.empty()) continue;
     const bool is_a_symptom = finding.outcome != Outcome::unhealthy;
-    const auto loss = losses.find(finding.subject);
-    const auto cause = causes.find({finding.subject, finding.cases.front()});
+    const auto loss = losses.find(whole_of(finding.subject));
+    const auto cause = causes.find({whole_of(finding.subject), finding.cases.front()});
     if (loss != losses.end() && (is_a_symptom || finding.code == device_failed.code)) {
       adopt_remedy(*loss->second, finding);
     } else if (is_a_symptom && cause != causes.end()) {

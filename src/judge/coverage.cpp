@@ -1,4 +1,5 @@
 #include "judge/coverage.hpp"
+#include "base/text.hpp"
 
 #include <algorithm>
 #include <set>
@@ -28,6 +29,7 @@ std::vector<std::string> sensors_not_seen(const Node& node, const NodeDevice& de
 }
 
 void count_speed(const Record& record, SpeedCoverage& speed) {
+  if (!record.measures_speed()) return;
   ++speed.of;
   const auto judges = [&](const Reference& reference) {
     return reference.kind != ReferenceKind::control && reference.kind != ReferenceKind::guide &&
@@ -41,6 +43,17 @@ void count_speed(const Record& record, SpeedCoverage& speed) {
   if (std::ranges::none_of(record.references, is_outside)) ++speed.siblings_only;
 }
 
+void count_screen(const CaseFacts& facts, ScreenCoverage& screened) {
+  if (facts.results_compared == 0) return;
+  screened.units = std::max(screened.units, static_cast<std::size_t>(facts.units_screened));
+  screened.results_compared += static_cast<std::uint64_t>(facts.results_compared);
+  for (const auto& [listed, known] : {std::pair{&facts.operators, &screened.operators}, {&facts.types, &screened.types}}) {
+    for (std::string& name : split(*listed, ',')) {
+      if (std::ranges::count(*known, name) == 0) known->push_back(std::move(name));
+    }
+  }
+}
+
 Coverage coverage_of_device(const Node& node, const NodeDevice& device) {
   const DeviceInfo& info = *device.info;
   Coverage coverage{.device = info.name, .not_seen = sensors_not_seen(node, device)};
@@ -50,6 +63,7 @@ Coverage coverage_of_device(const Node& node, const NodeDevice& device) {
     if (one.device != &device) continue;
     count_speed(one.record, coverage.speed_judged);
     if (!one.is_verified()) continue;
+    count_screen(one.facts, coverage.screened);
     launches.launches_run += one.record.check.launches_run;
     launches.launches_checked += one.record.check.launches_checked;
     if (info.memory > Bytes{})
@@ -67,6 +81,7 @@ Coverage coverage_of_device(const Node& node, const NodeDevice& device) {
     coverage.launches_checked =
         static_cast<double>(launches.launches_checked) / static_cast<double>(launches.launches_run);
   coverage.units_tested.of = info.cores;
+  if (coverage.screened.units > 0) coverage.units_tested.units = coverage.screened.units;
   if (info.is_gpu()) return coverage;
   coverage.units_tested = {
       .units = cpus.size(),

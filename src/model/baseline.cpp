@@ -59,7 +59,9 @@ bool CaseFilter::accepts(const Case& planned, const DeviceInfo& device) const {
   const Fields& given = planned.params;
   return std::ranges::all_of(params,
                              [&](const auto& wanted) {
-                               return std::ranges::count(wanted.second,
+                               // A link is as fast however many passes make a sample.
+                               return (wanted.first == "passes" && given.has("direction")) ||
+                                      std::ranges::count(wanted.second,
                                                          given.text_or_empty(wanted.first)) > 0;
                              }) &&
          std::ranges::all_of(at_least,

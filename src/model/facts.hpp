@@ -125,6 +125,24 @@ struct CaseFacts {
   /// A disk's folder, or the way that a transfer took.
   std::optional<std::string> path;
 
+  /// What a screen reached: the SMs or logical CPUs that ran every test, and lists of names.
+  double units_screened = 0;
+  std::string operators;
+  std::string types;
+  double results_compared = 0;
+  /// For each SM or logical CPU that gave a wrong answer, how many of its values were wrong.
+  Fields wrong_unit;
+  /// How often that test was run again, and how often it was wrong again on the first such unit.
+  std::optional<double> retries;
+  double retries_wrong = 0;
+  /// The parameters that run just that test, and the file that holds them.
+  Fields replay;
+  std::string replay_file;
+  /// For comparing devices: the digest of the answers to the first 1, 2, 4... sets of data, and
+  /// which of its algorithms the library ran.
+  Fields digest;
+  std::string algorithm;
+
   /// Which device met the error that ended the case: 0 is its own, and 1 its first partner.
   double failed_member = 0;
 

@@ -65,7 +65,9 @@ struct Subject {
   std::string pci_address{};
   /// A folder on the disk.
   std::string path{};
-  /// The part within it, where that is known: a logical CPU, or a memory module's label.
+  /// The part within it, where that is known: a GPU's multiprocessor, a logical CPU, or a memory
+  /// module's label.
+  std::optional<int> sm{};
   std::optional<int> core{};
   std::string dimm{};
   /// A link's two ends; none if the finding is about several links.

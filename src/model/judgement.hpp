@@ -34,9 +34,17 @@ struct SpeedCoverage {
 
 /// Logical CPUs, or a GPU's multiprocessors.
 struct UnitCoverage {
-  /// Not known for a GPU, whose driver decides where each block runs.
+  /// For a GPU only a screen can tell, since the driver decides where each block runs.
   std::optional<std::size_t> units{};
   std::size_t of = 0;
+};
+
+/// What was compared bit for bit between a device's units.
+struct ScreenCoverage {
+  std::size_t units = 0;
+  std::vector<std::string> operators{};
+  std::vector<std::string> types{};
+  std::uint64_t results_compared = 0;
 };
 
 /// How much a verdict proves about one device.
@@ -47,6 +55,7 @@ struct Coverage {
   double memory_tested = 0;
   double launches_checked = 0;
   UnitCoverage units_tested{};
+  ScreenCoverage screened{};
   /// Sensors and logs that could not be read: `temperature`, `ecc`, `kernel_log`.
   std::vector<std::string> not_seen{};
 };

@@ -84,6 +84,8 @@ struct DeviceInfo {
   std::optional<DeviceKind> stands_for{};
   /// A CPU's.
   std::vector<CoreGroup> core_groups{};
+  /// The hardware threads of each core that has several for this run. `cpus` has only the first.
+  std::vector<CpuList> core_threads{};
 
   [[nodiscard]] DeviceId id() const;
   /// The name of the GPU with that number from the same maker; NVIDIA's if this has none.
@@ -167,9 +169,11 @@ struct Case {
   Seconds delay{};
   /// The longest silence from its worker, beyond what the size of the work explains.
   Seconds timeout{60};
+  /// How long it keeps one set of inputs. Zero is for the whole case.
+  Seconds new_data{};
   /// The fault to plant, if any.
   std::string inject{};
-  /// The part of the CPU that it runs on, if not the whole.
+  /// The logical CPUs that it runs on, if they are not its device's `cpus`.
   CpuList cpus{};
   std::optional<int> memory_node{};
   std::optional<DutyCycle> duty_cycle{};

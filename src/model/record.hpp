@@ -30,6 +30,9 @@ struct CheckTally {
   std::size_t launches_checked = 0;
 };
 
+/// The unit of a rate that only shows how much was screened. Nothing judges it.
+inline constexpr std::string_view screening_unit = "rounds/s";
+
 /// A case that has sampled for this long has a timeline, and is not run whole a second time.
 inline constexpr Seconds long_case{60};
 
@@ -73,6 +76,10 @@ struct Record {
   /// `gemm bf16 1x8192x8192x8192`.
   [[nodiscard]] std::string title() const;
   [[nodiscard]] const Metric* rate() const;
+  /// False if its rate says nothing of how fast the device is.
+  [[nodiscard]] bool measures_speed() const {
+    return rate() == nullptr || rate()->unit != screening_unit;
+  }
   [[nodiscard]] const Metric* metric_in(std::string_view unit) const;
   /// Of the references that it has a metric for, the one whose floor is hardest to reach. A guide
   /// does not count.

@@ -8,6 +8,7 @@
 
 #include "base/options.hpp"
 #include "model/policy.hpp"
+#include "platform/launcher.hpp"
 
 namespace hotsoak {
 
@@ -42,7 +43,7 @@ struct Suite {
   std::vector<Entry> entries;
 };
 
-enum class Command : std::uint8_t { check, run, health };
+enum class Command : std::uint8_t { check, run, health, replay };
 
 /// What was asked for, before anything is known of the machine.
 struct Request {
@@ -52,6 +53,8 @@ struct Request {
   Suite suite{};
   /// Settings and workloads' options from the command line. They override the suite's.
   GivenOptions flags{};
+  /// What `seed: fresh` stands for.
+  std::uint64_t fresh_seed = draw_job_seed();
   /// The site's policy and `--expect`, once they are read. Copies share it, since a pipe can be
   /// read only once.
   std::shared_ptr<std::optional<Policy>> site = std::make_shared<std::optional<Policy>>();

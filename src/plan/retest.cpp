@@ -54,6 +54,7 @@ GivenOptions options_to_repeat(const Evidence& run, const Case& planned) {
   }
   const StopRule& stop = planned.stop;
   put("seed", static_cast<std::int64_t>(planned.seed));
+  if (planned.new_data > Seconds{}) put("new_data", planned.new_data.count());
   put("warmup", static_cast<std::int64_t>(stop.warmup_samples));
   if (stop.max_samples) put("iterations", static_cast<std::int64_t>(*stop.max_samples));
   if (stop.has_duration()) {

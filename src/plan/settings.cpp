@@ -66,10 +66,12 @@ std::span<const Option> case_settings() {
                "Longest silence from a worker, beyond what the size of its work explains", 0.5,
                {"60s"}),
       {.name = "seed",
-       .help = "Seed of the inputs",
+       .help = "Seed of the inputs; fresh draws one for the run, the same for all ranks of a job",
        .defaults = {"1"},
        .least = 0,
-       .most = unbounded},
+       .most = unbounded,
+       .choices = {"fresh"}},
+      duration("new_data", "Give matrix products new inputs this often (default: never)", 0.001),
       flag("fill_memory", "Size the case to 80% of the device's free memory"),
       {.name = "inject",
        .kind = OptionKind::choice,
@@ -93,7 +95,8 @@ std::span<const Option> run_settings() {
 #undef BACKEND
            }},
       text("cpu_list", "LIST",
-           "CPUs for the CPU's cases, a thread on each: 0-3,8 or all (default: one on each core)"),
+           "CPUs for the CPU's cases, a thread on each: 0-3,8 or all (default: one on each core, "
+           "and all for stress)"),
       {.name = "expect_gpus",
        .help = "Fail unless at least this many whole GPUs are granted",
        .least = 0},
@@ -226,9 +229,10 @@ Case case_template(const Request& request, const Entry& entry) {
       nearest == layers.end() ? Fields() : resolve_settings(case_settings(), {nearest, 1});
   if (nearest == layers.end() && entry.workload->default_duration > Seconds{})
     length.set("duration", entry.workload->default_duration.count());
-  return {.seed = settings.count("seed"),
+  return {.seed = settings.text_or_empty("seed") == "fresh" ? request.fresh_seed : settings.count("seed"),
           .stop = stop_rule_of(settings, length),
           .timeout = settings.duration("timeout"),
+          .new_data = settings.has("new_data") ? settings.duration("new_data") : Seconds{},
           .inject = settings.text_or_empty("inject")};
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -26,11 +27,13 @@ DeviceInfo with_common_free_memory(DeviceInfo device, std::span<const DeviceInfo
   return device;
 }
 
+bool is_stress(const Case& planned) { return find_workload(planned.workload).runs_on == RunsOn::whole_node; }
+
 /// Takes one core from the CPU's case for each GPU in the step, up to half of them. A GPU's worker
 /// keeps a core busy, which would delay all of the CPU case's threads.
 void leave_cores_to_gpus(const Plan& plan, Step& step) {
   const auto cpu = std::ranges::find(step, "cpu", &Case::device);
-  if (cpu == step.end() || step.size() == 1) return;
+  if (cpu == step.end() || step.size() == 1 || find_workload(cpu->workload).compares_units) return;
   const CpuList& all = plan.device("cpu").cpus;
   cpu->cpus = all;
   for (const Case& planned : step) {
@@ -40,6 +43,20 @@ void leave_cores_to_gpus(const Plan& plan, Step& step) {
         2 * (cpu->cpus.size() - 1) >= all.size())
       cpu->cpus.erase(std::prev(spare.base()));
   }
+}
+
+/// Stress loads every hardware thread of its cores.
+void add_other_threads(const Plan& plan, Step& step) {
+  const auto cpu = std::ranges::find(step, "cpu", &Case::device);
+  if (cpu == step.end() || !is_stress(*cpu)) return;
+  const DeviceInfo& device = plan.device("cpu");
+  const CpuList cores = cpu->cpus.empty() ? device.cpus : cpu->cpus;
+  CpuList all = cores;
+  for (const CpuList& threads : device.core_threads) {
+    if (std::ranges::count(cores, threads.front()) > 0) all.insert(all.end(), threads.begin() + 1, threads.end());
+  }
+  std::ranges::sort(all);
+  if (all.size() > cores.size()) cpu->cpus = std::move(all);
 }
 
 /// Cases that use the same partner GPU share its links, so they are not held to an expected rate.
@@ -104,6 +121,7 @@ class StepMaker {
     std::erase_if(steps_, [](const Step& step) { return step.empty(); });
     for (Step& step : steps_) {
       leave_cores_to_gpus(*plan_, step);
+      add_other_threads(*plan_, step);
       excuse_shared_ends(step);
     }
     return std::move(steps_);
@@ -156,12 +174,22 @@ class StepMaker {
         planned.label = variants[i].label;
         if (planned.params.flag("find_peak")) leave_sizes_to_search(entry, given, planned);
         planned.backend = other_backend(workload, planned.params, device);
+        if (is_stress(planned) && !entry.options.contains("seed")) vary_seed(entry, planned);
         if (workload.arrange != nullptr) workload.arrange(device, planned);
         // A missing GPU has no memory, so its label must not show a share of memory.
         if (device.fault && device.memory == Bytes{}) planned.label = variants[i].label;
       }
     }
     separate_lone_cases();
+  }
+
+  /// A suite that comes back to a stress workload must not give it the same data again. Repeats
+  /// take the seeds in between.
+  void vary_seed(const Entry& entry, Case& planned) {
+    const std::string key = fmt::format("{} {} {}", planned.workload, planned.params.text_or_empty("dtype"), planned.device);
+    std::set<const Entry*>& entries = stress_entries_[key];
+    entries.insert(&entry);
+    planned.seed += 1000 * (entries.size() - 1);
   }
 
   [[nodiscard]] bool has_other_cases(const DeviceInfo& device) const {
@@ -229,7 +257,7 @@ class StepMaker {
   }
 
   bool is_left_out(const Workload& workload, const Fields& params, const DeviceInfo& device) {
-    if (request_->command != Command::check) return false;
+    if (request_->command == Command::run) return false;
     if (const std::string type = params.text_or_empty("dtype");
         !params.flag("precision_fallback") && std::ranges::count(device.missing_types, type) > 0) {
       leave_out(fmt::format("{} {}: {} has no such arithmetic", workload.name, type, device.model));
@@ -248,6 +276,7 @@ class StepMaker {
   const Selection* selection_;
   Plan* plan_;
   std::vector<Step> steps_;
+  std::map<std::string, std::set<const Entry*>> stress_entries_;
   /// Where the steps of the current entry begin.
   std::size_t first_step_ = 0;
 };

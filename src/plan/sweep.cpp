@@ -59,7 +59,7 @@ Bytes budget_for(const Workload& workload, const Fields& params, const DeviceInf
                  double share) {
   const double free = device.free_memory.real();
   // A GPU's free memory is read before our context and libraries are on it.
-  const double reserve = device.is_gpu() ? std::min(mebibytes(1536).real(), free / 4) : 0;
+  const double reserve = device.is_gpu() ? std::min(mebibytes(1536).real(), free / 6) : 0;
   // A CPU's libraries may work on fp32 copies of half types.
   const bool widens = !device.is_gpu() && params.has("dtype") && is_half(params.dtype()) &&
                       workload.limit != nullptr && workload.limit(params).name != "memory";

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <cstdint>
 
 namespace hotsoak {
 
@@ -17,6 +18,10 @@ struct Launch {
 };
 
 Launch find_launch();
+
+/// A new number below 2^31 for each run, and the same for all ranks of one launch or of one
+/// `HOTSOAK_JOB_ID`.
+std::uint64_t draw_job_seed();
 
 /// The host's name without its domain.
 std::string host_name();

@@ -24,6 +24,8 @@ class Topology {
   [[nodiscard]] CpuList granted_cpus() const;
   /// The first of `cpus` on each core: sibling threads share its arithmetic units.
   [[nodiscard]] CpuList one_per_core(std::span<const int> cpus) const;
+  /// Those of `cpus` that share a core, for each core that has several.
+  [[nodiscard]] std::vector<CpuList> threads_by_core(std::span<const int> cpus) const;
   /// The total of the last-level caches that serve `cpus`.
   [[nodiscard]] Bytes last_level_cache(std::span<const int> cpus) const;
   /// The memory of the NUMA nodes that the cpuset permits; 0 if unknown.

@@ -1,6 +1,7 @@
 #include "workloads/job.hpp"
 
 #include "workloads/stored.hpp"
+#include "device/digest.hpp"
 
 #include <fmt/format.h>
 
@@ -47,6 +48,12 @@ void Job::store(View target, std::span<const double> values) const {
 }
 
 Source Job::stored(View array) const { return stored_on(*context_.device, array); }
+
+std::vector<std::uint64_t> Job::digests_of(View array) const {
+  const Scratch digests = allocate_array(device(), digest_blocks(array.bytes()), DType::i64);
+  run_once(problem::Digest{.in = array, .out = digests.view});
+  return fetch<std::uint64_t>(digests.view);
+}
 
 Source stored_on(Device& device, View array) {
   return [device = &device, parts = array.parts()](std::size_t first, std::span<double> values) {

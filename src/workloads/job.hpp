@@ -24,6 +24,23 @@ struct JobContext {
   std::span<const DeviceInfo> partners{};
 };
 
+/// What a launch does with the output of the one before. That decides how each gets checked.
+enum class LaunchKind : std::uint8_t {
+  /// It writes the same bits over it. The output is digested after each launch.
+  overwrites,
+  /// It computes from it, and may round an error away. Each launch's output is digested.
+  steps,
+  /// It changes it in place and exactly, so the last output shows an error of any launch.
+  chains,
+  /// It leaves it alone, and writes to a part of the output that is its own.
+  rotates
+};
+
+struct LaunchTally {
+  std::size_t run;
+  std::size_t checked;
+};
+
 /// One case of a workload, set up on a device. A sample is `restore`, then `launch` for steps
 /// 0, 1... The checks throw CaseError with the outcome `wrong`. Where a case has several processes,
 /// each makes the job, and each of these calls is made in all of them at once.
@@ -59,9 +76,23 @@ class Job {
   virtual void measure_untimed() {}
   /// The job's own measurement of each Work in the last sample. NaN means: use the timer.
   [[nodiscard]] virtual std::vector<double> own_figures() const { return {}; }
-  /// Whether each launch builds on the one before, so that the output checks them all. Otherwise
-  /// only a sample's last launch is checked.
-  [[nodiscard]] virtual bool output_shows_every_launch() const { return false; }
+  [[nodiscard]] virtual LaunchKind launch_kind() const { return LaunchKind::overwrites; }
+  /// The array that a launch of the kind `steps` writes.
+  [[nodiscard]] virtual View output_of(std::size_t /*step*/) const { return output_; }
+  /// How many kernels a sample of `launches` runs, and in how many of them a flipped bit shows.
+  [[nodiscard]] virtual LaunchTally tally(std::size_t launches) const {
+    return {.run = launches, .checked = launches};
+  }
+  /// Whether each element of the output is the work of one thread, which can then be blamed.
+  [[nodiscard]] virtual bool has_one_author() const { return true; }
+  /// Whether it can replace its inputs by another `set`. The first set is number 0.
+  [[nodiscard]] virtual bool can_change_data() const { return false; }
+  virtual void change_data(std::size_t /*set*/) {}
+
+  /// Does what `launch` does, with another output. Empty unless the job is one kernel that can.
+  [[nodiscard]] std::function<void(View)> launch_into() const {
+    return kernels_.size() == 1 ? kernels_.front().launch_into : nullptr;
+  }
 
   /// The array that holds a sample's result.
   [[nodiscard]] View output() const { return output_; }
@@ -97,6 +128,9 @@ class Job {
   void store(View target, std::span<const double> values) const;
   /// The real parts of an array on the device.
   [[nodiscard]] Source stored(View array) const;
+
+  /// The digests of an array's blocks, computed on the device.
+  [[nodiscard]] std::vector<std::uint64_t> digests_of(View array) const;
 
   /// The bytes of an array on the device.
   template <class Element = std::byte>

@@ -15,7 +15,8 @@ class SteppingJob : public DigestedJob {
   void launch(std::size_t step) override { launch_kernel(step % 2); }
   void check_kernel() override;
   void check_result() override;
-  [[nodiscard]] bool output_shows_every_launch() const override { return true; }
+  [[nodiscard]] LaunchKind launch_kind() const override { return LaunchKind::steps; }
+  [[nodiscard]] View output_of(std::size_t step) const override { return states_.at((step + 1) % 2); }
 
  protected:
   /// The state is `count` reals of `type`. `step(in, out)` gives the problem of one step.

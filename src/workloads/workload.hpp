@@ -76,8 +76,8 @@ struct Workload {
   /// accurate timing needs.
   std::string_view launches_option{};
   RunsOn runs_on = RunsOn::each_device;
-  /// Whether a sample is one launch, so that every launch is checked.
-  bool checks_every_launch = false;
+  /// Whether a sample is one launch, however short.
+  bool has_one_launch = false;
   /// For a long-running workload: its duration if the user gives none.
   Seconds default_duration{};
   /// The option that `--fill-memory` raises.
@@ -89,6 +89,11 @@ struct Workload {
   std::string_view backend{};
   /// Whether the case's own process drives its partners.
   bool drives_partners = false;
+  /// Whether it compares an SM or a core with the others. It then takes every core, even beside
+  /// the GPUs' workers.
+  bool compares_units = false;
+  /// Whether like devices must give the same bits. Its result then has their digests.
+  bool compares_devices = false;
 
   /// Replaces values that depend on the device, such as `all`. Each returned set of parameters is
   /// one case.

@@ -50,11 +50,11 @@ function(twin_library name sanitizers)
   set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
   target_link_libraries(${name}_kernels PUBLIC gpusim_headers)
   target_include_directories(${name}_kernels PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/twin/shmem)
-  target_compile_options(${name}_kernels PRIVATE
-    -include gpusim/twin/cuda_on_host.hpp -O1 -fno-strict-aliasing -Wno-unknown-pragmas)
+  target_compile_options(${name}_kernels PRIVATE "SHELL:-iquote \"${CMAKE_CURRENT_FUNCTION_LIST_DIR}/twin/overrides\""
+    -ffp-contract=off -include gpusim/twin/cuda_on_host.hpp -O1 -fno-strict-aliasing -Wno-unknown-pragmas)
   hotsoak_unity_build(${name}_kernels)
 
-  add_library(${name} SHARED ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/twin/grid.cpp)
+  add_library(${name} SHARED ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/twin/grid.cpp ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/twin/defect.cpp)
   target_link_libraries(${name} PRIVATE ${name}_kernels)
   target_link_options(${name} PRIVATE LINKER:-Bsymbolic)
   set_target_properties(${name} PROPERTIES PREFIX "")

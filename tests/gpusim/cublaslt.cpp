@@ -271,6 +271,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
   const bool is_wrong = (algorithm->data[0] == splitting && product.b.rows % 3 != 0) ||
                         (algorithm->data[0] == clustered &&
                          hotsoak::environment_variable("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"));
+  const bool is_skewed = context->gpu().has("bad-product");
   context->enqueue(stream, cost * flops / flops_per_second, d,
                    [=, scale = scalar_at(alpha, product.operation.scale) * (is_wrong ? 0.5 : 1)] {
                      std::array inputs{left.read(), right.read()};
@@ -279,6 +280,9 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
                      std::vector<Number> result = out.read();
                      product.multiply(scale, inputs[0], inputs[1], result);
                      out.write(result);
+                     // The last bit of one sum, unless that is a whole number.
+                     if (is_skewed && result[0].real() != std::round(result[0].real()))
+                       *static_cast<std::byte*>(d) ^= std::byte{1};
                    });
   return CUBLAS_STATUS_SUCCESS;
 }

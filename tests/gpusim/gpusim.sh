@@ -11,11 +11,11 @@ gpu_faults='flip nan stuck slow sag busy noisy hang lost gone ecc ecc-corrected 
   dead init-failed unbound fell-off ecc-before ecc-storm retired-pages unrepairable inforom logged-xid
   fatal-link-xid drain-p2p slow-pcie pcie-replays pcie-errors pcie-fatal nvlink-storm nvlink-replays
   nvlink-recovery nvlink-symbols nvlink-bit-errors c2c-down c2c-storm fabric-unhealthy fabric-degrades
-  clock-stuck trailing nvml-fails'
+  clock-stuck trailing nvml-fails bad-sm bad-sm-operator bad-sm-type bad-sm-band bad-sm-rare bad-sm-bit bad-product'
 variants='known low-power one-process bridged fabric board mig vgpu low-limit turing maxwell
   nvlink5 nvlinks-asleep forbidden blas-defects cudnn-keeps-nan power-lags
   x8-slot gen3-slot vfio denied cured-xid tenant-xid thermal-blip stray-reading confidential integrated
-  no-host-handles desktop replaced'
+  no-host-handles desktop replaced sms-reserved sms-scarce'
 node_faults='no-driver old-driver stub mismatch no-fabric driver-hang no-nvml dead-driver slow-start
   revoked wrong-interface'
 host_faults='port-down port-slow port-drops port-flaps port-symbols adapter-unstarted adapter-narrow adapter-lost

@@ -11,6 +11,7 @@
 #include "gpusim/context.hpp"
 #include "gpusim/twin/grid.hpp"
 #include "platform/environment.hpp"
+#include "gpusim/twin/defect.hpp"
 
 namespace gpusim {
 namespace {
@@ -20,10 +21,32 @@ std::map<const void*, std::string>& kernel_names() {
   return names;
 }
 
-const TwinKernel& twin_named(const std::string& name) {
+void* twin_library() {
   static void* const twin = dlopen(
       hotsoak::environment_variable("GPUSIM_TWIN").value_or("").c_str(), RTLD_NOW | RTLD_LOCAL);
   require(twin != nullptr, "GPUSIM_TWIN names the twin library");
+  return twin;
+}
+
+void place_blocks(const Gpu& gpu) {
+  static const auto place = reinterpret_cast<decltype(&gpusim_place_blocks)>(dlsym(twin_library(), "gpusim_place_blocks"));
+  static std::size_t launches = 0;
+  Placement placement;
+  for (const auto& [fault, defect] : {std::pair{"bad-sm", Defect::often},
+                                      {"bad-sm-operator", Defect::in_one_operator},
+                                      {"bad-sm-type", Defect::in_one_type},
+                                      {"bad-sm-band", Defect::in_one_band},
+                                      {"bad-sm-rare", Defect::rarely},
+                                      {"bad-sm-bit", Defect::by_one_bit}}) {
+    if (gpu.has(fault)) placement.defect = defect;
+  }
+  // Both leave out the bad SM and the one after it.
+  if (gpu.has("sms-reserved") || (gpu.has("sms-scarce") && ++launches % 4 != 0)) placement.reachable = bad_sm;
+  place(placement);
+}
+
+const TwinKernel& twin_named(const std::string& name) {
+  void* const twin = twin_library();
   const auto kernel_at =
       reinterpret_cast<decltype(&gpusim_kernel_at)>(dlsym(twin, "gpusim_kernel_at"));
   const TwinKernel* kernel = kernel_at(dlsym(twin, name.c_str()));
@@ -78,10 +101,15 @@ cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arg
   std::copy_n(static_cast<const std::byte*>(arguments[0]), kernel.argument_bytes,
               std::as_writable_bytes(std::span(argument)).data());
   kernel.clear_padding(static_cast<void*>(argument.data()));
-  const auto run = [=] { kernel.run(grid, block, static_cast<const void*>(argument.data()), 0); };
-  const Memory& memory = context->memory();
-  const double bytes = bytes_reached(memory, argument);
   const std::string& name = kernel_names().at(stub);
+  const bool is_screen = name.find("ScreenArguments") != std::string::npos;
+  const auto run = [=, &gpu = context->gpu()] {
+    if (is_screen) place_blocks(gpu);
+    kernel.run(grid, block, static_cast<const void*>(argument.data()), 0);
+  };
+  const Memory& memory = context->memory();
+  // What follows a screen's two arrays is a recipe, whose bits can look like an address.
+  const double bytes = bytes_reached(memory, std::span(argument).first(is_screen ? 2 : argument.size()));
   // Their arguments start with where they write and where they read, and then how much.
   const bool is_copy = name.find("WarpCopyArguments") != std::string::npos;
   if (!is_copy && name.find("ProbeArguments") == std::string::npos) {

@@ -9,6 +9,7 @@
 
 #include "gpusim/context.hpp"
 #include "platform/environment.hpp"
+#include "gpusim/twin/defect.hpp"
 
 namespace gpusim {
 namespace {
@@ -57,7 +58,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
   gpu->name().copy(std::data(properties->name), sizeof properties->name - 1);
   properties->uuid = std::bit_cast<cudaUUID_t>(gpu->uuid_bytes(false));
   properties->totalGlobalMem = gpu_memory;
-  properties->multiProcessorCount = 2;
+  properties->multiProcessorCount = multiprocessors;
   properties->l2CacheSize = 4096;
   properties->pciBusID = static_cast<int>(gpu->pci_bus());
   properties->integrated = gpu->has("integrated") ? 1 : 0;

@@ -20,6 +20,10 @@ list(FILTER sources EXCLUDE REGEX "/(openblas|onednn|fft|fft_library)\\.cpp$")
 hotsoak_plugin(cpu TIER cpu_kernels ${sources})
 target_link_libraries(hotsoak_plugin_cpu PRIVATE hotsoak_highway)
 
+# Each operation must round as written, and a square root must be one instruction.
+set_source_files_properties(screen_blocks.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno" SKIP_PRECOMPILE_HEADERS ON)
+
 function(optional_library name source without)
   hotsoak_optional(hotsoak_plugin_cpu ${name} "on the CPU ${without}")
   if(TARGET found::${name})

@@ -12,11 +12,12 @@
 #include "device/plugin.hpp"
 #include "platform/limits.hpp"
 #include "platform/pages.hpp"
+#include "platform/write_watch.hpp"
 
 namespace hotsoak::cpu {
 
 CpuDevice::CpuDevice(const DeviceInfo& info)
-    : threads_(info.cpus.size()), cache_(info.cache), access_tuner_(info.cache), paths_(info.cpus) {
+    : cpus_(info.cpus), cache_(info.cache), access_tuner_(info.cache), paths_(info.cpus) {
   start_team(info.cpus);
   handle(*this, prepare_fill);
   handle(*this, prepare_permutation);
@@ -36,6 +37,7 @@ CpuDevice::CpuDevice(const DeviceInfo& info)
   handle(*this, prepare_triad);
   handle(*this, prepare_histogram);
   handle(*this, prepare_march);
+  handle(*this, prepare_screen);
   handle(*this, prepare_host_task);
   handle(*this, prepare_warp_copy);
   handle(*this, prepare_engine_copy);
@@ -88,10 +90,15 @@ Seconds CpuDevice::time(const std::function<void()>& enqueue) {
   return stopwatch.elapsed();
 }
 
+std::optional<int> CpuDevice::find_writer(View element, const std::function<void()>& launches,
+                                          Seconds length) {
+  return cpu_that_writes({element.address, element.bytes()}, launches, 2 * length + Seconds(0.03));
+}
+
 std::optional<Peak> CpuDevice::measure_limit(const std::string& name) {
   const auto best_of = [&](std::string_view loop, Bytes memory, int passes) {
     double best = 0;
-    for (const auto& rates : time_loops(limit_loops(loop), threads_, memory, passes))
+    for (const auto& rates : time_loops(limit_loops(loop), threads(), memory, passes))
       best = std::max(best, std::ranges::max(rates));
     return best;
   };

@@ -22,8 +22,12 @@ class CpuDevice : public Device {
   Seconds time(const std::function<void()>& enqueue) override;
   CpuPaths& paths() override { return paths_; }
   std::optional<Peak> measure_limit(const std::string& name) override;
+  std::optional<int> find_writer(View element, const std::function<void()>& launches,
+                                 Seconds length) override;
 
-  [[nodiscard]] std::size_t threads() const { return threads_; }
+  [[nodiscard]] std::size_t threads() const { return cpus_.size(); }
+  /// Thread i is pinned to the i-th.
+  [[nodiscard]] const CpuList& cpus() const { return cpus_; }
   /// A core's second-level cache.
   [[nodiscard]] static Bytes core_cache();
   /// Whether an output of this size would leave the caches before it is read again, and so is best
@@ -34,7 +38,7 @@ class CpuDevice : public Device {
   [[nodiscard]] AccessModeTuner& access_tuner() { return access_tuner_; }
 
  private:
-  std::size_t threads_;
+  CpuList cpus_;
   Bytes cache_;
   AccessModeTuner access_tuner_;
   CpuPaths paths_;
@@ -63,6 +67,7 @@ Kernel prepare_conversion(CpuDevice& device, const problem::Copy& given);
 Kernel prepare_triad(CpuDevice& device, const problem::Triad& given);
 Kernel prepare_histogram(CpuDevice& device, const problem::Histogram& histogram);
 Kernel prepare_march(CpuDevice& device, const problem::March& given);
+Kernel prepare_screen(CpuDevice& device, const problem::Screen& given);
 Kernel prepare_host_task(CpuDevice& device, const problem::HostTask& task);
 Kernel prepare_warp_copy(CpuDevice& device, const problem::WarpCopy& copy);
 Kernel prepare_engine_copy(CpuDevice& device, const problem::EngineCopy& copy);

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "backends/cpu/libraries.hpp"
@@ -41,7 +43,12 @@ Kernel prepare_gemm(CpuDevice& device, const problem::Gemm& gemm) {
       return own_product(device, product_of(given), past_cache);
     });
   }
-  return in_fastest_way(ways, gemm, sample_of(gemm, device.threads()));
+  if (!gemm.fixes_algorithm) return in_fastest_way(ways, gemm, sample_of(gemm, device.threads()));
+  Kernel kernel = in_fastest_way(ways, gemm, {});
+  // Libraries choose their blocks, and so the order of their sums, by these.
+  kernel.details.set("algorithm", fmt::format("{} threads with {} of cache each", device.threads(),
+                                              format_bytes(CpuDevice::core_cache())));
+  return kernel;
 }
 
 }  // namespace hotsoak::cpu

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
+#include <omp.h>
 
 #include <oneapi/dnnl/dnnl.hpp>
 #include <unordered_map>
 
 #include "backends/cpu/libraries.hpp"
+#include "backends/cpu/screen.hpp"
+#include "device/screen/host_matrices.hpp"
 
 namespace hotsoak::cpu {
 namespace {
@@ -57,7 +60,38 @@ Kernel kernel_of(const dnnl::primitive_desc& description, std::vector<Stage> sta
           .implementation = implementation(description)};
 }
 
+template <class Element>
+std::optional<std::vector<std::uint32_t>> screen_in(const screen::Recipe& recipe,
+                                                    const std::array<memory::data_type, 3>& types) {
+  using screen::matrix_columns;
+  using screen::matrix_depth;
+  const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
+  const memory::desc a(dims(recipe.lanes, matrix_depth), types[0], Tag::ab);
+  const memory::desc b(dims(matrix_depth, matrix_columns), types[1], Tag::ab);
+  const memory::desc c(dims(recipe.lanes, matrix_columns), types[2], Tag::ab);
+  const dnnl::matmul::primitive_desc description(engine, a, b, c, attributes(), true);
+  if (!is_optimised(description)) return std::nullopt;
+  const dnnl::matmul product(description);
+  dnnl::stream stream(engine);
+  return screen::matrix_checksums<Element>(recipe, [&](auto& factors, std::span<std::uint32_t> out) {
+    product.execute(stream, {{DNNL_ARG_SRC, {a, engine, factors.left.data()}},
+                             {DNNL_ARG_WEIGHTS, {b, engine, factors.right.data()}},
+                             {DNNL_ARG_DST, {c, engine, out.data()}}});
+    stream.wait();
+  });
+}
+
 }  // namespace
+
+std::optional<std::vector<std::uint32_t>> onednn_screen(const screen::Recipe& recipe) {
+  using enum memory::data_type;
+  // oneDNN plans for as many threads as this one may start.
+  const int threads = omp_get_max_threads();
+  omp_set_num_threads(1);
+  const std::shared_ptr<void> restore(nullptr, [threads](void*) { omp_set_num_threads(threads); });
+  return recipe.type == screen::Type::bf16 ? screen_in<std::uint16_t>(recipe, {bf16, bf16, f32})
+                                           : screen_in<std::uint8_t>(recipe, {u8, s8, s32});
+}
 
 std::optional<Kernel> onednn_gemm(CpuDevice& /*device*/, const problem::Gemm& gemm) {
   const auto type = onednn_type(gemm.a.type);

@@ -41,4 +41,8 @@ void share_out(std::size_t count, std::size_t granule, const std::function<void(
   }
 }
 
+void meet_team() {
+#pragma omp barrier
+}
+
 }  // namespace hotsoak::cpu

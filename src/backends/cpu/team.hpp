@@ -21,6 +21,9 @@ struct Share {
 /// is always split in the same way, and a thread with nothing to do is not called.
 void share_out(std::size_t count, std::size_t granule, const std::function<void(Share)>& work);
 
+/// Within share_out, where every thread has a share: waits until all have called it.
+void meet_team();
+
 /// In elements: a multiple of every vector length, so that shares start aligned.
 inline constexpr std::size_t vector_granule = 256;
 

@@ -102,6 +102,11 @@ Value setting_of(const cublasLtMatmulAlgo_t& algorithm, cublasLtMatmulAlgoConfig
   return value;
 }
 
+/// A client of MPS can be held to a part.
+std::string percent_of_gpu() {
+  return environment_variable("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE").value_or("100");
+}
+
 /// From cuBLAS 12.6.3 on, algorithm 66 is reported to give wrong answers on healthy GPUs in three
 /// situations. It is the usual one on Hopper and Blackwell, so only those are avoided.
 bool has_known_defect(const cublasLtMatmulAlgo_t& algorithm, const problem::Gemm& gemm) {
@@ -114,11 +119,20 @@ bool has_known_defect(const cublasLtMatmulAlgo_t& algorithm, const problem::Gemm
   if (longest_row_bytes > std::numeric_limits<std::int32_t>::max()) return true;
 
   // Clusters of four blocks or more, in a client of MPS that has only part of the GPU.
-  if (environment_variable("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE").value_or("100") == "100")
+  if (percent_of_gpu() == "100")
     return false;
   const auto cluster = setting_of<std::uint16_t>(algorithm, CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID);
   return cluster != CUBLASLT_CLUSTER_SHAPE_1x1x1 && cluster != CUBLASLT_CLUSTER_SHAPE_2x1x1 &&
          cluster != CUBLASLT_CLUSTER_SHAPE_1x2x1;
+}
+
+/// All that can make one GPU's sums come out in another order than a like GPU's.
+std::string algorithm_name(const cublasLtMatmulAlgo_t& algorithm, const Kernel& kernel) {
+  return fmt::format("heuristic {}, id {}, split {}, on {}% of the GPU",
+                     kernel.details.count("heuristic"),
+                     setting_of<std::int32_t>(algorithm, CUBLASLT_ALGO_CONFIG_ID),
+                     setting_of<std::int32_t>(algorithm, CUBLASLT_ALGO_CONFIG_SPLITK_NUM),
+                     percent_of_gpu());
 }
 
 /// Column-major, our C = A·B reads Cᵀ = Bᵀ·Aᵀ, so our B is cuBLASLt's first operand.
@@ -130,12 +144,12 @@ struct Matmul {
   Owned<cublasLtMatrixLayout_t> first, second, out;
   Scratch workspace;
 
-  void run(const cublasLtMatmulAlgo_t& algorithm) const {
+  void run(const cublasLtMatmulAlgo_t& algorithm, View c) const {
     const Scalar one(gemm.a.type, 1);
     const Scalar zero(gemm.a.type, 0);
     check(cublasLtMatmul(library.get(), operation.get(), one.address(), gemm.b.address, first.get(),
-                         gemm.a.address, second.get(), zero.address(), gemm.c.address, out.get(),
-                         gemm.c.address, out.get(), &algorithm, workspace.view.address,
+                         gemm.a.address, second.get(), zero.address(), c.address, out.get(),
+                         c.address, out.get(), &algorithm, workspace.view.address,
                          workspace.view.bytes(), stream),
           "cublasLtMatmul");
   }
@@ -177,14 +191,14 @@ Kernel prepare_gemm(CudaDevice& device, const problem::Gemm& gemm) {
   for (const auto& guess : std::span(guesses).first(static_cast<std::size_t>(count))) {
     if (candidates.size() == most_candidates) break;
     if (guess.state != CUBLAS_STATUS_SUCCESS || has_known_defect(guess.algo, gemm)) continue;
-    candidates.push_back(
-        {.launch = [matmul, algorithm = guess.algo] { matmul.run(algorithm); },
-         .implementation =
-             fmt::format("cuBLASLt {}.{}.{}", version / 10000, version / 100 % 100, version % 100),
-         .details = {{"heuristic", static_cast<std::int64_t>(&guess - guesses.data())}}});
+    Kernel& kernel = candidates.emplace_back(writing_to(
+        gemm.c, [matmul, algorithm = guess.algo](View c) { matmul.run(algorithm, c); },
+        fmt::format("cuBLASLt {}.{}.{}", version / 10000, version / 100 % 100, version % 100),
+        {{"heuristic", static_cast<std::int64_t>(&guess - guesses.data())}}));
+    if (gemm.fixes_algorithm) kernel.details.set("algorithm", algorithm_name(guess.algo, kernel));
   }
   if (candidates.empty()) fail_in_library(Outcome::unsupported, call, "it has no algorithm");
-  return fastest_of(device, candidates);
+  return (gemm.fixes_algorithm ? first_that_launches : fastest_of)(device, candidates);
 }
 
 }  // namespace hotsoak::cuda

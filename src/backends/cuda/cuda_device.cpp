@@ -14,9 +14,29 @@ namespace {
 
 template <class Problem>
 Kernel prepare_own(CudaDevice& device, const Problem& given) {
-  return {.launch = [queue = device.queue(),
-                     given] { check(enqueue(queue, given), "launching a kernel"); },
-          .implementation = own_kernels_name()};
+  const Queue queue = device.queue();
+  Kernel kernel{.launch = [=] { check(enqueue(queue, given), "launching a kernel"); },
+                .implementation = own_kernels_name()};
+  if constexpr (requires { given.out; }) {
+    kernel.launch_into = [=](View out) {
+      Problem moved = given;
+      moved.out = out;
+      check(enqueue(queue, moved), "launching a kernel");
+    };
+  }
+  return kernel;
+}
+
+Kernel prepare_screen(CudaDevice& device, const problem::Screen& given) {
+  using enum screen::Type;
+  const screen::Recipe& recipe = given.recipe;
+  // Matrix units gained fp64 together with tf32.
+  if (recipe.type == tf32 || (recipe.type == fp64 && recipe.operation == screen::Operator::matrix))
+    device.require_type(DType::tf32);
+  if (recipe.type == bf16) device.require_type(DType::bf16);
+  if (recipe.type == fp8) device.require_type(DType::fp8);
+  if (recipe.type == fp8 && !has_fp8_instructions) throw unsupported_type("this CUDA", DType::fp8);
+  return prepare_own(device, given);
 }
 
 /// For the kernels that do arithmetic on the array `Output`.
@@ -28,14 +48,15 @@ Kernel prepare_widening(CudaDevice& device, const Problem& given) {
 }
 
 Kernel prepare_histogram(CudaDevice& device, const problem::Histogram& histogram) {
-  Kernel kernel =
-      histogram.contended
-          ? prepare_own(device, histogram)
-          : prepare_widening<problem::Histogram, &problem::Histogram::bins>(device, histogram);
-  kernel.launch = [&device, bins = histogram.bins, count = kernel.launch] {
+  const auto count_into = [&device, histogram](View bins) {
+    problem::Histogram moved = histogram;
+    moved.bins = bins;
     device.set_bytes(bins, std::byte{0});
-    count();
+    check(enqueue(device.queue(), moved), "launching a kernel");
   };
+  Kernel kernel = writing_to(histogram.bins, count_into, own_kernels_name());
+  if (!histogram.contended && is_half(histogram.bins.type))
+    kernel.details.set("computed_in", "fp32");
   return kernel;
 }
 
@@ -43,7 +64,7 @@ Kernel prepare_conv(CudaDevice& device, const problem::Conv& conv) {
   device.require_type(conv.in.type);
   const auto* module = static_cast<const ConvModule*>(load_plugin(plugin_path("cudnn")));
   return module->prepare(device, device.stream(), conv,
-                         prepare_own(device, AddBias{.out = conv.out, .bias = conv.bias}).launch);
+                         prepare_own(device, AddBias{.out = conv.out, .bias = conv.bias}).launch_into);
 }
 
 Seconds time_between(cudaEvent_t start, cudaEvent_t stop) {
@@ -72,10 +93,10 @@ Owned<cudaEvent_t> make_untimed_event() {
       cudaEventDestroy);
 }
 
-class CudaSample : public QueuedSample {
+class CudaSpan : public QueuedSpan {
  public:
-  CudaSample(Queue queue, const KeepMismatchedBlocks& arrays)
-      : queue_(queue), arrays_(arrays), pinned_(pinned_words(arrays.digests.count, queue.stream)) {}
+  CudaSpan(Queue queue, std::size_t digests)
+ : queue_(queue), count_(digests), pinned_(pinned_words(digests, queue.stream)) {}
 
   void enqueue_timed(const std::function<void()>& launches) override {
     record(start_);
@@ -83,12 +104,12 @@ class CudaSample : public QueuedSample {
     record(stop_);
   }
 
-  void enqueue_report() override {
-    // Poison the digests. Otherwise a copy that did nothing would leave an earlier sample's correct
+  void enqueue_report(const KeepMismatchedBlocks& arrays) override {
+    // Poison the digests. Otherwise a copy that did nothing would leave an earlier span's correct
     // ones.
     std::ranges::fill(digests(), ~std::uint64_t{0});
-    check(enqueue(queue_, arrays_), "launching a kernel");
-    check(cudaMemcpyAsync(pinned_.get(), arrays_.digests.address, arrays_.digests.bytes(),
+    check(enqueue(queue_, arrays), "launching a kernel");
+    check(cudaMemcpyAsync(pinned_.get(), arrays.digests.address, arrays.digests.bytes(),
                           cudaMemcpyDeviceToHost, queue_.stream),
           "cudaMemcpyAsync");
     record(reported_);
@@ -107,11 +128,11 @@ class CudaSample : public QueuedSample {
   }
 
   [[nodiscard]] std::span<std::uint64_t> digests() const {
-    return {pinned_.get(), arrays_.digests.count};
+    return {pinned_.get(), count_};
   }
 
   Queue queue_;
-  KeepMismatchedBlocks arrays_;
+  std::size_t count_;
   Owned<cudaEvent_t> start_ = make_event();
   Owned<cudaEvent_t> stop_ = make_event();
   Owned<cudaEvent_t> reported_ = make_untimed_event();
@@ -163,6 +184,7 @@ CudaDevice::CudaDevice(const DeviceInfo& info) : info_(info), ordinal_(ordinal_o
   handle(*this, prepare_widening<Scatter, &Scatter::data>);
   handle(*this, prepare_widening<Triad, &Triad::out>);
   handle(*this, prepare_histogram);
+  handle(*this, prepare_screen);
   handle(*this, prepare_gemm);
   handle(*this, prepare_conv);
   handle(*this, prepare_fft);
@@ -210,8 +232,8 @@ Seconds CudaDevice::time(const std::function<void()>& enqueue) {
   return time_between(start_.get(), stop_.get());
 }
 
-std::unique_ptr<QueuedSample> CudaDevice::make_queued_sample(const KeepMismatchedBlocks& arrays) {
-  return std::make_unique<CudaSample>(queue(), arrays);
+std::unique_ptr<QueuedSpan> CudaDevice::make_queued_span(std::size_t digests) {
+  return std::make_unique<CudaSpan>(queue(), digests);
 }
 
 Graph CudaDevice::capture(const std::function<void()>& enqueue) {

@@ -22,7 +22,7 @@ class CudaDevice : public Device, public RunsAhead {
   void download(View source, std::span<std::byte> target) override;
   Seconds time(const std::function<void()>& enqueue) override;
 
-  std::unique_ptr<QueuedSample> make_queued_sample(const KeepMismatchedBlocks& arrays) override;
+  std::unique_ptr<QueuedSpan> make_queued_span(std::size_t digests) override;
   Graph capture(const std::function<void()>& enqueue) override;
 
   CudaPaths& paths() override { return *paths_; }

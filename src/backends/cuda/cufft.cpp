@@ -64,13 +64,11 @@ Kernel prepare_fft(CudaDevice& device, const problem::Fft& fft) {
   check(cufftSetStream(*plan, device.stream()), "cufftSetStream");
   int version = 0;
   check(cufftGetVersion(&version), "cufftGetVersion");
-  return {.launch =
-              [plan, fft] {
-                check(cufftXtExec(*plan, fft.in.address, fft.out.address, CUFFT_FORWARD),
-                      "cufftXtExec");
-              },
-          .implementation =
-              fmt::format("cuFFT {}.{}.{}", version / 1000, version / 100 % 10, version % 100)};
+  const auto transform_into = [plan, in = fft.in](View out) {
+    check(cufftXtExec(*plan, in.address, out.address, CUFFT_FORWARD), "cufftXtExec");
+  };
+  return writing_to(fft.out, transform_into,
+                    fmt::format("cuFFT {}.{}.{}", version / 1000, version / 100 % 10, version % 100));
 }
 
 }  // namespace hotsoak::cuda

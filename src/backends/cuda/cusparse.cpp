@@ -109,15 +109,19 @@ Kernel kernel_for(CudaDevice& device, const Owned<cusparseHandle_t>& library,
   int version = 0;
   check(cusparseGetVersion(library.get(), &version), "cusparseGetVersion");
 
-  const auto launch = [&device, call, panels, out = spmm.c, buffer = device.allocate(buffer_size)] {
+  const auto multiply_into = [&device, call, panels, spmm, method,
+                              buffer = device.allocate(buffer_size)](View out) {
+    problem::Spmm moved = spmm;
+    moved.c = out;
     // The manual does not promise that a beta of 0 overwrites the NaN of a poisoned output.
     device.set_bytes(out, std::byte{0});
-    for (const Panel& panel : panels) call(cusparseSpMM, panel, buffer.get());
+    for (const Panel& panel : out.address == spmm.c.address ? panels : panels_of(moved, method.columns))
+      call(cusparseSpMM, panel, buffer.get());
   };
-  Kernel kernel{.launch = launch,
-                .implementation = fmt::format("cuSPARSE {}.{}.{}", version / 1000,
-                                              version / 100 % 10, version % 100),
-                .details = {{"panel_columns", static_cast<std::int64_t>(method.columns)}}};
+  Kernel kernel = writing_to(
+      spmm.c, multiply_into,
+      fmt::format("cuSPARSE {}.{}.{}", version / 1000, version / 100 % 10, version % 100),
+      {{"panel_columns", static_cast<std::int64_t>(method.columns)}});
   if (is_half(type)) kernel.details.set("computed_in", "fp32");
   return kernel;
 }

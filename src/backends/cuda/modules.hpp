@@ -10,7 +10,7 @@ namespace hotsoak::cuda {
 struct ConvModule {
   /// `add_bias` is the second pass, for the algorithms that cannot add it themselves.
   Kernel (*prepare)(Device& device, cudaStream_t stream, const problem::Conv& conv,
-                    const std::function<void()>& add_bias);
+                    const std::function<void(View)>& add_bias);
 };
 
 struct NcclModule {

@@ -37,4 +37,16 @@ Kernel fastest_of(Device& device, std::span<const Kernel> candidates) {
   return candidates[static_cast<std::size_t>(winner - best.begin())];
 }
 
+Kernel first_that_launches(Device& device, std::span<const Kernel> candidates) {
+  for (const Kernel& candidate : candidates.first(candidates.size() - 1)) {
+    try {
+      device.time(candidate.launch);
+      return candidate;
+    } catch (const CaseError& error) {
+      if (error.outcome() != Outcome::unsupported) throw;
+    }
+  }
+  return candidates.back();
+}
+
 }  // namespace hotsoak::cuda

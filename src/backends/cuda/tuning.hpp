@@ -10,4 +10,7 @@ namespace hotsoak::cuda {
 /// launch. If the library refuses all, the case ends with that error.
 Kernel fastest_of(Device& device, std::span<const Kernel> candidates);
 
+/// The same choice on every like GPU, whatever their timing.
+Kernel first_that_launches(Device& device, std::span<const Kernel> candidates);
+
 }  // namespace hotsoak::cuda

@@ -1,5 +1,8 @@
 // Matrix products, convolutions and transforms, which ATen hands to a vendor's library.
 
+#include <ATen/Parallel.h>
+#include <ATen/Version.h>
+#include <ATen/ops/_fused_sdp_choice.h>
 #include <ATen/ops/_scaled_mm.h>
 #include <ATen/ops/_sparse_csr_tensor_unsafe.h>
 #include <ATen/ops/addmm.h>
@@ -11,6 +14,8 @@
 #include <ATen/ops/ones.h>
 #include <ATen/ops/randint.h>
 #include <ATen/ops/view_as_real.h>
+#include <ATen/ops/scaled_dot_product_attention.h>
+#include <fmt/format.h>
 
 #include "backends/torch/torch_device.hpp"
 
@@ -85,6 +90,25 @@ Kernel prepare_gemm(TorchDevice& device, const problem::Gemm& gemm) {
       if (type != DType::fp8) at::mm_out(product, a[i], b[i]);
     }
   }};
+}
+
+Kernel prepare_attention(TorchDevice& device, const problem::Attention& given) {
+  const auto heads_of = [&](View array) {
+    return shaped(device, array, {1, given.heads, given.tokens, given.width});
+  };
+  const Tensor q = heads_of(given.q);
+  const Tensor k = heads_of(given.k);
+  const Tensor v = heads_of(given.v);
+  use_arithmetic(given.q.type, true);
+  std::string algorithm = fmt::format("kernel {}", at::_fused_sdp_choice(q, k, v));
+  if (device.place().is_cpu())
+    algorithm += fmt::format(" in {} on {} threads", at::get_cpu_capability(), at::get_num_threads());
+  return {.launch =
+              [=, out = heads_of(given.out)] {
+                use_arithmetic(given.q.type, true);
+                out.copy_(at::scaled_dot_product_attention(q, k, v));
+              },
+          .details = {{"algorithm", algorithm}}};
 }
 
 Kernel prepare_conv(TorchDevice& device, const problem::Conv& conv) {

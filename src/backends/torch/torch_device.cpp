@@ -149,6 +149,7 @@ TorchDevice::TorchDevice(const DeviceInfo& info)
   handle(*this, handler<prepare_digest>);
   handle(*this, handler<prepare_march>);
   handle(*this, handler<prepare_gemm>);
+  handle(*this, handler<prepare_attention>);
   handle(*this, handler<prepare_conv>);
   handle(*this, handler<prepare_fft>);
   handle(*this, handler<prepare_spmm>);
@@ -282,7 +283,8 @@ DriverReport discover_gpus() {
                     .identity = {{"shares_host_memory", true}}}}};
 }
 
-constexpr Backend backend{.open = open, .discover = discover_gpus};
+constexpr Backend backend{.open = open, .discover = discover_gpus,
+.has_gpu_code = [] { return Runtime("cuda").is_loaded() || Runtime("hip").is_loaded() || at::hasMPS(); }};
 
 }  // namespace
 }  // namespace hotsoak::aten

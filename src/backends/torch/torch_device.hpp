@@ -78,6 +78,7 @@ Kernel prepare_bins(TorchDevice& device, const problem::FillBins& fill);
 Kernel prepare_digest(TorchDevice& device, const problem::Digest& digest);
 Kernel prepare_march(TorchDevice& device, const problem::March& march);
 Kernel prepare_gemm(TorchDevice& device, const problem::Gemm& gemm);
+Kernel prepare_attention(TorchDevice& device, const problem::Attention& given);
 Kernel prepare_conv(TorchDevice& device, const problem::Conv& conv);
 Kernel prepare_fft(TorchDevice& device, const problem::Fft& fft);
 Kernel prepare_spmm(TorchDevice& device, const problem::Spmm& spmm);

@@ -9,6 +9,7 @@
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>
 #include <torch/csrc/autograd/autograd.h>
+#include <ATen/ops/equal.h>
 
 #include "backends/torch/layers.hpp"
 
@@ -33,10 +34,23 @@ class LossScale {
     return overflowed_;
   }
 
+  [[nodiscard]] std::array<Tensor, 2> state() const { return {scale_, steps_since_change_}; }
+
  private:
   Tensor scale_;
   Tensor steps_since_change_;
   Tensor overflowed_;
+};
+
+/// While it lives, LibTorch takes only deterministic algorithms, and throws where it has none.
+class Determinism {
+ public:
+  Determinism() { at::globalContext().setDeterministicAlgorithms(true, /*warn_only=*/false); }
+  Determinism(const Determinism&) = delete;
+  Determinism& operator=(const Determinism&) = delete;
+  Determinism(Determinism&&) = delete;
+  Determinism& operator=(Determinism&&) = delete;
+  ~Determinism() { at::globalContext().setDeterministicAlgorithms(false, /*warn_only=*/true); }
 };
 
 class Trainer {
@@ -65,6 +79,8 @@ class Trainer {
       squares_.push_back(at::zeros_like(weights_[i]));
     }
     if (rule_.drops_out) at::manual_seed(rule_.seed);
+    if (places_.size() > 1) obstacle_ = "the GPUs' gradients are added in any order";
+    if (places_.front().is_mps()) obstacle_ = "LibTorch promises no determinism on this GPU";
   }
 
   void step() {
@@ -74,7 +90,7 @@ class Trainer {
       static_cast<void>(forward());
       return;
     }
-    differentiate();
+    if (!differentiate_repeatably()) differentiate();
     if (gradient_.defined()) write_gradient();
     update();
     if (overflowed_ && skipped_.defined()) skipped_.copy_(*overflowed_);
@@ -86,7 +102,36 @@ class Trainer {
       part_for(network_->weights[i], stored_).copy_(weights_[i].detach());
   }
 
+  /// All that a step changes. Each array is a flat view of its memory, in 32-bit words.
+  [[nodiscard]] std::vector<Tensor> state() const {
+    std::vector<Tensor> arrays = weights_;
+    for (const auto* more : {&means_, &squares_}) arrays.insert(arrays.end(), more->begin(), more->end());
+    arrays.push_back(steps_);
+    if (scale_) std::ranges::copy(scale_->state(), std::back_inserter(arrays));
+    for (Tensor& array : arrays) array = array.detach().as_strided({array.numel()}, {1}).view(at::kInt);
+    return arrays;
+  }
+
+  [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
+
  private:
+  /// Returns false, having changed no weight that is learnt, if it cannot be done.
+  bool differentiate_repeatably() {
+    if (!obstacle_.empty() || rule_.optimizer == Training::Optimizer::none) return false;
+    use_arithmetic(rule_.precision, true);
+    try {
+      const Determinism only_deterministic;
+      differentiate();
+      return has_repeatable_step_ = true;
+    } catch (const c10::Error& error) {
+      // An error of any other kind comes again without determinism.
+      if (has_repeatable_step_) throw;
+      obstacle_ = error_from(error.what_without_backtrace()).what();
+    }
+    use_arithmetic(rule_.precision, false);
+    return false;
+  }
+
   /// The mean loss of part of the batch, on one device. Autograd tracks the copies to that device,
   /// so the gradients flow back to the first.
   [[nodiscard]] Tensor loss_on(at::Device place, std::int64_t first, std::int64_t count) const {
@@ -174,14 +219,44 @@ class Trainer {
   Tensor steps_;
   std::optional<LossScale> scale_;
   std::optional<Tensor> overflowed_;
+  /// Why steps may not repeat bit for bit.
+  std::string obstacle_;
+  bool has_repeatable_step_ = false;
 };
+
+Checkpointing checkpointing_of(const TorchDevice& device, const std::shared_ptr<Trainer>& trainer) {
+  const std::vector<Tensor> live = trainer->state();
+  Bytes size;
+  for (const Tensor& array : live) size.count += array.nbytes();
+  // Calls `use(live array, its place in the checkpoint)`, until that returns false.
+  const auto for_each = [&device, live](auto use) {
+    return [&device, live, use](View checkpoint) {
+      return translated([&] {
+        const Tensor words = device.bytes_of(checkpoint).view(at::kInt);
+        std::int64_t end = 0;
+        return std::ranges::all_of(live, [&](const Tensor& array) {
+          end += array.numel();
+          return use(array, words.narrow(0, end - array.numel(), array.numel()));
+        });
+      });
+    };
+  };
+  using Array = const Tensor&;
+  return {.size = size,
+          .save = for_each([](Array own, Array saved) { return saved.copy_(own).defined(); }),
+          .load = for_each([](Array own, Array saved) { return own.copy_(saved).defined(); }),
+          .matches = for_each([](Array own, Array saved) { return at::equal(own, saved); }),
+          .reseed = [](std::uint64_t seed) { at::manual_seed(seed); },
+          .obstacle = [trainer] { return trainer->obstacle(); }};
+}
 
 }  // namespace
 
 Kernel prepare_training(TorchDevice& device, const problem::TrainStep& step) {
   const auto trainer = std::make_shared<Trainer>(device, step);
   return {.launch = [trainer] { trainer->step(); },
-          .write_back = [trainer] { trainer->write_back(); }};
+          .write_back = [trainer] { trainer->write_back(); },
+.checkpointing = checkpointing_of(device, trainer)};
 }
 
 }  // namespace hotsoak::aten

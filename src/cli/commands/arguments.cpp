@@ -134,6 +134,13 @@ int run_health(const CommandRow& command, GivenOptions flags, const std::string&
   return run_request(request, {}, "");
 }
 
+int run_replay(Invocation given, const std::string& command_line) {
+  if (given.operands.size() != 1)
+    throw InputError("replay takes one FILE: the .replay.yaml that a failed screen left beside its journal");
+  return run_request({.command = Command::replay, .command_line = command_line,
+                      .suite = read_suite(given.operands.front()), .flags = std::move(given.flags)}, {}, "");
+}
+
 int run(const CommandRow& command, Invocation given, const std::string& command_line) {
   const std::string_view name = command.name;
   if (name == "help") return show_help(given.operands);
@@ -146,6 +153,7 @@ int run(const CommandRow& command, Invocation given, const std::string& command_
   if (name == "bundle") return make_bundle(given.operands, given.flags);
   if (name == "repaired") return record_repair(given.operands, given.flags);
   if (name == "health") return run_health(command, std::move(given.flags), command_line);
+  if (name == "replay") return run_replay(std::move(given), command_line);
   if (name == "info") return show_info(given.flags);
 
   const Fields options = take_own_options(command, given.flags);

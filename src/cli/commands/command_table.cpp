@@ -42,7 +42,7 @@ CommandRow check_command() {
           .groups = with_settings(
               {text_flag("profile", "NAME",
                          "prolog (ten seconds), quick (under a minute), standard (ten minutes), "
-                         "burn-in (an hour), "
+                         "burn-in (an hour), sdc (ten minutes of screening), "
                          "models or a suite's file",
                          "quick"),
                text_flag("skip", "WORKLOADS", "Leave these workloads or groups out: disk,models"),
@@ -80,6 +80,18 @@ CommandRow health_command() {
           .summary = "Check the node in a second, with no load, even beside a job",
           .groups = {{"Options", std::move(options)}},
           .examples = {{"health --state /var/lib/hotsoak --brief", "For a monitor"}}};
+}
+
+CommandRow replay_command() {
+  std::vector<Option> options;
+  for (const char* name : {"duration", "iterations"}) options.push_back(*find_option(case_settings(), name));
+  for (const char* name : {"device", "cpu_list", "driver_timeout", "json", "results_dir", "quiet", "brief"})
+    options.push_back(*find_option(run_settings(), name));
+  return {.name = "replay",
+          .summary = "Run again the test in which an SM or a core gave a wrong answer",
+          .operands = Operands::file,
+          .groups = {{"Options", std::move(options)}},
+          .examples = {{"replay case7.replay.yaml --duration 10m", "Try it for longer"}}};
 }
 
 CommandRow report_command() {
@@ -121,6 +133,7 @@ std::vector<CommandRow> make_commands() {
                    {switch_flag("markdown", "Print the manual's reference page"),
                     switch_flag("man", "Print the man page")}}}},
       report_command(),
+      replay_command(),
       {.name = "repaired",
        .summary = "Record a repair, so that a retest can close the host's faults",
        .operands = Operands::hosts,
@@ -164,6 +177,7 @@ std::string_view form_of(Operands operands) {
   switch (operands) {
     case Operands::workloads: return " [WORKLOAD...]";
     case Operands::paths: return " PATH...";
+    case Operands::file: return " FILE";
     case Operands::hosts: return " HOST...";
     case Operands::command: return " [COMMAND]";
     case Operands::shell: return " bash|zsh";

@@ -22,7 +22,7 @@ struct Example {
 };
 
 /// What a command takes besides options.
-enum class Operands : std::uint8_t { none, workloads, paths, hosts, command, shell, codes };
+enum class Operands : std::uint8_t { none, workloads, paths, file, hosts, command, shell, codes };
 
 struct CommandRow {
   std::string_view name;

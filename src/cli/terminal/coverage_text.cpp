@@ -32,36 +32,44 @@ std::string facts_of(const Coverage& coverage) {
   const SpeedCoverage& speed = coverage.speed_judged;
   const std::string not_seen =
       coverage.not_seen.empty() ? "" : "; not seen: " + sensor_names(coverage.not_seen);
-  if (speed.of == 0) return "no case of its own" + not_seen;
-  std::string text =
-      fmt::format("speed judged in {} of {}", speed.cases, counted(speed.of, "case"));
-  if (speed.siblings_only > 0)
-    text += fmt::format(" ({} only against siblings)", speed.siblings_only);
-  text +=
-      fmt::format("; {} of memory tested; {} of launches checked",
+  const ScreenCoverage& screened = coverage.screened;
+  if (speed.of == 0 && screened.units == 0) return "no case of its own" + not_seen;
+  std::string text;
+  if (speed.of > 0) {
+    text = fmt::format("speed judged in {} of {}{}; ", speed.cases, counted(speed.of, "case"),
+        speed.siblings_only == 0 ? "" : fmt::format(" ({} only against siblings)", speed.siblings_only));
+  }
+  text += fmt::format("{} of memory tested; {} of launches checked",
                   percent_text(coverage.memory_tested), percent_text(coverage.launches_checked));
+  const char* unit = coverage.device == "cpu" ? "logical CPU" : "SM";
   if (const auto units = coverage.units_tested.units)
-    text +=
-        fmt::format("; {} of {} tested", *units, counted(coverage.units_tested.of, "logical CPU"));
+    text += fmt::format("; {} of {} tested", *units, counted(coverage.units_tested.of, unit));
+  if (screened.units > 0)
+    text += fmt::format("; {} results of {} in {} compared on {}", screened.results_compared,
+                        counted(screened.operators.size(), "operator"),
+                        counted(screened.types.size(), "type"), counted(screened.units, unit));
   return text + not_seen;
 }
 
 }  // namespace
 
 std::string coverage_text(std::span<const Coverage> coverage) {
-  // GPUs that differ only in the share of their launches get one line, with the lowest share.
-  const auto all_but_launches = [](Coverage device) {
+  // GPUs that differ only in these two figures get one line, with the lowest of each.
+  const auto all_but_counts = [](Coverage device) {
     device.launches_checked = 0;
+    device.screened.results_compared = 0;
     return facts_of(device);
   };
   std::vector<std::pair<Coverage, std::vector<std::string>>> groups;
   for (const Coverage& device : coverage) {
     auto group = std::ranges::find_if(groups, [&](const auto& any) {
-      return all_but_launches(any.first) == all_but_launches(device);
+      return all_but_counts(any.first) == all_but_counts(device);
     });
     if (group == groups.end()) group = groups.insert(group, {device, {}});
     group->first.launches_checked =
         std::min(group->first.launches_checked, device.launches_checked);
+    std::uint64_t& results = group->first.screened.results_compared;
+    results = std::min(results, device.screened.results_compared);
     group->second.push_back(device.device);
   }
   std::string text;

@@ -19,6 +19,7 @@
 #include "judge/rules/run.hpp"
 #include "judge/rules/speed.hpp"
 #include "judge/rules/surroundings.hpp"
+#include "judge/digests.hpp"
 
 namespace hotsoak::fleet {
 namespace {
@@ -63,6 +64,12 @@ void take_rate(const Record& record, Measurement& measured) {
   if (const Reference* reference = record.strictest_reference())
     measured.share_of_expected =
         narrow(record.metric_in(reference->unit)->summary.median / reference->expected);
+}
+
+void take_answers(AnswerDigests found, Fleet& fleet, Measurement& measured) {
+  if (found.digests.empty()) return;
+  measured.answers = static_cast<Id>(fleet.answers.size());
+  fleet.answers.push_back({.setup = fleet.texts.add(found.setup), .digests = std::move(found.digests)});
 }
 
 /// A run compares a link between ranks only if its plan says which links are alike.
@@ -268,6 +275,7 @@ Measurement Builder::measurement_of(const Plan& plan, const CaseResult& result) 
       .is_rough = is_paced_by_host(result, facts)};
   if (info != nullptr && !info->is_gpu())
     measured.shared = shared_with_guests(info->facts(), facts);
+  if (info != nullptr) take_answers(answer_digests_of(result, *info), fleet_, measured);
   take_codes(result.codes, measured);
   take_rate(result, measured);
   measured.set_waiting(facts.cpu_lost());

@@ -188,6 +188,7 @@ struct Test {
   Distribution found{};
 
   [[nodiscard]] bool is_foreign() const { return !foreign_name.empty(); }
+  [[nodiscard]] bool measures_speed() const { return unit != screening_unit; }
   [[nodiscard]] bool spans_hosts() const { return reach >= Reach::link_between_hosts; }
   /// `gemm bf16`.
   [[nodiscard]] std::string family() const;
@@ -208,6 +209,8 @@ struct Measurement {
   Id dated_run = none;
   Id reason = none;
   Id warning = none;
+  /// Its place among the Fleet's `answers`, if it has any.
+  Id answers = none;
   /// The rules behind those two. Only a result that passed has no `rule`.
   const Rule* rule = nullptr;
   const Rule* warning_rule = nullptr;
@@ -290,6 +293,12 @@ struct Fact {
   Bytes size{};
 };
 
+/// AnswerDigests, with the setup as a text.
+struct Answers {
+  Id setup = none;
+  std::vector<std::uint64_t> digests{};
+};
+
 /// One quantity of one device over time.
 struct Trace {
   Id device = none;
@@ -318,6 +327,7 @@ class Fleet {
   std::vector<ClosedFault> closed;
   std::deque<Measurement> closed_measurements;
   std::vector<Fact> facts;
+  std::vector<Answers> answers;
   std::vector<Trace> traces;
   Texts texts;
 

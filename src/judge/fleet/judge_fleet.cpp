@@ -111,6 +111,7 @@ Fleet judge_fleet(Fleet fleet) {
     // Only its marks are kept, since the findings may be of results that are about to be closed.
     std::vector<Finding> for_now;
     Findings provisional(fleet.policy, for_now);
+    agreement_rules().test_fleet(fleet, provisional);
     peers_rules().test_fleet(fleet, provisional);
     close_mended_faults(fleet);
     drop_outdated_facts(fleet);

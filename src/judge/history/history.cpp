@@ -39,7 +39,7 @@ class Chronicle {
     Visit& visit = visit_of(subject, measured.dated_run);
     visit.temperature_c = std::fmax(visit.temperature_c, measured.temperature_c);
     visit.power_w = std::fmax(visit.power_w, measured.power_w);
-    if (measured.rate > 0) {
+    if (measured.rate > 0 && fleet_->tests[measured.test].measures_speed()) {
       const VisitRate rate{.rate = measured.rate,
                            .noise = measured.noise,
                            .temperature_c = measured.temperature_c,

@@ -76,8 +76,8 @@ constexpr Rule answer_wrong{
     .certainty =
         "Sure. The tolerances allow for all rounding, so a healthy device never does this.",
     .remedy = {Action::replace,
-               "take it out of service; if 'hotsoak run memtest burn' fails after a reset, have "
-               "it replaced"},
+               "take it out of service and have it replaced, even if it passes later; 'hotsoak "
+               "check --profile sdc' may name the SM"},
     .on_host = Remedy{Action::replace,
                       "take the node out of service; 'hotsoak run memtest --device cpu' tells its "
                       "memory from its cores"},
@@ -170,6 +170,28 @@ void test_idle_devices(const Node& node, Findings& findings) {
   }
 }
 
+/// One finding for each SM or core that erred. More than a few point to what they share.
+void report_wrong_answer(const NodeCase& one, Findings& findings) {
+  constexpr std::size_t most_named = 4;
+  const CaseFacts& facts = one.facts;
+  std::string message = one.record.reason;
+  if (!facts.replay_file.empty()) message += fmt::format("; 'hotsoak replay {}' runs it again", facts.replay_file);
+  Values rate;
+  if (facts.retries) rate = {{"retries", *facts.retries}, {"retries_wrong", facts.retries_wrong}};
+  const std::map<std::string, double> units = counts_in(facts.wrong_unit);
+  if (units.empty() || units.size() > most_named) {
+    findings.add(answer_wrong, one.place, message, rate);
+    return;
+  }
+  for (const auto& [name, count] : units) {
+    Place place = one.place;
+    (one.device->info->is_gpu() ? place.subject.sm : place.subject.core) = static_cast<int>(parse_count(name));
+    Values values = units.size() == 1 ? rate : Values();
+    values["count"] = count;
+    findings.add(answer_wrong, place, message, std::move(values));
+  }
+}
+
 void test_endings(const Node& node, Findings& findings) {
   test_idle_devices(node, findings);
   std::map<std::size_t, const Place*> lost_during;
@@ -186,6 +208,8 @@ void test_endings(const Node& node, Findings& findings) {
         lost != lost_during.end() && verdict_of(record.outcome) == Verdict::fail) {
       // The error is a symptom. A finding of its own would add a second, wrong action.
       findings.add(gpu_lost, *lost->second, record.reason);
+    } else if (record.outcome == Outcome::wrong) {
+      report_wrong_answer(one, findings);
     } else if (record.outcome != Outcome::passed) {
       findings.add(rule_for_ending(one), one.place, record.reason);
     } else if (!one.is_verified()) {

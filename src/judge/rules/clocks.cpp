@@ -40,8 +40,11 @@ constexpr Rule clock_low{
 std::optional<double> cpu_clock_in(const NodeCase& one, const Telemetry& seen) {
   if (one.place.subject.kind != SubjectKind::cpu || one.planned->memory_node) return std::nullopt;
   const auto all = seen.gauge("clock_mhz");
-  const auto busy = static_cast<double>(one.planned->cpus.empty() ? one.device->info->cores
-                                                                  : one.planned->cpus.size());
+  // The clock is read on one thread of each core.
+  const CpuList& used = one.planned->cpus;
+  const auto busy = static_cast<double>(std::ranges::count_if(one.device->info->cpus, [&](int cpu) {
+    return used.empty() || std::ranges::count(used, cpu) > 0;
+  }));
   if (all && one.planned->workload == "burn" && one.record.seconds >= Seconds(2) && busy > 0)
     return all->mean * static_cast<double>(one.device->info->cores) / busy;
   const auto top = seen.gauge("top_clock_mhz");

@@ -24,7 +24,8 @@ inline constexpr std::array keys<DeviceInfo>{Key{"model", {}, null_if_empty},
                                              Key{"free_memory", "free_memory_bytes", null_if_empty},
                                              Key{"cache", "cache_bytes", null_if_empty},
                                              Key{"stands_for", {}, sparse},
-                                             Key{"core_groups", {}, sparse}};
+                                             Key{"core_groups", {}, sparse},
+ Key{"core_threads", {}, sparse}};
 template <>
 inline constexpr Storage usual_storage<DeviceId> = sparse;
 template <>
@@ -47,6 +48,7 @@ template <>
 inline constexpr std::array keys<Case>{Key{"id", "case"},
                                        Key{"delay", "delay_seconds", defaulted},
                                        Key{"timeout", "timeout_seconds", defaulted},
+ Key{"new_data", "new_data_seconds", sparse},
                                        Key{"inject", {}, null_if_empty},
                                        Key{"duty_cycle", "rhythm"},
                                        Key{"data_path", "crossing"},

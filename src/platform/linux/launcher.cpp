@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <random>
 
 #include "base/text.hpp"
 #include "platform/environment.hpp"
@@ -53,7 +54,29 @@ bool descends_from(std::size_t ancestor) {
   return false;
 }
 
+/// A name that the ranks of this launch share, and that no other launch has.
+std::optional<std::string> launch_name() {
+  if (find_launch().ranks == 1) return first_set({"HOTSOAK_JOB_ID"});
+  // Under mpirun, Slurm's step differs between the first node and the others.
+  if (first_set({"OMPI_COMM_WORLD_RANK", "MPI_LOCALRANKID"})) {
+    return first_set({"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "I_MPI_HYDRA_UUID", "PMI_KVSNAME",
+                      "HOTSOAK_JOB_ID", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"});
+  }
+  const std::optional<std::string> job = job_id();
+  return job ? std::optional(*job + '.' + first_set({"SLURM_STEP_ID"}).value_or("")) : job;
+}
+
 }  // namespace
+
+std::uint64_t draw_job_seed() {
+  const std::optional<std::string> name = launch_name();
+  if (!name) return std::random_device()() >> 1U;
+  // The standard defines this mixing, so all builds agree.
+  std::seed_seq mixer(name->begin(), name->end());
+  std::array<std::uint32_t, 1> seed{};
+  mixer.generate(seed.begin(), seed.end());
+  return seed.front() >> 1U;
+}
 
 Launch find_launch() {
   // Slurm's variables come last, since mpirun's ranks inherit stale ones from its daemons' step.

@@ -69,6 +69,17 @@ CpuList Topology::one_per_core(std::span<const int> cpus) const {
   return chosen;
 }
 
+std::vector<CpuList> Topology::threads_by_core(std::span<const int> cpus) const {
+  std::vector<CpuList> cores;
+  for (hwloc_obj_t core = nullptr;
+       (core = hwloc_get_next_obj_by_type(topology_.get(), HWLOC_OBJ_CORE, core)) != nullptr;) {
+    CpuList threads;
+    std::ranges::set_intersection(list_of(core->cpuset), cpus, std::back_inserter(threads));
+    if (threads.size() > 1) cores.push_back(std::move(threads));
+  }
+  return cores;
+}
+
 Bytes Topology::last_level_cache(std::span<const int> cpus) const {
   std::set<hwloc_obj_t> caches;
   for (const int cpu : cpus) {

@@ -8,6 +8,8 @@
 #include "results/write/journal.hpp"
 #include "run/recorder/live_outputs.hpp"
 #include "run/recorder/settled_results.hpp"
+#include "results/write/replay_file.hpp"
+#include "base/errors.hpp"
 
 namespace hotsoak {
 namespace {
@@ -83,7 +85,8 @@ class Recorder : public Listener {
     note_change();
   }
 
-  void case_ended(const Record& record) override {
+  void case_ended(const Record& ended) override {
+    const Record record = with_replay_file(ended);
     journal_.add(record);
     evidence().add(record);
     note_change();
@@ -122,6 +125,17 @@ class Recorder : public Listener {
  private:
   Evidence& evidence() { return result_.evidence; }
   [[nodiscard]] const Policy& policy() const { return result_.evidence.plan.policy; }
+
+  Record with_replay_file(Record record) {
+    try {
+      if (record.outcome == Outcome::wrong && !record.facts().replay.empty())
+        record.details.set("replay_file", write_replay(journal_.path(), record).string());
+    } catch (const InputError& error) {
+      // The record has the same parameters.
+      warn_once(error.what());
+    }
+    return record;
+  }
 
   void note_change() {
     warn_once(journal_.problem());

@@ -33,7 +33,7 @@ void perform(const LeaderCommand& command, Device& device, Job& job, GoldenOutpu
       break;
     case check_sample:
       job.check_sample();
-      golden.require_repeat([] { return "a sample"; }, [] {});
+      golden.require_repeat(0, {.name = [] { return "a sample"; }, .recompute = [] {}});
       break;
   }
 }
@@ -54,7 +54,7 @@ class Follower {
                                         .seed = planned.seed,
                                         .progress = [this] { heartbeats_.beat(); },
                                         .team = team_});
-    GoldenOutput golden(*device_, job->output());
+    GoldenOutput golden(*device_, {job->output()});
     for (Seconds allowance{};;) {
       team_->answer();
       const LeaderCommand command = LeaderCommand::from(team_->hear_leader());

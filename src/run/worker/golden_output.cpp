@@ -33,17 +33,25 @@ std::uint64_t digest_on_host(std::span<const std::byte> block) {
   return sum;
 }
 
-GoldenOutput::GoldenOutput(Device& device, View output)
+GoldenOutput::GoldenOutput(Device& device, std::vector<View> outputs, std::size_t period)
     : device_(&device),
-      output_(output.parts()),
-      digests_(allocate_array(device, digest_blocks(output.bytes()), DType::i64)),
-      kernel_(device.prepare(problem::Digest{.in = output, .out = digests_.view})) {}
+      outputs_(std::move(outputs)),
+      period_(period),
+      digests_(allocate_array(device, digest_blocks(output().bytes()), DType::i64)),
+      golden_(steps() * digests_.view.count) {
+  for (const View& array : outputs_) {
+    if (!kernels_.contains(array.address))
+      kernels_[array.address] = device.prepare(problem::Digest{.in = array, .out = digests_.view});
+  }
+}
 
-void GoldenOutput::adopt() {
-  golden_ = digest();
+void GoldenOutput::adopt(std::size_t step) {
+  const std::span golden = golden_of(step);
+  std::ranges::copy(digest(step), golden.begin());
+  if (step + 1 < steps()) return;
   // Check the digest kernel on two blocks. If it did nothing, every sample would look correct.
-  for (const std::size_t block : {std::size_t{0}, golden_.size() - 1}) {
-    if (golden_[block] != digest_on_host(download_block(block))) {
+  for (const std::size_t block : {std::size_t{0}, golden.size() - 1}) {
+    if (golden[block] != digest_on_host(download_block(step, block))) {
       throw CaseError(
           Outcome::wrong,
           fmt::format("the device's digest of block {} differs from the host's", block));
@@ -51,79 +59,96 @@ void GoldenOutput::adopt() {
   }
 }
 
-void GoldenOutput::require_repeat(const std::function<std::string()>& sample_name,
-                                  const std::function<void()>& recompute) {
+void GoldenOutput::require_repeat(std::size_t step, const Diagnosis& diagnosis) {
   const auto download = [&](std::span<const std::size_t> listed) {
     Blocks bad;
-    for (const std::size_t block : listed) bad.emplace(block, download_block(block));
+    for (const std::size_t block : listed) bad.emplace(block, download_block(step, block));
     return bad;
   };
-  require_adopted(digest(), sample_name, download, recompute);
+  require_adopted(step, digest(step), download, diagnosis);
 }
 
-void GoldenOutput::require_adopted(std::span<const std::uint64_t> found,
-                                   const std::function<std::string()>& sample_name,
-                                   const FetchBlocks& fetch_bad,
-                                   const std::function<void()>& recompute) {
-  if (std::ranges::equal(found, golden_)) return;
+void GoldenOutput::require_adopted(std::size_t step, std::span<const std::uint64_t> found,
+                                   const FetchBlocks& fetch_bad, const Diagnosis& diagnosis) {
+  const std::span golden = golden_of(step);
+  if (std::ranges::equal(found, golden)) return;
   std::vector<std::size_t> blocks;
   for (std::size_t block = 0; block < found.size(); ++block) {
-    if (found[block] != golden_[block]) blocks.push_back(block);
+    if (found[block] != golden[block]) blocks.push_back(block);
   }
   const auto listed = std::span(blocks).first(std::min(blocks.size(), most_listed));
   std::string where;
+  Fields details;
   try {
-    where = locate(fetch_bad(listed), recompute);
+    where = locate(step, fetch_bad(listed), diagnosis, details);
   } catch (const std::exception& error) {
     // The first answer was wrong, so the outcome stays `wrong` even if recomputing fails.
     where = fmt::format("recomputing failed: {}", error.what());
   }
   throw CaseError(
-      Outcome::wrong,
-      fmt::format("{} differs from the verified result in {} of {} (block {}{}); {}", sample_name(),
-                  blocks.size(), counted(found.size(), "block"), fmt::join(listed, ", "),
-                  listed.size() < blocks.size() ? "..." : "", where));
+      fmt::format("{} differs from the verified result in {} of {} (block {}{}); {}",
+                  diagnosis.name(), blocks.size(), counted(found.size(), "block"),
+                  fmt::join(listed, ", "), listed.size() < blocks.size() ? "..." : "", where),
+      details);
 }
 
-void GoldenOutput::enqueue_digest() {
+void GoldenOutput::enqueue_digest(std::size_t step) {
   device_->set_bytes(digests_.view, std::byte{0xff});
-  kernel_.launch();
+  kernels_.at(output(step).address).launch();
 }
 
-std::vector<std::uint64_t> GoldenOutput::digest() {
+std::span<std::uint64_t> GoldenOutput::golden_of(std::size_t step) {
+  return std::span(golden_).subspan(step * digests_.view.count, digests_.view.count);
+}
+
+std::vector<std::uint64_t> GoldenOutput::digest(std::size_t step) {
   std::vector<std::uint64_t> digests(digests_.view.count);
-  enqueue_digest();
+  enqueue_digest(step);
   device_->download(digests_.view, std::as_writable_bytes(std::span(digests)));
   return digests;
 }
 
-std::vector<std::byte> GoldenOutput::download_block(std::size_t block) {
-  const std::size_t per_block = digest_block_bytes / size_of(output_.type);
+std::vector<std::byte> GoldenOutput::download_block(std::size_t step, std::size_t block) {
+  const View array = output(step);
+  const std::size_t per_block = digest_block_bytes / size_of(array.type);
   const std::size_t first = block * per_block;
-  const View part = output_.slice(first, std::min(per_block, output_.count - first));
+  const View part = array.slice(first, std::min(per_block, array.count - first));
   std::vector<std::byte> bytes(part.bytes());
   device_->download(part, bytes);
   return bytes;
 }
 
-std::string GoldenOutput::locate(const Blocks& bad, const std::function<void()>& recompute) {
-  recompute();
-
-  const std::size_t size = size_of(output_.type);
-  std::vector<std::string> flips;
+std::vector<GoldenOutput::WrongElement> GoldenOutput::wrong_elements(std::size_t step,
+                                                                     const Blocks& bad) {
+  const std::size_t size = size_of(output().type);
+  std::vector<WrongElement> wrong;
   for (const auto& [block, bytes] : bad) {
-    const std::vector<std::byte> good = download_block(block);
-    if (digest_on_host(good) != golden_[block]) continue;
-    for (std::size_t at = 0; at < good.size() && flips.size() < most_listed; at += size) {
-      if (const std::uint64_t bits = word_at(good, at, size) ^ word_at(bytes, at, size)) {
-        flips.push_back(
-            fmt::format("element {} bits {:#x}", ((block * digest_block_bytes) + at) / size, bits));
-      }
+    const std::vector<std::byte> good = download_block(step, block);
+    if (digest_on_host(good) != golden_of(step)[block]) continue;
+    for (std::size_t at = 0; at < good.size() && wrong.size() < most_listed; at += size) {
+      if (const std::uint64_t bits = word_at(good, at, size) ^ word_at(bytes, at, size))
+        wrong.push_back({.index = ((block * digest_block_bytes) + at) / size, .bits = bits});
     }
   }
-  if (flips.empty()) return "recomputing did not show which elements";
-  return fmt::format("wrong: {}{}", fmt::join(flips, ", "),
-                     flips.size() == most_listed ? "..." : "");
+  return wrong;
+}
+
+std::string GoldenOutput::locate(std::size_t step, const Blocks& bad, const Diagnosis& diagnosis,
+                                 Fields& details) {
+  diagnosis.recompute();
+  const std::vector<WrongElement> wrong = wrong_elements(step, bad);
+  if (wrong.empty()) return "recomputing did not show which elements";
+  std::vector<std::string> flips;
+  for (const auto& [index, bits] : wrong)
+    flips.push_back(fmt::format("element {} bits {:#x}", index % period_, bits));
+  std::string text = fmt::format("wrong: {}{}", fmt::join(flips, ", "),
+                                 flips.size() == most_listed ? "..." : "");
+  if (!diagnosis.author_of) return text;
+  if (const auto cpu = diagnosis.author_of(output(step).slice(wrong.front().index, 1))) {
+    details = {wrong_unit(*cpu)};
+    text += fmt::format("; CPU {} computed {}", *cpu, wrong.size() == 1 ? "it" : "the first");
+  }
+  return text;
 }
 
 }  // namespace hotsoak

@@ -13,6 +13,8 @@
 #include "run/worker/sampler.hpp"
 #include "run/worker/step_deadlines.hpp"
 #include "run/worker/stop_condition.hpp"
+#include "run/worker/bad_core.hpp"
+#include "run/worker/data_sets.hpp"
 
 namespace hotsoak {
 namespace {
@@ -94,21 +96,22 @@ class Measurement {
     record_->warnings = job_->warnings();
     if (!planned_->cpus.empty()) record_->details.set("cpus", format_cpu_list(planned_->cpus));
     record_->check.method = fmt::format(
-        "{}{}", workload_->check, sampler_->digests() ? "; then a digest of every sample" : "");
+        "{}{}", workload_->check, sampler_->digests() ? "; then a digest of every launch" : "");
   }
 
   void verify() {
     begin("verifying", deadlines_.verifying(sampler_->launches()));
     sampler_->verify();
     record_->details.merge(job_->details());
-    if (workload_->launches_option.empty() && !workload_->checks_every_launch) {
-      sampler_->lengthen();
-      if (workload_->limit != nullptr && workload_->limit(planned_->params).name == "memory")
-        sampler_->amortise_checks();
-    }
-    record_->details.set("launches_per_sample", static_cast<std::int64_t>(own_count(
-                                                    "launches_per_sample", sampler_->launches())));
+    record_->warnings = job_->warnings();
+    if (workload_->launches_option.empty() && !workload_->has_one_launch) sampler_->lengthen();
     record_->details.merge(sampler_->prepare_to_run_ahead());
+    record_->details.set("launches_per_sample", static_cast<std::int64_t>(sampler_->tally().run));
+    if (job_->can_change_data()) {
+      // A stress test must stay hot.
+      data_sets_ = DataSets(planned_->new_data, workload_->compares_devices ? 0.5 : 0.02);
+      data_sets_.add_answer(sampler_->verified_digest());
+    }
   }
 
   /// The metrics of the sample just taken. Its work was done `rounds` times but counts once.
@@ -125,12 +128,6 @@ class Measurement {
     return std::string(metrics_.work().front().unit.name);
   }
 
-  /// A count from the job's details, or `otherwise`. A job sets these if one launch runs many
-  /// kernels.
-  [[nodiscard]] std::size_t own_count(std::string_view key, std::size_t otherwise) const {
-    return job_->details().has(key) ? job_->details().count(key) : otherwise;
-  }
-
   void count_sample(Seconds time, NoiseDetector& noise) {
     if (!(time > Seconds{})) {
       throw CaseError(Outcome::not_run,
@@ -144,10 +141,9 @@ class Measurement {
     job_->sample_counted(time);
     ++record_->samples;
     ++record_->check.samples_checked;
-    const std::size_t launches = sampler_->launches();
-    record_->check.launches_run += own_count("launches_per_sample", launches);
-    record_->check.launches_checked +=
-        own_count("launches_checked_per_sample", job_->output_shows_every_launch() ? launches : 1);
+    const LaunchTally launches = sampler_->tally();
+    record_->check.launches_run += launches.run;
+    record_->check.launches_checked += launches.checked;
     if (assignment_->report_samples) {
       supervisor_->send(message::Sample{
           .number = record_->samples, .time = time, .rate = values.front(), .unit = rate_unit()});
@@ -160,10 +156,20 @@ class Measurement {
     return planned_->cpus.empty() ? assignment_->device.cpus : planned_->cpus;
   }
 
+  void change_data() {
+    begin("verifying new data", deadlines_.verifying(1));
+    data_sets_.change(*sampler_, record_->seconds);
+    begin("sampling", deadlines_.sampling(sampler_->wall_time()));
+  }
+
   /// Begins as many samples as the device can hold and the case is likely to need.
   void fill_queue() {
     const Seconds sample = sampler_->wall_time();
     if (stop_condition_.is_met(record_->samples, record_->seconds, metrics_)) return;
+    if (data_sets_.is_due(record_->seconds)) {
+      if (sampler_->in_flight() > 0) return;
+      change_data();
+    }
     if (sampler_->in_flight() == 0) {
       if (burst_scheduler_) burst_scheduler_->await_turn(sample);
       // `--inject slow` also takes a normal sample each time, as the reference for the slowed one.
@@ -212,6 +218,7 @@ class Measurement {
     }
     summarise();
     const std::optional<DutyCycle>& cycle = planned_->duty_cycle;
+    if (record_->measures_speed())
     noise.note(*record_, record_->seconds, cycle ? cycle->burst / (cycle->burst + cycle->idle) : 1);
     if (burst_scheduler_ &&
         sampler_->wall_time() > planned_->duty_cycle.value_or(DutyCycle{}).burst)
@@ -225,8 +232,12 @@ class Measurement {
     // A model's pass is hundreds of calls, so a GPU can spend a long one waiting for the host.
     if (!workload_->backend.empty() && assignment_->device.is_gpu())
       record_->details.set("paced_by_host", enqueueing_ > 0.8 * timed_);
+    if (data_sets_.count() > 1)
+      record_->details.set("data_sets", static_cast<std::int64_t>(data_sets_.count()));
+    if (workload_->compares_devices) record_->details.merge(data_sets_.digests());
     if (burst_scheduler_) record_->details.merge(burst_scheduler_->details());
-    if (workload_->runs_on == RunsOn::whole_node || record_->seconds >= long_case)
+    if (record_->measures_speed() &&
+        (workload_->runs_on == RunsOn::whole_node || record_->seconds >= long_case))
       record_->timeline = metrics_.timeline();
     if (control_.size() > 0) {
       const double expected = control_.summary().median;
@@ -275,6 +286,7 @@ class Measurement {
   /// How much of that time the host spent enqueueing.
   Seconds enqueueing_{};
   std::optional<BurstScheduler> burst_scheduler_;
+  DataSets data_sets_;
   Series control_;
 };
 
@@ -288,6 +300,8 @@ Record attempt(const message::Assign& assignment, Device& device,
   } catch (const std::exception&) {
     record_current_exception(record);
   }
+  if (record.outcome == Outcome::wrong && team.size() == 1)
+    look_for_bad_core(assignment, device, supervisor, record);
   return record;
 }
 
@@ -302,6 +316,7 @@ void record_current_exception(Record& record) {
   } catch (const CaseError& error) {
     record.outcome = error.outcome();
     record.reason = error.what();
+    record.details.merge(error.details());
     if (error.member() != 0)
       record.details.set("failed_member", static_cast<std::int64_t>(error.member()));
   } catch (const std::bad_alloc&) {

@@ -30,6 +30,13 @@ CpuList default_cpus(const Topology& topology, const SystemFiles& files) {
   return cpus;
 }
 
+/// None if a quota does not pay for them all.
+std::vector<CpuList> usable_threads(const Topology& topology, const SystemFiles& files) {
+  const CpuList granted = topology.granted_cpus();
+  if (cpu_quota(files).value_or(HUGE_VAL) < static_cast<double>(granted.size())) return {};
+  return topology.threads_by_core(granted);
+}
+
 /// Arm kernels give codes instead of a name.
 std::string coded_model(const SystemFiles& files) {
   const std::string machine = static_cast<const char*>(kernel_names().machine);
@@ -90,7 +97,8 @@ DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
           .numa_nodes = host_numa_nodes(topology, files, cpus),
           .missing_types = {"tf32", "fp8"},
           .identity = identity,
-          .core_groups = core_groups(files, cpus)};
+          .core_groups = core_groups(files, cpus),
+.core_threads = chosen ? std::vector<CpuList>() : usable_threads(topology, files)};
 }
 
 }  // namespace hotsoak

@@ -42,6 +42,8 @@ class AtomicsJob : public DigestedJob {
     note("rounds", static_cast<std::int64_t>(rounds_of(params())));
   }
 
+  [[nodiscard]] bool has_one_author() const override { return false; }
+
   void check_result() override {
     std::vector<std::uint64_t> counts(output().count);
     std::mutex counting;

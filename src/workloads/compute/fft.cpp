@@ -52,6 +52,8 @@ class FftJob : public DigestedJob {
     set_output(fft_.out);
   }
 
+  [[nodiscard]] bool has_one_author() const override { return false; }
+
   /// Transforms two impulses. The answer is known at every frequency, so even one wrong output
   /// shows.
   void check_kernel() override {

@@ -1,5 +1,7 @@
 #include "workloads/compute/product_job.hpp"
 
+#include <cmath>
+
 #include "workloads/workload.hpp"
 
 namespace hotsoak {
@@ -28,7 +30,8 @@ ProductJob::ProductJob(const JobContext& context, ProductShape shape, std::size_
             .m = shape.m,
             .n = shape.n,
             .k = shape.k,
-            .b_transposed = shape.b_transposed},
+            .b_transposed = shape.b_transposed,
+.fixes_algorithm = shape.fixes_algorithm},
       projection_(checker(), type_, shape.n, seed(0)),
       inputs_{.a = Pattern::uniform(type_, seed(1)), .b = Pattern::uniform(type_, seed(2))} {
   load(inputs_);
@@ -46,6 +49,17 @@ void ProductJob::check_kernel() {
 
 void ProductJob::check_result() {
   check(inputs_, projection_.rounding_tolerance(gemm_.c.type, gemm_.k));
+}
+
+/// One input is scaled up and the other down, so that the exponents vary and the tolerance holds.
+void ProductJob::change_data(std::size_t set) {
+  const std::uint64_t fresh = derive_seed(seed(1), set);
+  // These two types have no range to spare.
+  const int most = type_ == DType::fp16 || type_ == DType::fp8 ? 0 : 60;
+  const int exponent = static_cast<int>(fresh % static_cast<unsigned>((2 * most) + 1)) - most;
+  inputs_ = {.a = Pattern::uniform(type_, derive_seed(fresh, 1), std::ldexp(1.0, exponent)),
+             .b = Pattern::uniform(type_, derive_seed(fresh, 2), std::ldexp(1.0, -exponent))};
+  load(inputs_);
 }
 
 View ProductJob::allocate_output(std::size_t count, std::size_t more_words) {

@@ -8,6 +8,7 @@ namespace hotsoak {
 struct ProductShape {
   std::size_t batch, m, n, k;
   bool b_transposed;
+  bool fixes_algorithm = false;
 };
 
 /// From the parameters `batch`, `m`, `n` and `k`.
@@ -21,6 +22,8 @@ class ProductJob : public DigestedJob {
 
   void check_kernel() override;
   void check_result() override;
+  [[nodiscard]] bool can_change_data() const override { return true; }
+  void change_data(std::size_t set) override;
 
  protected:
   [[nodiscard]] View more_output() const { return more_output_; }

@@ -173,7 +173,7 @@ Workload disk_workload() {
             .kind = OptionKind::flag,
             .help = "Have fio go through the page cache"}},
       .runs_on = RunsOn::host,
-      .checks_every_launch = true,
+      .has_one_launch = true,
       .resolve = resolve_disk,
       .obstacle = disk_obstacle,
       .arrange = arrange_disk,

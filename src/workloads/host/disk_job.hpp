@@ -15,6 +15,7 @@ class DiskJob : public Job {
  public:
   void check_result() override;
   void check_sample() final;
+  [[nodiscard]] bool has_one_author() const override { return false; }
 
  protected:
   explicit DiskJob(const JobContext& context);

@@ -38,15 +38,11 @@ class HashJob : public ThreadedJob {
         fastest_(params().count("threads"), Seconds::max()) {
     start(expected_.size(), fmt::format("OpenSSL {}", OpenSSL_version(OPENSSL_VERSION_STRING)),
           [this](std::size_t thread, std::span<std::byte> out) {
-            // Never overwrite a wrong hash, so that a later launch cannot hide it.
-            if (!is_poison(out) && !is_right(out)) return;
             const Seconds before = thread_cpu_time();
             hash_into(message_, out);
             fastest_[thread] = std::min(fastest_[thread], thread_cpu_time() - before);
           });
   }
-
-  [[nodiscard]] bool output_shows_every_launch() const override { return true; }
 
   /// The message fits the caches or streams slowly, so a thread's rate is its core's alone.
   void conclude() override {
@@ -70,10 +66,6 @@ class HashJob : public ThreadedJob {
   }
 
  private:
-  static bool is_poison(std::span<const std::byte> out) {
-    return std::ranges::count(out, std::byte{0xff}) == std::ssize(out);
-  }
-
   [[nodiscard]] bool is_right(std::span<const std::byte> out) const {
     const auto padding = out.subspan(expected_.size());
     return std::ranges::equal(out.first(expected_.size()), expected_) &&

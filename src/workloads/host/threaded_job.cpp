@@ -27,8 +27,8 @@ void ThreadedJob::check_result() {
   for (std::size_t thread = 0; thread < threads; ++thread) {
     const std::string problem = check_output(fetch(output().slice(thread * each, each)));
     if (!problem.empty()) {
-      throw CaseError(Outcome::wrong,
-                      fmt::format("on CPU {}, {}", device_info().cpus.at(thread), problem));
+      const int cpu = device_info().cpus.at(thread);
+      throw CaseError(fmt::format("on CPU {}, {}", cpu, problem), {wrong_unit(cpu)});
     }
     report_progress();
   }

@@ -10,6 +10,8 @@
 #include "workloads/links/latency.hpp"
 #include "workloads/links/obstacles.hpp"
 #include "workloads/links/options.hpp"
+#include "workloads/links/slots.hpp"
+#include "model/case_error.hpp"
 
 namespace hotsoak {
 namespace {
@@ -25,15 +27,16 @@ class AllReduceJob : public Job {
       : Job(context),
         members_(params().count("members")),
         count_(moved_bytes(params()).count / sizeof(float)),
-        held_(members_ / team().size()) {
+        held_(members_ / team().size()),
+ slots_(agree_on_slots(context, params().count("passes"), {held_ * count_ * sizeof(float)})) {
     in_ = allocate(held_ * count_, DType::fp32);
-    set_output(allocate(in_.count, DType::fp32));
+    set_output(allocate(slots_ * in_.count, DType::fp32));
     small_out_ = allocate(held_ * small_count, DType::fp32);
     for (std::size_t i = 0; i < held_; ++i)
       fill(in_.slice(i * count_, count_), input_of(team().rank() + i));
     // Find any earlier failure now. The next call waits for all ranks, and would hang.
     team().barrier();
-    add_kernel(sum_into(output()));
+    for (std::size_t slot = 0; slot < slots_; ++slot) add_kernel(sum_into(sums_of(slot)));
     add_kernel(sum_into(small_out_));
     const Ranks* ranks = team().ranks();
     const std::string among =
@@ -58,7 +61,7 @@ class AllReduceJob : public Job {
     // One extra operation, because the first includes waiting for the slowest member.
     for (std::size_t i = 0; i <= probe_operations; ++i) {
       const Stopwatch stopwatch;
-      launch_kernel(1);
+      launch_kernel(slots_);
       device().paths().wait();
       if (i > 0) times.push_back(stopwatch.elapsed());
     }
@@ -66,7 +69,24 @@ class AllReduceJob : public Job {
     latency_ = Latency::of(times);
   }
 
-  void check_result() override { check(output()); }
+  void launch(std::size_t pass) override { launch_kernel(pass % slots_); }
+
+  void check_result() override {
+    check(sums_of(0));
+    const std::vector<std::uint64_t> right = digests_of(sums_of(0));
+    for (std::size_t slot = 1; slot < slots_; ++slot) {
+      if (digests_of(sums_of(slot)) == right) continue;
+      check(sums_of(slot));
+      throw CaseError(Outcome::wrong,
+                      fmt::format("the sums of pass {} differ from those of the first", slot + 1));
+    }
+  }
+
+  [[nodiscard]] LaunchKind launch_kind() const override { return LaunchKind::rotates; }
+  [[nodiscard]] LaunchTally tally(std::size_t launches) const override {
+    return {.run = launches, .checked = std::min(launches, slots_)};
+  }
+  [[nodiscard]] bool has_one_author() const override { return false; }
 
   [[nodiscard]] std::vector<double> own_figures() const override {
     return {NAN, latency_.median, latency_.percentile_99, NAN};
@@ -77,6 +97,10 @@ class AllReduceJob : public Job {
   /// Members reuse this many distinct inputs, so that checking does not get slower as the cluster
   /// grows.
   static constexpr std::size_t inputs = 8;
+
+  [[nodiscard]] View sums_of(std::size_t slot) const {
+    return output().slice(slot * in_.count, in_.count);
+  }
 
   [[nodiscard]] Pattern input_of(std::size_t member) const {
     return Pattern::integers(seed(member % inputs), 8);
@@ -125,6 +149,8 @@ class AllReduceJob : public Job {
   std::size_t count_;
   /// How many members this process holds: one, or all of them on a CPU without other ranks.
   std::size_t held_;
+  /// Each pass has an output of its own, as far as memory allows.
+  std::size_t slots_;
   View in_;
   View small_out_;
   Latency latency_;
@@ -185,7 +211,7 @@ Workload allreduce_workload() {
       .counts =
           "bus bandwidth, size * 2 * (members - 1) / members bytes in a pass; algorithm counts "
           "size; latency is the host's wait for a sum of 16 bytes",
-      .check = "every sum of a sample's last pass on every member, exactly",
+      .check = "every sum of every pass on every member, exactly",
       .options =
           {{.name = "over",
             .kind = OptionKind::choice,

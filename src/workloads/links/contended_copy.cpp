@@ -20,24 +20,29 @@ class ContendedJob : public CopyJob {
   explicit ContendedJob(const JobContext& context)
       : CopyJob(context, {host_leg(context.params, context.params.text("direction") == "write"),
                           peer_leg(context.params, *context.info,
-                                   context.params.text("direction") == "write")}) {}
+                                   context.params.text("direction") == "write")},
+                largest_ratio) {}
 
   void check_kernel() override {
     CopyJob::check_kernel();
     passes_.fill(params().count("passes"));
     for (std::size_t leg = 0; leg < alone_.size(); ++leg) measure_alone(leg);
+    // Fill the slots that the last timing left spoilt, since a sample may use fewer.
+    if (team().leads()) run_leg(0);
+    device().paths().wait();
+    if (team().leads()) balance_passes();
+    passes_ = team().broadcast_value(0, passes_);
+    for (std::size_t leg = 0; leg < passes_.size(); ++leg) set_passes(leg, passes_.at(leg));
     if (!team().leads()) return;
-    const std::size_t faster = alone_[0] > alone_[1] ? 0 : 1;
-    const double ratio = std::min(alone_.at(faster) / alone_.at(1 - faster), 1000.0);
-    passes_.at(faster) =
-        static_cast<std::size_t>(std::round(static_cast<double>(passes_.at(faster)) * ratio));
     note("pinned_alone_gb_s", alone_[0]);
     note("peer_alone_gb_s", alone_[1]);
     note("pinned_passes", static_cast<std::int64_t>(passes_[0]));
     note("peer_passes", static_cast<std::int64_t>(passes_[1]));
-    // Each pass overwrites the one before, so only each leg's last pass is checked.
-    note("launches_per_sample", static_cast<std::int64_t>(passes_[0] + passes_[1]));
-    note("launches_checked_per_sample", std::int64_t{2});
+  }
+
+  [[nodiscard]] LaunchTally tally(std::size_t /*launches*/) const override {
+    return {.run = passes_[0] + passes_[1],
+            .checked = std::min(passes_[0], slots()) + std::min(passes_[1], slots())};
   }
 
   void measure_untimed() override {
@@ -68,8 +73,21 @@ class ContendedJob : public CopyJob {
   }
 
  private:
+  /// NVLink is up to 14 times as fast as PCIe.
+  static constexpr std::size_t largest_ratio = 16;
+
+  /// The slower leg makes fewer than `passes`, if the faster would otherwise run out of slots.
+  void balance_passes() {
+    const std::size_t faster = alone_[0] > alone_[1] ? 0 : 1;
+    const double ratio = std::min(alone_.at(faster) / alone_.at(1 - faster), 1000.0);
+    const double slower =
+        std::clamp(std::floor(static_cast<double>(slots()) / ratio), 1.0, params().real("passes"));
+    passes_.at(1 - faster) = static_cast<std::size_t>(slower);
+    passes_.at(faster) = static_cast<std::size_t>(std::round(slower * ratio));
+  }
+
   void run_leg(std::size_t leg) {
-    for (std::size_t pass = 0; pass < passes_.at(leg); ++pass) launch_kernel(leg);
+    for (std::size_t pass = 0; pass < passes_.at(leg); ++pass) launch_pass(leg, pass);
   }
 
   [[nodiscard]] double gigabytes_of(std::size_t leg) const {
@@ -149,7 +167,7 @@ Workload contended_copy_workload() {
               "are of idle links",
           .check = copy_check,
           .options = kernel_copy_options(options),
-          .checks_every_launch = true,
+          .has_one_launch = true,
           .resolve = resolve_contended_copy,
           .obstacle = with_own_kernels<peer_obstacle>,
           .arrange = arrange_in_node,

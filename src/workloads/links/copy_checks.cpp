@@ -32,7 +32,7 @@ Latency CopyJob::probe(std::size_t leg) {
   std::vector<Seconds> times;
   if (!is_probed_in_kernel(way)) {
     walk(way, [&](std::size_t place) {
-      const Kernel smallest = mover(leg, place / 2 * 2, 2);
+      const Kernel smallest = mover(leg, 0, place / 2 * 2, 2);
       const Stopwatch stopwatch;
       smallest.launch();
       device().paths().wait();
@@ -42,7 +42,7 @@ Latency CopyJob::probe(std::size_t leg) {
   }
   const auto time_of = [&](View out) {
     const Kernel kernel =
-        device().prepare(problem::Probe{.far = way.far,
+        device().prepare(problem::Probe{.far = slot_of(way.far, 0),
                                         .out = out,
                                         .pattern = way.pattern,
                                         .start = probe_start(),
@@ -106,15 +106,28 @@ void CopyJob::check_copies(std::size_t leg) const {
   }
 }
 
-void CopyJob::fill_end(const End& end, MemoryPattern pattern) const {
+void CopyJob::fill_end(const End& end, MemoryPattern pattern, std::size_t slots) const {
+  const std::size_t count = std::min(slots, end.words.count / words_);
   if (!end.on_host) {
-    run_once(problem::March{
-        .data = end.words, .log = {}, .expect = {}, .write = pattern, .descending = false});
+    for (std::size_t slot = 0; slot < count; ++slot) {
+      run_once(problem::March{.data = slot_of(end.words, slot),
+                              .log = {}, .expect = {}, .write = pattern, .descending = false});
+    }
     return;
   }
-  checker().in_pieces(words_, 1, [&](std::size_t first, std::size_t last) {
-    for (std::size_t i = first; i < last; ++i) end.words.as<Word>()[i] = pattern.word(i);
+  checker().in_pieces(words_, count, [&](std::size_t first, std::size_t last) {
+    for (std::size_t slot = 0; slot < count; ++slot) {
+      Word* words = slot_of(end.words, slot).as<Word>();
+      for (std::size_t i = first; i < last; ++i) words[i] = pattern.word(i);
+    }
   });
+}
+
+bool CopyJob::device_finds_error(const Way& way, View slot) const {
+  zero(log_);
+  run_once(problem::March{
+      .data = slot, .log = log_, .expect = way.pattern, .write = {}, .descending = false});
+  return fetch<Word>(log_).front() != 0;
 }
 
 void CopyJob::check_words(const Way& way, const End& end, std::size_t first,
@@ -134,8 +147,18 @@ void CopyJob::check_words(const Way& way, const End& end, std::size_t first,
 
 void CopyJob::check_end(const Way& way, const End& end) const {
   if (way.window) way.window->synchronise();
-  checker().in_pieces(
-      words_, 1, [&](std::size_t first, std::size_t last) { check_words(way, end, first, last); });
+  for (std::size_t slot = 0; slot < end.words.count / words_; ++slot) {
+    const End part{
+        .words = slot_of(end.words, slot), .on_host = end.on_host, .receives = end.receives};
+    // Downloading every slot would take longer than the case.
+    const bool is_left_to_device = slot > 0 && !end.on_host;
+    if (is_left_to_device && !device_finds_error(way, part.words)) continue;
+    checker().in_pieces(words_, 1, [&](std::size_t first, std::size_t last) {
+      check_words(way, part, first, last);
+    });
+    if (is_left_to_device)
+      throw CaseError(Outcome::wrong, "the device read a wrong word of the copy, and then a right one");
+  }
 }
 
 }  // namespace hotsoak::links

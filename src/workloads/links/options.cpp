@@ -25,7 +25,7 @@ Option size_option() {
 
 Option passes_option() {
   return {.name = "passes",
-          .help = "Passes in a sample; each overwrites the one before, so only the last is checked",
+          .help = "Passes in a sample; each has a destination of its own, as far as memory allows",
           .defaults = {"2", "2", "2", "10"},
           .most = 1e6};
 }

@@ -47,12 +47,12 @@ class ChaseJob : public Job {
     set_output(allocate(sizeof(Trail) / sizeof(Word), DType::i64));
     const auto follow = [this, words, loads = loads_in_pass(params())](std::size_t,
                                                                        std::span<std::byte> out) {
-      Trail trail = trail_;
+      Trail trail;
+      std::memcpy(static_cast<void*>(&trail), out.data(), sizeof trail);
       // A bad word must not lead outside the array.
       const Word last = (stops_ - 1) * stop_words;
       for (std::size_t i = 0; i < loads && trail.place <= last; ++i)
         trail.step_to(words[trail.place]);
-      trail_ = trail;
       std::memcpy(out.data(), &trail, sizeof trail);
     };
     add_kernel(problem::HostTask{
@@ -60,11 +60,12 @@ class ChaseJob : public Job {
     warn_if_cached();
   }
 
-  [[nodiscard]] bool output_shows_every_launch() const override { return true; }
+  [[nodiscard]] LaunchKind launch_kind() const override { return LaunchKind::chains; }
+  [[nodiscard]] bool has_one_author() const override { return false; }
 
   void restore() override {
-    Job::restore();
-    trail_ = {.place = place_of(0)};
+    const Trail start{.place = place_of(0)};
+    device().upload(std::as_bytes(std::span(&start, 1)), output());
   }
 
   void check_result() override {
@@ -83,7 +84,6 @@ class ChaseJob : public Job {
 
   std::size_t stops_;
   Permutation order_;
-  Trail trail_;
 };
 
 }  // namespace

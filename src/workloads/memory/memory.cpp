@@ -45,7 +45,7 @@ class InPlaceJob : public DigestedJob {
     warn_if_cached();
   }
 
-  [[nodiscard]] bool output_shows_every_launch() const override { return true; }
+  [[nodiscard]] LaunchKind launch_kind() const override { return LaunchKind::chains; }
 
   void restore() override { fill(output(), initial_); }
 

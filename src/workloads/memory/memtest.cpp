@@ -67,7 +67,8 @@ class MemtestJob : public Job {
     note("share_of_free_memory", size.real() / info.free_memory.real());
   }
 
-  [[nodiscard]] bool output_shows_every_launch() const override { return true; }
+  [[nodiscard]] LaunchKind launch_kind() const override { return LaunchKind::chains; }
+  [[nodiscard]] bool has_one_author() const override { return false; }
 
   void restore() override {
     Job::restore();
@@ -90,7 +91,7 @@ class MemtestJob : public Job {
 
   /// Plant an error and require the comparison to find it, to prove that it works.
   void check_kernel() override {
-    restore();
+    zero(log_);
     march({}, last_pattern());
     const std::size_t planted = seed(0) % output().count;
     const std::array bad{last_pattern().word(planted) ^ 1U};
@@ -172,20 +173,26 @@ class MemtestJob : public Job {
   std::uint64_t round_ = 0;
 };
 
-void arrange_memtest(const DeviceInfo& device, Case& planned) {
-  if (planned.params.flag("fit_time")) {
-    // The bandwidth of a slow device of this kind, in bytes a second. A fixed figure makes similar
-    // devices test the same size. A few dozen cores use all of a socket's bandwidth.
-    const double slowest =
-        device.is_gpu() ? 200e9 : 4e9 * std::min(static_cast<double>(device.cores), 32.0);
+/// Breadth comes first: it drops tests before it drops memory.
+void fit_in_time(const DeviceInfo& device, Seconds time, Fields& params) {
+  // The bandwidth of a slow device of this kind, in bytes a second. A fixed figure makes similar
+  // devices test the same size. A few dozen cores use all of a socket's bandwidth.
+  const double slowest =
+      device.is_gpu() ? 200e9 : 4e9 * std::min(static_cast<double>(device.cores), 32.0);
+  const auto most_bytes = [&] {
     // One launch is verified before any is counted.
-    const Bytes most =
-        Bytes::from(slowest * planned.stop.max_time.count() / 2 / passes_in_launch(planned.params));
-    const std::size_t whole =
-        std::max(most.count / mebibytes(1).count, std::size_t{1}) * mebibytes(1).count;
-    planned.params.set("size",
-                       static_cast<std::int64_t>(std::min(planned.params.count("size"), whole)));
-  }
+    const Bytes most = Bytes::from(slowest * time.count() / 2 / passes_in_launch(params));
+    return std::max(most.count / mebibytes(1).count, std::size_t{1}) * mebibytes(1).count;
+  };
+  // Random words and their inverses find stuck bits and wrong addresses alike.
+  if (params.text("test") == "all" && params.count("size") > most_bytes())
+    params.set("test", "random");
+  if (!params.flag("keep_size"))
+    params.set("size", static_cast<std::int64_t>(std::min(params.count("size"), most_bytes())));
+}
+
+void arrange_memtest(const DeviceInfo& device, Case& planned) {
+  if (planned.params.flag("fit_time")) fit_in_time(device, planned.stop.max_time, planned.params);
   planned.label = fmt::format(
       "{} {} ({:.3g}%)", planned.params.text("test"), format_bytes(tested_bytes(planned.params)),
       100 * tested_bytes(planned.params).real() / std::max(device.memory.real(), 1.0));
@@ -230,8 +237,12 @@ Workload memtest_workload() {
             .most = unbounded},
            {.name = "fit_time",
             .kind = OptionKind::flag,
-            .help = "Test less than that if it would take much longer than the duration"}},
-      .checks_every_launch = true,
+            .help = "If it would take much longer than the duration, run only the random test, and "
+                    "then on less memory"},
+           {.name = "keep_size",
+            .kind = OptionKind::flag,
+            .help = "With fit_time, never test less memory"}},
+      .has_one_launch = true,
       .default_duration = Seconds(10),
       .fills_memory_by = "size",
       .arrange = arrange_memtest,

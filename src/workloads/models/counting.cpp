@@ -62,8 +62,9 @@ Bytes training_footprint(const Network& network, double batch, DType precision) 
   double values = real_size(network.input) + (3 * real_size(network.output()));
   for (const Layer& layer : network.layers)
     values += layer.operation == Operation::relu ? 0 : real_size(layer.extents);
-  // The first and the latest weights, the checked gradient, and the optimizer's four arrays.
-  constexpr double copies = 7;
+  // The first and the latest weights, the checked gradient, the optimizer's four arrays, and
+  // two checkpoints of three arrays each.
+  constexpr double copies = 13;
   return Bytes::from(
       bytes_of_weight(precision) *
       ((copies * static_cast<double>(network.weight_elements())) + (batch * values)));

@@ -16,7 +16,7 @@ namespace hotsoak {
 Workload as_model(Workload workload) {
   workload.group = "models";
   workload.backend = "torch";
-  workload.checks_every_launch = true;
+  workload.has_one_launch = true;
   if (find_option(workload.options, "dtype") == nullptr) return workload;
   workload.options.push_back(fallback_option());
   workload.retry = retry_in_fp32;
@@ -90,8 +90,7 @@ void ModelJob::require_near(const std::string& name, const Source& got, const So
 }
 
 std::string ModelJob::status() const {
-  // Leave out the arrays that only the checks need.
-  const std::size_t held = weights_.bytes() + (repeats_exactly() ? 0 : output().bytes());
+  const std::size_t held = held_for_checks().count;
   const Bytes used = device().take_peak_memory().value_or(Bytes{});
   peak_memory_ = std::max(peak_memory_, Bytes{used.count - std::min(used.count, held)});
   if (latest_time_ == Seconds{}) return "warming up, " + format_bytes(peak_memory_);

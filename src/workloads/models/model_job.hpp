@@ -30,6 +30,9 @@ class ModelJob : public Job {
   [[nodiscard]] DType precision() const { return precision_; }
   [[nodiscard]] View weights() const { return weights_; }
 
+  /// The arrays that only the checks need, which do not count towards the peak of memory.
+  [[nodiscard]] virtual Bytes held_for_checks() const { return {weights_.bytes()}; }
+
   /// Writes the weights that the case starts from, seeded or from a file, to any device.
   void put_weights(Device& target, View weights) const;
   /// The same back end on the CPU.

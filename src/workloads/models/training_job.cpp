@@ -49,6 +49,15 @@ TrainingJob::TrainingJob(const JobContext& context, Network network, TrainingTas
   differentiate(device(), weights(), rule_, output());
   Kernel step = device().prepare(step_of(rule_, weights(), arrays_));
   write_back_ = step.write_back;
+  if (!step.checkpointing) throw CaseError(Outcome::unsupported, "this back end has no checkpoints");
+  replay_ = std::make_unique<StepReplay>(device(), *step.checkpointing, rule_.seed,
+                                         [this](std::size_t number) {
+                                           load_step(number);
+                                           launch_kernel(0);
+                                           report_progress();
+                                           return read_loss();
+                                         });
+  if (device_info().is_gpu()) replay_->excuse_first_step();
   add_kernel(std::move(step));
 }
 
@@ -103,14 +112,24 @@ void TrainingJob::differentiate(Device& target, View from, const Training& rule,
   report_progress();
 }
 
-void TrainingJob::restore() {
-  if (steps_ == 0 || !task_.has_one_batch) load(device(), arrays_, first_of_step(steps_));
+void TrainingJob::load_step(std::size_t step) const {
+  if (step == 0 || !task_.has_one_batch) load(device(), arrays_, first_of_step(step));
   poison(arrays_.loss.view);
+}
+
+void TrainingJob::restore() {
+  load_step(steps_);
+  steps_in_sample_ = 0;
+}
+
+Bytes TrainingJob::held_for_checks() const {
+  return {weights().bytes() + output().bytes() + replay_->footprint().count};
 }
 
 void TrainingJob::launch(std::size_t /*step*/) {
   launch_kernel(0);
   ++steps_;
+  ++steps_in_sample_;
 }
 
 void TrainingJob::check_result() {
@@ -153,6 +172,13 @@ void TrainingJob::check_sample() {
     throw failure_to_learn(
         fmt::format("the gradient was not finite in {} of {} steps", skipped_, steps_));
   if (!details().has("first_loss")) note("first_loss", double{loss_});
+  // `--inject slow` takes several steps on one batch, which a replay would not.
+  if (steps_in_sample_ > 1) replay_->give_up("a sample had several steps");
+  replay_->add_step(loss_);
+  if (steps_ > 1) return;
+  note("steps_replayed", replay_->obstacle().empty());
+  if (!replay_->obstacle().empty()) note("steps_not_checked", replay_->obstacle());
+  if (replay_->has_excused()) warn("its steps were not checked: " + replay_->obstacle());
 }
 
 double TrainingJob::latest_loss() const {
@@ -174,6 +200,7 @@ double TrainingJob::latest_loss() const {
 }
 
 void TrainingJob::conclude() {
+  replay_->finish_span();
   ModelJob::conclude();
   note("last_loss", double{loss_});
   note("skipped_steps", static_cast<std::int64_t>(skipped_));

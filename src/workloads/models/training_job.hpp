@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "workloads/models/model_job.hpp"
+#include "workloads/models/step_replay.hpp"
 
 namespace hotsoak {
 
@@ -26,7 +27,8 @@ struct TrainingTask {
   double gradient_limit_factor = 1;
 };
 
-/// A sample is one step, on a batch that is made and uploaded outside the timer.
+/// A sample is one step, on a batch that is made and uploaded outside the timer. Its replay is
+/// outside the timer too.
 class TrainingJob : public ModelJob {
  public:
   TrainingJob(const JobContext& context, Network network, TrainingTask task);
@@ -38,6 +40,9 @@ class TrainingJob : public ModelJob {
   void conclude() override;
   [[nodiscard]] std::string status() const override;
   [[nodiscard]] bool repeats_exactly() const override { return false; }
+  [[nodiscard]] LaunchTally tally(std::size_t launches) const override {
+    return {.run = launches, .checked = replay_->obstacle().empty() ? launches : 0};
+  }
 
  private:
   /// A batch's arrays on some device.
@@ -57,6 +62,8 @@ class TrainingJob : public ModelJob {
   /// The loss of the current weights on the latest batches, with dropout off.
   [[nodiscard]] double latest_loss() const;
   [[nodiscard]] float read_loss() const;
+  void load_step(std::size_t step) const;
+  [[nodiscard]] Bytes held_for_checks() const override;
   /// The error for a loss that does not fall. It blames the device only at the usual learning rate.
   [[nodiscard]] CaseError failure_to_learn(const std::string& what) const;
 
@@ -64,7 +71,9 @@ class TrainingJob : public ModelJob {
   Training rule_;
   Batch arrays_;
   std::function<void()> write_back_;
+  std::unique_ptr<StepReplay> replay_;
   std::size_t steps_ = 0;
+  std::size_t steps_in_sample_ = 0;
   std::size_t skipped_ = 0;
   float loss_ = 0;
 };

@@ -19,11 +19,16 @@ class BurnJob : public ProductJob {
   explicit BurnJob(const JobContext& context)
       : ProductJob(context, gemm_shape(context.params),
                    digest_blocks(array_words(context.params) * sizeof(Word))),
-        pattern_{.kind = MemoryPattern::Kind::random, .seed = seed(5)} {
-    const View array = allocate(array_words(params()), DType::i64);
-    run_once(problem::March{
-        .data = array, .log = {}, .expect = {}, .write = pattern_, .descending = false});
-    add_kernel(problem::Digest{.in = array, .out = more_output()});
+        pattern_{.kind = MemoryPattern::Kind::random, .seed = seed(5)},
+        array_(allocate(array_words(params()), DType::i64)) {
+    write_array();
+    add_kernel(problem::Digest{.in = array_, .out = more_output()});
+  }
+
+  void change_data(std::size_t set) override {
+    ProductJob::change_data(set);
+    pattern_.seed = derive_seed(seed(5), set);
+    write_array();
   }
 
   void launch(std::size_t /*step*/) override {
@@ -52,7 +57,13 @@ class BurnJob : public ProductJob {
   }
 
  private:
+  void write_array() const {
+    run_once(problem::March{
+        .data = array_, .log = {}, .expect = {}, .write = pattern_, .descending = false});
+  }
+
   MemoryPattern pattern_;
+  View array_;
 };
 
 std::string burn_label(const Fields& params) {
@@ -87,7 +98,7 @@ Workload burn_workload() {
                 .least = 16,
                 .most = unbounded}}),
           .runs_on = RunsOn::whole_node,
-          .checks_every_launch = true,
+          .has_one_launch = true,
           .default_duration = Seconds(60),
           .fills_memory_by = "batch",
           .resolve = with_hottest_type,

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <concepts>
 
 #include "gpusim/twin/grid.hpp"
 
@@ -31,7 +32,8 @@ void atomicAdd(Element* target, Element addend) {
   // Fibers switch only at barriers, so nothing can come in between.
   __atomic_store(target, &sum, __ATOMIC_RELAXED);
 }
-inline unsigned long long atomicAdd(unsigned long long* target, unsigned long long addend) {
+template <std::unsigned_integral Whole>
+Whole atomicAdd(Whole* target, Whole addend) {
   return std::atomic_ref(*target).fetch_add(addend, std::memory_order_relaxed);
 }
 

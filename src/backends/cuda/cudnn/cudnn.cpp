@@ -114,22 +114,22 @@ struct Convolution {
   Owned<cudnnActivationDescriptor_t> activation;
   Scalar one, zero;
 
-  void run(cudnnConvolutionFwdAlgo_t algorithm, View workspace) const {
+  void run(cudnnConvolutionFwdAlgo_t algorithm, View workspace, View target) const {
     check(cudnnConvolutionForward(library.get(), one.address(), in.get(), conv.in.address,
                                   filter.get(), conv.weights.address, descriptor.get(), algorithm,
                                   workspace.address, workspace.bytes(), zero.address(), out.get(),
-                                  conv.out.address),
+                                  target.address),
           "cudnnConvolutionForward");
   }
 
   /// The call also adds a multiple of another tensor: here, zero times the output.
   [[nodiscard]] cudnnStatus_t run_with_bias(cudnnConvolutionFwdAlgo_t algorithm,
-                                            View workspace) const {
+                                            View workspace, View target) const {
     return cudnnConvolutionBiasActivationForward(
         library.get(), one.address(), in.get(), conv.in.address, filter.get(), conv.weights.address,
         descriptor.get(), algorithm, workspace.address, workspace.bytes(), zero.address(),
-        out.get(), conv.out.address, bias.get(), conv.bias.address, activation.get(), out.get(),
-        conv.out.address);
+        out.get(), target.address, bias.get(), conv.bias.address, activation.get(), out.get(),
+        target.address);
   }
 };
 
@@ -143,7 +143,7 @@ bool can_add_bias(Device& device, const Convolution& convolution,
   std::vector<std::vector<std::byte>> starts;
   for (const std::byte before : {std::byte{0}, std::byte{0xff}}) {
     device.set_bytes(out, before);
-    if (convolution.run_with_bias(algorithm, workspace) != CUDNN_STATUS_SUCCESS) {
+    if (convolution.run_with_bias(algorithm, workspace, out) != CUDNN_STATUS_SUCCESS) {
       cuda::check(cudaDeviceSynchronize(), "cudnnConvolutionBiasActivationForward");
       return false;
     }
@@ -154,7 +154,7 @@ bool can_add_bias(Device& device, const Convolution& convolution,
 
 /// The algorithms are timed here because cuDNN's own search also varies the math type.
 Kernel prepare(Device& device, cudaStream_t stream, const problem::Conv& conv,
-               const std::function<void()>& add_bias) {
+               const std::function<void(View)>& add_bias) {
   require_sublibraries();
   const Convolution convolution{
       .conv = conv,
@@ -188,19 +188,19 @@ Kernel prepare(Device& device, cudaStream_t stream, const problem::Conv& conv,
     const Scratch workspace = allocate_array(device, bytes, DType::fp8);
     const std::string implementation = fmt::format("cuDNN {}.{}.{} ({})", version / 10000,
                                                    version / 100 % 100, version % 100, name);
-    const auto in_one_pass = [=] {
-      check(convolution.run_with_bias(algorithm, workspace.view),
+    const auto in_one_pass = [=](View out) {
+      check(convolution.run_with_bias(algorithm, workspace.view, out),
             "cudnnConvolutionBiasActivationForward");
     };
-    const auto in_two_passes = [=] {
-      convolution.run(algorithm, workspace.view);
-      add_bias();
+    const auto in_two_passes = [=](View out) {
+      convolution.run(algorithm, workspace.view, out);
+      add_bias(out);
     };
     if (can_add_bias(device, convolution, algorithm, workspace.view))
       candidates.push_back(
-          {.launch = in_one_pass, .implementation = implementation, .details = {{"passes", 1}}});
+          writing_to(conv.out, in_one_pass, implementation, {{"passes", 1}}));
     candidates.push_back(
-        {.launch = in_two_passes, .implementation = implementation, .details = {{"passes", 2}}});
+        writing_to(conv.out, in_two_passes, implementation, {{"passes", 2}}));
   }
   if (candidates.empty()) check(last_refusal, "cuDNN");
   return fastest_of(device, candidates);

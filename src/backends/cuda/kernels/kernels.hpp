@@ -14,6 +14,9 @@ struct Queue {
   unsigned multiprocessors;
 };
 
+/// Whether this toolkit can assemble matrix instructions for fp8.
+inline constexpr bool has_fp8_instructions = CUDART_VERSION >= 12040;
+
 /// out[i] += bias[i % bias.count].
 struct AddBias {
   View out, bias;
@@ -30,6 +33,7 @@ cudaError_t enqueue(Queue queue, const problem::Scatter& scatter);
 cudaError_t enqueue(Queue queue, const problem::Copy& copy);
 cudaError_t enqueue(Queue queue, const problem::Triad& triad);
 cudaError_t enqueue(Queue queue, const problem::March& march);
+cudaError_t enqueue(Queue queue, const problem::Screen& given);
 cudaError_t enqueue(Queue queue, const problem::WarpCopy& copy);
 cudaError_t enqueue(Queue queue, const problem::Probe& probe);
 /// Adds to the bins as they are.

@@ -8,7 +8,7 @@
 #include "backends/cuda/kernels/kernels.hpp"
 
 /// A kernel takes one struct, whose first member is the array that it writes. It has external
-/// linkage, and uses no inline PTX, no dynamic shared memory and no waiting on another block. With
+/// linkage, and uses no inline PTX (but see instructions.cuh), no dynamic shared memory and no waiting on another block. With
 /// that, a host compiler can build these same files for the tests to run.
 namespace hotsoak::cuda {
 

@@ -1,4 +1,4 @@
-#include "run/worker/sample_queue.hpp"
+#include "run/worker/span_queue.hpp"
 
 #include <algorithm>
 #include <array>
@@ -17,7 +17,7 @@ std::size_t bytes_to_keep(View output) {
 
 }  // namespace
 
-SampleQueue::SampleQueue(Device& device, RunsAhead& ahead, GoldenOutput& golden)
+SpanQueue::SpanQueue(Device& device, RunsAhead& ahead, GoldenOutput& golden, std::size_t capacity)
     : device_(&device),
       golden_(&golden),
       golden_digests_(allocate_array(device, golden.adopted().size(), DType::i64)),
@@ -25,34 +25,32 @@ SampleQueue::SampleQueue(Device& device, RunsAhead& ahead, GoldenOutput& golden)
       kept_(allocate_array(device, bytes_to_keep(golden.output()), DType::fp8)) {
   device.set_bytes(log_.view, std::byte{0});
   device.upload(std::as_bytes(golden.adopted()), golden_digests_.view);
-  while (ring_.size() < capacity) {
-    ring_.push_back(ahead.make_queued_sample({.output = golden.output(),
-                                              .digests = golden.digests(),
-                                              .golden = golden_digests_.view,
-                                              .log = log_.view,
-                                              .kept = kept_.view}));
-  }
+  while (ring_.size() < capacity) ring_.push_back(ahead.make_queued_span(golden.digests().count));
 }
 
-void SampleQueue::push(const std::function<void()>& launches,
-                       const std::function<void()>& before_digest) {
-  QueuedSample& sample = *ring_[pushed_++ % capacity];
-  sample.enqueue_timed(launches);
+void SpanQueue::push(std::size_t step, const std::function<void()>& launches,
+                     const std::function<void()>& before_digest) {
+  QueuedSpan& span = *ring_[pushed_++ % ring_.size()];
+  span.enqueue_timed(launches);
   before_digest();
-  golden_->enqueue_digest();
-  sample.enqueue_report();
+  golden_->enqueue_digest(step);
+  const View digests = golden_->digests();
+  span.enqueue_report({.output = golden_->output(step),
+                       .digests = digests,
+                       .golden = golden_digests_.view.slice(step * digests.count, digests.count),
+                       .log = log_.view,
+                       .kept = kept_.view});
 }
 
-Seconds SampleQueue::pop(const std::function<std::string()>& sample_name,
-                         const std::function<void()>& recompute) {
-  QueuedSample& sample = *ring_[popped_++ % capacity];
-  const std::span found = sample.await_digests();
+Seconds SpanQueue::pop(std::size_t step, const GoldenOutput::Diagnosis& diagnosis) {
+  QueuedSpan& span = *ring_[popped_++ % ring_.size()];
+  const std::span found = span.await_digests();
   golden_->require_adopted(
-      found, sample_name, [&](auto /*listed*/) { return kept_blocks(found); }, recompute);
-  return sample.time();
+      step, found, [&](auto /*listed*/) { return kept_blocks(found); }, diagnosis);
+  return span.time();
 }
 
-GoldenOutput::Blocks SampleQueue::kept_blocks(std::span<const std::uint64_t> found) const {
+GoldenOutput::Blocks SpanQueue::kept_blocks(std::span<const std::uint64_t> found) const {
   std::array<std::uint64_t, 1 + most_kept> log{};
   device_->download(log_.view, std::as_writable_bytes(std::span(log)));
   GoldenOutput::Blocks blocks;
@@ -62,7 +60,7 @@ GoldenOutput::Blocks SampleQueue::kept_blocks(std::span<const std::uint64_t> fou
     std::vector<std::byte> bytes(
         std::min(digest_block_bytes, golden_->output().bytes() - (block * digest_block_bytes)));
     device_->download(kept_.view.slice(place * digest_block_bytes, bytes.size()), bytes);
-    // If the digest differs, the saved block is from a later sample.
+    // If the digest differs, the saved block is from a later span.
     if (digest_on_host(bytes) == found[block]) blocks.emplace(block, std::move(bytes));
   }
   return blocks;

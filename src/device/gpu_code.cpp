@@ -1,0 +1,36 @@
+#include "device/backend.hpp"
+#include "platform/file_cleanup.hpp"
+#include "platform/installation.hpp"
+#include "platform/openmp_files.hpp"
+#include "platform/process.hpp"
+
+namespace hotsoak {
+
+std::string gpu_code_obstacle(const std::string& name) {
+  ChildProcess child(own_executable(), {"hotsoak", "__gpu-code"});
+  Channel& channel = child.channel();
+  channel.send(message::Note{name});
+  // LibTorch is gigabytes of libraries, perhaps on a slow shared file system.
+  for (const Stopwatch clock; !channel.closed() && clock.elapsed() < Seconds(300);) {
+    if (const auto answer = channel.try_receive()) return std::get<message::Note>(*answer).text;
+    wait_for_input(std::array{channel.descriptor()}, Seconds(0.1));
+  }
+  return "the " + name + " plugin does not load";
+}
+
+void report_gpu_code() {
+  Channel channel = Channel::inherited();
+  const std::string name = std::get<message::Note>(channel.receive().value_or(message::Note{})).text;
+  std::string obstacle;
+  try {
+    const FileCleanup cleanup(openmp_files(name));
+    const Backend& backend = load_backend(name);
+    if (backend.has_gpu_code != nullptr && !backend.has_gpu_code())
+      obstacle = "the " + name + " back end has a library for CPUs only";
+  } catch (const Unavailable& error) {
+    obstacle = error.what();
+  }
+  channel.send(message::Note{obstacle});
+}
+
+}  // namespace hotsoak

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "device/device.hpp"
+
+namespace hotsoak {
+
+/// Runs each span of training steps a second time from its checkpoint. The weights, the optimizer's
+/// state and every loss must match bit for bit.
+class StepReplay {
+ public:
+  /// `take_step` runs the step of that number, and returns its loss. The kernel has taken none yet.
+  StepReplay(Device& device, Checkpointing state, std::uint64_t seed,
+             std::function<float(std::size_t)> take_step);
+
+  /// Notes a step that has just been taken, and replays the span if that ends one.
+  void add_step(float loss);
+  /// Replays the steps that have not been yet. Throws CaseError if they come out otherwise.
+  void finish_span();
+
+  /// Replays nothing from here on.
+  void give_up(std::string reason) {
+    obstacle_ = std::move(reason);
+    losses_.clear();
+  }
+
+  /// Why steps are not replayed; empty if they are.
+  [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
+  /// The device memory that the checkpoints take.
+  [[nodiscard]] Bytes footprint() const { return {2 * state_.size.count}; }
+
+  /// If the first step never repeats on a GPU, that is taken for the library's doing.
+  void excuse_first_step() { excuses_first_step_ = true; }
+  [[nodiscard]] bool has_excused() const { return has_excused_; }
+
+ private:
+  /// Returns the span's losses.
+  std::vector<float> replay();
+  /// Whether a replay ends in the state `end_`, with those losses.
+  [[nodiscard]] bool repeats(const std::vector<float>& losses);
+
+  Checkpointing state_;
+  std::uint64_t seed_;
+  std::function<float(std::size_t)> take_step_;
+  /// The state before the span and after it.
+  Scratch start_;
+  Scratch end_;
+  std::size_t first_step_ = 0;
+  std::vector<float> losses_;
+  std::string obstacle_;
+  bool excuses_first_step_ = false;
+  bool has_excused_ = false;
+};
+
+}  // namespace hotsoak
