@@ -5,6 +5,7 @@ set(slow_tests
   Conformance.* Check.WithNoArguments* Devices.EightGpus* Models/EveryModel.* Models.* ModelCommands.*
   TorchBackEnd.* Mnist.TrainingOnFiles* Gpubench.WithNoGpu* Gpubench.TheCpuTests* GpuBenchmark.*Diagnos*
   Faults/Injected.* Past/Limits.*/JsonSize Past/Limits.*/Prefixes
+  Sdc.* Sdc/* Replay.* Screen.PassesOn* Products.* Profiles.* Flips/* StepReplay.* FusedAttention.* NewData.*
   # Slurm, ReFrame, MPI and fio.
   Slurm.* Deploy.Reframe* Ranks.* Pairs.* SharedHost.* Disk.* FullDisk.*
   # Long simulations: many nodes in turn, or several GPUs and their links.

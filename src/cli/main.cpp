@@ -6,13 +6,13 @@
 #include "cli/commands/version.hpp"
 #include "cli/terminal/ending.hpp"
 #include "compat/other_tools.hpp"
+#include "device/backend.hpp"
 #include "platform/descriptor.hpp"
 #include "platform/signals.hpp"
 #include "run/worker/health_probe.hpp"
 #include "run/worker/partners.hpp"
 #include "run/worker/probes.hpp"
 #include "run/worker/worker.hpp"
-#include "device/backend.hpp"
 
 int main(int argc, char** argv) {
   using namespace hotsoak;
@@ -22,11 +22,11 @@ int main(int argc, char** argv) {
     const auto words = std::span(argv, static_cast<std::size_t>(argc)).subspan(1);
     const std::vector<std::string> arguments(words.begin(), words.end());
     const std::map<std::string, void (*)()> child_roles{
-        {"__worker", serve_cases},     {"__partner", serve_as_partner},
-        {"__rank", serve_as_rank},     {"__discover", discover_gpus},
-        {"__describe", describe_gpus}, {"__monitor", monitor_devices},
-        {"__health", probe_health},    {"__try", try_plugin},
-{"__gpu-code", report_gpu_code}};
+        {"__worker", serve_cases},      {"__partner", serve_as_partner},
+        {"__rank", serve_as_rank},      {"__discover", discover_gpus},
+        {"__describe", describe_gpus},  {"__monitor", monitor_devices},
+        {"__health", probe_health},     {"__try", try_plugin},
+        {"__gpu-code", report_gpu_code}};
     if (!arguments.empty() && child_roles.contains(arguments.front())) {
       child_roles.at(arguments.front())();
       return exit_code::pass;

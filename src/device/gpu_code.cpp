@@ -20,7 +20,8 @@ std::string gpu_code_obstacle(const std::string& name) {
 
 void report_gpu_code() {
   Channel channel = Channel::inherited();
-  const std::string name = std::get<message::Note>(channel.receive().value_or(message::Note{})).text;
+  const std::string name =
+      std::get<message::Note>(channel.receive().value_or(message::Note{})).text;
   std::string obstacle;
   try {
     const FileCleanup cleanup(openmp_files(name));

@@ -9,8 +9,8 @@
 
 #include "device/memory_pattern.hpp"
 #include "device/pattern.hpp"
-#include "device/view.hpp"
 #include "device/screen/recipe.hpp"
+#include "device/view.hpp"
 
 namespace hotsoak {
 class Communicator;
@@ -218,16 +218,17 @@ struct Infer {
 };
 
 /// One step of training on a batch, from the fp32 `weights` as they stood in preparing. Steps build
-/// on each other, and the Kernel has `checkpointing`. `loss` is one fp32. `out` and `gradient`, which
-/// is laid out as the weights are, may be empty.
+/// on each other, and the Kernel has `checkpointing`. `loss` is one fp32. `out` and `gradient`,
+/// which is laid out as the weights are, may be empty.
 struct TrainStep {
   const Network* network;
   const Training* training;
   View weights, in, targets, loss, out, gradient;
 };
 
-using Problem = std::variant<Fill, FillPermutation, FillBins, Digest, Gemm, Attention, Screen, Conv, Fft, Spmm,
-                             Stencil, WaveStep, Update, Scatter, Copy, Triad, Histogram, March,
-                             HostTask, WarpCopy, EngineCopy, Probe, AllReduce, Infer, TrainStep>;
+using Problem =
+    std::variant<Fill, FillPermutation, FillBins, Digest, Gemm, Attention, Screen, Conv, Fft, Spmm,
+                 Stencil, WaveStep, Update, Scatter, Copy, Triad, Histogram, March, HostTask,
+                 WarpCopy, EngineCopy, Probe, AllReduce, Infer, TrainStep>;
 
 }  // namespace hotsoak::problem

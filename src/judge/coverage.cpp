@@ -47,7 +47,8 @@ void count_screen(const CaseFacts& facts, ScreenCoverage& screened) {
   if (facts.results_compared == 0) return;
   screened.units = std::max(screened.units, static_cast<std::size_t>(facts.units_screened));
   screened.results_compared += static_cast<std::uint64_t>(facts.results_compared);
-  for (const auto& [listed, known] : {std::pair{&facts.operators, &screened.operators}, {&facts.types, &screened.types}}) {
+  for (const auto& [listed, known] :
+       {std::pair{&facts.operators, &screened.operators}, {&facts.types, &screened.types}}) {
     for (std::string& name : split(*listed, ',')) {
       if (std::ranges::count(*known, name) == 0) known->push_back(std::move(name));
     }

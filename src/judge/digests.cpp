@@ -13,15 +13,16 @@ AnswerDigests answer_digests_of(const Record& record, const DeviceInfo& device) 
   if (!record.details.has("digest.1") || !record.injected.empty()) return {};
   const CaseFacts facts = record.facts();
   AnswerDigests found{
-      .setup = fmt::format("{} {}\n{}\n{} {} {} {}\n{} {}\n{}", record.workload, to_text(record.params),
-                           record.seed, record.model, device.cores, device.facts().pci_id,
-                           device.identity.text_or_empty("driver"), record.backend,
-                           record.implementation, facts.algorithm),
+      .setup = fmt::format("{} {}\n{}\n{} {} {} {}\n{} {}\n{}", record.workload,
+                           to_text(record.params), record.seed, record.model, device.cores,
+                           device.facts().pci_id, device.identity.text_or_empty("driver"),
+                           record.backend, record.implementation, facts.algorithm),
       .digests = {}};
   for (std::size_t sets = 1; sets != 0; sets *= 2) {
     const std::string digits = facts.digest.text_or_empty(std::to_string(sets));
     std::uint64_t digest = 0;
-    if (std::from_chars(digits.data(), digits.data() + digits.size(), digest, 16).ec != std::errc()) break;
+    if (std::from_chars(digits.data(), digits.data() + digits.size(), digest, 16).ec != std::errc())
+      break;
     found.digests.push_back(digest);
   }
   return found;
@@ -43,7 +44,8 @@ std::vector<std::optional<std::size_t>> devices_against(std::span<const DigestVo
     for (std::size_t level = 0; level < votes[i].digests.size() && !against[i]; ++level) {
       const auto& answers = devices.at(stage_of(votes[i], level));
       if (answers.size() == 1 || answers.at(votes[i].digests[level]).size() > 1) continue;
-      for (const auto& [digest, backers] : answers) against[i] = std::max(against[i].value_or(0), backers.size());
+      for (const auto& [digest, backers] : answers)
+        against[i] = std::max(against[i].value_or(0), backers.size());
     }
   }
   return against;

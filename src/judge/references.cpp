@@ -19,7 +19,8 @@ bool is_its_own_doing(const Node& node, const NodeCase& one) {
     const NodeDevice* device = node.find_device(name);
     return device != nullptr && device->facts.other_processes;
   };
-  return one.is_verified() && one.record.measures_speed() && one.record.injected.empty() && !is_shared(one.planned->device) &&
+  return one.is_verified() && one.record.measures_speed() && one.record.injected.empty() &&
+         !is_shared(one.planned->device) &&
          std::ranges::none_of(one.planned->partners(), is_shared);
 }
 

@@ -151,7 +151,8 @@ Plan make_plan(const Request& request, const Selection& selection) {
   }
   add_repeats(settled, std::move(steps), plan);
   if (std::ranges::count(plan.cases, request.fresh_seed, &Case::seed) > 0)
-    plan.notes.push_back(fmt::format("its data are new; --seed {} gives the same again", request.fresh_seed));
+    plan.notes.push_back(
+        fmt::format("its data are new; --seed {} gives the same again", request.fresh_seed));
   set_ranks_cases_apart(launch, plan);
   name_outputs(launch, plan);
   if (!plan.serves_rank_zero) drop_idle_devices(plan);

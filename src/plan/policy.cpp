@@ -69,7 +69,8 @@ Policy policy_of(const Request& request) {
     if (settings.has("expect")) site->expect = expected_hardware(settings);
   }
   Policy policy = *site;
-  policy.checks_before_load = request.command == Command::check || request.command == Command::health;
+  policy.checks_before_load =
+      request.command == Command::check || request.command == Command::health;
   policy.waived = waivers_in(settings);
   policy.expect_model = settings.text_or_empty("expect_model");
   if (settings.has("expect_memory")) policy.expect_memory = {settings.count("expect_memory")};

@@ -229,7 +229,8 @@ Case case_template(const Request& request, const Entry& entry) {
       nearest == layers.end() ? Fields() : resolve_settings(case_settings(), {nearest, 1});
   if (nearest == layers.end() && entry.workload->default_duration > Seconds{})
     length.set("duration", entry.workload->default_duration.count());
-  return {.seed = settings.text_or_empty("seed") == "fresh" ? request.fresh_seed : settings.count("seed"),
+  return {.seed = settings.text_or_empty("seed") == "fresh" ? request.fresh_seed
+                                                            : settings.count("seed"),
           .stop = stop_rule_of(settings, length),
           .timeout = settings.duration("timeout"),
           .new_data = settings.has("new_data") ? settings.duration("new_data") : Seconds{},

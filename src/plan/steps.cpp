@@ -27,7 +27,9 @@ DeviceInfo with_common_free_memory(DeviceInfo device, std::span<const DeviceInfo
   return device;
 }
 
-bool is_stress(const Case& planned) { return find_workload(planned.workload).runs_on == RunsOn::whole_node; }
+bool is_stress(const Case& planned) {
+  return find_workload(planned.workload).runs_on == RunsOn::whole_node;
+}
 
 /// Takes one core from the CPU's case for each GPU in the step, up to half of them. A GPU's worker
 /// keeps a core busy, which would delay all of the CPU case's threads.
@@ -53,7 +55,8 @@ void add_other_threads(const Plan& plan, Step& step) {
   const CpuList cores = cpu->cpus.empty() ? device.cpus : cpu->cpus;
   CpuList all = cores;
   for (const CpuList& threads : device.core_threads) {
-    if (std::ranges::count(cores, threads.front()) > 0) all.insert(all.end(), threads.begin() + 1, threads.end());
+    if (std::ranges::count(cores, threads.front()) > 0)
+      all.insert(all.end(), threads.begin() + 1, threads.end());
   }
   std::ranges::sort(all);
   if (all.size() > cores.size()) cpu->cpus = std::move(all);
@@ -186,7 +189,8 @@ class StepMaker {
   /// A suite that comes back to a stress workload must not give it the same data again. Repeats
   /// take the seeds in between.
   void vary_seed(const Entry& entry, Case& planned) {
-    const std::string key = fmt::format("{} {} {}", planned.workload, planned.params.text_or_empty("dtype"), planned.device);
+    const std::string key = fmt::format("{} {} {}", planned.workload,
+                                        planned.params.text_or_empty("dtype"), planned.device);
     std::set<const Entry*>& entries = stress_entries_[key];
     entries.insert(&entry);
     planned.seed += 1000 * (entries.size() - 1);

@@ -1,7 +1,7 @@
 #include "workloads/job.hpp"
 
-#include "workloads/stored.hpp"
 #include "device/digest.hpp"
+#include "workloads/stored.hpp"
 
 #include <fmt/format.h>
 

@@ -16,7 +16,9 @@ class SteppingJob : public DigestedJob {
   void check_kernel() override;
   void check_result() override;
   [[nodiscard]] LaunchKind launch_kind() const override { return LaunchKind::steps; }
-  [[nodiscard]] View output_of(std::size_t step) const override { return states_.at((step + 1) % 2); }
+  [[nodiscard]] View output_of(std::size_t step) const override {
+    return states_.at((step + 1) % 2);
+  }
 
  protected:
   /// The state is `count` reals of `type`. `step(in, out)` gives the problem of one step.

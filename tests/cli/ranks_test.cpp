@@ -79,7 +79,7 @@ Record with_flip(const std::string& words, std::size_t timing, std::size_t pass)
   return measure_on(device, words);
 }
 
-TEST(HostPaths, CountAsCheckedOnlyThePassesInWhichAFaultIsSeen) {
+TEST(HostPaths, SeeAFaultInEveryPass) {
   for (const std::string workload : {"transfer direction=write", "allreduce"}) {
     // The two before it are verified and warm up.
     constexpr std::size_t first_sample = 3;
@@ -88,14 +88,21 @@ TEST(HostPaths, CountAsCheckedOnlyThePassesInWhichAFaultIsSeen) {
       seen +=
           with_flip(workload + " passes=3", first_sample, pass).outcome == Outcome::wrong ? 1U : 0U;
     const Record clean = with_flip(workload + " passes=3 iterations=1", 0, 0);
-    EXPECT_EQ(seen, 1U);
+    EXPECT_EQ(seen, 3U);
     EXPECT_EQ(clean.check.launches_checked, seen);
     EXPECT_EQ(clean.check.launches_run, 3U);
-    EXPECT_THAT(clean.check.method, HasSubstr("last pass"));
+    EXPECT_THAT(clean.check.method, HasSubstr("every pass"));
   }
 }
 
-TEST(HostPaths, AContendedCopyCountsEveryPassAndOnlyEachPathsLastAsChecked) {
+TEST(HostPaths, CountAsCheckedOnlyThePassesThatMemoryHasRoomFor) {
+  Program run("run transfer --direction write --size 16MiB --passes 100 --iterations 1 --json -");
+  // A quarter of the 400 MB that are free.
+  EXPECT_EQ(run.json().at("results").at(0).at("check").at("launches_checked"), 6);
+  EXPECT_EQ(run.json().at("results").at(0).at("check").at("launches_run"), 100);
+}
+
+TEST(HostPaths, AContendedCopyCountsEveryPassOfBothPaths) {
   FaultyDevice device;
   std::mutex guard;
   std::map<std::size_t, std::size_t> passes_in;
@@ -107,7 +114,7 @@ TEST(HostPaths, AContendedCopyCountsEveryPassAndOnlyEachPathsLastAsChecked) {
   const Record record = measure_on(device, "contended-copy passes=4 iterations=2");
   EXPECT_EQ(record.check.launches_run, 2 * passes_in.rbegin()->second);
   EXPECT_GE(record.check.launches_run, 16U);
-  EXPECT_EQ(record.check.launches_checked, 4U);
+  EXPECT_EQ(record.check.launches_checked, record.check.launches_run);
 }
 
 TEST(HostPaths, EachTimingOfAPathAloneIsChecked) {

@@ -36,6 +36,9 @@ std::string cases_for(const std::string& fault) {
   const std::map<std::string, std::string> more{
       {"stuck", "{workload: memtest, size: 1MiB}"},
       {"sag", "{workload: burn, duration: 5s}"},
+      {"bad-product", "screen-gemm"},
+      {"bad-sm", "screen"},
+      {"bad-sm-bit", "screen"},
       {"no-cudnn", "conv"},
       {"cudnn-keeps-nan", "conv"},
       {"no-network", "{workload: allreduce, size: 64KiB}"},

@@ -9,9 +9,9 @@
 
 #include "gpusim/arrays.hpp"
 #include "gpusim/context.hpp"
+#include "gpusim/twin/defect.hpp"
 #include "gpusim/twin/grid.hpp"
 #include "platform/environment.hpp"
-#include "gpusim/twin/defect.hpp"
 
 namespace gpusim {
 namespace {
@@ -29,7 +29,8 @@ void* twin_library() {
 }
 
 void place_blocks(const Gpu& gpu) {
-  static const auto place = reinterpret_cast<decltype(&gpusim_place_blocks)>(dlsym(twin_library(), "gpusim_place_blocks"));
+  static const auto place = reinterpret_cast<decltype(&gpusim_place_blocks)>(
+      dlsym(twin_library(), "gpusim_place_blocks"));
   static std::size_t launches = 0;
   Placement placement;
   for (const auto& [fault, defect] : {std::pair{"bad-sm", Defect::often},
@@ -41,7 +42,8 @@ void place_blocks(const Gpu& gpu) {
     if (gpu.has(fault)) placement.defect = defect;
   }
   // Both leave out the bad SM and the one after it.
-  if (gpu.has("sms-reserved") || (gpu.has("sms-scarce") && ++launches % 4 != 0)) placement.reachable = bad_sm;
+  if (gpu.has("sms-reserved") || (gpu.has("sms-scarce") && ++launches % 4 != 0))
+    placement.reachable = bad_sm;
   place(placement);
 }
 
@@ -109,7 +111,8 @@ cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arg
   };
   const Memory& memory = context->memory();
   // What follows a screen's two arrays is a recipe, whose bits can look like an address.
-  const double bytes = bytes_reached(memory, std::span(argument).first(is_screen ? 2 : argument.size()));
+  const double bytes =
+      bytes_reached(memory, std::span(argument).first(is_screen ? 2 : argument.size()));
   // Their arguments start with where they write and where they read, and then how much.
   const bool is_copy = name.find("WarpCopyArguments") != std::string::npos;
   if (!is_copy && name.find("ProbeArguments") == std::string::npos) {

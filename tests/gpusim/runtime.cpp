@@ -8,8 +8,8 @@
 #include <cstring>
 
 #include "gpusim/context.hpp"
-#include "platform/environment.hpp"
 #include "gpusim/twin/defect.hpp"
+#include "platform/environment.hpp"
 
 namespace gpusim {
 namespace {

@@ -18,6 +18,7 @@ Kernel FaultyDevice::prepare_faulty(FaultyDevice& self, const Problem& given) {
   problem::Problem changed = given;
   if (self.on_prepare) self.on_prepare(changed);
   Kernel kernel = self.cpu_->prepare(changed);
+  if (self.on_kernel) self.on_kernel(kernel);
   kernel.launch = [&self, launch = kernel.launch, output = output_of(given).parts()] {
     using namespace problem;
     if (std::is_same_v<Problem, Digest>) {
@@ -27,7 +28,8 @@ Kernel FaultyDevice::prepare_faulty(FaultyDevice& self, const Problem& given) {
     const bool makes_input = std::is_same_v<Problem, FillPermutation> ||
                              std::is_same_v<Problem, FillBins> ||
                              (std::is_same_v<Problem, Fill> && !self.timing_) ||
-                             (std::is_same_v<Problem, March> && !self.spoils_marches);
+                             (std::is_same_v<Problem, March> && !self.spoils_marches) ||
+                             (std::is_same_v<Problem, Screen> && !self.spoils_screens);
     if (makes_input || !self.on_launch) {
       launch();
     } else {

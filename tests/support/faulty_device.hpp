@@ -11,11 +11,15 @@ class FaultyDevice : public Device {
   std::function<void(const std::function<void()>& launch, View output)> on_launch;
   /// Changes a problem before it is prepared.
   std::function<void(problem::Problem&)> on_prepare;
-  /// Stands in for the time of each timed sample.
+  /// Changes a kernel once it is prepared.
+  std::function<void(Kernel&)> on_kernel;
+  /// Stands in for the time of each timed span.
   std::function<Seconds()> clock;
   bool digest_does_nothing = false;
   /// Whether a March is the measured problem, and not just the making of an input.
   bool spoils_marches = false;
+  /// Whether a Screen is, and not just what follows a wrong answer.
+  bool spoils_screens = false;
 
   explicit FaultyDevice(std::unique_ptr<Device> real = open_cpu());
 
@@ -30,10 +34,15 @@ class FaultyDevice : public Device {
   }
   Seconds time(const std::function<void()>& enqueue) override;
   Paths& paths() override { return cpu_->paths(); }
+  std::optional<int> find_writer(View element, const std::function<void()>& launches,
+                                 Seconds length) override {
+    return cpu_->find_writer(element, launches, length);
+  }
 
   /// Whether a timed sample is being run, as opposed to setting up or a workload's own probes.
   [[nodiscard]] bool timing() const { return timing_; }
-  /// Timed samples started so far. The first is the one verified against an independent answer.
+  /// Timed spans started so far. The first is of the sample that is verified against an independent
+  /// answer.
   [[nodiscard]] std::size_t samples() const { return samples_; }
 
  private:

@@ -67,8 +67,9 @@ TEST_P(EveryCase, FailsAndLocatesOneFlippedBit) {
   const Record record = measure_on(
       device, std::get<0>(GetParam()) + " inject=wrong dtype=" + std::get<1>(GetParam()));
   expect_wrong(record);
-  EXPECT_THAT(record.reason,
-              testing::MatchesRegex("sample 1 differs .* wrong: element [0-9]+ bits 0x1"));
+  EXPECT_THAT(
+      record.reason,
+      testing::MatchesRegex("sample 1 differs .* wrong: element [0-9]+ bits 0x1; .*CPU [0-9].*"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Checks, EveryCase,

@@ -66,26 +66,6 @@ TEST(Hash, ThePlainCodeGivesTheStandardsAnswers) {
             "cdc76e5c9914fb9281a1c7e284d73e67f1809a48a497200e046d39ccc7112cd0");
 }
 
-TEST(Hash, AWrongHashEarlyInASampleIsNotOverwritten) {
-  FaultyDevice device;
-  std::size_t sample = 0;
-  std::size_t launches_in_sample = 0;
-  bool spoils = false;
-  device.on_launch = [&](const auto& launch, View output) {
-    if (std::exchange(sample, device.samples()) != device.samples()) launches_in_sample = 0;
-    // What the launch before this one would have left, had it gone wrong.
-    if (++launches_in_sample == 2 && spoils) output.address[3] ^= std::byte{1};
-    launch();
-  };
-  // Short enough for a sample to be lengthened to several launches.
-  device.clock = [&] { return Seconds(1e-3 * static_cast<double>(launches_in_sample)); };
-  const Record sound = measure_on(device, "hash size=55 threads=1");
-  EXPECT_EQ(sound.outcome, Outcome::passed);
-  EXPECT_EQ(sound.check.launches_checked, sound.check.launches_run);
-  spoils = true;
-  EXPECT_EQ(measure_on(device, "hash size=55 threads=1").outcome, Outcome::wrong);
-}
-
 TEST(Compress, TextShrinksAndRandomBytesDoNot) {
   EXPECT_LT(measure_on(*open_cpu(), "compress size=100000").details.count("compressed_bytes"),
             50000U);

@@ -73,12 +73,13 @@ std::optional<std::vector<std::uint32_t>> screen_in(const screen::Recipe& recipe
   if (!is_optimised(description)) return std::nullopt;
   const dnnl::matmul product(description);
   dnnl::stream stream(engine);
-  return screen::matrix_checksums<Element>(recipe, [&](auto& factors, std::span<std::uint32_t> out) {
-    product.execute(stream, {{DNNL_ARG_SRC, {a, engine, factors.left.data()}},
-                             {DNNL_ARG_WEIGHTS, {b, engine, factors.right.data()}},
-                             {DNNL_ARG_DST, {c, engine, out.data()}}});
-    stream.wait();
-  });
+  return screen::matrix_checksums<Element>(
+      recipe, [&](auto& factors, std::span<std::uint32_t> out) {
+        product.execute(stream, {{DNNL_ARG_SRC, {a, engine, factors.left.data()}},
+                                 {DNNL_ARG_WEIGHTS, {b, engine, factors.right.data()}},
+                                 {DNNL_ARG_DST, {c, engine, out.data()}}});
+        stream.wait();
+      });
 }
 
 }  // namespace

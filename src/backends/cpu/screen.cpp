@@ -19,18 +19,20 @@ bool has_instructions_for(screen::Recipe recipe) {
   return recipe.operation != screen::Operator::matrix || onednn_screen(recipe).has_value();
 }
 
-void run_blocks(const problem::Screen& given, const CpuList& cpus, std::span<const ScreenCode> codes,
-                std::size_t thread) {
+void run_blocks(const problem::Screen& given, const CpuList& cpus,
+                std::span<const ScreenCode> codes, std::size_t thread) {
   const screen::Recipe& recipe = given.recipe;
   const std::size_t each = given.blocks() / cpus.size();
   const auto table_of = [&](std::size_t owner, std::size_t block) {
-    return given.tables.as<std::uint64_t>() + (((owner * each) + block) * screen::table_words(recipe.lanes));
+    return given.tables.as<std::uint64_t>() +
+           (((owner * each) + block) * screen::table_words(recipe.lanes));
   };
   // The seed chooses the neighbour, so that in time data crosses between every two cores.
-  const std::size_t distance = 1 + ((recipe.seed >> 8U) % std::max<std::size_t>(cpus.size() - 1, 1));
+  const std::size_t distance =
+      1 + ((recipe.seed >> 8U) % std::max<std::size_t>(cpus.size() - 1, 1));
   for (std::size_t block = 0; block < each; ++block) {
-    std::uint32_t* record =
-        given.out.as<std::uint32_t>() + (((thread * each) + block) * screen::block_words(recipe.lanes));
+    std::uint32_t* record = given.out.as<std::uint32_t>() +
+                            (((thread * each) + block) * screen::block_words(recipe.lanes));
     std::uint32_t* checksums = record + screen::header_words;
     if (recipe.operation == screen::Operator::matrix) {
       std::ranges::copy(onednn_screen(recipe).value_or(std::vector<std::uint32_t>()), checksums);
@@ -39,7 +41,8 @@ void run_blocks(const problem::Screen& given, const CpuList& cpus, std::span<con
       codes[((recipe.seed >> 16U) + block) % codes.size()].run(
           {.recipe = recipe,
            .table = table_of(thread, block),
-           .neighbours_table = block == 0 ? table_of((thread + distance) % cpus.size(), 0) : nullptr,
+           .neighbours_table =
+               block == 0 ? table_of((thread + distance) % cpus.size(), 0) : nullptr,
            .checksums = checksums});
     }
     record[0] = static_cast<std::uint32_t>(cpus[thread]);

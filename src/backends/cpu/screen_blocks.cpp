@@ -23,7 +23,9 @@ using namespace screen;
 /// The CPU's own instructions.
 struct Instructions {
   template <class F>
-  static RealOf<F> real(typename F::Word bits) { return std::bit_cast<RealOf<F>>(bits); }
+  static RealOf<F> real(typename F::Word bits) {
+    return std::bit_cast<RealOf<F>>(bits);
+  }
   static std::uint32_t bits(float value) { return std::bit_cast<std::uint32_t>(value); }
   static std::uint64_t bits(double value) { return std::bit_cast<std::uint64_t>(value); }
 
@@ -32,15 +34,25 @@ struct Instructions {
     return bits(std::fma(real<F>(a), real<F>(b), real<F>(c)));
   }
   template <class F, class Word>
-  static Word add(F /*format*/, Word a, Word b) { return bits(real<F>(a) + real<F>(b)); }
+  static Word add(F /*format*/, Word a, Word b) {
+    return bits(real<F>(a) + real<F>(b));
+  }
   template <class F, class Word>
-  static Word multiply(F /*format*/, Word a, Word b) { return bits(real<F>(a) * real<F>(b)); }
+  static Word multiply(F /*format*/, Word a, Word b) {
+    return bits(real<F>(a) * real<F>(b));
+  }
   template <class F, class Word>
-  static Word divide(F /*format*/, Word a, Word b) { return bits(real<F>(a) / real<F>(b)); }
+  static Word divide(F /*format*/, Word a, Word b) {
+    return bits(real<F>(a) / real<F>(b));
+  }
   template <class F, class Word>
-  static Word root(F /*format*/, Word a) { return bits(std::sqrt(real<F>(a))); }
+  static Word root(F /*format*/, Word a) {
+    return bits(std::sqrt(real<F>(a)));
+  }
   template <class F, class Word>
-  static Word larger(F /*format*/, Word a, Word b) { return real<F>(a) > real<F>(b) ? a : b; }
+  static Word larger(F /*format*/, Word a, Word b) {
+    return real<F>(a) > real<F>(b) ? a : b;
+  }
 
   template <class To, class From>
   static typename To::Word convert(To /*to*/, From /*from*/, typename From::Word value) {
@@ -48,7 +60,8 @@ struct Instructions {
     const hn::Rebind<hwy::float16_t, decltype(single)> half;
     const hn::RebindToUnsigned<decltype(half)> half_bits;
     if constexpr (To::bits == 16) {
-      return hn::GetLane(hn::BitCast(half_bits, hn::DemoteTo(half, hn::Set(single, real<From>(value)))));
+      return hn::GetLane(
+          hn::BitCast(half_bits, hn::DemoteTo(half, hn::Set(single, real<From>(value)))));
     } else if constexpr (From::bits == 16) {
       const auto stored = hn::Set(half_bits, static_cast<std::uint16_t>(value));
       return bits(hn::GetLane(hn::PromoteTo(single, hn::BitCast(half, stored))));
@@ -66,16 +79,22 @@ struct Instructions {
   }
 
   template <class Word>
-  static Word product(Word a, Word b) { return a * b; }
+  static Word product(Word a, Word b) {
+    return a * b;
+  }
   template <class Word>
   static Word high_product(Word a, Word b) {
     using Twice = std::conditional_t<sizeof(Word) == 4, std::uint64_t, __uint128_t>;
     return static_cast<Word>((Twice{a} * b) >> (8 * sizeof(Word)));
   }
   template <class Word>
-  static Word quotient(Word a, Word b) { return a / b; }
+  static Word quotient(Word a, Word b) {
+    return a / b;
+  }
   template <class Word>
-  static Word remainder(Word a, Word b) { return a % b; }
+  static Word remainder(Word a, Word b) {
+    return a % b;
+  }
 
   template <class F>
   static void add_atomically(F /*format*/, std::uint64_t* bin, typename F::Word value) {

@@ -119,8 +119,7 @@ bool has_known_defect(const cublasLtMatmulAlgo_t& algorithm, const problem::Gemm
   if (longest_row_bytes > std::numeric_limits<std::int32_t>::max()) return true;
 
   // Clusters of four blocks or more, in a client of MPS that has only part of the GPU.
-  if (percent_of_gpu() == "100")
-    return false;
+  if (percent_of_gpu() == "100") return false;
   const auto cluster = setting_of<std::uint16_t>(algorithm, CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID);
   return cluster != CUBLASLT_CLUSTER_SHAPE_1x1x1 && cluster != CUBLASLT_CLUSTER_SHAPE_2x1x1 &&
          cluster != CUBLASLT_CLUSTER_SHAPE_1x2x1;
@@ -128,11 +127,10 @@ bool has_known_defect(const cublasLtMatmulAlgo_t& algorithm, const problem::Gemm
 
 /// All that can make one GPU's sums come out in another order than a like GPU's.
 std::string algorithm_name(const cublasLtMatmulAlgo_t& algorithm, const Kernel& kernel) {
-  return fmt::format("heuristic {}, id {}, split {}, on {}% of the GPU",
-                     kernel.details.count("heuristic"),
-                     setting_of<std::int32_t>(algorithm, CUBLASLT_ALGO_CONFIG_ID),
-                     setting_of<std::int32_t>(algorithm, CUBLASLT_ALGO_CONFIG_SPLITK_NUM),
-                     percent_of_gpu());
+  return fmt::format(
+      "heuristic {}, id {}, split {}, on {}% of the GPU", kernel.details.count("heuristic"),
+      setting_of<std::int32_t>(algorithm, CUBLASLT_ALGO_CONFIG_ID),
+      setting_of<std::int32_t>(algorithm, CUBLASLT_ALGO_CONFIG_SPLITK_NUM), percent_of_gpu());
 }
 
 /// Column-major, our C = A·B reads Cᵀ = Bᵀ·Aᵀ, so our B is cuBLASLt's first operand.

@@ -63,8 +63,9 @@ Kernel prepare_histogram(CudaDevice& device, const problem::Histogram& histogram
 Kernel prepare_conv(CudaDevice& device, const problem::Conv& conv) {
   device.require_type(conv.in.type);
   const auto* module = static_cast<const ConvModule*>(load_plugin(plugin_path("cudnn")));
-  return module->prepare(device, device.stream(), conv,
-                         prepare_own(device, AddBias{.out = conv.out, .bias = conv.bias}).launch_into);
+  return module->prepare(
+      device, device.stream(), conv,
+      prepare_own(device, AddBias{.out = conv.out, .bias = conv.bias}).launch_into);
 }
 
 Seconds time_between(cudaEvent_t start, cudaEvent_t stop) {
@@ -96,7 +97,7 @@ Owned<cudaEvent_t> make_untimed_event() {
 class CudaSpan : public QueuedSpan {
  public:
   CudaSpan(Queue queue, std::size_t digests)
- : queue_(queue), count_(digests), pinned_(pinned_words(digests, queue.stream)) {}
+      : queue_(queue), count_(digests), pinned_(pinned_words(digests, queue.stream)) {}
 
   void enqueue_timed(const std::function<void()>& launches) override {
     record(start_);
@@ -127,9 +128,7 @@ class CudaSpan : public QueuedSpan {
     check(cudaEventRecord(event.get(), queue_.stream), "cudaEventRecord");
   }
 
-  [[nodiscard]] std::span<std::uint64_t> digests() const {
-    return {pinned_.get(), count_};
-  }
+  [[nodiscard]] std::span<std::uint64_t> digests() const { return {pinned_.get(), count_}; }
 
   Queue queue_;
   std::size_t count_;

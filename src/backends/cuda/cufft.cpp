@@ -67,8 +67,9 @@ Kernel prepare_fft(CudaDevice& device, const problem::Fft& fft) {
   const auto transform_into = [plan, in = fft.in](View out) {
     check(cufftXtExec(*plan, in.address, out.address, CUFFT_FORWARD), "cufftXtExec");
   };
-  return writing_to(fft.out, transform_into,
-                    fmt::format("cuFFT {}.{}.{}", version / 1000, version / 100 % 10, version % 100));
+  return writing_to(
+      fft.out, transform_into,
+      fmt::format("cuFFT {}.{}.{}", version / 1000, version / 100 % 10, version % 100));
 }
 
 }  // namespace hotsoak::cuda

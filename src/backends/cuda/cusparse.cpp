@@ -115,7 +115,8 @@ Kernel kernel_for(CudaDevice& device, const Owned<cusparseHandle_t>& library,
     moved.c = out;
     // The manual does not promise that a beta of 0 overwrites the NaN of a poisoned output.
     device.set_bytes(out, std::byte{0});
-    for (const Panel& panel : out.address == spmm.c.address ? panels : panels_of(moved, method.columns))
+    for (const Panel& panel :
+         out.address == spmm.c.address ? panels : panels_of(moved, method.columns))
       call(cusparseSpMM, panel, buffer.get());
   };
   Kernel kernel = writing_to(

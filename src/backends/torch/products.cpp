@@ -13,8 +13,8 @@
 #include <ATen/ops/mm.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/randint.h>
-#include <ATen/ops/view_as_real.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
+#include <ATen/ops/view_as_real.h>
 #include <fmt/format.h>
 
 #include "backends/torch/torch_device.hpp"
@@ -102,7 +102,8 @@ Kernel prepare_attention(TorchDevice& device, const problem::Attention& given) {
   use_arithmetic(given.q.type, true);
   std::string algorithm = fmt::format("kernel {}", at::_fused_sdp_choice(q, k, v));
   if (device.place().is_cpu())
-    algorithm += fmt::format(" in {} on {} threads", at::get_cpu_capability(), at::get_num_threads());
+    algorithm +=
+        fmt::format(" in {} on {} threads", at::get_cpu_capability(), at::get_num_threads());
   return {.launch =
               [=, out = heads_of(given.out)] {
                 use_arithmetic(given.q.type, true);

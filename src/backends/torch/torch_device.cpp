@@ -283,8 +283,10 @@ DriverReport discover_gpus() {
                     .identity = {{"shares_host_memory", true}}}}};
 }
 
-constexpr Backend backend{.open = open, .discover = discover_gpus,
-.has_gpu_code = [] { return Runtime("cuda").is_loaded() || Runtime("hip").is_loaded() || at::hasMPS(); }};
+constexpr Backend backend{.open = open, .discover = discover_gpus, .has_gpu_code = [] {
+                            return Runtime("cuda").is_loaded() || Runtime("hip").is_loaded() ||
+                                   at::hasMPS();
+                          }};
 
 }  // namespace
 }  // namespace hotsoak::aten

@@ -5,11 +5,11 @@
 #include <ATen/ops/_fused_sgd.h>
 #include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/empty_like.h>
+#include <ATen/ops/equal.h>
 #include <ATen/ops/mse_loss.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>
 #include <torch/csrc/autograd/autograd.h>
-#include <ATen/ops/equal.h>
 
 #include "backends/torch/layers.hpp"
 
@@ -105,10 +105,12 @@ class Trainer {
   /// All that a step changes. Each array is a flat view of its memory, in 32-bit words.
   [[nodiscard]] std::vector<Tensor> state() const {
     std::vector<Tensor> arrays = weights_;
-    for (const auto* more : {&means_, &squares_}) arrays.insert(arrays.end(), more->begin(), more->end());
+    for (const auto* more : {&means_, &squares_})
+      arrays.insert(arrays.end(), more->begin(), more->end());
     arrays.push_back(steps_);
     if (scale_) std::ranges::copy(scale_->state(), std::back_inserter(arrays));
-    for (Tensor& array : arrays) array = array.detach().as_strided({array.numel()}, {1}).view(at::kInt);
+    for (Tensor& array : arrays)
+      array = array.detach().as_strided({array.numel()}, {1}).view(at::kInt);
     return arrays;
   }
 
@@ -256,7 +258,7 @@ Kernel prepare_training(TorchDevice& device, const problem::TrainStep& step) {
   const auto trainer = std::make_shared<Trainer>(device, step);
   return {.launch = [trainer] { trainer->step(); },
           .write_back = [trainer] { trainer->write_back(); },
-.checkpointing = checkpointing_of(device, trainer)};
+          .checkpointing = checkpointing_of(device, trainer)};
 }
 
 }  // namespace hotsoak::aten

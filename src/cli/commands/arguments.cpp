@@ -136,9 +136,13 @@ int run_health(const CommandRow& command, GivenOptions flags, const std::string&
 
 int run_replay(Invocation given, const std::string& command_line) {
   if (given.operands.size() != 1)
-    throw InputError("replay takes one FILE: the .replay.yaml that a failed screen left beside its journal");
-  return run_request({.command = Command::replay, .command_line = command_line,
-                      .suite = read_suite(given.operands.front()), .flags = std::move(given.flags)}, {}, "");
+    throw InputError(
+        "replay takes one FILE: the .replay.yaml that a failed screen left beside its journal");
+  return run_request({.command = Command::replay,
+                      .command_line = command_line,
+                      .suite = read_suite(given.operands.front()),
+                      .flags = std::move(given.flags)},
+                     {}, "");
 }
 
 int run(const CommandRow& command, Invocation given, const std::string& command_line) {

@@ -84,8 +84,10 @@ CommandRow health_command() {
 
 CommandRow replay_command() {
   std::vector<Option> options;
-  for (const char* name : {"duration", "iterations"}) options.push_back(*find_option(case_settings(), name));
-  for (const char* name : {"device", "cpu_list", "driver_timeout", "json", "results_dir", "quiet", "brief"})
+  for (const char* name : {"duration", "iterations"})
+    options.push_back(*find_option(case_settings(), name));
+  for (const char* name :
+       {"device", "cpu_list", "driver_timeout", "json", "results_dir", "quiet", "brief"})
     options.push_back(*find_option(run_settings(), name));
   return {.name = "replay",
           .summary = "Run again the test in which an SM or a core gave a wrong answer",

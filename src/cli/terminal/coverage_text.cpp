@@ -37,9 +37,12 @@ std::string facts_of(const Coverage& coverage) {
   std::string text;
   if (speed.of > 0) {
     text = fmt::format("speed judged in {} of {}{}; ", speed.cases, counted(speed.of, "case"),
-        speed.siblings_only == 0 ? "" : fmt::format(" ({} only against siblings)", speed.siblings_only));
+                       speed.siblings_only == 0
+                           ? ""
+                           : fmt::format(" ({} only against siblings)", speed.siblings_only));
   }
-  text += fmt::format("{} of memory tested; {} of launches checked",
+  text +=
+      fmt::format("{} of memory tested; {} of launches checked",
                   percent_text(coverage.memory_tested), percent_text(coverage.launches_checked));
   const char* unit = coverage.device == "cpu" ? "logical CPU" : "SM";
   if (const auto units = coverage.units_tested.units)

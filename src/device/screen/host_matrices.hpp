@@ -1,7 +1,7 @@
 #pragma once
 
-#include <vector>
 #include <algorithm>
+#include <vector>
 
 #include "device/screen/operators.hpp"
 
@@ -18,12 +18,15 @@ struct Factors {
   std::vector<Element> left, right;
 
   Factors(const Recipe& recipe, std::uint32_t step)
-      : left(std::size_t{recipe.lanes} * matrix_depth), right(std::size_t{matrix_depth} * matrix_columns) {
+      : left(std::size_t{recipe.lanes} * matrix_depth),
+        right(std::size_t{matrix_depth} * matrix_columns) {
     const auto word = [&](std::size_t index, std::uint32_t which) {
-      return Draws{.seed = recipe.seed, .step = step, .lane = static_cast<std::uint32_t>(index)}.word(which);
+      return Draws{.seed = recipe.seed, .step = step, .lane = static_cast<std::uint32_t>(index)}
+          .word(which);
     };
     constexpr bool is_real = sizeof(Element) == 2;
-    const std::uint32_t base = base_for_sums<Fp32>(recipe.band, {.seed = recipe.seed, .step = step, .lane = 0});
+    const std::uint32_t base =
+        base_for_sums<Fp32>(recipe.band, {.seed = recipe.seed, .step = step, .lane = 0});
     // Without VNNI, a pair of products saturates at 16 bits. So the left has at most 7.
     const unsigned width = std::min(width_in<Int8>(recipe.band), 7U);
     for (std::size_t i = 0; i < left.size(); ++i)

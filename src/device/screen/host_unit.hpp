@@ -73,7 +73,8 @@ class HostUnit : public Math {
     const auto pair = [&](std::uint32_t first) {
       return Math::add(format, value_of(lane ^ first), value_of(lane ^ (first + 1)));
     };
-    return Math::add(format, Math::add(format, pair(0), pair(2)), Math::add(format, pair(4), pair(6)));
+    return Math::add(format, Math::add(format, pair(0), pair(2)),
+                     Math::add(format, pair(4), pair(6)));
   }
 
   template <class F>
@@ -96,7 +97,8 @@ class HostUnit : public Math {
     const Word normal = Math::multiply(format, value, with_exponent<F>(0, F::bias + lift));
     const Word whole = Math::add(format, rounder<F> + exponent_of<F>(normal) - F::bias - lift,
                                  rounder<F> ^ F::sign);
-    const Word x = Math::fma(format, with_exponent<F>(normal, F::bias), constant<F>(2.0 / 3), constant<F>(-1));
+    const Word x =
+        Math::fma(format, with_exponent<F>(normal, F::bias), constant<F>(2.0 / 3), constant<F>(-1));
     return Math::add(format, whole, series(format, log2_series<F>, x));
   }
 
@@ -106,7 +108,8 @@ class HostUnit : public Math {
   static constexpr typename F::Word rounder = constant<F>(1.5 * (F::fraction + 1));
 
   template <class F>
-  HOTSOAK_PORTABLE static auto series(F format, const std::array<typename F::Word, series_terms>& terms,
+  HOTSOAK_PORTABLE static auto series(F format,
+                                      const std::array<typename F::Word, series_terms>& terms,
                                       typename F::Word x) {
     typename F::Word sum = terms[0];
     HOTSOAK_UNROLL

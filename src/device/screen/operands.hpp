@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstring>
-#include <type_traits>
 #include <tuple>
+#include <type_traits>
 
 #include "device/random.hpp"
 #include "device/screen/recipe.hpp"
@@ -43,8 +43,9 @@ using Int64 = Integer<std::uint64_t>;
 
 /// tf32 is stored as fp32.
 template <Type Of>
-using FormatOf = std::tuple_element_t<static_cast<std::size_t>(Of),
-                                      std::tuple<Fp64, Fp32, Fp32, Fp16, Bf16, Fp8, Int8, Int32, Int64>>;
+using FormatOf =
+    std::tuple_element_t<static_cast<std::size_t>(Of),
+                         std::tuple<Fp64, Fp32, Fp32, Fp16, Bf16, Fp8, Int8, Int32, Int64>>;
 
 template <class F>
 concept Floating = requires { F::bias; };

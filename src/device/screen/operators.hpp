@@ -73,7 +73,8 @@ struct Row {
   }
 
   template <class Unit>
-  HOTSOAK_PORTABLE void fold_divided(Unit& unit, typename F::Word divisor, std::uint32_t& sum) const {
+  HOTSOAK_PORTABLE void fold_divided(Unit& unit, typename F::Word divisor,
+                                     std::uint32_t& sum) const {
     HOTSOAK_UNROLL
     for (const auto value : values) fold(sum, unit.divide(F{}, value, divisor));
   }
@@ -118,7 +119,8 @@ HOTSOAK_PORTABLE void reduction(Unit& unit, F format, Band band, Draws draws, st
 }
 
 template <class I, class Unit>
-HOTSOAK_PORTABLE void integers(Unit& unit, I /*format*/, Band band, Draws draws, std::uint32_t& sum) {
+HOTSOAK_PORTABLE void integers(Unit& unit, I /*format*/, Band band, Draws draws,
+                               std::uint32_t& sum) {
   using Word = typename I::Word;
   const unsigned width = width_in<I>(band);
   const Word a = of_width<I>(width, draws.word<Word>(0));
@@ -133,22 +135,25 @@ HOTSOAK_PORTABLE void integers(Unit& unit, I /*format*/, Band band, Draws draws,
 
 /// Rounds a wider value, which lies in the band of the narrow type, and widens it again.
 template <Floating F, class Unit>
-HOTSOAK_PORTABLE void conversions(Unit& unit, F format, Band band, Draws draws, std::uint32_t& sum) {
+HOTSOAK_PORTABLE void conversions(Unit& unit, F format, Band band, Draws draws,
+                                  std::uint32_t& sum) {
   using Wide = std::conditional_t<F::bits == 32, Fp64, Fp32>;
   const auto random = draws.word<typename Wide::Word>(0);
   const std::uint32_t base = base_in<F>(band, draws);
   const std::uint32_t spread = draws.word(1) & 3U;
   constexpr std::uint32_t shift = Wide::bias - F::bias;
   const std::uint32_t below_normal = shift == 0 ? 0 : shift - spread;
-  const auto narrow = unit.convert(
-      format, Wide{}, with_exponent<Wide>(random, base == 0 ? below_normal : shift + base + spread));
+  const auto narrow =
+      unit.convert(format, Wide{},
+                   with_exponent<Wide>(random, base == 0 ? below_normal : shift + base + spread));
   fold(sum, narrow);
   fold(sum, unit.convert(Wide{}, format, narrow));
 }
 
 template <class I, class Unit>
   requires(!Floating<I>)
-HOTSOAK_PORTABLE void conversions(Unit& unit, I /*format*/, Band band, Draws draws, std::uint32_t& sum) {
+HOTSOAK_PORTABLE void conversions(Unit& unit, I /*format*/, Band band, Draws draws,
+                                  std::uint32_t& sum) {
   using Word = typename I::Word;
   using F = std::conditional_t<I::bits == 64, Fp64, Fp32>;
   const Word random = draws.word<Word>(0);
@@ -176,7 +181,8 @@ HOTSOAK_PORTABLE Space space_of_lane(Space space, std::uint32_t lane) {
 }
 
 template <class F, class Unit>
-HOTSOAK_PORTABLE void add_to_bins(Unit& unit, const Recipe& recipe, std::uint32_t step, Space space) {
+HOTSOAK_PORTABLE void add_to_bins(Unit& unit, const Recipe& recipe, std::uint32_t step,
+                                  Space space) {
   constexpr std::uint32_t bins = 16;
   unit.each_lane([&](std::uint32_t lane, std::uint32_t& /*sum*/) {
     if (lane < bins) unit.table(space)[lane] = 0;
@@ -186,10 +192,12 @@ HOTSOAK_PORTABLE void add_to_bins(Unit& unit, const Recipe& recipe, std::uint32_
     const Draws draws{.seed = recipe.seed, .step = step, .lane = lane};
     std::uint64_t* table = unit.table(space_of_lane(space, lane));
     for (std::uint32_t i = 0; i < 8; ++i)
-      unit.add_atomically(F{}, table + (draws.word(8 + i) % bins), addend<F>(recipe.band, draws, i));
+      unit.add_atomically(F{}, table + (draws.word(8 + i) % bins),
+                          addend<F>(recipe.band, draws, i));
   });
   unit.barrier(space);
-  unit.each_lane([&](std::uint32_t lane, std::uint32_t& sum) { fold(sum, unit.table(space)[lane % bins]); });
+  unit.each_lane(
+      [&](std::uint32_t lane, std::uint32_t& sum) { fold(sum, unit.table(space)[lane % bins]); });
   unit.barrier(space);
 }
 
@@ -202,7 +210,8 @@ HOTSOAK_PORTABLE void write_and_read(Unit& unit, const Recipe& recipe, std::uint
   // An odd stride visits every word of a table whose size is a power of two.
   const auto place = [&](std::uint32_t pass, std::uint32_t row, std::uint32_t lane) {
     const std::uint32_t stride = is_scattered || pass == 2 ? common.word(1 + pass) | 1U : 1;
-    return ((((row * recipe.lanes) + lane) * stride) + common.word(4 + pass)) & ((depth * recipe.lanes) - 1);
+    return ((((row * recipe.lanes) + lane) * stride) + common.word(4 + pass)) &
+           ((depth * recipe.lanes) - 1);
   };
   unit.each_lane([&](std::uint32_t lane, std::uint32_t& /*sum*/) {
     for (std::uint32_t row = 0; row < depth; ++row) {
@@ -259,8 +268,10 @@ HOTSOAK_PORTABLE void compute(Unit& unit, const Recipe& recipe) {
   const std::uint32_t steps = one_in(cost_of(Of), recipe.steps);
   for (std::uint32_t step = 0; step < steps; ++step) {
     if constexpr (Of == Operator::atomics) {
-      add_to_bins<F>(unit, recipe, step, (recipe.seed + step) % 2 == 0 ? Space::shared : Space::own);
-    } else if constexpr (Of == Operator::scatter || Of == Operator::shared || Of == Operator::cache) {
+      add_to_bins<F>(unit, recipe, step,
+                     (recipe.seed + step) % 2 == 0 ? Space::shared : Space::own);
+    } else if constexpr (Of == Operator::scatter || Of == Operator::shared ||
+                         Of == Operator::cache) {
       write_and_read(unit, recipe, step, Of == Operator::shared ? Space::shared : Space::own,
                      Of == Operator::cache ? table_depth : shared_depth, Of != Operator::cache);
     } else {

@@ -10,9 +10,22 @@
 /// The tests of `screen`. Every SM or logical CPU computes the same recipe, and so the same bits.
 namespace hotsoak::screen {
 
-// A recipe's seed comes from these numbers. Add to the ends, so that stored replays keep their data.
+// A recipe's seed comes from these numbers. Add to the ends, so that stored replays keep their
+// data.
 enum class Operator : std::uint8_t {
-  fma, matrix, divide, exp_log, softmax, norm, reduce, scatter, integer, convert, atomics, shared, cache
+  fma,
+  matrix,
+  divide,
+  exp_log,
+  softmax,
+  norm,
+  reduce,
+  scatter,
+  integer,
+  convert,
+  atomics,
+  shared,
+  cache
 };
 enum class Type : std::uint8_t { fp64, fp32, tf32, fp16, bf16, fp8, int8, int32, int64 };
 /// After the subnormals, each is a fifth of a type's exponents, or of an integer's bits.
@@ -46,17 +59,24 @@ struct Pairing {
 inline constexpr auto pairings = [] {
   using enum Operator;
   using enum Type;
-  return std::to_array<Pairing>(
-      {{fma, fp64}, {fma, fp32}, {fma, fp16, false}, {fma, bf16, false},
-       {matrix, fp64, false}, {matrix, tf32, false}, {matrix, fp16, false}, {matrix, bf16},
-       {matrix, fp8, false}, {matrix, int8},
-       {divide, fp64}, {divide, fp32}, {exp_log, fp64}, {exp_log, fp32},
-       {softmax, fp64}, {softmax, fp32}, {norm, fp64}, {norm, fp32}, {reduce, fp64}, {reduce, fp32},
-       {scatter, int64}, {integer, int32}, {integer, int64},
-       {convert, fp32}, {convert, fp16}, {convert, bf16, false}, {convert, fp8, false},
-       {convert, int32}, {convert, int64},
-       {atomics, fp64}, {atomics, fp32}, {atomics, int32}, {atomics, int64},
-       {shared, int64}, {cache, int64}});
+  return std::to_array<Pairing>({{fma, fp64},           {fma, fp32},
+                                 {fma, fp16, false},    {fma, bf16, false},
+                                 {matrix, fp64, false}, {matrix, tf32, false},
+                                 {matrix, fp16, false}, {matrix, bf16},
+                                 {matrix, fp8, false},  {matrix, int8},
+                                 {divide, fp64},        {divide, fp32},
+                                 {exp_log, fp64},       {exp_log, fp32},
+                                 {softmax, fp64},       {softmax, fp32},
+                                 {norm, fp64},          {norm, fp32},
+                                 {reduce, fp64},        {reduce, fp32},
+                                 {scatter, int64},      {integer, int32},
+                                 {integer, int64},      {convert, fp32},
+                                 {convert, fp16},       {convert, bf16, false},
+                                 {convert, fp8, false}, {convert, int32},
+                                 {convert, int64},      {atomics, fp64},
+                                 {atomics, fp32},       {atomics, int32},
+                                 {atomics, int64},      {shared, int64},
+                                 {cache, int64}});
 }();
 
 bool is_on_cpu(const Recipe& recipe);

@@ -9,6 +9,7 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "judge/digests.hpp"
 #include "judge/fleet/inventory_facts.hpp"
 #include "judge/fleet/row_baseline.hpp"
 #include "judge/fleet/runs.hpp"
@@ -19,7 +20,6 @@
 #include "judge/rules/run.hpp"
 #include "judge/rules/speed.hpp"
 #include "judge/rules/surroundings.hpp"
-#include "judge/digests.hpp"
 
 namespace hotsoak::fleet {
 namespace {
@@ -69,7 +69,8 @@ void take_rate(const Record& record, Measurement& measured) {
 void take_answers(AnswerDigests found, Fleet& fleet, Measurement& measured) {
   if (found.digests.empty()) return;
   measured.answers = static_cast<Id>(fleet.answers.size());
-  fleet.answers.push_back({.setup = fleet.texts.add(found.setup), .digests = std::move(found.digests)});
+  fleet.answers.push_back(
+      {.setup = fleet.texts.add(found.setup), .digests = std::move(found.digests)});
 }
 
 /// A run compares a link between ranks only if its plan says which links are alike.

@@ -238,7 +238,8 @@ std::size_t Fleet::count_with(Verdict wanted) const {
 
 std::size_t Fleet::count_unjudged() const {
   return static_cast<std::size_t>(std::ranges::count_if(measurements, [&](const Measurement& one) {
-    return one.outcome == Outcome::passed && std::isnan(one.share_of_expected) && tests[one.test].measures_speed();
+    return one.outcome == Outcome::passed && std::isnan(one.share_of_expected) &&
+           tests[one.test].measures_speed();
   }));
 }
 

@@ -30,7 +30,8 @@ std::vector<std::vector<Id>> comparable_by_test(const Fleet& fleet) {
   }
   // The rates that searches found are of different shapes.
   for (std::size_t test = 0; test < lists.size(); ++test) {
-    if (fleet.tests[test].params.has("find_peak") || !fleet.tests[test].measures_speed()) lists[test].clear();
+    if (fleet.tests[test].params.has("find_peak") || !fleet.tests[test].measures_speed())
+      lists[test].clear();
   }
   const auto key_of = [&](Id at) {
     const Measurement& measured = fleet.measurements[at];

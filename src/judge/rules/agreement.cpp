@@ -14,10 +14,13 @@ namespace {
 constexpr Rule answer_outvoted{
     .code = "answer.outvoted",
     .outcome = Outcome::wrong,
-    .meaning = "A library gave other bits on one device than on two or more like devices, with the same "
-               "seed, algorithm, library and driver.",
+    .meaning =
+        "A library gave other bits on one device than on two or more like devices, with the same "
+        "seed, algorithm, library and driver.",
     .certainty = "Likely hardware. The error is within all tolerances, and the same each time.",
-    .remedy = {Action::replace, "take it out of service; 'hotsoak check --profile sdc' may name the unit that errs"}};
+    .remedy = {
+        Action::replace,
+        "take it out of service; 'hotsoak check --profile sdc' may name the unit that errs"}};
 
 constexpr Rule answer_disputed{
     .code = "answer.disputed",
@@ -25,14 +28,18 @@ constexpr Rule answer_disputed{
     .outcome = Outcome::not_run,
     .meaning = "A library gave other bits on this device than on a like one, and no two agree.",
     .certainty = "One of them is likely faulty, and nothing shows which.",
-    .remedy = {Action::retest, "run the case with the same --seed on another like device, and "
-                               "'hotsoak report' on all the results"}};
+    .remedy = {Action::retest,
+               "run the case with the same --seed on another like device, and "
+               "'hotsoak report' on all the results"}};
 
-const Rule& rule_against(std::size_t devices) { return devices > 1 ? answer_outvoted : answer_disputed; }
+const Rule& rule_against(std::size_t devices) {
+  return devices > 1 ? answer_outvoted : answer_disputed;
+}
 
 std::string disagreement_with(std::size_t devices) {
-  return devices > 1 ? fmt::format("its answers differ from those on which {} like devices agree", devices)
-                     : "its answers differ from those of a like device";
+  return devices > 1
+             ? fmt::format("its answers differ from those on which {} like devices agree", devices)
+             : "its answers differ from those of a like device";
 }
 
 void compare_answers(const Node& node, Findings& findings) {
@@ -45,7 +52,8 @@ void compare_answers(const Node& node, Findings& findings) {
   for (const auto& [setup, cases] : by_setup) {
     std::vector<DigestVote> votes;
     for (const auto& [one, own] : cases)
-      votes.push_back({.device = static_cast<std::size_t>(one->device - node.devices().data()), .digests = own.digests});
+      votes.push_back({.device = static_cast<std::size_t>(one->device - node.devices().data()),
+                       .digests = own.digests});
     const auto against = devices_against(votes);
     for (std::size_t i = 0; i < votes.size(); ++i) {
       if (const std::size_t devices = against[i].value_or(0); devices > 0)
@@ -58,12 +66,14 @@ void compare_answers(const Node& node, Findings& findings) {
 void compare_hosts_answers(fleet::Fleet& all, Findings& /*findings*/) {
   std::map<fleet::Id, std::vector<fleet::Measurement*>> by_setup;
   for (fleet::Measurement& measured : all.measurements) {
-    if (measured.answers != fleet::none) by_setup[all.answers[measured.answers].setup].push_back(&measured);
+    if (measured.answers != fleet::none)
+      by_setup[all.answers[measured.answers].setup].push_back(&measured);
   }
   for (const auto& [setup, results] : by_setup) {
     std::vector<DigestVote> votes;
     for (const fleet::Measurement* measured : results)
-      votes.push_back({.device = measured->device, .digests = all.answers[measured->answers].digests});
+      votes.push_back(
+          {.device = measured->device, .digests = all.answers[measured->answers].digests});
     const auto against = devices_against(votes);
     for (std::size_t i = 0; i < votes.size(); ++i) {
       if (const std::size_t devices = against[i].value_or(0); devices > 0)
@@ -75,7 +85,9 @@ void compare_hosts_answers(fleet::Fleet& all, Findings& /*findings*/) {
 }  // namespace
 
 RuleFamily agreement_rules() {
-  return {.rules = {&answer_outvoted, &answer_disputed}, .test_node = compare_answers, .test_fleet = compare_hosts_answers};
+  return {.rules = {&answer_outvoted, &answer_disputed},
+          .test_node = compare_answers,
+          .test_fleet = compare_hosts_answers};
 }
 
 }  // namespace hotsoak

@@ -175,7 +175,8 @@ void report_wrong_answer(const NodeCase& one, Findings& findings) {
   constexpr std::size_t most_named = 4;
   const CaseFacts& facts = one.facts;
   std::string message = one.record.reason;
-  if (!facts.replay_file.empty()) message += fmt::format("; 'hotsoak replay {}' runs it again", facts.replay_file);
+  if (!facts.replay_file.empty())
+    message += fmt::format("; 'hotsoak replay {}' runs it again", facts.replay_file);
   Values rate;
   if (facts.retries) rate = {{"retries", *facts.retries}, {"retries_wrong", facts.retries_wrong}};
   const std::map<std::string, double> units = counts_in(facts.wrong_unit);
@@ -185,7 +186,8 @@ void report_wrong_answer(const NodeCase& one, Findings& findings) {
   }
   for (const auto& [name, count] : units) {
     Place place = one.place;
-    (one.device->info->is_gpu() ? place.subject.sm : place.subject.core) = static_cast<int>(parse_count(name));
+    (one.device->info->is_gpu() ? place.subject.sm : place.subject.core) =
+        static_cast<int>(parse_count(name));
     Values values = units.size() == 1 ? rate : Values();
     values["count"] = count;
     findings.add(answer_wrong, place, message, std::move(values));

@@ -25,7 +25,7 @@ inline constexpr std::array keys<DeviceInfo>{Key{"model", {}, null_if_empty},
                                              Key{"cache", "cache_bytes", null_if_empty},
                                              Key{"stands_for", {}, sparse},
                                              Key{"core_groups", {}, sparse},
- Key{"core_threads", {}, sparse}};
+                                             Key{"core_threads", {}, sparse}};
 template <>
 inline constexpr Storage usual_storage<DeviceId> = sparse;
 template <>
@@ -48,7 +48,7 @@ template <>
 inline constexpr std::array keys<Case>{Key{"id", "case"},
                                        Key{"delay", "delay_seconds", defaulted},
                                        Key{"timeout", "timeout_seconds", defaulted},
- Key{"new_data", "new_data_seconds", sparse},
+                                       Key{"new_data", "new_data_seconds", sparse},
                                        Key{"inject", {}, null_if_empty},
                                        Key{"duty_cycle", "rhythm"},
                                        Key{"data_path", "crossing"},

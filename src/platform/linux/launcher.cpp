@@ -59,8 +59,8 @@ std::optional<std::string> launch_name() {
   if (find_launch().ranks == 1) return first_set({"HOTSOAK_JOB_ID"});
   // Under mpirun, Slurm's step differs between the first node and the others.
   if (first_set({"OMPI_COMM_WORLD_RANK", "MPI_LOCALRANKID"})) {
-    return first_set({"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "I_MPI_HYDRA_UUID", "PMI_KVSNAME",
-                      "HOTSOAK_JOB_ID", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"});
+    return first_set({"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "I_MPI_HYDRA_UUID",
+                      "PMI_KVSNAME", "HOTSOAK_JOB_ID", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"});
   }
   const std::optional<std::string> job = job_id();
   return job ? std::optional(*job + '.' + first_set({"SLURM_STEP_ID"}).value_or("")) : job;

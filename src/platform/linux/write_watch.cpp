@@ -22,7 +22,7 @@ class PageGate {
     const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
     page_ = {address - (reinterpret_cast<std::uintptr_t>(address) % size), size};
     current() = this;
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_sigaction = on_fault;
     action.sa_flags = SA_SIGINFO;
     sigaction(SIGSEGV, &action, &usual_);
@@ -70,7 +70,7 @@ class PageGate {
   }
 
   std::span<std::byte> page_;
-  struct sigaction usual_ {};
+  struct sigaction usual_{};
   std::atomic<std::size_t> arrivals_ = 0;
   std::atomic<std::size_t> released_ = 0;
   /// More threads than this cannot share a page in whole cache lines.

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 #include <set>
 
+#include "base/errors.hpp"
 #include "judge/judge.hpp"
 #include "platform/deadline.hpp"
 #include "results/write/journal.hpp"
+#include "results/write/replay_file.hpp"
 #include "run/recorder/live_outputs.hpp"
 #include "run/recorder/settled_results.hpp"
-#include "results/write/replay_file.hpp"
-#include "base/errors.hpp"
 
 namespace hotsoak {
 namespace {

@@ -11,17 +11,19 @@ namespace {
 Record screen_briefly(const message::Assign& assignment, Device& device,
                       const SupervisorConnection& supervisor) {
   const Workload& workload = screen_of_units();
-  message::Assign brief{.planned = {.workload = std::string(workload.name),
-                                    .device = assignment.device.name,
-                                    .seed = assignment.planned.seed,
-                                    .stop = {.warmup_samples = 0, .min_samples = 1, .max_samples = 1},
-                                    .timeout = assignment.planned.timeout},
-                        .device = assignment.device};
+  message::Assign brief{
+      .planned = {.workload = std::string(workload.name),
+                  .device = assignment.device.name,
+                  .seed = assignment.planned.seed,
+                  .stop = {.warmup_samples = 0, .min_samples = 1, .max_samples = 1},
+                  .timeout = assignment.planned.timeout},
+      .device = assignment.device};
   const std::size_t rung = rung_of(assignment.device, workload.sized_by);
   for (const Option& option : workload.options) {
     if (!option.defaults.empty())
       brief.planned.params.set(option.name, parse_value(option, default_of(option, rung)));
   }
+  brief.planned.params = workload.resolve(brief.planned.params, assignment.device).front();
   const auto send_heartbeats = [&](const message::Message& sent) {
     if (std::holds_alternative<message::Heartbeat>(sent)) supervisor.send(sent);
   };

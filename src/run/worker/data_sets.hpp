@@ -9,11 +9,13 @@ class DataSets {
  public:
   /// `interval` is how long one set is used, or zero for ever. The device idles while a new set is
   /// verified, and the interval grows to keep that under `most_idle`, a share of the time.
-  explicit DataSets(Seconds interval = {}, double most_idle = 1) : interval_(interval), most_idle_(most_idle) {}
+  explicit DataSets(Seconds interval = {}, double most_idle = 1)
+      : interval_(interval), most_idle_(most_idle) {}
 
   /// `sampled` is how long the case has been sampling.
   [[nodiscard]] bool is_due(Seconds sampled) const {
-    return interval_ > Seconds{} && sampled >= changed_at_ + std::max(interval_, cost_ / most_idle_);
+    return interval_ > Seconds{} &&
+           sampled >= changed_at_ + std::max(interval_, cost_ / most_idle_);
   }
   void change(Sampler& sampler, Seconds sampled);
   /// Adds the answer to the current set.

@@ -5,7 +5,9 @@
 #include <cmath>
 
 #include "model/case_error.hpp"
+#include "run/worker/bad_core.hpp"
 #include "run/worker/burst_scheduler.hpp"
+#include "run/worker/data_sets.hpp"
 #include "run/worker/heartbeat_sender.hpp"
 #include "run/worker/noise.hpp"
 #include "run/worker/peak_search.hpp"
@@ -13,8 +15,6 @@
 #include "run/worker/sampler.hpp"
 #include "run/worker/step_deadlines.hpp"
 #include "run/worker/stop_condition.hpp"
-#include "run/worker/bad_core.hpp"
-#include "run/worker/data_sets.hpp"
 
 namespace hotsoak {
 namespace {
@@ -219,7 +219,8 @@ class Measurement {
     summarise();
     const std::optional<DutyCycle>& cycle = planned_->duty_cycle;
     if (record_->measures_speed())
-    noise.note(*record_, record_->seconds, cycle ? cycle->burst / (cycle->burst + cycle->idle) : 1);
+      noise.note(*record_, record_->seconds,
+                 cycle ? cycle->burst / (cycle->burst + cycle->idle) : 1);
     if (burst_scheduler_ &&
         sampler_->wall_time() > planned_->duty_cycle.value_or(DutyCycle{}).burst)
       record_->warnings.emplace_back(

@@ -114,7 +114,8 @@ bool Sampler::wants_graph() {
 
 /// A timer around each short launch would give a false rate, so they run back to back.
 void Sampler::capture_graph(RunsAhead& ahead) {
-  const std::size_t most = std::min(OutputRing::most_slots(*device_, *job_), most_launches_in_graph);
+  const std::size_t most =
+      std::min(OutputRing::most_slots(*device_, *job_), most_launches_in_graph);
   if (most == 0) {
     is_one_span_ = true;
     if (launches_ <= most_launches_in_graph) graph_ = ahead.capture([&] { launch_span(0, 1); });
@@ -184,7 +185,8 @@ void Sampler::start(bool counts) {
     queue_->push(
         step_of(span), [&] { launch_span(span, counts ? injection_.slowdown() : 1); },
         [&] {
-          if (counts && span + 1 == spans()) injection_.after_sample(golden().output(step_of(span)));
+          if (counts && span + 1 == spans())
+            injection_.after_sample(golden().output(step_of(span)));
         });
   }
 }
@@ -267,7 +269,8 @@ void Sampler::restore() {
 void Sampler::launch_span(std::size_t span, std::size_t rounds) {
   const Stopwatch host;
   const LaunchKind kind = job_->launch_kind();
-  const bool changes_its_input = kind == LaunchKind::chains || (kind == LaunchKind::steps && is_one_span_);
+  const bool changes_its_input =
+      kind == LaunchKind::chains || (kind == LaunchKind::steps && is_one_span_);
   for (std::size_t round = 0; round < rounds; ++round) {
     if (round > 0 && changes_its_input) job_->restore();
     if (graph_.launch) {

@@ -98,7 +98,7 @@ DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
           .missing_types = {"tf32", "fp8"},
           .identity = identity,
           .core_groups = core_groups(files, cpus),
-.core_threads = chosen ? std::vector<CpuList>() : usable_threads(topology, files)};
+          .core_threads = chosen ? std::vector<CpuList>() : usable_threads(topology, files)};
 }
 
 }  // namespace hotsoak

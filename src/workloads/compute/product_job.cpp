@@ -31,7 +31,7 @@ ProductJob::ProductJob(const JobContext& context, ProductShape shape, std::size_
             .n = shape.n,
             .k = shape.k,
             .b_transposed = shape.b_transposed,
-.fixes_algorithm = shape.fixes_algorithm},
+            .fixes_algorithm = shape.fixes_algorithm},
       projection_(checker(), type_, shape.n, seed(0)),
       inputs_{.a = Pattern::uniform(type_, seed(1)), .b = Pattern::uniform(type_, seed(2))} {
   load(inputs_);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "model/case_error.hpp"
 #include "platform/launcher.hpp"
 #include "workloads/job.hpp"
 #include "workloads/links/ends.hpp"
@@ -11,7 +12,6 @@
 #include "workloads/links/obstacles.hpp"
 #include "workloads/links/options.hpp"
 #include "workloads/links/slots.hpp"
-#include "model/case_error.hpp"
 
 namespace hotsoak {
 namespace {
@@ -28,7 +28,8 @@ class AllReduceJob : public Job {
         members_(params().count("members")),
         count_(moved_bytes(params()).count / sizeof(float)),
         held_(members_ / team().size()),
- slots_(agree_on_slots(context, params().count("passes"), {held_ * count_ * sizeof(float)})) {
+        slots_(
+            agree_on_slots(context, params().count("passes"), {held_ * count_ * sizeof(float)})) {
     in_ = allocate(held_ * count_, DType::fp32);
     set_output(allocate(slots_ * in_.count, DType::fp32));
     small_out_ = allocate(held_ * small_count, DType::fp32);

@@ -18,10 +18,11 @@ using namespace links;
 class ContendedJob : public CopyJob {
  public:
   explicit ContendedJob(const JobContext& context)
-      : CopyJob(context, {host_leg(context.params, context.params.text("direction") == "write"),
-                          peer_leg(context.params, *context.info,
-                                   context.params.text("direction") == "write")},
-                largest_ratio) {}
+      : CopyJob(
+            context,
+            {host_leg(context.params, context.params.text("direction") == "write"),
+             peer_leg(context.params, *context.info, context.params.text("direction") == "write")},
+            largest_ratio) {}
 
   void check_kernel() override {
     CopyJob::check_kernel();

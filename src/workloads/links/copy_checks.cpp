@@ -111,7 +111,10 @@ void CopyJob::fill_end(const End& end, MemoryPattern pattern, std::size_t slots)
   if (!end.on_host) {
     for (std::size_t slot = 0; slot < count; ++slot) {
       run_once(problem::March{.data = slot_of(end.words, slot),
-                              .log = {}, .expect = {}, .write = pattern, .descending = false});
+                              .log = {},
+                              .expect = {},
+                              .write = pattern,
+                              .descending = false});
     }
     return;
   }
@@ -157,7 +160,8 @@ void CopyJob::check_end(const Way& way, const End& end) const {
       check_words(way, part, first, last);
     });
     if (is_left_to_device)
-      throw CaseError(Outcome::wrong, "the device read a wrong word of the copy, and then a right one");
+      throw CaseError(Outcome::wrong,
+                      "the device read a wrong word of the copy, and then a right one");
   }
 }
 

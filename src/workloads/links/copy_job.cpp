@@ -57,8 +57,10 @@ Leg remote_leg(const Fields& params, Far far) {
 }
 
 CopyJob::CopyJob(const JobContext& context, const std::vector<Leg>& legs, std::size_t least_slots)
-    : Job(context), words_(moved_bytes(params()).count / word_bytes),
-      slots_(slots_for(context, legs, least_slots)), log_(allocate(error_log_words, DType::i64)) {
+    : Job(context),
+      words_(moved_bytes(params()).count / word_bytes),
+      slots_(slots_for(context, legs, least_slots)),
+      log_(allocate(error_log_words, DType::i64)) {
   // One array holds this device's end of every leg, so that one digest covers them.
   const std::size_t all_words = slots_ * words_ * legs.size();
   SharedMemory shared;
@@ -76,9 +78,10 @@ CopyJob::CopyJob(const JobContext& context, const std::vector<Leg>& legs, std::s
   std::string path;
   for (const Leg& leg : legs) {
     const std::size_t first_word = slots_ * words_ * ways_.size();
-    Way& way = ways_.emplace_back(Way{
-        .leg = leg, .pattern = {.kind = MemoryPattern::Kind::random, .seed = seed(ways_.size())},
-.slots_used = std::min(params().count("passes"), slots_)});
+    Way& way = ways_.emplace_back(
+        Way{.leg = leg,
+            .pattern = {.kind = MemoryPattern::Kind::random, .seed = seed(ways_.size())},
+            .slots_used = std::min(params().count("passes"), slots_)});
     const std::string name = connect(way, own, shared, first_word);
     if (name != path) path += (path.empty() ? "" : "; ") + name;
     // A destination's slots that no pass uses keep the right words too.
@@ -137,13 +140,15 @@ std::string CopyJob::connect(Way& way, View own, const SharedMemory& shared,
       way.ends.push_back({.words = own.slice(first_word, slots_ * words_),
                           .on_host = leg.far == Far::fabric,
                           .receives = leg.writes});
-    if (team().leads()) way.far = words_at(shared.far, own.count).slice(first_word, slots_ * words_);
+    if (team().leads())
+      way.far = words_at(shared.far, own.count).slice(first_word, slots_ * words_);
     const Peer* peer = team().ranks() == nullptr ? chosen_peer(params(), device_info()) : nullptr;
     return peer == nullptr ? shared.path
                            : fmt::format("{}, to {} over {}", shared.path, peer->name, peer->route);
   }
   if (!team().leads()) return "";
-  const HostMemory memory = host_memory(leg.numa_node, leg.far == Far::pinned, leg.writes ? slots_ : 1);
+  const HostMemory memory =
+      host_memory(leg.numa_node, leg.far == Far::pinned, leg.writes ? slots_ : 1);
   way.far = memory.for_device;
   way.ends.push_back({.words = memory.on_host, .on_host = true, .receives = leg.writes});
   const std::string_view kind = leg.far == Far::pinned ? "pinned " : "pageable ";
@@ -170,7 +175,8 @@ std::string CopyJob::connect_window(Way& way) {
                      is_staged ? ", staged through pinned memory here" : "");
 }
 
-Kernel CopyJob::mover(std::size_t leg, std::size_t slot, std::size_t first_word, std::size_t words) const {
+Kernel CopyJob::mover(std::size_t leg, std::size_t slot, std::size_t first_word,
+                      std::size_t words) const {
   const Way& way = ways_[leg];
   const bool writes = way.leg.writes;
   const View near = slot_of(way.near, slot).slice(first_word, words);

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include "workloads/job.hpp"
 #include "workloads/links/host_memory.hpp"
 #include "workloads/links/latency.hpp"
-#include <algorithm>
 
 namespace hotsoak::links {
 
@@ -97,7 +97,8 @@ class CopyJob : public Job {
   /// Returns the path's name.
   std::string connect(Way& way, View own, const SharedMemory& shared, std::size_t first_word);
   std::string connect_window(Way& way);
-  [[nodiscard]] Kernel mover(std::size_t leg, std::size_t slot, std::size_t first_word, std::size_t words) const;
+  [[nodiscard]] Kernel mover(std::size_t leg, std::size_t slot, std::size_t first_word,
+                             std::size_t words) const;
   [[nodiscard]] bool is_probed_in_kernel(const Way& way) const;
   [[nodiscard]] std::uint64_t probe_start() const;
   /// Calls `visit` with each place that the latest probe visited, and returns the probe's checksum.

@@ -49,7 +49,8 @@ TrainingJob::TrainingJob(const JobContext& context, Network network, TrainingTas
   differentiate(device(), weights(), rule_, output());
   Kernel step = device().prepare(step_of(rule_, weights(), arrays_));
   write_back_ = step.write_back;
-  if (!step.checkpointing) throw CaseError(Outcome::unsupported, "this back end has no checkpoints");
+  if (!step.checkpointing)
+    throw CaseError(Outcome::unsupported, "this back end has no checkpoints");
   replay_ = std::make_unique<StepReplay>(device(), *step.checkpointing, rule_.seed,
                                          [this](std::size_t number) {
                                            load_step(number);

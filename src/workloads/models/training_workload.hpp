@@ -21,7 +21,8 @@ Workload as_training(Workload workload) {
       "layers and attention, forward and backward";
   workload.check =
       "with dropout off and a batch of two, the logits and the whole gradient, by relative L2 "
-      "error, against LibTorch in fp64 on the CPU; every step is run again from a checkpoint, and must give the same bits; every loss is finite, and over 20 steps or more "
+      "error, against LibTorch in fp64 on the CPU; every step is run again from a checkpoint, and "
+      "must give the same bits; every loss is finite, and over 20 steps or more "
       "it falls";
   workload.fills_memory_by = "batch";
   workload.workspace = 0.5;

@@ -19,8 +19,9 @@ void Ballot::add(std::span<const std::uint32_t> records) {
       continue;
     }
     const auto checksums = records.subspan(header_words, lanes_);
-    auto candidate = std::ranges::find_if(
-        candidates_, [&](const Candidate& any) { return std::ranges::equal(any.answer, checksums); });
+    auto candidate = std::ranges::find_if(candidates_, [&](const Candidate& any) {
+      return std::ranges::equal(any.answer, checksums);
+    });
     if (candidate == candidates_.end())
       candidate = candidates_.insert(candidate, {.answer = {checksums.begin(), checksums.end()}});
     if (unit == no_unit) continue;
@@ -32,8 +33,9 @@ void Ballot::add(std::span<const std::uint32_t> records) {
 std::map<int, std::size_t> Ballot::wrong_units(const Answer& right) const {
   std::map<int, std::size_t> wrong;
   for (const Candidate& candidate : candidates_) {
-    const std::size_t lanes = std::inner_product(right.begin(), right.end(), candidate.answer.begin(),
-                                                 std::size_t{0}, std::plus(), std::not_equal_to());
+    const std::size_t lanes =
+        std::inner_product(right.begin(), right.end(), candidate.answer.begin(), std::size_t{0},
+                           std::plus(), std::not_equal_to());
     if (lanes == 0) continue;
     for (const int unit : candidate.units) wrong[unit] += lanes;
   }
@@ -41,7 +43,8 @@ std::map<int, std::size_t> Ballot::wrong_units(const Answer& right) const {
 }
 
 std::optional<Answer> Ballot::majority() const {
-  const auto most = std::ranges::max_element(candidates_, {}, [](const Candidate& any) { return any.units.size(); });
+  const auto most = std::ranges::max_element(candidates_, {},
+                                             [](const Candidate& any) { return any.units.size(); });
   if (units_.size() < fewest_voters || 2 * most->units.size() <= units_.size()) return std::nullopt;
   return most->answer;
 }
@@ -51,7 +54,8 @@ std::optional<Dissent> Ballot::count(const std::function<std::optional<Answer>()
   const bool agree = candidates_.size() == 1 && !has_broken_record_;
   if (agree && units_.size() > 1 && !always_asks) return std::nullopt;
   Dissent dissent{.right = exact()};
-  const bool has_backer = dissent.right && std::ranges::count(candidates_, *dissent.right, &Candidate::answer) > 0;
+  const bool has_backer =
+      dissent.right && std::ranges::count(candidates_, *dissent.right, &Candidate::answer) > 0;
   if (agree && (has_backer || !dissent.right)) return std::nullopt;
   if (auto usual = majority(); usual && !has_backer) {
     dissent.right = std::move(usual);

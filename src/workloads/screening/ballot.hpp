@@ -15,8 +15,8 @@ struct Dissent {
   std::map<int, std::size_t> units{};
   /// The right answer, if that could be told.
   std::optional<Answer> right{};
-  /// Whether enough units to vote all gave the same answer, which is not the exact one. No defect of
-  /// one unit explains that.
+  /// Whether enough units to vote all gave the same answer, which is not the exact one. No defect
+  /// of one unit explains that.
   bool is_unanimous = false;
 };
 

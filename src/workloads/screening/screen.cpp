@@ -24,7 +24,17 @@ bool has_band(const screen::Pairing& pairing, screen::Band band) {
 template <class Choice>
 Option choice_of(std::string_view name, std::string_view help) {
   const auto names = names_of(Choice{});
-  return {.name = name, .kind = OptionKind::choice, .help = help, .choices = {names.begin(), names.end()}};
+  return {.name = name,
+          .kind = OptionKind::choice,
+          .help = help,
+          .choices = {names.begin(), names.end()}};
+}
+
+/// Enough for a round to take far longer than comparing its results does.
+std::vector<Fields> resolve_screen(Fields params, const DeviceInfo& device) {
+  const std::int64_t usual = device.is_gpu() ? 4096 : 512;
+  if (!params.has("steps")) params.set("steps", rung_of(device, SizedBy::cores) == 0 ? 2 : usual);
+  return {std::move(params)};
 }
 
 void validate_screen(const Fields& params) {
@@ -34,7 +44,8 @@ void validate_screen(const Fields& params) {
 }
 
 std::string screen_obstacle(const Fields& params, const DeviceInfo& device) {
-  if (device.is_gpu() && device.backend != "cuda") return "only hotsoak's own kernels can tell which unit they run on";
+  if (device.is_gpu() && device.backend != "cuda")
+    return "only hotsoak's own kernels can tell which unit they run on";
   const auto is_for_device = [&](const screen::Recipe& recipe) {
     return std::ranges::count(device.missing_types, name_of(recipe.type)) == 0 &&
            (device.is_gpu() || screen::is_on_cpu(recipe));
@@ -46,7 +57,8 @@ std::string screen_obstacle(const Fields& params, const DeviceInfo& device) {
 
 void arrange_screen(const DeviceInfo& device, Case& planned) {
   if (!device.is_gpu() && device.backend != "cpu") planned.backend = "cpu";
-  if (planned.stop.has_duration()) planned.delay += planned.stop.max_time * planned.params.real("cool_percent") / 100;
+  if (planned.stop.has_duration())
+    planned.delay += planned.stop.max_time * planned.params.real("cool_percent") / 100;
   planned.stop.warmup_samples = 0;
 }
 
@@ -73,9 +85,12 @@ std::vector<screen::Recipe> chosen_recipes(const Fields& params) {
       if (!has_band(pairing, band) || !is_chosen("operator", pairing.operation) ||
           !is_chosen("type", pairing.type) || !is_chosen("band", band))
         continue;
-      recipes.push_back({.operation = pairing.operation, .type = pairing.type, .band = band,
+      recipes.push_back({.operation = pairing.operation,
+                         .type = pairing.type,
+                         .band = band,
                          .lanes = static_cast<std::uint32_t>(params.count("lanes")),
-                         .steps = static_cast<std::uint32_t>(params.count("steps")), .seed = 0});
+                         .steps = static_cast<std::uint32_t>(params.count("steps")),
+                         .seed = 0});
     }
   }
   return recipes;
@@ -86,32 +101,50 @@ Workload screen_workload() {
   return {
       .name = "screen",
       .group = "screening",
-      .summary = "Gives every SM and every logical CPU the same work, in many operators, types and "
-                 "magnitudes, and names the one that errs; for --duration (default 1m)",
+      .summary =
+          "Gives every SM and every logical CPU the same work, in many operators, types and "
+          "magnitudes, and names the one that errs; for --duration (default 1m)",
       .counts = "rounds, each of every chosen test on new data; the rate is never judged",
-      .check = "every unit's results against all the others', bit for bit; and against an exact "
-               "answer at first, and whenever they differ",
+      .check =
+          "every unit's results against all the others', bit for bit; and against an exact "
+          "answer at first, and whenever they differ",
       .options = {choice_of<screen::Operator>("operator", "Only this operator"),
                   choice_of<screen::Type>("type", "Only this type"),
                   choice_of<screen::Band>("band", "Only this band of magnitude"),
-                  {.name = "round", .help = "Repeat the data of this round", .least = 0, .most = unbounded},
-                  {.name = "blocks", .help = "Blocks for each unit; a CPU takes its vector widths in turn",
-                   .defaults = {"1", "4"}, .most = 64},
-                  {.name = "lanes", .help = "Threads in a block: 64, 128 or 256", .defaults = {"64", "256"},
-                   .least = 64, .most = screen::most_lanes},
-                  {.name = "steps", .help = "Sets of operands for each lane", .defaults = {"2", "512"}, .most = 8192},
-                  real_flag("cool_percent", "First let the device cool for this share of the duration", "0", 0, 1000)},
+                  {.name = "round",
+                   .help = "Repeat the data of this round",
+                   .least = 0,
+                   .most = unbounded},
+                  {.name = "blocks",
+                   .help = "Blocks for each unit; a CPU takes its vector widths in turn",
+                   .defaults = {"1", "4"},
+                   .most = 64},
+                  {.name = "lanes",
+                   .help = "Threads in a block: 64, 128 or 256",
+                   .defaults = {"64", "256"},
+                   .least = 64,
+                   .most = screen::most_lanes},
+                  {.name = "steps",
+                   .help = "Sets of operands for each lane (default: 4096 on a GPU, 512 on a CPU)",
+                   .most = 16384},
+                  real_flag("cool_percent",
+                            "First let the device cool for this share of the duration", "0", 0,
+                            1000)},
       .runs_on = RunsOn::whole_node,
       .has_one_launch = true,
       .default_duration = Seconds(60),
       .compares_units = true,
+      .resolve = resolve_screen,
       .obstacle = screen_obstacle,
       .arrange = arrange_screen,
       .validate = validate_screen,
       .label = screen_label,
       // It depends on the number of units, and is under 2 MiB for each.
       .footprint = [](const Fields&) { return mebibytes(2); },
-      .work = [](const Fields&) { return std::vector<Work>{{.metric = "rate", .unit = rounds, .count = 1}}; },
+      .work =
+          [](const Fields&) {
+            return std::vector<Work>{{.metric = "rate", .unit = rounds, .count = 1}};
+          },
       .make_job = make_screen_job};
 }
 

@@ -16,8 +16,13 @@ class FusedAttentionJob : public DigestedJob {
       : DigestedJob(context),
         tokens_(params().count("seq_len")),
         width_(params().count("head_dim")),
-        problem_{.q = allocate_heads(), .k = allocate_heads(), .v = allocate_heads(), .out = allocate_heads(),
-                 .heads = params().count("heads"), .tokens = tokens_, .width = width_} {
+        problem_{.q = allocate_heads(),
+                 .k = allocate_heads(),
+                 .v = allocate_heads(),
+                 .out = allocate_heads(),
+                 .heads = params().count("heads"),
+                 .tokens = tokens_,
+                 .width = width_} {
     set_output(problem_.out);
     load(0);
     add_kernel(problem_);
@@ -46,7 +51,10 @@ class FusedAttentionJob : public DigestedJob {
     const std::array arrays{problem_.q, problem_.k, problem_.v};
     for (std::size_t input = 0; input < arrays.size(); ++input) {
       // Large queries make the weights far from equal.
-      inputs_.at(input) = read(seeded(Pattern::uniform(params().dtype(), derive_seed(seed(input), set), input == 0 ? 8 : 1)), 0, each);
+      inputs_.at(input) =
+          read(seeded(Pattern::uniform(params().dtype(), derive_seed(seed(input), set),
+                                       input == 0 ? 8 : 1)),
+               0, each);
       const View first = arrays.at(input).slice(0, each);
       store(first, inputs_.at(input));
       const std::vector<std::byte> bytes = fetch(first);
@@ -65,7 +73,8 @@ class FusedAttentionJob : public DigestedJob {
         const std::span out = std::span(answer).subspan(query * width_, width_);
         double total = 0;
         for (std::size_t key = 0; key < tokens_; ++key) {
-          const double score = std::inner_product(row(0, query).begin(), row(0, query).end(), row(1, key).begin(), 0.0);
+          const double score = std::inner_product(row(0, query).begin(), row(0, query).end(),
+                                                  row(1, key).begin(), 0.0);
           const double weight = std::exp(score / std::sqrt(static_cast<double>(width_)));
           total += weight;
           for (std::size_t i = 0; i < width_; ++i) out[i] += weight * row(2, key)[i];
@@ -94,7 +103,9 @@ double values_of_heads(const Fields& params) {
 }
 
 std::vector<Work> fused_attention_work(const Fields& params) {
-  return {{.metric = "rate", .unit = gigaflops, .count = 4 * values_of_heads(params) * params.real("seq_len")}};
+  return {{.metric = "rate",
+           .unit = gigaflops,
+           .count = 4 * values_of_heads(params) * params.real("seq_len")}};
 }
 
 }  // namespace
@@ -110,13 +121,24 @@ Workload screen_attention_workload() {
        .counts = "4 * heads * seq_len^2 * head_dim operations",
        .check = "every output, against fp64",
        .options = {type,
-                   {.name = "heads", .help = "Heads, all with the same inputs", .defaults = {"2", "32", "64", "128"}},
-                   {.name = "seq_len", .help = "Tokens in a sequence", .defaults = {"64", "512", "1024"}},
-                   {.name = "head_dim", .help = "Length of a query or key", .defaults = {"32", "128"}, .most = 256}},
+                   {.name = "heads",
+                    .help = "Heads, all with the same inputs",
+                    .defaults = {"2", "32", "64", "128"}},
+                   {.name = "seq_len",
+                    .help = "Tokens in a sequence",
+                    .defaults = {"64", "512", "1024"}},
+                   {.name = "head_dim",
+                    .help = "Length of a query or key",
+                    .defaults = {"32", "128"},
+                    .most = 256}},
        .backend = "torch",
        .obstacle = fused_attention_obstacle,
-       .label = [](const Fields& params) { return shape_label(params, {"heads", "seq_len", "head_dim"}); },
-       .footprint = [](const Fields& params) { return bytes_of(params, 5 * values_of_heads(params)); },
+       .label =
+           [](const Fields& params) {
+             return shape_label(params, {"heads", "seq_len", "head_dim"});
+           },
+       .footprint =
+           [](const Fields& params) { return bytes_of(params, 5 * values_of_heads(params)); },
        .work = fused_attention_work,
        .make_job = make_job<FusedAttentionJob>});
 }

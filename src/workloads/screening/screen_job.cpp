@@ -31,7 +31,8 @@ class ScreenJob : public Job {
     set_output(all);
     for (const Recipe& recipe : chosen) take_if_supported(recipe);
     if (recipes_.empty())
-      throw CaseError(Outcome::unsupported, "the device has no instructions for that operator and type");
+      throw CaseError(Outcome::unsupported,
+                      "the device has no instructions for that operator and type");
     set_output(all.slice(0, recipes_.size() * record_words()));
     add_kernel(problem_of(0));
   }
@@ -85,10 +86,11 @@ class ScreenJob : public Job {
 
   void take_if_supported(Recipe recipe) {
     // With one unit every answer needs the exact one, which is a thousand times slower.
-    if (device_info().cores == 1 && !params().has("round")) recipe.steps = std::min(recipe.steps, 8U);
+    if (device_info().cores == 1 && !params().has("round"))
+      recipe.steps = std::min(recipe.steps, 8U);
     try {
-      static_cast<void>(device().prepare(
-          problem::Screen{.out = output().slice(0, record_words()), .tables = tables_, .recipe = recipe}));
+      static_cast<void>(device().prepare(problem::Screen{
+          .out = output().slice(0, record_words()), .tables = tables_, .recipe = recipe}));
       recipes_.push_back(recipe);
     } catch (const CaseError& error) {
       if (error.outcome() != Outcome::unsupported) throw;
@@ -102,7 +104,9 @@ class ScreenJob : public Job {
                                (static_cast<std::uint64_t>(recipe.type) << 8U) |
                                static_cast<std::uint64_t>(recipe.band);
     recipe.seed = derive_seed(seed(round_), name);
-    return {.out = output().slice(index * record_words(), record_words()), .tables = tables_, .recipe = recipe};
+    return {.out = output().slice(index * record_words(), record_words()),
+            .tables = tables_,
+            .recipe = recipe};
   }
 
   void vote_again(const problem::Screen& test, Ballot& ballot) const {
@@ -113,14 +117,16 @@ class ScreenJob : public Job {
   }
 
   void check_round(bool asks_exact) {
-    const std::vector<std::uint32_t> records = fetch<std::uint32_t>(output());
+    records_.resize(output().count);
+    device().download(output(), std::as_writable_bytes(std::span(records_)));
     results_of_round_ = 0;
     for (std::size_t index = 0; index < recipes_.size(); ++index) {
       const problem::Screen test = problem_of(index);
       Ballot ballot(lanes_);
-      ballot.add(std::span(records).subspan(index * record_words(), record_words()));
+      ballot.add(std::span(records_).subspan(index * record_words(), record_words()));
       // Blocks cannot be placed. An SM that none reaches is given up, and lowers the coverage.
-      for (int tries = 0; ballot.units().size() < reachable_ && tries < 16; ++tries) vote_again(test, ballot);
+      for (int tries = 0; ballot.units().size() < reachable_ && tries < 16; ++tries)
+        vote_again(test, ballot);
       require_agreement(test, ballot, asks_exact);
       reachable_ = std::min(reachable_, ballot.units().size());
       results_of_round_ += ballot.results();
@@ -143,20 +149,27 @@ class ScreenJob : public Job {
     }
     Fields details = replay_of(recipe);
     if (dissent->units.empty())
-      throw CaseError(fmt::format("the results of {} differ, and no one {} can be blamed", what, unit_word()), details);
+      throw CaseError(
+          fmt::format("the results of {} differ, and no one {} can be blamed", what, unit_word()),
+          details);
     std::vector<int> units;
     for (const auto& [unit, count] : dissent->units) {
       units.push_back(unit);
       details.merge({wrong_unit(unit, count)});
     }
     const std::string again = retry(test, ballot, *dissent, details);
-    throw CaseError(fmt::format("{} {} gave wrong results in {}{}", unit_word(), format_cpu_list(units), what, again), details);
+    throw CaseError(fmt::format("{} {} gave wrong results in {}{}", unit_word(),
+                                format_cpu_list(units), what, again),
+                    details);
   }
 
-  /// Measures how often the first bad unit errs, and a good one. The fault stands whatever it finds.
-  std::string retry(const problem::Screen& test, const Ballot& first, const Dissent& dissent, Fields& details) const {
+  /// Measures how often the first bad unit errs, and a good one. The fault stands whatever it
+  /// finds.
+  std::string retry(const problem::Screen& test, const Ballot& first, const Dissent& dissent,
+                    Fields& details) const {
     const int bad = dissent.units.begin()->first;
-    const auto good = std::ranges::find_if(first.units(), [&](int unit) { return !dissent.units.contains(unit); });
+    const auto good = std::ranges::find_if(first.units(),
+                                           [&](int unit) { return !dissent.units.contains(unit); });
     std::map<int, std::int64_t> tries;
     std::map<int, std::int64_t> wrong;
     try {
@@ -164,15 +177,19 @@ class ScreenJob : public Job {
         Ballot ballot(lanes_);
         vote_again(test, ballot);
         for (const int unit : ballot.units()) ++tries[unit];
-        for (const auto& [unit, count] : ballot.wrong_units(dissent.right.value_or(screen::Answer()))) ++wrong[unit];
+        for (const auto& [unit, count] :
+             ballot.wrong_units(dissent.right.value_or(screen::Answer())))
+          ++wrong[unit];
       }
     } catch (const CaseError& error) {
       return fmt::format("; trying it again failed: {}", error.what());
     }
     details.merge({{"retries", tries[bad]}, {"retries_wrong", wrong[bad]}});
-    std::string text = fmt::format("; tried again, {} {} was wrong {} of {} times", unit_word(), bad, wrong[bad], tries[bad]);
+    std::string text = fmt::format("; tried again, {} {} was wrong {} of {} times", unit_word(),
+                                   bad, wrong[bad], tries[bad]);
     if (good != first.units().end())
-      text += fmt::format(", and {} {} was {} of {}", unit_word(), *good, wrong[*good], tries[*good]);
+      text +=
+          fmt::format(", and {} {} was {} of {}", unit_word(), *good, wrong[*good], tries[*good]);
     return text;
   }
 
@@ -205,12 +222,16 @@ class ScreenJob : public Job {
   std::size_t reachable_;
   std::vector<Recipe> recipes_;
   std::vector<Kernel> round_kernels_;
+  /// Kept, since touching fresh memory would leave the device idle for longer.
+  std::vector<std::uint32_t> records_;
   std::uint64_t results_of_round_ = 0;
   std::uint64_t results_compared_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Job> make_screen_job(const JobContext& context) { return make_job<ScreenJob>(context); }
+std::unique_ptr<Job> make_screen_job(const JobContext& context) {
+  return make_job<ScreenJob>(context);
+}
 
 }  // namespace hotsoak

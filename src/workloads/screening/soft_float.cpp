@@ -75,13 +75,15 @@ Number widened(Number number, int width) {
 
 Number sum_of(Number a, Number b) {
   if (a.is_infinite || b.is_infinite) return a.is_infinite ? a : b;
-  if (a.significand == 0 && b.significand == 0) return {.is_negative = a.is_negative && b.is_negative};
+  if (a.significand == 0 && b.significand == 0)
+    return {.is_negative = a.is_negative && b.is_negative};
   if (a.significand == 0 || b.significand == 0) return a.significand == 0 ? b : a;
   a = widened(a, 126);
   b = widened(b, 126);
   if (std::pair(a.exponent, a.significand) < std::pair(b.exponent, b.significand)) std::swap(a, b);
   const Wide smaller = shift_right_sticky(b.significand, a.exponent - b.exponent);
-  a.significand = a.is_negative == b.is_negative ? a.significand + smaller : a.significand - smaller;
+  a.significand =
+      a.is_negative == b.is_negative ? a.significand + smaller : a.significand - smaller;
   return a.significand == 0 ? Number{} : a;
 }
 

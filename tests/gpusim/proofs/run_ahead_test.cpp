@@ -197,12 +197,38 @@ TEST_F(RunAhead, ShortLaunchesAreReplayedFromAGraph) {
 }
 
 TEST_F(RunAhead, AWrongSampleFromAGraphIsCaught) {
-  std::byte* output = nullptr;
-  watch().after_product = [&](std::byte* written, cudaStream_t) { output = written; };
+  std::vector<std::byte*> outputs;
+  watch().after_product = [&](std::byte* written, cudaStream_t) {
+    if (watch().is_capturing) outputs.push_back(written);
+  };
+  // What the second of its launches wrote.
   watch().after_graph = [&](cudaStream_t stream) {
-    if (watch().graphs == 5) spoil(output, 9, stream);
+    if (watch().graphs == 5) spoil(outputs.at(1), 9, stream);
   };
   EXPECT_THAT(run(short_launches).reason, ContainsRegex("sample 5 differs.*element 9 bits"));
+  EXPECT_EQ(std::set(outputs.begin(), outputs.end()).size(), outputs.size());
+}
+
+TEST_F(RunAhead, EveryLibrarysShortLaunchesHaveOutputsOfTheirOwn) {
+  for (const char* words :
+       {"gemm m=16 n=16 k=16", "conv batch=1 in_channels=2 out_channels=2 height=4 width=4",
+        "fft batch=1 nx=2 ny=2 nz=4", "spmm m=4 n=4 k=4", "atomics updates=8 contention_range=4",
+        "fill size=64", "memory size=64", "screen-gemm m=16 n=16 k=16 duration=50ms"}) {
+    const Record record = run(words);
+    EXPECT_EQ(record.outcome, Outcome::passed) << words << ": " << record.reason;
+    EXPECT_EQ(record.details.text("launched_as"), "graph") << words;
+    EXPECT_EQ(record.check.launches_checked, record.check.launches_run) << words;
+  }
+  // A solver's short steps share two arrays.
+  EXPECT_EQ(run("heat grid_size=8").check.launches_checked, 8U);
+}
+
+TEST_F(RunAhead, ALongLaunchInTheMiddleOfASampleIsNamed) {
+  watch().after_product = [](std::byte* output, cudaStream_t stream) {
+    if (watch().products == 2) spoil(output, 9, stream);
+  };
+  EXPECT_THAT(run("gemm m=32 n=32 k=32").reason,
+              ContainsRegex("launch 2 of sample 1 differs.*element 9 bits"));
 }
 
 TEST_F(RunAhead, AGraphThatDoesNothingIsWrong) {

@@ -5,8 +5,8 @@
 #include <cuda_runtime.h>
 
 #include <atomic>
-#include <cstring>
 #include <concepts>
+#include <cstring>
 
 #include "gpusim/twin/grid.hpp"
 

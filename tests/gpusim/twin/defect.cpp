@@ -27,7 +27,8 @@ bool errs(Instruction instruction, std::size_t bytes, double magnitude) {
     case Defect::often: return ++state().results % 50 == 0;
     case Defect::in_one_operator: return instruction == Instruction::root;
     case Defect::in_one_type: return is_real && bytes == 8;
-    case Defect::in_one_band: return is_real && bytes == 4 && magnitude >= 0x1p40 && magnitude < 0x1p60;
+    case Defect::in_one_band:
+      return is_real && bytes == 4 && magnitude >= 0x1p40 && magnitude < 0x1p60;
     case Defect::rarely: return std::exchange(state().owes_an_error, false);
     case Defect::by_one_bit: return instruction == Instruction::fma;
   }
@@ -37,7 +38,8 @@ bool errs(Instruction instruction, std::size_t bytes, double magnitude) {
 }  // namespace
 
 unsigned current_sm() {
-  return static_cast<unsigned>((coordinates().block.x + state().launches) % state().placement.reachable);
+  return static_cast<unsigned>((coordinates().block.x + state().launches) %
+                               state().placement.reachable);
 }
 
 std::uint64_t wrong_bits(Instruction instruction, std::size_t bytes, double magnitude) {

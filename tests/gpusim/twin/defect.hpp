@@ -9,7 +9,16 @@ namespace gpusim {
 inline constexpr unsigned multiprocessors = 4;
 inline constexpr unsigned bad_sm = 2;
 
-enum class Instruction : std::uint8_t { fma, add, multiply, divide, root, logarithm, matrix, integer };
+enum class Instruction : std::uint8_t {
+  fma,
+  add,
+  multiply,
+  divide,
+  root,
+  logarithm,
+  matrix,
+  integer
+};
 
 enum class Defect : std::uint8_t {
   none,

@@ -17,7 +17,7 @@ class Measuring : public testing::Test {
   }
 
   FaultyDevice device;
-  message::Assign assignment = assignment_of("heat");
+  message::Assign assignment = assignment_of("heat time_steps=1");
   SupervisorConnection supervisor = silent_supervisor();
 };
 
@@ -60,7 +60,7 @@ TEST_F(Measuring, WarmUpAndSuspendedSamplesAreNotCounted) {
   EXPECT_EQ(rate.min, rate.max);
 }
 
-TEST_F(Measuring, ShortLaunchesAreRepeatedAndOnlyTheLastCountsAsChecked) {
+TEST_F(Measuring, ShortLaunchesAreRepeatedAndEachIsChecked) {
   std::size_t launches = 0;
   device.on_launch = [&](const auto& launch, View) {
     launch();
@@ -69,7 +69,7 @@ TEST_F(Measuring, ShortLaunchesAreRepeatedAndOnlyTheLastCountsAsChecked) {
   device.clock = [&] { return Seconds(0.001) * static_cast<double>(std::exchange(launches, 0)); };
   const Record record = measure_on(device, "spmm m=4 n=4 k=4");
   EXPECT_GT(record.check.launches_run, 3U);
-  EXPECT_EQ(record.check.launches_checked, 3U);
+  EXPECT_EQ(record.check.launches_checked, record.check.launches_run);
 }
 
 TEST_F(Measuring, ATimerThatReadsZeroGivesNoFigure) {

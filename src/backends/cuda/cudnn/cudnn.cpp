@@ -123,8 +123,8 @@ struct Convolution {
   }
 
   /// The call also adds a multiple of another tensor: here, zero times the output.
-  [[nodiscard]] cudnnStatus_t run_with_bias(cudnnConvolutionFwdAlgo_t algorithm,
-                                            View workspace, View target) const {
+  [[nodiscard]] cudnnStatus_t run_with_bias(cudnnConvolutionFwdAlgo_t algorithm, View workspace,
+                                            View target) const {
     return cudnnConvolutionBiasActivationForward(
         library.get(), one.address(), in.get(), conv.in.address, filter.get(), conv.weights.address,
         descriptor.get(), algorithm, workspace.address, workspace.bytes(), zero.address(),
@@ -197,10 +197,8 @@ Kernel prepare(Device& device, cudaStream_t stream, const problem::Conv& conv,
       add_bias(out);
     };
     if (can_add_bias(device, convolution, algorithm, workspace.view))
-      candidates.push_back(
-          writing_to(conv.out, in_one_pass, implementation, {{"passes", 1}}));
-    candidates.push_back(
-        writing_to(conv.out, in_two_passes, implementation, {{"passes", 2}}));
+      candidates.push_back(writing_to(conv.out, in_one_pass, implementation, {{"passes", 1}}));
+    candidates.push_back(writing_to(conv.out, in_two_passes, implementation, {{"passes", 2}}));
   }
   if (candidates.empty()) check(last_refusal, "cuDNN");
   return fastest_of(device, candidates);

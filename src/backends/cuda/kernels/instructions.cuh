@@ -30,7 +30,8 @@ __device__ __forceinline__ __half half_fma(__half a, __half b, __half c) { retur
 
 /// It does nothing on a GPU that lacks the type.
 __device__ __forceinline__ __nv_bfloat16 half_fma([[maybe_unused]] __nv_bfloat16 a,
-                                                  [[maybe_unused]] __nv_bfloat16 b, __nv_bfloat16 c) {
+                                                  [[maybe_unused]] __nv_bfloat16 b,
+                                                  __nv_bfloat16 c) {
 #if __CUDA_ARCH__ >= 800
   c = __hfma(a, b, c);
 #endif
@@ -43,14 +44,15 @@ struct Fragments {
   std::uint32_t a[4], b[2], sums[4];
 };
 
-#define HOTSOAK_MMA(shape_and_types)                                                        \
-  asm volatile("mma.sync.aligned." shape_and_types                                          \
-               " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"                      \
-               : "+r"(parts.sums[0]), "+r"(parts.sums[1]), "+r"(parts.sums[2]), "+r"(parts.sums[3]) \
-               : "r"(parts.a[0]), "r"(parts.a[1]), "r"(parts.a[2]), "r"(parts.a[3]), "r"(parts.b[0]), \
-                 "r"(parts.b[1]))
+#define HOTSOAK_MMA(shape_and_types)                                                               \
+  asm volatile(                                                                                    \
+      "mma.sync.aligned." shape_and_types " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
+      : "+r"(parts.sums[0]), "+r"(parts.sums[1]), "+r"(parts.sums[2]), "+r"(parts.sums[3])         \
+      : "r"(parts.a[0]), "r"(parts.a[1]), "r"(parts.a[2]), "r"(parts.a[3]), "r"(parts.b[0]),       \
+        "r"(parts.b[1]))
 
-/// sums += a·b on the matrix units. All lanes call it. It does nothing in a type that the GPU lacks.
+/// sums += a·b on the matrix units. All lanes call it. It does nothing in a type that the GPU
+/// lacks.
 template <screen::Type In>
 __device__ __forceinline__ void multiply_matrices([[maybe_unused]] Fragments& parts) {
   using screen::Type;
@@ -71,7 +73,8 @@ __device__ __forceinline__ void multiply_matrices([[maybe_unused]] Fragments& pa
 #elif __CUDA_ARCH__ >= 750
   if constexpr (In == Type::fp16) {
     asm volatile(
-        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+        "{%0,%1,%2,%3};"
         : "+r"(parts.sums[0]), "+r"(parts.sums[1]), "+r"(parts.sums[2]), "+r"(parts.sums[3])
         : "r"(parts.a[0]), "r"(parts.a[1]), "r"(parts.b[0]));
   }

@@ -8,8 +8,9 @@
 #include "backends/cuda/kernels/kernels.hpp"
 
 /// A kernel takes one struct, whose first member is the array that it writes. It has external
-/// linkage, and uses no inline PTX (but see instructions.cuh), no dynamic shared memory and no waiting on another block. With
-/// that, a host compiler can build these same files for the tests to run.
+/// linkage, and uses no inline PTX (but see instructions.cuh), no dynamic shared memory and no
+/// waiting on another block. With that, a host compiler can build these same files for the tests to
+/// run.
 namespace hotsoak::cuda {
 
 inline constexpr unsigned block_threads = 256;

@@ -20,10 +20,12 @@ __device__ __forceinline__ std::uint32_t packed_operands(screen::Band band, scre
       return is_left ? screen::operand<F>(base, bits) : screen::near_one<F>(bits);
     };
     if constexpr (F::bits == 64) {
-      return static_cast<std::uint32_t>(element(draws.word<std::uint64_t>(which & ~1U)) >> (32 * (which % 2)));
+      return static_cast<std::uint32_t>(element(draws.word<std::uint64_t>(which & ~1U)) >>
+                                        (32 * (which % 2)));
     } else {
       std::uint32_t word = 0;
-      for (unsigned shift = 0; shift < 32; shift += F::bits) word |= element(random >> shift) << shift;
+      for (unsigned shift = 0; shift < 32; shift += F::bits)
+        word |= element(random >> shift) << shift;
       return word;
     }
   } else {
@@ -33,17 +35,21 @@ __device__ __forceinline__ std::uint32_t packed_operands(screen::Band band, scre
 
 /// Any operands will do in any place of the matrices, since only the SMs' answers are compared.
 template <screen::Type In>
-__device__ __forceinline__ void screen_matrix_units(ScreenLane& unit, const screen::Recipe& recipe) {
+__device__ __forceinline__ void screen_matrix_units(ScreenLane& unit,
+                                                    const screen::Recipe& recipe) {
   using F = screen::FormatOf<In>;
-  const std::uint32_t steps = screen::one_in(screen::cost_of(screen::Operator::matrix), recipe.steps);
+  const std::uint32_t steps =
+      screen::one_in(screen::cost_of(screen::Operator::matrix), recipe.steps);
   unit.each_lane([&](std::uint32_t lane, std::uint32_t& sum) {
     for (std::uint32_t step = 0; step < steps; ++step) {
       const screen::Draws draws{.seed = recipe.seed, .step = step, .lane = lane};
       Fragments parts{};
 #pragma unroll
-      for (std::uint32_t i = 0; i < 4; ++i) parts.a[i] = packed_operands<F>(recipe.band, draws, i, true);
+      for (std::uint32_t i = 0; i < 4; ++i)
+        parts.a[i] = packed_operands<F>(recipe.band, draws, i, true);
 #pragma unroll
-      for (std::uint32_t i = 0; i < 2; ++i) parts.b[i] = packed_operands<F>(recipe.band, draws, 4 + i, false);
+      for (std::uint32_t i = 0; i < 2; ++i)
+        parts.b[i] = packed_operands<F>(recipe.band, draws, 4 + i, false);
       for (std::uint32_t link = 0; link < 16; ++link) {
         multiply_matrices<In>(parts);
         for (const std::uint32_t word : parts.sums) screen::fold(sum, word);
@@ -58,7 +64,8 @@ template <screen::Operator Of, screen::Type In>
 HOTSOAK_KERNEL screen_kernel(ScreenArguments given) {
   using screen::Operator;
   constexpr unsigned bins = Of == Operator::atomics ? 16 : 1;
-  __shared__ std::uint64_t shared[Of == Operator::shared ? screen::shared_depth * screen::most_lanes : bins];
+  __shared__ std::uint64_t
+      shared[Of == Operator::shared ? screen::shared_depth * screen::most_lanes : bins];
   const std::uint32_t first_unit = unit_number();
   const std::size_t lanes = given.recipe.lanes;
   ScreenLane unit(given.tables + (blockIdx.x * lanes * screen::table_depth), shared);
@@ -82,7 +89,8 @@ cudaError_t enqueue(Queue queue, const problem::Screen& given) {
     constexpr screen::Pairing pairing = screen::pairings[decltype(index)::value];
     status = launch_grid<screen_kernel<pairing.operation, pairing.type>>(
         queue, given.blocks(), given.recipe.lanes,
-        ScreenArguments{given.out.as<std::uint32_t>(), given.tables.as<std::uint64_t>(), given.recipe});
+        ScreenArguments{given.out.as<std::uint32_t>(), given.tables.as<std::uint64_t>(),
+                        given.recipe});
   });
   return status;
 }

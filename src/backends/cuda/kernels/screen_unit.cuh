@@ -13,12 +13,15 @@ namespace hotsoak::cuda {
 /// rounding are never fused or reordered, so they give the bits of IEEE 754.
 class ScreenLane {
  public:
-  __device__ ScreenLane(std::uint64_t* table, std::uint64_t* shared) : table_(table), shared_(shared) {}
+  __device__ ScreenLane(std::uint64_t* table, std::uint64_t* shared)
+      : table_(table), shared_(shared) {}
 
   [[nodiscard]] __device__ std::uint32_t checksum() const { return sum_; }
 
   template <class Work>
-  __device__ void each_lane(Work work) { work(threadIdx.x, sum_); }
+  __device__ void each_lane(Work work) {
+    work(threadIdx.x, sum_);
+  }
   [[nodiscard]] __device__ std::uint64_t* table(screen::Space space) const {
     return space == screen::Space::own ? table_ : shared_;
   }
@@ -29,20 +32,40 @@ class ScreenLane {
     return bits(fused(value(format, a), value(format, b), value(format, c)));
   }
   template <class F, class Word>
-  __device__ static Word add(F format, Word a, Word b) { return bits(sum(value(format, a), value(format, b))); }
+  __device__ static Word add(F format, Word a, Word b) {
+    return bits(sum(value(format, a), value(format, b)));
+  }
   template <class F, class Word>
-  __device__ static Word multiply(F format, Word a, Word b) { return bits(times(value(format, a), value(format, b))); }
+  __device__ static Word multiply(F format, Word a, Word b) {
+    return bits(times(value(format, a), value(format, b)));
+  }
   template <class F, class Word>
-  __device__ static Word divide(F format, Word a, Word b) { return bits(over(value(format, a), value(format, b))); }
+  __device__ static Word divide(F format, Word a, Word b) {
+    return bits(over(value(format, a), value(format, b)));
+  }
   template <class F, class Word>
-  __device__ static Word larger(F format, Word a, Word b) { return value(format, a) > value(format, b) ? a : b; }
+  __device__ static Word larger(F format, Word a, Word b) {
+    return value(format, a) > value(format, b) ? a : b;
+  }
 
-  __device__ static auto root(screen::Fp32 format, std::uint32_t a) { return bits(__fsqrt_rn(value(format, a))); }
-  __device__ static auto root(screen::Fp64 format, std::uint64_t a) { return bits(__dsqrt_rn(value(format, a))); }
-  __device__ static auto exp2(screen::Fp32 format, std::uint32_t a) { return bits(::exp2f(value(format, a))); }
-  __device__ static auto exp2(screen::Fp64 format, std::uint64_t a) { return bits(::exp2(value(format, a))); }
-  __device__ static auto log2(screen::Fp32 format, std::uint32_t a) { return bits(fast_log2(value(format, a))); }
-  __device__ static auto log2(screen::Fp64 format, std::uint64_t a) { return bits(::log2(value(format, a))); }
+  __device__ static auto root(screen::Fp32 format, std::uint32_t a) {
+    return bits(__fsqrt_rn(value(format, a)));
+  }
+  __device__ static auto root(screen::Fp64 format, std::uint64_t a) {
+    return bits(__dsqrt_rn(value(format, a)));
+  }
+  __device__ static auto exp2(screen::Fp32 format, std::uint32_t a) {
+    return bits(::exp2f(value(format, a)));
+  }
+  __device__ static auto exp2(screen::Fp64 format, std::uint64_t a) {
+    return bits(::exp2(value(format, a)));
+  }
+  __device__ static auto log2(screen::Fp32 format, std::uint32_t a) {
+    return bits(fast_log2(value(format, a)));
+  }
+  __device__ static auto log2(screen::Fp64 format, std::uint64_t a) {
+    return bits(::log2(value(format, a)));
+  }
 
   /// Each of these types' constructors rounds to the nearest.
   template <class To, class From>
@@ -59,18 +82,29 @@ class ScreenLane {
   }
 
   template <class Word>
-  __device__ static Word product(Word a, Word b) { return a * b; }
-  __device__ static std::uint32_t high_product(std::uint32_t a, std::uint32_t b) { return __umulhi(a, b); }
-  __device__ static std::uint64_t high_product(std::uint64_t a, std::uint64_t b) { return __umul64hi(a, b); }
+  __device__ static Word product(Word a, Word b) {
+    return a * b;
+  }
+  __device__ static std::uint32_t high_product(std::uint32_t a, std::uint32_t b) {
+    return __umulhi(a, b);
+  }
+  __device__ static std::uint64_t high_product(std::uint64_t a, std::uint64_t b) {
+    return __umul64hi(a, b);
+  }
   template <class Word>
-  __device__ static Word quotient(Word a, Word b) { return a / b; }
+  __device__ static Word quotient(Word a, Word b) {
+    return a / b;
+  }
   template <class Word>
-  __device__ static Word remainder(Word a, Word b) { return a % b; }
+  __device__ static Word remainder(Word a, Word b) {
+    return a % b;
+  }
 
   template <class F, class ValueOf>
   __device__ static auto sum_of_eight(F format, std::uint32_t lane, ValueOf value_of) {
     auto total = value_of(lane);
-    for (int distance = 1; distance < 8; distance *= 2) total = add(format, total, exchange(total, distance));
+    for (int distance = 1; distance < 8; distance *= 2)
+      total = add(format, total, exchange(total, distance));
     return total;
   }
 
@@ -86,8 +120,12 @@ class ScreenLane {
   }
 
  private:
-  __device__ static double value(screen::Fp64 /*format*/, std::uint64_t word) { return screen::reinterpret<double>(word); }
-  __device__ static float value(screen::Fp32 /*format*/, std::uint32_t word) { return screen::reinterpret<float>(word); }
+  __device__ static double value(screen::Fp64 /*format*/, std::uint64_t word) {
+    return screen::reinterpret<double>(word);
+  }
+  __device__ static float value(screen::Fp32 /*format*/, std::uint32_t word) {
+    return screen::reinterpret<float>(word);
+  }
   __device__ static __half value(screen::Fp16 /*format*/, std::uint32_t word) {
     return screen::reinterpret<__half>(static_cast<std::uint16_t>(word));
   }
@@ -99,16 +137,20 @@ class ScreenLane {
   }
 
   template <class Value>
-  __device__ static std::conditional_t<sizeof(Value) == 8, std::uint64_t, std::uint32_t> bits(Value number) {
-    using Same = std::tuple_element_t<sizeof(Value) / 2 - (sizeof(Value) / 8),
-                                      std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>>;
+  __device__ static std::conditional_t<sizeof(Value) == 8, std::uint64_t, std::uint32_t> bits(
+      Value number) {
+    using Same =
+        std::tuple_element_t<sizeof(Value) / 2 - (sizeof(Value) / 8),
+                             std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>>;
     return screen::reinterpret<Same>(number);
   }
 
   __device__ static double fused(double a, double b, double c) { return __fma_rn(a, b, c); }
   __device__ static float fused(float a, float b, float c) { return __fmaf_rn(a, b, c); }
   template <class Half>
-  __device__ static Half fused(Half a, Half b, Half c) { return half_fma(a, b, c); }
+  __device__ static Half fused(Half a, Half b, Half c) {
+    return half_fma(a, b, c);
+  }
   __device__ static double sum(double a, double b) { return __dadd_rn(a, b); }
   __device__ static float sum(float a, float b) { return __fadd_rn(a, b); }
   __device__ static double times(double a, double b) { return __dmul_rn(a, b); }

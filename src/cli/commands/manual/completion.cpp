@@ -159,7 +159,8 @@ void add_options(std::string_view scope, std::span<const Option> options, Table&
 Offer operands_of(const CommandRow& command) {
   Offer offer;
   if (command.operands == Operands::workloads) offer_workloads(offer);
-  if (command.operands == Operands::paths || command.operands == Operands::file) offer.paths = "files";
+  if (command.operands == Operands::paths || command.operands == Operands::file)
+    offer.paths = "files";
   if (command.operands == Operands::shell) offer.add(std::array{"bash", "zsh"});
   if (command.operands == Operands::codes) {
     for (const Rule* rule : all_rules()) offer.words.emplace(rule->code, name_of(rule->severity));
