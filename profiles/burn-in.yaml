@@ -17,6 +17,8 @@ cases:
   - {workload: memory, pattern: triad, passes: 4}
   - fill
   - {workload: memtest, size: 82%, fit_time: true, keep_size: true, duration: 8m}
+  # A large host has time for only one test of all its memory, so a part of it gets every test.
+  - {workload: memtest, fit_time: true, duration: 1m, only: cpu}
   - {workload: transfer, to: host, direction: [read, write], iterations: 6, only: gpu}
   - {workload: transfer, to: host, direction: both, mode: together, only: gpu}
   - {workload: transfer, to: peer, direction: write, mode: together, only: gpu}

@@ -18,6 +18,8 @@ cases:
   - {workload: memory, pattern: [triad, chase], passes: 4, numa_node: all, only: cpu}
   - fill
   - {workload: memtest, size: 82%, fit_time: true, keep_size: true, duration: 45s}
+  # A large host has time for only one test of all its memory, so a part of it gets every test.
+  - {workload: memtest, fit_time: true, duration: 10s, only: cpu}
   - {workload: transfer, to: host, direction: [read, write], iterations: 6, only: gpu}
   - {workload: transfer, to: host, direction: both, mode: together, only: gpu}
   - {workload: transfer, to: peer, direction: write, mode: together, only: gpu}

@@ -39,8 +39,8 @@ add_library(libfuzzer_entry OBJECT fuzz/libfuzzer_entry.cpp)
 target_link_libraries(libfuzzer_entry PRIVATE hotsoak_test_support)
 
 # In bin/, beside the program, so that it finds the plugins and the profiles in the same way.
-add_executable(hotsoak-tests ${sources})
-target_link_libraries(hotsoak-tests PRIVATE hotsoak_test_support GTest::gmock_main rapidcheck)
+add_executable(hotsoak-tests main.cpp ${sources})
+target_link_libraries(hotsoak-tests PRIVATE hotsoak_test_support rapidcheck)
 hotsoak_compile_in(tests hotsoak_test_support libfuzzer_entry hotsoak-tests)
 hotsoak_unity_build(hotsoak_test_support hotsoak-tests)
 

@@ -13,8 +13,8 @@ struct Backend {
   std::unique_ptr<Device> (*open)(const DeviceInfo& device);
   /// Finds the back end's GPUs. A broken driver can make it hang.
   DriverReport (*discover)() = nullptr;
-  /// Set if its library comes in builds with and without code for GPUs. It starts no driver.
-  bool (*has_gpu_code)() = nullptr;
+  /// Set if its library comes in builds for other GPUs and drivers, or for none.
+  bool (*can_drive_gpu)() = nullptr;
 };
 
 /// Loads the plugin of that name. Throws Unavailable with the loader's reason.

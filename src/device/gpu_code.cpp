@@ -26,8 +26,8 @@ void report_gpu_code() {
   try {
     const FileCleanup cleanup(openmp_files(name));
     const Backend& backend = load_backend(name);
-    if (backend.has_gpu_code != nullptr && !backend.has_gpu_code())
-      obstacle = "the " + name + " back end has a library for CPUs only";
+    if (backend.can_drive_gpu != nullptr && !backend.can_drive_gpu())
+      obstacle = "the " + name + " back end's library was built for no GPU and driver that is here";
   } catch (const Unavailable& error) {
     obstacle = error.what();
   }

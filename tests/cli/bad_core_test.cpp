@@ -36,11 +36,12 @@ TEST(Replay, RefusesWhatIsNotOneSuite) {
 }
 
 #ifdef HOTSOAK_BAD_CORE
-/// The loader splits LD_PRELOAD at spaces, so the library is linked into the run's folder.
+/// The loader splits LD_PRELOAD at spaces, so the library is linked into the run's folder. OpenMP
+/// would otherwise give every thread the modes of the first.
 Program with_bad_core(const std::string& arguments, int cpu, const std::string& defect) {
   return Program(
       arguments,
-      fmt::format("env LD_PRELOAD=./bad_core.so BAD_CORE={} BAD_CORE_DEFECT={}", cpu, defect),
+      fmt::format("env KMP_INHERIT_FP_CONTROL=false LD_PRELOAD=./bad_core.so BAD_CORE={} BAD_CORE_DEFECT={}", cpu, defect),
       [](const ScratchFolder& folder) {
         std::filesystem::create_symlink(HOTSOAK_BAD_CORE, folder.path() / "bad_core.so");
       });

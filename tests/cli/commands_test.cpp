@@ -200,7 +200,7 @@ TEST_P(Injected, FailsEveryWorkloadInTheRightWay) {
   std::size_t count = 0;
   for (const Workload& workload : catalogue()) {
     // Those have tests of their own.
-    if (workload.group == "links" || workload.group == "models") continue;
+    if (workload.group == "links" || workload.backend == "torch") continue;
     names += ' ' + std::string(workload.name);
     ++count;
   }

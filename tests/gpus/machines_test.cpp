@@ -254,6 +254,9 @@ TEST(Simulator, HasNoFaultThatIsNeverPlanted) {
   std::set<std::string> planted{"no-imex", "split-clique", "no-network", "wrong-interface",
                                 "sag",     "warming",      "ecc-on-cue", "no-nvshmem",
                                 "revoked", "no-cudnn"};
+  // These need a screen, and its tests plant them.
+  planted.insert({"bad-sm", "bad-sm-operator", "bad-sm-type", "bad-sm-band", "bad-sm-rare",
+                  "bad-sm-bit", "bad-product"});
   for (const Trial& trial : all_trials()) {
     for (const std::string& fault : split(trial.scenario.fault, ','))
       planted.insert(split(fault, '@').front());

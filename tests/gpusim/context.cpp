@@ -137,7 +137,8 @@ void Context::forget(const Event& event) {
 void Context::corrupt_output() {
   const std::span<std::byte> output = memory_.from(last_output_);
   if (output.empty()) return;
-  if (gpu_->has("flip") && gpu_->timings() % 2 == 0) output.front() ^= std::byte{1};
+  // The period is prime, so that a sample of several timings does not repeat the one before it.
+  if (gpu_->has("flip") && (gpu_->timings() + 6) % 7 % 2 == 1) output.front() ^= std::byte{1};
   if (gpu_->has("nan"))
     std::ranges::fill(output.first(std::min<std::size_t>(output.size(), 8)), std::byte{0xff});
 }

@@ -72,7 +72,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
 /// sweep of memory 80%.
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*ordinal*/) {
   switch (attribute) {
-    case cudaDevAttrClockRate: *value = 300; break;
+    case cudaDevAttrClockRate: *value = 600 / multiprocessors; break;
     case cudaDevAttrMemoryClockRate: *value = 1562; break;
     case cudaDevAttrGlobalMemoryBusWidth: *value = 32; break;
     default: violation("this attribute is not simulated");

@@ -134,8 +134,9 @@ TEST(Profiles, EachCoversTheWorkloadsOfOneNodeAndEveryTermOfTheScore) {
   for (const char* name : {"quick", "standard", "burn-in"}) {
     const Plan plan = profile_plan(name);
     for (const Workload& workload : catalogue()) {
-      const bool is_long = workload.name == "contended-copy" || workload.name == "allreduce";
-      if (workload.name.starts_with("remote") || workload.group == "models" ||
+      const bool is_long = workload.name == "contended-copy" || workload.name == "allreduce" ||
+                           workload.name == "screen-gemm";
+      if (workload.name.starts_with("remote") || workload.backend == "torch" ||
           (is_long && name == std::string("quick")))
         continue;
       EXPECT_GT(std::ranges::count(plan.cases, workload.name, &Case::workload), 0)

@@ -30,7 +30,7 @@ namespace {
 constexpr std::uintptr_t first_address = std::uintptr_t{1} << 62U;
 
 std::string library_name() {
-  const char* kind = Runtime("cuda").is_loaded() ? "CUDA" : "CPU";
+  const char* kind = at::Context::hasCUDART() ? "CUDA" : "CPU";
   return fmt::format("LibTorch {} ({} build)", TORCH_VERSION,
                      Runtime("hip").is_loaded() ? "ROCm" : kind);
 }
@@ -283,10 +283,7 @@ DriverReport discover_gpus() {
                     .identity = {{"shares_host_memory", true}}}}};
 }
 
-constexpr Backend backend{.open = open, .discover = discover_gpus, .has_gpu_code = [] {
-                            return Runtime("cuda").is_loaded() || Runtime("hip").is_loaded() ||
-                                   at::hasMPS();
-                          }};
+constexpr Backend backend{.open = open, .discover = discover_gpus, .can_drive_gpu = [] { return at::hasCUDA() || at::hasMPS(); }};
 
 }  // namespace
 }  // namespace hotsoak::aten

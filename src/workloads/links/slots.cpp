@@ -22,8 +22,9 @@ std::size_t agree_on_slots(const JobContext& context, std::size_t wanted, Bytes 
     return team.broadcast_value(0, own);
   }
   std::size_t fewest = own;
-  for (const std::string& theirs : team.hear_all())
-    fewest = std::min<std::size_t>(fewest, std::stoul(theirs));
+  const std::vector<std::string> answers = team.hear_all();
+  for (std::size_t rank = 1; rank < answers.size(); ++rank)
+    fewest = std::min<std::size_t>(fewest, std::stoul(answers[rank]));
   return team.broadcast_value(0, fewest);
 }
 

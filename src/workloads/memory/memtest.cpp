@@ -173,22 +173,22 @@ class MemtestJob : public Job {
   std::uint64_t round_ = 0;
 };
 
-/// Breadth comes first: it drops tests before it drops memory.
 void fit_in_time(const DeviceInfo& device, Seconds time, Fields& params) {
   // The bandwidth of a slow device of this kind, in bytes a second. A fixed figure makes similar
   // devices test the same size. A few dozen cores use all of a socket's bandwidth.
   const double slowest =
       device.is_gpu() ? 200e9 : 4e9 * std::min(static_cast<double>(device.cores), 32.0);
-  const auto most_bytes = [&] {
-    // One launch is verified before any is counted.
-    const Bytes most = Bytes::from(slowest * time.count() / 2 / passes_in_launch(params));
-    return std::max(most.count / mebibytes(1).count, std::size_t{1}) * mebibytes(1).count;
-  };
-  // Random words and their inverses find stuck bits and wrong addresses alike.
-  if (params.text("test") == "all" && params.count("size") > most_bytes())
+  // One launch is verified before any is counted.
+  const Bytes most = Bytes::from(slowest * time.count() / 2 / passes_in_launch(params));
+  const std::size_t most_bytes =
+      std::max(most.count / mebibytes(1).count, std::size_t{1}) * mebibytes(1).count;
+  if (params.count("size") <= most_bytes) return;
+  if (!params.flag("keep_size")) {
+    params.set("size", static_cast<std::int64_t>(most_bytes));
+  } else if (params.text("test") == "all") {
+    // Random words and their inverses find stuck bits and wrong addresses alike.
     params.set("test", "random");
-  if (!params.flag("keep_size"))
-    params.set("size", static_cast<std::int64_t>(std::min(params.count("size"), most_bytes())));
+  }
 }
 
 void arrange_memtest(const DeviceInfo& device, Case& planned) {
@@ -237,11 +237,10 @@ Workload memtest_workload() {
             .most = unbounded},
            {.name = "fit_time",
             .kind = OptionKind::flag,
-            .help = "If it would take much longer than the duration, run only the random test, and "
-                    "then on less memory"},
+            .help = "Test less than that if it would take much longer than the duration"},
            {.name = "keep_size",
             .kind = OptionKind::flag,
-            .help = "With fit_time, never test less memory"}},
+            .help = "With fit_time, keep the size and run only the random test instead"}},
       .has_one_launch = true,
       .default_duration = Seconds(10),
       .fills_memory_by = "size",

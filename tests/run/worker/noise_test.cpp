@@ -82,7 +82,7 @@ TEST_F(Noise, AHypervisorThatTakesTheCoresIsNamed) {
 TEST_F(Noise, AMeasuredCaseCarriesIt) {
   FaultyDevice device;
   device.clock = [&] { return Seconds(1 + static_cast<double>(device.samples() % 2)); };
-  const Record record = measure_on(device, "heat iterations=12");
+  const Record record = measure_on(device, "gemm iterations=12");
   EXPECT_EQ(record.outcome, Outcome::passed);
   EXPECT_TRUE(record.details.flag("noisy"));
 }
