@@ -39,12 +39,13 @@ TEST(Replay, RefusesWhatIsNotOneSuite) {
 /// The loader splits LD_PRELOAD at spaces, so the library is linked into the run's folder. OpenMP
 /// would otherwise give every thread the modes of the first.
 Program with_bad_core(const std::string& arguments, int cpu, const std::string& defect) {
-  return Program(
-      arguments,
-      fmt::format("env KMP_INHERIT_FP_CONTROL=false LD_PRELOAD=./bad_core.so BAD_CORE={} BAD_CORE_DEFECT={}", cpu, defect),
-      [](const ScratchFolder& folder) {
-        std::filesystem::create_symlink(HOTSOAK_BAD_CORE, folder.path() / "bad_core.so");
-      });
+  return Program(arguments,
+                 fmt::format("env KMP_INHERIT_FP_CONTROL=false LD_PRELOAD=./bad_core.so "
+                             "BAD_CORE={} BAD_CORE_DEFECT={}",
+                             cpu, defect),
+                 [](const ScratchFolder& folder) {
+                   std::filesystem::create_symlink(HOTSOAK_BAD_CORE, folder.path() / "bad_core.so");
+                 });
 }
 
 std::set<int> cores_at_fault(const Document& result) {

@@ -82,7 +82,7 @@ TEST(Faults, OneSlowGpuOfEightIsMeasuredTwiceAndFailsAlone) {
 }
 
 TEST(Faults, AHangWhileSamplingNamesTheStep) {
-  EXPECT_THAT(result_under("--fault hang", "run gemm --timeout 4s")
+  EXPECT_THAT(result_under("--fault hang", "run memory --passes 1 --timeout 4s")
                   .at("results")
                   .at(0)
                   .at("reason")

@@ -65,6 +65,13 @@ TEST(Sdc, LaunchesAgainForAnSmThatIsHardToReach) {
   EXPECT_THAT(units_at_fault(run.json()), ElementsAre("SIM0000 2 answer.wrong"));
 }
 
+TEST(Sdc, CodeForAnOlderGpuClaimsNoTypeThatItLacks) {
+  Program run("run screen --device gpu --iterations 1 --json -", simulator("--fault old-code"));
+  ASSERT_EQ(run.exit_code(), 0) << run.err();
+  const std::string types = run.json().at("coverage").at(0).at("screened").at("types").dump();
+  EXPECT_THAT(types, testing::AllOf(HasSubstr("tf32"), testing::Not(HasSubstr("fp8"))));
+}
+
 TEST(Sdc, AnSmThatIsNeverReachedOnlyLowersTheCoverage) {
   Program run("run screen --device gpu --iterations 1 --json -",
               simulator("--fault sms-reserved,bad-sm"));

@@ -15,7 +15,7 @@ gpu_faults='flip nan stuck slow sag busy noisy hang lost gone ecc ecc-corrected 
 variants='known low-power one-process bridged fabric board mig vgpu low-limit turing maxwell
   nvlink5 nvlinks-asleep forbidden blas-defects cudnn-keeps-nan power-lags
   x8-slot gen3-slot vfio denied cured-xid tenant-xid thermal-blip stray-reading confidential integrated
-  no-host-handles desktop replaced sms-reserved sms-scarce'
+  no-host-handles desktop replaced sms-reserved sms-scarce old-code'
 node_faults='no-driver old-driver stub mismatch no-fabric driver-hang no-nvml dead-driver slow-start
   revoked wrong-interface'
 host_faults='port-down port-slow port-drops port-flaps port-symbols adapter-unstarted adapter-narrow adapter-lost

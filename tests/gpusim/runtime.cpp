@@ -80,6 +80,17 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*o
   return cudaSuccess;
 }
 
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*kernel*/) {
+  cudaDeviceProp properties{};
+  const int ordinal = Context::current_ordinal();
+  const cudaError_t status = cudaGetDeviceProperties(&properties, ordinal);
+  if (status != cudaSuccess) return status;
+  *attributes = {};
+  attributes->binaryVersion = (10 * properties.major) + properties.minor;
+  attributes->ptxVersion = gpu_at(ordinal)->has("old-code") ? 80 : attributes->binaryVersion;
+  return cudaSuccess;
+}
+
 cudaError_t cudaGetDevice(int* ordinal) {
   *ordinal = Context::current_ordinal();
   return cudaSuccess;

@@ -80,7 +80,9 @@ TEST(TorchBackEnd, PassesTheConformanceSuiteOnTheCpu) {
   EXPECT_EQ(run.exit_code(), 0) << run.err();
   const Document result = run.json();
   EXPECT_GT(result.at("results").size(), 200U);
-  for (const Document& each : result.at("results")) EXPECT_EQ(each.at("backend"), "torch");
+  // Only hotsoak's own code can choose the core that does the work.
+  for (const Document& each : result.at("results"))
+    EXPECT_EQ(each.at("backend"), each.at("workload") == "screen" ? "cpu" : "torch");
   EXPECT_THAT(run.err(), HasSubstr("left out: pinned-copy: it needs hotsoak's own kernels"));
 }
 

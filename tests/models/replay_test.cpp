@@ -73,22 +73,24 @@ class WordTrainer {
   StepReplay replay_;
 };
 
-TEST(StepReplay, OnlyAGpuWhoseFirstStepNeverRepeatsIsExcused) {
+TEST(StepReplay, OnlyAGpuWhoseFirstStepNeverRepeatsIsInconclusive) {
   std::int32_t calls = 0;
   const auto never_repeats = [&](std::int32_t& word) { word += ++calls; };
   WordTrainer cpu(never_repeats);
   EXPECT_THROW(cpu.take_step(), CaseError);
 
   WordTrainer gpu(never_repeats);
-  gpu.replay().excuse_first_step();
-  gpu.take_step();
-  EXPECT_THAT(gpu.replay().obstacle(), HasSubstr("other bits each time"));
+  gpu.replay().doubt_library();
+  const auto ends_as = [](Outcome outcome) {
+    return testing::Throws<CaseError>(testing::Property(&CaseError::outcome, outcome));
+  };
+  EXPECT_THAT([&] { gpu.take_step(); }, ends_as(Outcome::not_run));
 
   for (const std::int32_t wrong_call : {1, 2}) {
     calls = 0;
     WordTrainer errs_once([&](std::int32_t& word) { word += ++calls == wrong_call ? 2 : 1; });
-    errs_once.replay().excuse_first_step();
-    EXPECT_THROW(errs_once.take_step(), CaseError);
+    errs_once.replay().doubt_library();
+    EXPECT_THAT([&] { errs_once.take_step(); }, ends_as(Outcome::wrong));
   }
 }
 

@@ -38,7 +38,8 @@ TEST(Memtest, EachTestLocatesABitStuckAtEitherValue) {
             if (device.samples() > 1)
               words[1000] = value ? words[1000] | 0x400U : words[1000] & ~std::uint64_t{0x400};
           });
-      EXPECT_THAT(record.reason, testing::HasSubstr("of memory: offset 0x1f40 bits 0x400;")) << test;
+      EXPECT_THAT(record.reason, testing::HasSubstr("of memory: offset 0x1f40 bits 0x400;"))
+          << test;
       EXPECT_EQ(record.details.text_or_empty("error_places"), "offset 0x1f40 bits 0x400");
     }
   }

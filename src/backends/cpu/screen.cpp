@@ -34,18 +34,22 @@ void run_blocks(const problem::Screen& given, const CpuList& cpus,
     std::uint32_t* record = given.out.as<std::uint32_t>() +
                             (((thread * each) + block) * screen::block_words(recipe.lanes));
     std::uint32_t* checksums = record + screen::header_words;
+    // Only one block shares its table, since threads that wait for each other stay cool.
+    const bool is_of_two_cores = block == 0 && each > 1 &&
+                                 (recipe.operation == screen::Operator::shared ||
+                                  recipe.operation == screen::Operator::atomics);
     if (recipe.operation == screen::Operator::matrix) {
       std::ranges::copy(onednn_screen(recipe).value_or(std::vector<std::uint32_t>()), checksums);
     } else {
-      // Only one block shares its table, since threads that wait for each other stay cool.
       codes[((recipe.seed >> 16U) + block) % codes.size()].run(
           {.recipe = recipe,
            .table = table_of(thread, block),
            .neighbours_table =
-               block == 0 ? table_of((thread + distance) % cpus.size(), 0) : nullptr,
+               is_of_two_cores ? table_of((thread + distance) % cpus.size(), 0) : nullptr,
            .checksums = checksums});
     }
-    record[0] = static_cast<std::uint32_t>(cpus[thread]);
+    // Either core can have made an error in a table that they share, so neither is named.
+    record[0] = is_of_two_cores ? screen::no_unit : static_cast<std::uint32_t>(cpus[thread]);
     record[1] = ~record[0];
   }
 }

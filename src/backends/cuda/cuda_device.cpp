@@ -27,15 +27,24 @@ Kernel prepare_own(CudaDevice& device, const Problem& given) {
   return kernel;
 }
 
-Kernel prepare_screen(CudaDevice& device, const problem::Screen& given) {
+/// The first architecture with the recipe's instructions, as in `sm_80`.
+int architecture_for(const screen::Recipe& recipe) {
   using enum screen::Type;
-  const screen::Recipe& recipe = given.recipe;
-  // Matrix units gained fp64 together with tf32.
-  if (recipe.type == tf32 || (recipe.type == fp64 && recipe.operation == screen::Operator::matrix))
-    device.require_type(DType::tf32);
-  if (recipe.type == bf16) device.require_type(DType::bf16);
-  if (recipe.type == fp8) device.require_type(DType::fp8);
-  if (recipe.type == fp8 && !has_fp8_instructions) throw unsupported_type("this CUDA", DType::fp8);
+  const bool is_matrix = recipe.operation == screen::Operator::matrix;
+  if (recipe.type == fp8) return 89;
+  if (recipe.type == tf32 || recipe.type == bf16 || (recipe.type == fp64 && is_matrix)) return 80;
+  return is_matrix ? 75 : 0;
+}
+
+Kernel prepare_screen(CudaDevice& device, const problem::Screen& given) {
+  // A GPU can run code that was built for an older one, in which newer instructions do nothing.
+  cudaFuncAttributes loaded{};
+  check(cudaFuncGetAttributes(&loaded, any_screen_kernel()), "cudaFuncGetAttributes");
+  if (loaded.ptxVersion < architecture_for(given.recipe))
+    throw CaseError(Outcome::unsupported,
+                    fmt::format("code for sm_{} has no such instructions", loaded.ptxVersion));
+  if (given.recipe.type == screen::Type::fp8 && !has_fp8_instructions)
+    throw unsupported_type("this CUDA", DType::fp8);
   return prepare_own(device, given);
 }
 

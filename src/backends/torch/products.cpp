@@ -100,7 +100,9 @@ Kernel prepare_attention(TorchDevice& device, const problem::Attention& given) {
   const Tensor k = heads_of(given.k);
   const Tensor v = heads_of(given.v);
   use_arithmetic(given.q.type, true);
-  std::string algorithm = fmt::format("kernel {}", at::_fused_sdp_choice(q, k, v));
+  // Its configuration has the versions of the CUDA and cuDNN that it has loaded.
+  std::string algorithm = fmt::format("kernel {} of build {:016x}", at::_fused_sdp_choice(q, k, v),
+                                      std::hash<std::string>()(at::show_config()));
   if (device.place().is_cpu())
     algorithm +=
         fmt::format(" in {} on {} threads", at::get_cpu_capability(), at::get_num_threads());

@@ -283,7 +283,9 @@ DriverReport discover_gpus() {
                     .identity = {{"shares_host_memory", true}}}}};
 }
 
-constexpr Backend backend{.open = open, .discover = discover_gpus, .can_drive_gpu = [] { return at::hasCUDA() || at::hasMPS(); }};
+constexpr Backend backend{.open = open, .discover = discover_gpus, .can_drive_gpu = [] {
+                            return at::hasCUDA() || at::hasMPS();
+                          }};
 
 }  // namespace
 }  // namespace hotsoak::aten

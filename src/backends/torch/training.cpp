@@ -126,8 +126,8 @@ class Trainer {
       differentiate();
       return has_repeatable_step_ = true;
     } catch (const c10::Error& error) {
-      // An error of any other kind comes again without determinism.
-      if (has_repeatable_step_) throw;
+      // LibTorch has no type for this error.
+      if (has_repeatable_step_ || error.msg().find("deterministic") == std::string::npos) throw;
       obstacle_ = error_from(error.what_without_backtrace()).what();
     }
     use_arithmetic(rule_.precision, false);

@@ -190,7 +190,9 @@ void report_wrong_answer(const NodeCase& one, Findings& findings) {
         static_cast<int>(parse_count(name));
     Values values = units.size() == 1 ? rate : Values();
     values["count"] = count;
-    findings.add(answer_wrong, place, message, std::move(values));
+    Finding& finding = findings.add(answer_wrong, place, message, std::move(values));
+    if (place.subject.sm)
+      finding.advice = "take it out of service and have it replaced, even if it passes later";
   }
 }
 

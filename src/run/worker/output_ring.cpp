@@ -19,6 +19,8 @@ std::size_t slot_bytes(View output) {
 
 std::size_t OutputRing::most_slots(Device& device, const Job& job) {
   if (job.launch_kind() != LaunchKind::overwrites || !job.launch_into()) return 0;
+  // A ring would push the arrays out of the cache whose rate was asked for.
+  if (job.details().flag("fits_cache")) return 0;
   const Bytes budget = std::min(mebibytes(512), Bytes{device.free_memory().count / 4});
   return std::max<std::size_t>(budget.count / slot_bytes(job.output()), 1);
 }

@@ -15,6 +15,8 @@ namespace {
 constexpr Seconds shortest_sample{0.01};
 /// For longer launches, the few microseconds that a launch and its timer cost are 2% or less.
 constexpr Seconds longest_short_launch{200e-6};
+/// The same on a GPU that cannot run ahead, where LibTorch takes tens of microseconds to launch.
+constexpr Seconds longest_short_torch_launch{2e-3};
 /// A graph takes device memory for each launch.
 constexpr std::size_t most_launches_in_graph = 8192;
 /// A span in the queue takes three events and some pinned memory.
@@ -91,7 +93,11 @@ void Sampler::lengthen() {
 
 Fields Sampler::prepare_to_run_ahead() {
   auto* const ahead = dynamic_cast<RunsAhead*>(device_);
-  if (ahead == nullptr) return {};
+  if (ahead == nullptr) {
+    is_one_span_ |= kind_named(planned_->device) != DeviceKind::cpu &&
+                    device_time_ < static_cast<double>(launches_) * longest_short_torch_launch;
+    return {};
+  }
   if (dynamic_cast<DigestedJob*>(job_) != nullptr && team_->size() == 1) {
     if (wants_graph()) capture_graph(*ahead);
     make_queue(*ahead);

@@ -39,6 +39,7 @@ class ContendedJob : public CopyJob {
     note("peer_alone_gb_s", alone_[1]);
     note("pinned_passes", static_cast<std::int64_t>(passes_[0]));
     note("peer_passes", static_cast<std::int64_t>(passes_[1]));
+    note("launches_checked_per_sample", static_cast<std::int64_t>(tally(1).checked));
   }
 
   [[nodiscard]] LaunchTally tally(std::size_t /*launches*/) const override {

@@ -42,7 +42,7 @@ void StepReplay::finish_span() {
   if (losses_.empty()) return;
   state_.save(end_.view);
   if (!repeats(losses_)) {
-    bool is_repeatable = first_step_ > 0 || !excuses_first_step_ || repeats(losses_);
+    bool is_repeatable = first_step_ > 0 || !doubts_library_ || repeats(losses_);
     if (!is_repeatable) {
       const std::vector<float> losses = replay();
       state_.save(end_.view);
@@ -54,8 +54,10 @@ void StepReplay::finish_span() {
                                   "again from the same checkpoint",
                                   first_step_ + 1, first_step_ + losses_.size()));
     }
-    obstacle_ = "the first step gave other bits each time that it was run";
-    has_excused_ = true;
+    throw CaseError(
+        Outcome::not_run,
+        "the first step gave other bits each time that it was run, so either the GPU "
+        "errs or its libraries are not deterministic; run 'hotsoak check --profile sdc'");
   }
   first_step_ += losses_.size();
   losses_.clear();

@@ -32,9 +32,9 @@ class StepReplay {
   /// The device memory that the checkpoints take.
   [[nodiscard]] Bytes footprint() const { return {2 * state_.size.count}; }
 
-  /// If the first step never repeats on a GPU, that is taken for the library's doing.
-  void excuse_first_step() { excuses_first_step_ = true; }
-  [[nodiscard]] bool has_excused() const { return has_excused_; }
+  /// A first step that never repeats then leaves the case inconclusive, and does not fail it. A
+  /// GPU's libraries may be less deterministic than they say.
+  void doubt_library() { doubts_library_ = true; }
 
  private:
   /// Returns the span's losses.
@@ -51,8 +51,7 @@ class StepReplay {
   std::size_t first_step_ = 0;
   std::vector<float> losses_;
   std::string obstacle_;
-  bool excuses_first_step_ = false;
-  bool has_excused_ = false;
+  bool doubts_library_ = false;
 };
 
 }  // namespace hotsoak

@@ -58,7 +58,7 @@ TrainingJob::TrainingJob(const JobContext& context, Network network, TrainingTas
                                            report_progress();
                                            return read_loss();
                                          });
-  if (device_info().is_gpu()) replay_->excuse_first_step();
+  if (device_info().is_gpu()) replay_->doubt_library();
   add_kernel(std::move(step));
 }
 
@@ -179,7 +179,6 @@ void TrainingJob::check_sample() {
   if (steps_ > 1) return;
   note("steps_replayed", replay_->obstacle().empty());
   if (!replay_->obstacle().empty()) note("steps_not_checked", replay_->obstacle());
-  if (replay_->has_excused()) warn("its steps were not checked: " + replay_->obstacle());
 }
 
 double TrainingJob::latest_loss() const {

@@ -22,6 +22,9 @@ struct AddBias {
   View out, bias;
 };
 
+/// For asking the runtime which code of the screen it has loaded.
+const void* any_screen_kernel();
+
 cudaError_t enqueue(Queue queue, const problem::Fill& fill);
 cudaError_t enqueue(Queue queue, const problem::FillPermutation& fill);
 cudaError_t enqueue(Queue queue, const problem::FillBins& fill);

@@ -83,6 +83,11 @@ HOTSOAK_KERNEL screen_kernel(ScreenArguments given) {
   record[1] = ~number;
 }
 
+const void* any_screen_kernel() {
+  auto* const kernel = screen_kernel<screen::Operator::fma, screen::Type::fp32>;
+  return reinterpret_cast<const void*>(kernel);
+}
+
 cudaError_t enqueue(Queue queue, const problem::Screen& given) {
   cudaError_t status = cudaErrorNotSupported;
   screen::with_pairing(given.recipe, [&](auto index) {
