@@ -16,17 +16,16 @@ Result = dict[str, Any]
 
 CHECKED = {
     "burn": 0.03,
-    "heat": 0.45,
-    "schrodinger": 0.45,
-    "fill": 0.7,
-    "memory --pattern triad": 0.35,
-    "memory --pattern copy": 0.45,
+    "heat": 0.15,
+    "schrodinger": 0.15,
+    "fill": 0.15,
+    "memory --pattern triad": 0.15,
+    "memory --pattern copy": 0.15,
     "memory --pattern streaming": 0.15,
     "memory --pattern unit": 0.15,
     "memory --pattern random": 0.15,
 }
-"""The most of its sampling time that each may spend outside the timer. Unless it works in place,
-each launch's output is read once more for its digest."""
+"""The most of its sampling time that each may spend outside the timer."""
 
 TENFOLD = {
     "gemm": "--batch 10",

@@ -29,7 +29,8 @@ std::vector<std::string> sensors_not_seen(const Node& node, const NodeDevice& de
 }
 
 void count_speed(const Record& record, SpeedCoverage& speed) {
-  if (!record.measures_speed()) return;
+  // A screen that failed has no rate to tell it by.
+  if (!record.measures_speed() || !record.facts().replay.empty()) return;
   ++speed.of;
   const auto judges = [&](const Reference& reference) {
     return reference.kind != ReferenceKind::control && reference.kind != ReferenceKind::guide &&

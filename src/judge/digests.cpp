@@ -28,7 +28,7 @@ AnswerDigests answer_digests_of(const Record& record, const DeviceInfo& device) 
   return found;
 }
 
-std::vector<std::optional<std::size_t>> devices_against(std::span<const DigestVote> votes) {
+std::vector<std::optional<Disagreement>> disagreements_in(std::span<const DigestVote> votes) {
   // A digest covers all that came before it, so only runs that agreed until then are compared.
   using Stage = std::pair<std::size_t, std::uint64_t>;
   const auto stage_of = [](const DigestVote& vote, std::size_t level) {
@@ -39,16 +39,20 @@ std::vector<std::optional<std::size_t>> devices_against(std::span<const DigestVo
     for (std::size_t level = 0; level < vote.digests.size(); ++level)
       devices[stage_of(vote, level)][vote.digests[level]].insert(vote.device);
   }
-  std::vector<std::optional<std::size_t>> against(votes.size());
+  std::vector<std::optional<Disagreement>> found(votes.size());
   for (std::size_t i = 0; i < votes.size(); ++i) {
-    for (std::size_t level = 0; level < votes[i].digests.size() && !against[i]; ++level) {
-      const auto& answers = devices.at(stage_of(votes[i], level));
-      if (answers.size() == 1 || answers.at(votes[i].digests[level]).size() > 1) continue;
-      for (const auto& [digest, backers] : answers)
-        against[i] = std::max(against[i].value_or(0), backers.size());
+    for (std::size_t level = 0; level < votes[i].digests.size(); ++level) {
+      Disagreement here;
+      for (const auto& [digest, backers] : devices.at(stage_of(votes[i], level))) {
+        std::size_t& side = digest == votes[i].digests[level] ? here.backers : here.opponents;
+        side = std::max(side, backers.size());
+      }
+      if (here.opponents < here.backers) continue;
+      found[i] = here;
+      if (here.backers == 1) break;
     }
   }
-  return against;
+  return found;
 }
 
 }  // namespace hotsoak

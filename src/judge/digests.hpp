@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,10 +28,15 @@ struct DigestVote {
   std::span<const std::uint64_t> digests;
 };
 
-/// For each vote of one setup. Nothing if another device gave the same digests, or none can be
-/// compared with it. Otherwise the most other devices that agree among themselves.
-///
-/// Two devices do not err in the same bits by chance, so groups that differ are never blamed.
-std::vector<std::optional<std::size_t>> devices_against(std::span<const DigestVote> votes);
+/// Where a device's digests first parted from others'.
+struct Disagreement {
+  /// How many devices gave its digest, itself included.
+  std::size_t backers = 0;
+  /// The most devices that agree on another.
+  std::size_t opponents = 0;
+};
+
+/// For each vote of one setup. Nothing if its digests always had the most backers, and several.
+std::vector<std::optional<Disagreement>> disagreements_in(std::span<const DigestVote> votes);
 
 }  // namespace hotsoak

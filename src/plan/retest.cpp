@@ -40,6 +40,19 @@ std::string key_of(const Entry& entry) {
   return key;
 }
 
+/// A device that was outvoted would pass alone, so the devices that voted with it run again too.
+std::set<std::size_t> with_witnesses(const Plan& plan, std::set<std::size_t> ids) {
+  std::set<std::size_t> steps;
+  for (const std::size_t id : ids) {
+    const Case& planned = plan.cases.at(id);
+    if (find_workload(planned.workload).compares_devices) steps.insert(planned.step);
+  }
+  for (const Case& planned : plan.cases) {
+    if (steps.contains(planned.step) && !plan.device(planned.device).fault) ids.insert(planned.id);
+  }
+  return ids;
+}
+
 }  // namespace
 
 GivenOptions options_to_repeat(const Evidence& run, const Case& planned) {
@@ -119,7 +132,7 @@ std::optional<Entry> RetestSuite::entry_for(const Evidence& run, const Case& pla
 
 void RetestSuite::add(const Evidence& run, const std::set<std::size_t>& case_ids) {
   std::map<std::size_t, std::vector<Entry>> by_step;
-  for (const std::size_t id : case_ids) {
+  for (const std::size_t id : with_witnesses(run.plan, case_ids)) {
     const Case& planned = run.plan.cases.at(id);
     if (auto entry = entry_for(run, planned)) by_step[planned.step].push_back(std::move(*entry));
   }

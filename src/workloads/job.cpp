@@ -49,10 +49,14 @@ void Job::store(View target, std::span<const double> values) const {
 
 Source Job::stored(View array) const { return stored_on(*context_.device, array); }
 
-std::vector<std::uint64_t> Job::digests_of(View array) const {
-  const Scratch digests = allocate_array(device(), digest_blocks(array.bytes()), DType::i64);
-  run_once(problem::Digest{.in = array, .out = digests.view});
-  return fetch<std::uint64_t>(digests.view);
+std::vector<std::uint64_t> Job::digests_of(View array) const { return digests_on(device(), array); }
+
+std::vector<std::uint64_t> digests_on(Device& device, View array) {
+  std::vector<std::uint64_t> digests(digest_blocks(array.bytes()));
+  const Scratch on_device = allocate_array(device, digests.size(), DType::i64);
+  device.prepare(problem::Digest{.in = array, .out = on_device.view}).launch();
+  device.download(on_device.view, std::as_writable_bytes(std::span(digests)));
+  return digests;
 }
 
 Source stored_on(Device& device, View array) {

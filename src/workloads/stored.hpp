@@ -8,4 +8,7 @@ namespace hotsoak {
 /// The real parts of an array on a device.
 Source stored_on(Device& device, View array);
 
+/// The digests of an array's blocks, computed on the device.
+std::vector<std::uint64_t> digests_on(Device& device, View array);
+
 }  // namespace hotsoak

@@ -33,10 +33,8 @@ TEST(Speed, EightSlowGpusOfAKnownModelAllFail) {
 }
 
 TEST(Speed, AnUnknownModelIsHeldToItsDesignWhereThatGivesAFloor) {
-  // Each multiprocessor needs a tile.
-  const std::string tiled = gemm + " --m 128 --n 128 --k 128";
-  EXPECT_THAT(outcomes_of(result_of("--fault slow", tiled)), ElementsAre("slow"));
-  const Document record = result_of("--fault slow", tiled + " --dtype fp64").at("results").at(0);
+  EXPECT_THAT(outcomes_of(result_of("--fault slow", gemm)), ElementsAre("slow"));
+  const Document record = result_of("--fault slow", gemm + " --dtype fp64").at("results").at(0);
   EXPECT_EQ(record.at("outcome"), "passed");
   EXPECT_EQ(record.at("speed_judged"), false);
   EXPECT_TRUE(record.at("share_of_peak").is_null());

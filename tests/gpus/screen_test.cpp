@@ -43,7 +43,8 @@ INSTANTIATE_TEST_SUITE_P(Sdc, BadSm,
                          [](const auto& test) { return name_from(test.param); });
 
 TEST(Sdc, PassesHealthyGpusAndReachesEveryOperatorTypeAndSm) {
-  Program run("check --profile sdc --device gpu --iterations 2 --json -", simulator("--gpus 2"));
+  Program run("check --profile sdc --device gpu --iterations 2 --json -",
+              simulator("--gpus 2 --fault four-sms"));
   ASSERT_EQ(run.exit_code(), 0) << run.err();
   for (const Document result = run.json(); const Document& coverage : result.at("coverage")) {
     EXPECT_EQ(coverage.at("units_tested"), (Document{{"units", 4}, {"of", 4}}));
@@ -104,6 +105,10 @@ TEST(Products, ThatAreAlwaysWrongByOneBitAreOutvoted) {
       0);
   Program three(fixed_products, simulator("--gpus 3 --fault bad-product@1"));
   EXPECT_THAT(units_at_fault(three.json()), ElementsAre("SIM0001 -1 answer.outvoted"));
+  Program retest(
+      fmt::format("check --json - --retest '{}/hotsoak-results'", three.folder().path().string()),
+      simulator("--gpus 3 --fault bad-product@1"));
+  EXPECT_THAT(units_at_fault(retest.json()), ElementsAre("SIM0001 -1 answer.outvoted"));
   Program two(fixed_products, simulator("--gpus 2 --fault bad-product@1"));
   EXPECT_EQ(two.exit_code(), 3);
   EXPECT_THAT(units_at_fault(two.json()),

@@ -15,7 +15,7 @@ gpu_faults='flip nan stuck slow sag busy noisy hang lost gone ecc ecc-corrected 
 variants='known low-power one-process bridged fabric board mig vgpu low-limit turing maxwell
   nvlink5 nvlinks-asleep forbidden blas-defects cudnn-keeps-nan power-lags
   x8-slot gen3-slot vfio denied cured-xid tenant-xid thermal-blip stray-reading confidential integrated
-  no-host-handles desktop replaced sms-reserved sms-scarce old-code'
+  no-host-handles desktop replaced sms-reserved sms-scarce old-code four-sms'
 node_faults='no-driver old-driver stub mismatch no-fabric driver-hang no-nvml dead-driver slow-start
   revoked wrong-interface'
 host_faults='port-down port-slow port-drops port-flaps port-symbols adapter-unstarted adapter-narrow adapter-lost
@@ -66,6 +66,9 @@ for fault in ${faults//,/ }; do
   [[ " $gpu_faults $variants $node_faults $host_faults " == *[[:space:]]"${fault%@*}"[[:space:]]* ]] || refuse "unknown fault $fault"
   [[ $fault != *@* || (${fault#*@} =~ ^(0|[1-9][0-9]*)$ && ${fault#*@} -lt $gpus) ]] || refuse "$fault names no GPU"
 done
+
+# These faults are of the third SM.
+[[ ! $faults =~ bad-sm|sms- ]] || faults+=,four-sms
 
 if [[ -n $ranks ]]; then
   [[ $ranks =~ ^[1-9]$ ]] || refuse "--ranks takes 1 to 9"

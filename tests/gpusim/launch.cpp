@@ -32,7 +32,7 @@ void place_blocks(const Gpu& gpu) {
   static const auto place = reinterpret_cast<decltype(&gpusim_place_blocks)>(
       dlsym(twin_library(), "gpusim_place_blocks"));
   static std::size_t launches = 0;
-  Placement placement;
+  Placement placement{.reachable = gpu.multiprocessors()};
   for (const auto& [fault, defect] : {std::pair{"bad-sm", Defect::often},
                                       {"bad-sm-operator", Defect::in_one_operator},
                                       {"bad-sm-type", Defect::in_one_type},

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gpusim/machines.hpp"
+#include "gpusim/twin/defect.hpp"
 
 /// The simulated machine, as gpusim.sh describes it in the environment.
 namespace gpusim {
@@ -33,6 +34,7 @@ class Gpu {
   [[nodiscard]] bool struck_by(std::string_view fault) const {
     return has(fault) && timings() >= 3;
   }
+  [[nodiscard]] unsigned multiprocessors() const { return has("four-sms") ? 4 : usual_sms; }
   [[nodiscard]] bool is_lost() const { return is_gone() || struck_by("lost"); }
   /// Whether it fell off the bus before the run.
   [[nodiscard]] bool is_gone() const { return has("gone") || has("fell-off"); }

@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include "gpusim/context.hpp"
-#include "gpusim/twin/defect.hpp"
 #include "platform/environment.hpp"
 
 namespace gpusim {
@@ -58,7 +57,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
   gpu->name().copy(std::data(properties->name), sizeof properties->name - 1);
   properties->uuid = std::bit_cast<cudaUUID_t>(gpu->uuid_bytes(false));
   properties->totalGlobalMem = gpu_memory;
-  properties->multiProcessorCount = multiprocessors;
+  properties->multiProcessorCount = static_cast<int>(gpu->multiprocessors());
   properties->l2CacheSize = 4096;
   properties->pciBusID = static_cast<int>(gpu->pci_bus());
   properties->integrated = gpu->has("integrated") ? 1 : 0;
@@ -70,9 +69,11 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
 
 /// The clocks are as absurd as the speeds: a product reaches 65% of the peak that they give, and a
 /// sweep of memory 80%.
-cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*ordinal*/) {
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int ordinal) {
   switch (attribute) {
-    case cudaDevAttrClockRate: *value = 600 / multiprocessors; break;
+    case cudaDevAttrClockRate:
+      *value = 600 / static_cast<int>(gpu_at(ordinal)->multiprocessors());
+      break;
     case cudaDevAttrMemoryClockRate: *value = 1562; break;
     case cudaDevAttrGlobalMemoryBusWidth: *value = 32; break;
     default: violation("this attribute is not simulated");

@@ -31,8 +31,10 @@ TEST(Digests, TheOddOneOutIsBlamedAsFarAsOthersGot) {
               UnorderedElementsAre("cuda:0 answer.disputed", "cuda:1 answer.disputed"));
 }
 
-TEST(Digests, GroupsThatAgreeAmongThemselvesAreNeverBlamed) {
-  EXPECT_THAT(found_in(with_digests({"ab", "a", "a", "cd", "c"})), IsEmpty());
+TEST(Digests, GroupsThatAgreeAmongThemselvesAreOnlyWarnedOf) {
+  const Evidence node = with_digests({"ab", "a", "a", "cd", "c"});
+  EXPECT_THAT(found_in(node), UnorderedElementsAre("cuda:3 answer.split", "cuda:4 answer.split"));
+  EXPECT_EQ(judge(node, node.plan.policy).verdict, Verdict::pass);
 }
 
 TEST(Digests, UnlikeSetUpsAreNeverCompared) {

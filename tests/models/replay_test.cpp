@@ -50,7 +50,7 @@ class WordTrainer {
       : step_(std::move(step)),
         replay_(*device_,
                 {.size = {4},
-                 .save = [this](View to) { *to.as<std::int32_t>() = word_; },
+                 .save = [this](View to) { *saved_.emplace_back(to.as<std::int32_t>()) = word_; },
                  .load = [this](View from) { word_ = *from.as<std::int32_t>(); },
                  .matches = [this](View other) { return word_ == *other.as<std::int32_t>(); },
                  .reseed = [](std::uint64_t) {},
@@ -61,6 +61,7 @@ class WordTrainer {
                 }) {}
 
   StepReplay& replay() { return replay_; }
+  std::int32_t& saved(std::size_t number) { return *saved_.at(number); }
   void take_step() {
     step_(word_);
     replay_.add_step(0);
@@ -69,6 +70,7 @@ class WordTrainer {
  private:
   std::unique_ptr<Device> device_ = open_cpu();
   std::int32_t word_ = 0;
+  std::vector<std::int32_t*> saved_;
   std::function<void(std::int32_t&)> step_;
   StepReplay replay_;
 };
@@ -91,6 +93,17 @@ TEST(StepReplay, OnlyAGpuWhoseFirstStepNeverRepeatsIsInconclusive) {
     WordTrainer errs_once([&](std::int32_t& word) { word += ++calls == wrong_call ? 2 : 1; });
     errs_once.replay().doubt_library();
     EXPECT_THAT([&] { errs_once.take_step(); }, ends_as(Outcome::wrong));
+  }
+}
+
+TEST(StepReplay, AFlipInACheckpointThatIsNoLongerNeededIsAFaultToo) {
+  for (const int more_steps : {0, 1}) {
+    WordTrainer trainer([](std::int32_t& word) { ++word; });
+    trainer.take_step();
+    trainer.replay().finish();
+    trainer.saved(0) ^= 4;
+    for (int step = 0; step < more_steps; ++step) trainer.take_step();
+    EXPECT_THROW(trainer.replay().finish(), CaseError);
   }
 }
 

@@ -32,14 +32,26 @@ constexpr Rule answer_disputed{
                "run the case with the same --seed on another like device, and "
                "'hotsoak report' on all the results"}};
 
-const Rule& rule_against(std::size_t devices) {
-  return devices > 1 ? answer_outvoted : answer_disputed;
+constexpr Rule answer_split{
+    .code = "answer.split",
+    .severity = Severity::warning,
+    .meaning =
+        "Several like devices agree on a library's bits, and at least as many agree on others.",
+    .certainty =
+        "Likely a difference in software or firmware. Defects hardly give the same wrong bits.",
+    .remedy = {Action::watch, "compare the two groups' firmware, libraries and settings"}};
+
+const Rule& rule_of(const Disagreement& found) {
+  if (found.backers > 1) return answer_split;
+  return found.opponents > 1 ? answer_outvoted : answer_disputed;
 }
 
-std::string disagreement_with(std::size_t devices) {
-  return devices > 1
-             ? fmt::format("its answers differ from those on which {} like devices agree", devices)
-             : "its answers differ from those of a like device";
+std::string text_of(const Disagreement& found) {
+  if (found.opponents == 1) return "its answers differ from those of a like device";
+  return fmt::format(
+      "{} answers differ from those on which {} like devices agree",
+      found.backers > 1 ? fmt::format("it is one of {} whose", found.backers) : "its",
+      found.opponents);
 }
 
 void compare_answers(const Node& node, Findings& findings) {
@@ -54,11 +66,11 @@ void compare_answers(const Node& node, Findings& findings) {
     for (const auto& [one, own] : cases)
       votes.push_back({.device = static_cast<std::size_t>(one->device - node.devices().data()),
                        .digests = own.digests});
-    const auto against = devices_against(votes);
+    const auto disagreements = disagreements_in(votes);
     for (std::size_t i = 0; i < votes.size(); ++i) {
-      if (const std::size_t devices = against[i].value_or(0); devices > 0)
-        findings.add(rule_against(devices), cases[i].first->place, disagreement_with(devices),
-                     {{"count", static_cast<double>(devices)}});
+      if (const auto& found = disagreements[i])
+        findings.add(rule_of(*found), cases[i].first->place, text_of(*found),
+                     {{"count", static_cast<double>(found->opponents)}});
     }
   }
 }
@@ -74,10 +86,10 @@ void compare_hosts_answers(fleet::Fleet& all, Findings& /*findings*/) {
     for (const fleet::Measurement* measured : results)
       votes.push_back(
           {.device = measured->device, .digests = all.answers[measured->answers].digests});
-    const auto against = devices_against(votes);
+    const auto disagreements = disagreements_in(votes);
     for (std::size_t i = 0; i < votes.size(); ++i) {
-      if (const std::size_t devices = against[i].value_or(0); devices > 0)
-        all.mark(*results[i], rule_against(devices), disagreement_with(devices));
+      if (const auto& found = disagreements[i])
+        all.mark(*results[i], rule_of(*found), text_of(*found));
     }
   }
 }
@@ -85,7 +97,7 @@ void compare_hosts_answers(fleet::Fleet& all, Findings& /*findings*/) {
 }  // namespace
 
 RuleFamily agreement_rules() {
-  return {.rules = {&answer_outvoted, &answer_disputed},
+  return {.rules = {&answer_outvoted, &answer_disputed, &answer_split},
           .test_node = compare_answers,
           .test_fleet = compare_hosts_answers};
 }

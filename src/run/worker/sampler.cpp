@@ -188,6 +188,9 @@ void Sampler::start(bool counts) {
   if (!queue_) return;
   restore();
   for (std::size_t span = 0; span < spans(); ++span) {
+    // A launch leaves writes in the cache that are finished after its timer. The poison leaves it
+    // as many to finish, or a rate of writing would be too high.
+    if (span > 0 && job_->launch_kind() == LaunchKind::overwrites) restore_output();
     queue_->push(
         step_of(span), [&] { launch_span(span, counts ? injection_.slowdown() : 1); },
         [&] {
@@ -268,6 +271,10 @@ Seconds Sampler::run(const Run& what) {
 
 void Sampler::restore() {
   enqueueing_time_ = {};
+  restore_output();
+}
+
+void Sampler::restore_output() {
   if (ring_) ring_->poison();
   if (!ring_) job_->restore();
 }

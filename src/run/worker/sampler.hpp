@@ -76,6 +76,7 @@ class Sampler {
   void together(LeaderCommand::Kind kind, const std::function<void()>& own,
                 std::size_t launches = 0);
   void restore();
+  void restore_output();
   void launch_span(std::size_t span, std::size_t rounds);
   /// Runs a sample, or its first spans, and checks nothing.
   Seconds run(const Run& what);

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "model/case_error.hpp"
+#include "workloads/stored.hpp"
 
 namespace hotsoak {
 namespace {
@@ -21,12 +22,13 @@ Scratch allocate_checkpoint(Device& device, Bytes size) {
 
 StepReplay::StepReplay(Device& device, Checkpointing state, std::uint64_t seed,
                        std::function<float(std::size_t)> take_step)
-    : state_(std::move(state)),
+    : device_(&device),
+      state_(std::move(state)),
       seed_(seed),
       take_step_(std::move(take_step)),
-      start_(allocate_checkpoint(device, state_.size)),
-      end_(allocate_checkpoint(device, state_.size)) {
-  state_.save(start_.view);
+      start_{allocate_checkpoint(device, state_.size)},
+      end_{allocate_checkpoint(device, state_.size)} {
+  save(start_);
   state_.reseed(derive_seed(seed_, 0));
 }
 
@@ -38,14 +40,32 @@ void StepReplay::add_step(float loss) {
   if (first_step_ == 0 || losses_.size() == steps_in_span) finish_span();
 }
 
+void StepReplay::finish() {
+  finish_span();
+  require_unchanged(start_);
+  require_unchanged(end_);
+}
+
+void StepReplay::save(Checkpoint& checkpoint) {
+  require_unchanged(checkpoint);
+  state_.save(checkpoint.memory.view);
+  checkpoint.digests = digests_on(*device_, checkpoint.memory.view);
+}
+
+void StepReplay::require_unchanged(const Checkpoint& checkpoint) const {
+  if (!checkpoint.digests.empty() &&
+      digests_on(*device_, checkpoint.memory.view) != checkpoint.digests)
+    throw CaseError(Outcome::wrong, "a checkpoint of the weights changed while it lay in memory");
+}
+
 void StepReplay::finish_span() {
   if (losses_.empty()) return;
-  state_.save(end_.view);
+  save(end_);
   if (!repeats(losses_)) {
     bool is_repeatable = first_step_ > 0 || !doubts_library_ || repeats(losses_);
     if (!is_repeatable) {
       const std::vector<float> losses = replay();
-      state_.save(end_.view);
+      save(end_);
       is_repeatable = repeats(losses);
     }
     if (is_repeatable) {
@@ -66,7 +86,7 @@ void StepReplay::finish_span() {
 }
 
 std::vector<float> StepReplay::replay() {
-  state_.load(start_.view);
+  state_.load(start_.memory.view);
   state_.reseed(derive_seed(seed_, first_step_));
   std::vector<float> losses;
   while (losses.size() < losses_.size()) losses.push_back(take_step_(first_step_ + losses.size()));
@@ -76,7 +96,7 @@ std::vector<float> StepReplay::replay() {
 bool StepReplay::repeats(const std::vector<float>& losses) {
   const std::vector<float> again = replay();
   return std::ranges::equal(std::as_bytes(std::span(again)), std::as_bytes(std::span(losses))) &&
-         state_.matches(end_.view);
+         state_.matches(end_.memory.view);
 }
 
 }  // namespace hotsoak

@@ -19,7 +19,7 @@ class StepReplay {
   /// Notes a step that has just been taken, and replays the span if that ends one.
   void add_step(float loss);
   /// Replays the steps that have not been yet. Throws CaseError if they come out otherwise.
-  void finish_span();
+  void finish();
 
   /// Replays nothing from here on.
   void give_up(std::string reason) {
@@ -37,17 +37,27 @@ class StepReplay {
   void doubt_library() { doubts_library_ = true; }
 
  private:
+  struct Checkpoint {
+    Scratch memory;
+    /// As it was saved. A bit that flips in it shows a fault, even if it is never loaded again.
+    std::vector<std::uint64_t> digests{};
+  };
+
+  void finish_span();
+  void save(Checkpoint& checkpoint);
+  void require_unchanged(const Checkpoint& checkpoint) const;
   /// Returns the span's losses.
   std::vector<float> replay();
   /// Whether a replay ends in the state `end_`, with those losses.
   [[nodiscard]] bool repeats(const std::vector<float>& losses);
 
+  Device* device_;
   Checkpointing state_;
   std::uint64_t seed_;
   std::function<float(std::size_t)> take_step_;
   /// The state before the span and after it.
-  Scratch start_;
-  Scratch end_;
+  Checkpoint start_;
+  Checkpoint end_;
   std::size_t first_step_ = 0;
   std::vector<float> losses_;
   std::string obstacle_;

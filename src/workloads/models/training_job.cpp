@@ -200,7 +200,7 @@ double TrainingJob::latest_loss() const {
 }
 
 void TrainingJob::conclude() {
-  replay_->finish_span();
+  replay_->finish();
   ModelJob::conclude();
   note("last_loss", double{loss_});
   note("skipped_steps", static_cast<std::int64_t>(skipped_));

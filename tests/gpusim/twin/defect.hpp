@@ -6,7 +6,8 @@
 /// The simulated GPU's SMs, and the defect that one of them can have.
 namespace gpusim {
 
-inline constexpr unsigned multiprocessors = 4;
+/// With more, the smallest products have too few tiles to be held to a floor. A vote needs more.
+inline constexpr unsigned usual_sms = 2;
 inline constexpr unsigned bad_sm = 2;
 
 enum class Instruction : std::uint8_t {
@@ -40,7 +41,7 @@ enum class Defect : std::uint8_t {
 struct Placement {
   Defect defect = Defect::none;
   /// Only the first so many get blocks.
-  unsigned reachable = multiprocessors;
+  unsigned reachable = usual_sms;
 };
 
 /// The SM of the block that is running.
