@@ -17,8 +17,7 @@ constexpr const char* replayed_gpt =
     "iterations=11";
 
 TEST(StepReplay, CatchesTheLastBitOfAWeightInAnyStepAndInAnyReplay) {
-  // The launches are the checked gradient, one step and its replay, eight and theirs, three and
-  // theirs.
+  // The launches are the checked gradient, one step and its replay, and then eleven and theirs.
   for (const std::size_t target : {2U, 3U, 4U, 11U, 15U, 22U, 25U}) {
     FaultyDevice device(load_backend("torch").open(small_cpu()));
     std::optional<Checkpointing> state;

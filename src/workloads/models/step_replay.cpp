@@ -11,8 +11,9 @@
 namespace hotsoak {
 namespace {
 
-/// Long enough that copying the state costs little, and short enough that few errors fade.
-constexpr std::size_t steps_in_span = 8;
+/// Long enough that copying and digesting the state costs little, however short the steps are.
+/// Its replay can prolong a case by as much.
+constexpr Seconds shortest_span{2};
 
 Scratch allocate_checkpoint(Device& device, Bytes size) {
   return allocate_array(device, size.count / size_of(DType::i32), DType::i32);
@@ -29,15 +30,19 @@ StepReplay::StepReplay(Device& device, Checkpointing state, std::uint64_t seed,
       start_{allocate_checkpoint(device, state_.size)},
       end_{allocate_checkpoint(device, state_.size)} {
   save(start_);
-  state_.reseed(derive_seed(seed_, 0));
+  reseed_for(0);
 }
+
+/// Each step has a seed of its own, so that its dropout does not depend on where spans end.
+void StepReplay::reseed_for(std::size_t step) const { state_.reseed(derive_seed(seed_, step)); }
 
 void StepReplay::add_step(float loss) {
   if (obstacle_.empty()) obstacle_ = state_.obstacle();
   if (!obstacle_.empty()) return;
   losses_.push_back(loss);
   // The first step is a span of its own, which shows before any is counted whether steps repeat.
-  if (first_step_ == 0 || losses_.size() == steps_in_span) finish_span();
+  if (first_step_ == 0 || span_clock_.elapsed() >= shortest_span) finish_span();
+  reseed_for(first_step_ + losses_.size());
 }
 
 void StepReplay::finish() {
@@ -82,14 +87,16 @@ void StepReplay::finish_span() {
   first_step_ += losses_.size();
   losses_.clear();
   std::swap(start_, end_);
-  state_.reseed(derive_seed(seed_, first_step_));
+  span_clock_.restart();
 }
 
 std::vector<float> StepReplay::replay() {
   state_.load(start_.memory.view);
-  state_.reseed(derive_seed(seed_, first_step_));
   std::vector<float> losses;
-  while (losses.size() < losses_.size()) losses.push_back(take_step_(first_step_ + losses.size()));
+  for (std::size_t step = first_step_; step < first_step_ + losses_.size(); ++step) {
+    reseed_for(step);
+    losses.push_back(take_step_(step));
+  }
   return losses;
 }
 

@@ -43,6 +43,7 @@ class StepReplay {
     std::vector<std::uint64_t> digests{};
   };
 
+  void reseed_for(std::size_t step) const;
   void finish_span();
   void save(Checkpoint& checkpoint);
   void require_unchanged(const Checkpoint& checkpoint) const;
@@ -60,6 +61,7 @@ class StepReplay {
   Checkpoint end_;
   std::size_t first_step_ = 0;
   std::vector<float> losses_;
+  Stopwatch span_clock_;
   std::string obstacle_;
   bool doubts_library_ = false;
 };
