@@ -23,8 +23,8 @@ int main(int argc, char** argv) {
       fmt::print(stderr, "{} fails with no fault: {}\n", name, flipper.healthy().reason);
       return 1;
     }
-    std::mt19937_64 random(
-        1);  // NOLINT(bugprone-random-generator-seed): so that a miss can be repeated
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): so that a miss can be repeated
+    std::mt19937_64 random(1);
     std::size_t caught = 0;
     std::size_t named = 0;
     for (std::size_t flip = 0; flip < flips; ++flip) {

@@ -25,7 +25,7 @@ from unity_leaks import leaks_in
 
 # What the compiler's other options change is of no interest to a linter.
 KEPT_OPTIONS = ("-D", "-I", "-std=")
-KEPT_PAIRS = ("-isystem", "-idirafter", "-include")
+KEPT_PAIRS = ("-isystem", "-idirafter", "-iquote", "-include")
 TESTS_MACRO = "-DHOTSOAK_SOURCE_DIR"
 SOURCE_HEADERS = ("src/precompiled.hpp",)
 TEST_HEADERS = (*SOURCE_HEADERS, "gmock/gmock.h", "nlohmann/json.hpp")

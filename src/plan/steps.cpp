@@ -171,19 +171,25 @@ class StepMaker {
         Step& step = steps_[first_step_ + i];
         Case& planned = step.emplace_back(pattern);
         planned.delay = static_cast<double>(step.size() - 1) * plan_->settings.duration("stagger");
-        planned.workload = workload.name;
-        planned.device = device.name;
-        planned.params = variants[i].params;
-        planned.label = variants[i].label;
-        if (planned.params.flag("find_peak")) leave_sizes_to_search(entry, given, planned);
-        planned.backend = other_backend(workload, planned.params, device);
-        if (is_stress(planned) && !entry.options.contains("seed")) vary_seed(entry, planned);
-        if (workload.arrange != nullptr) workload.arrange(device, planned);
-        // A missing GPU has no memory, so its label must not show a share of memory.
-        if (device.fault && device.memory == Bytes{}) planned.label = variants[i].label;
+        fill_in(entry, given, variants[i], device, planned);
       }
     }
     separate_lone_cases();
+  }
+
+  void fill_in(const Entry& entry, const GivenOptions& given, const Variant& variant,
+               const DeviceInfo& device, Case& planned) {
+    const Workload& workload = *entry.workload;
+    planned.workload = workload.name;
+    planned.device = device.name;
+    planned.params = variant.params;
+    planned.label = variant.label;
+    if (planned.params.flag("find_peak")) leave_sizes_to_search(entry, given, planned);
+    planned.backend = other_backend(workload, planned.params, device);
+    if (is_stress(planned) && !entry.options.contains("seed")) vary_seed(entry, planned);
+    if (workload.arrange != nullptr) workload.arrange(device, planned);
+    // A missing GPU has no memory, so its label must not show a share of memory.
+    if (device.fault && device.memory == Bytes{}) planned.label = variant.label;
   }
 
   /// A suite that comes back to a stress workload must not give it the same data again. Repeats

@@ -62,10 +62,10 @@ std::vector<std::string> cases_to_flip(bool has_torch) {
                                  "screen",
                                  "screen-gemm"};
   if (has_torch) {
+    const char* gpt =
+        "train-gpt seq_len=16 model_width=32 heads=4 layers=2 vocabulary=100 batch=2 iterations=10";
     cases.insert(cases.end(),
-                 {"screen-attention", "train-cnn channels=8 batch=4 iterations=10",
-                  "train-gpt seq_len=16 model_width=32 heads=4 layers=2 vocabulary=100 batch=2 "
-                  "iterations=10",
+                 {"screen-attention", "train-cnn channels=8 batch=4 iterations=10", gpt,
                   "train-mlp input_size=32 hidden_size=48 output_size=8 batch=7 iterations=10",
                   "infer input_size=16 stages=2 output_size=10 batch=5"});
   }

@@ -23,7 +23,7 @@ using testing::Pair;
 
 template <class F>
 void expect_the_hardwares_bits() {
-  using Word = typename F::Word;
+  using Word = F::Word;
   using Real = screen::RealOf<F>;
   const soft::Layout layout{F::exponent_bits, F::fraction_bits};
   std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)

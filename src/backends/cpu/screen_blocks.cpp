@@ -23,7 +23,7 @@ using namespace screen;
 /// The CPU's own instructions.
 struct Instructions {
   template <class F>
-  static RealOf<F> real(typename F::Word bits) {
+  static RealOf<F> real(F::Word bits) {
     return std::bit_cast<RealOf<F>>(bits);
   }
   static std::uint32_t bits(float value) { return std::bit_cast<std::uint32_t>(value); }
@@ -55,7 +55,7 @@ struct Instructions {
   }
 
   template <class To, class From>
-  static typename To::Word convert(To /*to*/, From /*from*/, typename From::Word value) {
+  static To::Word convert(To /*to*/, From /*from*/, From::Word value) {
     const hn::CappedTag<float, 1> single;
     const hn::Rebind<hwy::float16_t, decltype(single)> half;
     const hn::RebindToUnsigned<decltype(half)> half_bits;
@@ -97,12 +97,13 @@ struct Instructions {
   }
 
   template <class F>
-  static void add_atomically(F /*format*/, std::uint64_t* bin, typename F::Word value) {
+  // NOLINTNEXTLINE(readability-non-const-parameter): it is written through the cast
+  static void add_atomically(F /*format*/, std::uint64_t* bin, F::Word value) {
     // A narrow value is in the low half of its word.
     if constexpr (Floating<F>) {
       std::atomic_ref(*reinterpret_cast<RealOf<F>*>(bin)).fetch_add(real<F>(value));
     } else {
-      std::atomic_ref(*reinterpret_cast<typename F::Word*>(bin)).fetch_add(value);
+      std::atomic_ref(*reinterpret_cast<F::Word*>(bin)).fetch_add(value);
     }
   }
 };

@@ -9,7 +9,7 @@
 namespace hotsoak::screen {
 
 template <class F>
-consteval typename F::Word constant(double value) {
+consteval F::Word constant(double value) {
   return std::bit_cast<typename F::Word>(static_cast<RealOf<F>>(value));
 }
 
@@ -78,8 +78,8 @@ class HostUnit : public Math {
   }
 
   template <class F>
-  HOTSOAK_PORTABLE static auto exp2(F format, typename F::Word power) {
-    using Word = typename F::Word;
+  HOTSOAK_PORTABLE static auto exp2(F format, F::Word power) {
+    using Word = F::Word;
     const Word x = Math::larger(format, power, constant<F>(-2.0 - F::bias - F::fraction_bits));
     const Word rounded = Math::add(format, x, rounder<F>);
     const Word rest = Math::add(format, x, Math::add(format, rounded ^ F::sign, rounder<F>));
@@ -91,8 +91,8 @@ class HostUnit : public Math {
   }
 
   template <class F>
-  HOTSOAK_PORTABLE static auto log2(F format, typename F::Word value) {
-    using Word = typename F::Word;
+  HOTSOAK_PORTABLE static auto log2(F format, F::Word value) {
+    using Word = F::Word;
     const std::uint32_t lift = exponent_of<F>(value) == 0 ? F::fraction_bits : 0;
     const Word normal = Math::multiply(format, value, with_exponent<F>(0, F::bias + lift));
     const Word whole = Math::add(format, rounder<F> + exponent_of<F>(normal) - F::bias - lift,
@@ -110,7 +110,7 @@ class HostUnit : public Math {
   template <class F>
   HOTSOAK_PORTABLE static auto series(F format,
                                       const std::array<typename F::Word, series_terms>& terms,
-                                      typename F::Word x) {
+                                      F::Word x) {
     typename F::Word sum = terms[0];
     HOTSOAK_UNROLL
     for (std::size_t k = 1; k < series_terms; ++k) sum = Math::fma(format, sum, x, terms[k]);

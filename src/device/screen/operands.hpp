@@ -83,7 +83,7 @@ struct Draws {
 
 /// The sign and the fraction of `random`, with that exponent field.
 template <class F>
-HOTSOAK_PORTABLE typename F::Word with_exponent(typename F::Word random, std::uint32_t field) {
+HOTSOAK_PORTABLE F::Word with_exponent(typename F::Word random, std::uint32_t field) {
   return (random & (F::sign | F::fraction)) | (typename F::Word{field} << F::fraction_bits);
 }
 
@@ -112,14 +112,14 @@ HOTSOAK_PORTABLE std::uint32_t base_for_sums(Band band, const Draws& draws) {
 
 /// A value with a full mantissa, and an exponent of up to 3 above `base`. It is never zero.
 template <class F>
-HOTSOAK_PORTABLE typename F::Word operand(std::uint32_t base, typename F::Word random) {
+HOTSOAK_PORTABLE F::Word operand(std::uint32_t base, typename F::Word random) {
   const std::uint32_t spread = static_cast<std::uint32_t>(random >> F::fraction_bits) & 3U;
   return with_exponent<F>(random | (base == 0 ? 1U : 0U), base == 0 ? 0 : base + spread);
 }
 
 /// A magnitude from 0.5 up to 1.
 template <class F>
-HOTSOAK_PORTABLE typename F::Word near_one(typename F::Word random) {
+HOTSOAK_PORTABLE F::Word near_one(typename F::Word random) {
   return with_exponent<F>(random, F::bias - 1);
 }
 
@@ -130,7 +130,7 @@ HOTSOAK_PORTABLE unsigned width_in(Band band) {
 }
 
 template <class I>
-HOTSOAK_PORTABLE typename I::Word of_width(unsigned width, typename I::Word random) {
+HOTSOAK_PORTABLE I::Word of_width(unsigned width, typename I::Word random) {
   return random >> ((8 * sizeof random) - width);
 }
 

@@ -24,7 +24,7 @@ HOTSOAK_PORTABLE std::uint32_t one_in(std::uint32_t share, std::uint32_t steps) 
 
 template <class F, class Unit>
 HOTSOAK_PORTABLE void fma_chain(Unit& unit, F format, Band band, Draws draws, std::uint32_t& sum) {
-  using Word = typename F::Word;
+  using Word = F::Word;
   const std::uint32_t base = base_in<F>(band, draws);
   const Word addend = operand<F>(base, draws.word<Word>(0));
   Word x = operand<F>(base, draws.word<Word>(1));
@@ -42,7 +42,7 @@ HOTSOAK_PORTABLE void fma_chain(Unit& unit, F format, Band band, Draws draws, st
 
 template <class F, class Unit>
 HOTSOAK_PORTABLE void divisions(Unit& unit, F format, Band band, Draws draws, std::uint32_t& sum) {
-  using Word = typename F::Word;
+  using Word = F::Word;
   const std::uint32_t base = base_in<F>(band, draws);
   const Word a = operand<F>(base, draws.word<Word>(0));
   const Word b = operand<F>(base, draws.word<Word>(1));
@@ -63,7 +63,7 @@ HOTSOAK_PORTABLE void exp_of_log(Unit& unit, F format, Band band, Draws draws, s
 template <class F>
 struct Row {
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array has no device members
-  typename F::Word values[row_length];
+  F::Word values[row_length];
 
   HOTSOAK_PORTABLE Row(Band band, Draws draws) {
     const std::uint32_t base = base_in<F>(band, draws);
@@ -73,8 +73,7 @@ struct Row {
   }
 
   template <class Unit>
-  HOTSOAK_PORTABLE void fold_divided(Unit& unit, typename F::Word divisor,
-                                     std::uint32_t& sum) const {
+  HOTSOAK_PORTABLE void fold_divided(Unit& unit, F::Word divisor, std::uint32_t& sum) const {
     HOTSOAK_UNROLL
     for (const auto value : values) fold(sum, unit.divide(F{}, value, divisor));
   }
@@ -121,7 +120,7 @@ HOTSOAK_PORTABLE void reduction(Unit& unit, F format, Band band, Draws draws, st
 template <class I, class Unit>
 HOTSOAK_PORTABLE void integers(Unit& unit, I /*format*/, Band band, Draws draws,
                                std::uint32_t& sum) {
-  using Word = typename I::Word;
+  using Word = I::Word;
   const unsigned width = width_in<I>(band);
   const Word a = of_width<I>(width, draws.word<Word>(0));
   const Word b = draws.word<Word>(1);
@@ -154,7 +153,7 @@ template <class I, class Unit>
   requires(!Floating<I>)
 HOTSOAK_PORTABLE void conversions(Unit& unit, I /*format*/, Band band, Draws draws,
                                   std::uint32_t& sum) {
-  using Word = typename I::Word;
+  using Word = I::Word;
   using F = std::conditional_t<I::bits == 64, Fp64, Fp32>;
   const Word random = draws.word<Word>(0);
   const Word magnitude = of_width<I>(width_in<I>(band) - 2, random);
@@ -165,8 +164,8 @@ HOTSOAK_PORTABLE void conversions(Unit& unit, I /*format*/, Band band, Draws dra
 
 /// A value whose sums with 2047 others are exact in any order.
 template <class F>
-HOTSOAK_PORTABLE typename F::Word addend(Band band, Draws draws, std::uint32_t which) {
-  using Word = typename F::Word;
+HOTSOAK_PORTABLE F::Word addend(Band band, Draws draws, std::uint32_t which) {
+  using Word = F::Word;
   if constexpr (Floating<F>) {
     return with_exponent<F>(draws.word<Word>(which) & ~Word{0xfff},
                             base_for_sums<F>(band, draws.of_group(most_lanes)));

@@ -39,8 +39,8 @@ struct SoftMath {
   }
 
   template <class To, class From>
-  static typename To::Word convert(To /*to*/, From /*from*/, typename From::Word value) {
-    return static_cast<typename To::Word>(soft::convert(layout_of<To>, layout_of<From>, value));
+  static To::Word convert(To /*to*/, From /*from*/, From::Word value) {
+    return static_cast<To::Word>(soft::convert(layout_of<To>, layout_of<From>, value));
   }
   template <class F, class Word>
   static Word from_integer(F /*format*/, Word whole) {
@@ -70,8 +70,8 @@ struct SoftMath {
   }
 
   template <class F>
-  static void add_atomically(F format, std::uint64_t* bin, typename F::Word value) {
-    const auto old = static_cast<typename F::Word>(*bin);
+  static void add_atomically(F format, std::uint64_t* bin, F::Word value) {
+    const auto old = static_cast<F::Word>(*bin);
     if constexpr (Floating<F>) {
       *bin = add(format, old, value);
     } else {

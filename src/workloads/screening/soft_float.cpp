@@ -19,8 +19,8 @@ struct Number {
 
 int width_of(Wide value) {
   const auto high = static_cast<std::uint64_t>(value >> 64U);
-  return high == 0 ? static_cast<int>(std::bit_width(static_cast<std::uint64_t>(value)))
-                   : 64 + static_cast<int>(std::bit_width(high));
+  return high == 0 ? 64 - std::countl_zero(static_cast<std::uint64_t>(value))
+                   : 128 - std::countl_zero(high);
 }
 
 Bits sign_bit(Layout layout) { return Bits{1} << (layout.exponent_bits + layout.fraction_bits); }
