@@ -16,7 +16,7 @@ cases:
   - atomics
   - {workload: memory, pattern: triad, passes: 4}
   - fill
-  - {workload: memtest, size: 82%, fit_time: true, keep_size: true, duration: 1s, only: gpu}
+  - {workload: memtest, test: random, size: 82%, duration: 1s, only: gpu}
   - {workload: memtest, fit_time: true, duration: 1s}
   # A link can be judged only when it is used alone.
   - {workload: transfer, to: host, direction: [read, write], mode: alone, passes: 2, iterations: 6, only: gpu}

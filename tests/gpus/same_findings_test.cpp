@@ -58,7 +58,8 @@ class EveryFault : public testing::TestWithParam<SimulatedFault> {};
 
 TEST_P(EveryFault, HasTheSameFindingsLiveAndFromEachFile) {
   const SimulatedFault& fault = GetParam();
-  const bool waits = std::regex_search(fault.name, std::regex("hang|block|network|forbidden"));
+  const bool waits =
+      std::regex_search(fault.name, std::regex("hang|block|network|forbidden|nvshmem"));
   Program run(
       std::string(
           "check --profile s.yaml --device gpu --results-dir journal --json r.json --csv r.csv") +

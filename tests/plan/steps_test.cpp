@@ -150,7 +150,7 @@ TEST(Profiles, EachCoversTheWorkloadsOfOneNodeAndEveryTermOfTheScore) {
 TEST(Profiles, ADurationIsTheWholeBurnInsAndSizesItsMemoryTest) {
   const Plan plan = profile_plan("burn-in", "gemm duration=90s");
   EXPECT_EQ(plan.settings.real("total_time"), 90);
-  EXPECT_EQ(plan.cases.back().stop.max_time, Seconds(60));
+  EXPECT_EQ(plan.cases.back().stop.max_time, Seconds(5));
   EXPECT_FALSE(plan.cases.front().stop.has_duration());
   const auto memory_tested = [](const Plan& whole) {
     return std::ranges::find(whole.cases.rbegin(), whole.cases.rend(), "memtest", &Case::workload)

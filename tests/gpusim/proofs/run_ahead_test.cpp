@@ -210,6 +210,9 @@ TEST_F(RunAhead, AWrongSampleFromAGraphIsCaught) {
 }
 
 TEST_F(RunAhead, EveryLibrarysShortLaunchesHaveOutputsOfTheirOwn) {
+  // Arrays that fit in the cache must stay there, so only each sample's last launch shows.
+  EXPECT_EQ(run("fill size=64").check.launches_checked, 8U);
+  gpu.cache = {8};
   for (const char* words :
        {"gemm m=16 n=16 k=16", "conv batch=1 in_channels=2 out_channels=2 height=4 width=4",
         "fft batch=1 nx=2 ny=2 nz=4", "spmm m=4 n=4 k=4", "atomics updates=8 contention_range=4",
