@@ -16,9 +16,13 @@ inline std::optional<Kernel> openblas_gemm(CpuDevice&, const problem::Gemm&) { r
 #ifdef HOTSOAK_HAS_ONEDNN
 std::optional<Kernel> onednn_gemm(CpuDevice& device, const problem::Gemm& gemm);
 std::optional<Kernel> onednn_conv(CpuDevice& device, const problem::Conv& conv);
+/// The operator `matrix` on the calling thread alone. Nothing if oneDNN has no optimised code for
+/// the type.
+std::optional<std::vector<std::uint32_t>> onednn_screen(const screen::Recipe& recipe);
 #else
 inline std::optional<Kernel> onednn_gemm(CpuDevice&, const problem::Gemm&) { return {}; }
 inline std::optional<Kernel> onednn_conv(CpuDevice&, const problem::Conv&) { return {}; }
+inline std::optional<std::vector<std::uint32_t>> onednn_screen(const screen::Recipe&) { return {}; }
 #endif
 
 }  // namespace hotsoak::cpu

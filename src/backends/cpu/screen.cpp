@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "backends/cpu/cpu_device.hpp"
+#include "backends/cpu/libraries.hpp"
 #include "backends/cpu/team.hpp"
 #include "model/case_error.hpp"
 

@@ -25,12 +25,4 @@ struct ScreenCode {
 /// One for each width of vector that this CPU has, the widest first.
 std::vector<ScreenCode> screen_codes();
 
-/// The operator `matrix` on the calling thread alone. Nothing if oneDNN has no optimised code for
-/// the type.
-#ifdef HOTSOAK_HAS_ONEDNN
-std::optional<std::vector<std::uint32_t>> onednn_screen(const screen::Recipe& recipe);
-#else
-inline std::optional<std::vector<std::uint32_t>> onednn_screen(const screen::Recipe&) { return {}; }
-#endif
-
 }  // namespace hotsoak::cpu
