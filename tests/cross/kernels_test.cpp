@@ -13,6 +13,7 @@
 #include "backends/cpu/cpu_device.hpp"
 #include "device/backend.hpp"
 #include "device/plugin.hpp"
+#include "model/case_error.hpp"
 #include "plan/files/suite.hpp"
 #include "plan/planner.hpp"
 #include "run/worker/measure.hpp"
@@ -65,6 +66,25 @@ DeviceInfo cpu_with(std::size_t threads) {
   return cpu;
 }
 
+/// Naming the core behind each planted fault would take minutes with this clock, and far longer
+/// under emulation.
+class UnwatchedDevice : public FaultyDevice {
+ public:
+  using FaultyDevice::FaultyDevice;
+
+  std::optional<int> find_writer(View /*element*/, const std::function<void()>& /*launches*/,
+                                 Seconds /*length*/) override {
+    return std::nullopt;
+  }
+
+  void allow_screens(bool are_allowed) {
+    on_prepare = [are_allowed](const problem::Problem& given) {
+      if (!are_allowed && std::holds_alternative<problem::Screen>(given))
+        throw CaseError(Outcome::unsupported, "no screen follows a planted fault");
+    };
+  }
+};
+
 class KernelTests {
  public:
   KernelTests(const std::string& plugin, std::int64_t target, std::size_t threads,
@@ -87,6 +107,7 @@ class KernelTests {
     const Request request{.command = Command::run, .suite = read_suite(file)};
     for (Case planned : make_plan(request, {.devices = {small_cpu()}}).cases) {
       planned.duty_cycle.reset();
+      device_.allow_screens(planned.workload == "screen");
       if (!has_libraries_ && planned.workload == "fft") {
         ++skipped_;
         continue;
@@ -175,7 +196,7 @@ class KernelTests {
   bool has_libraries_;
   DeviceInfo cpu_;
   cpu::AccessModeTuner* access_tuner_ = nullptr;
-  FaultyDevice device_;
+  UnwatchedDevice device_;
   std::set<std::string> implementations_;
   std::set<std::string> spoiled_;
   std::size_t passed_ = 0;
