@@ -40,7 +40,8 @@ cases:
   - {workload: burn, dtype: [fp32, fp16], m: 33, n: 17, k: 130, size: [16, 300000]}
   - {workload: pulse, m: 33, n: 17, k: 130, burst: 20ms, idle: 5ms}
   # `check` leaves these out on a GPU that lacks the type. fp8 needs multiples of 16.
-  - {workload: gemm, dtype: [tf32, fp8], m: 48, n: 32, k: 80, only: gpu}
+  - {workload: gemm, dtype: [tf32, fp8, int8], m: 48, n: 32, k: 80, only: gpu}
+  - {workload: gemm, dtype: fp4, m: 128, n: 64, k: 256, only: gpu}
   - {workload: gemm, dtype: tf32, m: 67, n: 33, k: 129, batch: 3, only: gpu}
   - {workload: attention, dtype: [tf32, fp8], batch: 2, heads: 2, seq_len: 32, head_dim: 16, only: gpu}
   - {workload: conv, dtype: tf32, batch: 2, in_channels: 16, out_channels: 8, height: 7, width: 9, only: gpu}

@@ -174,6 +174,7 @@ models:
       - {of: tf32, rate: 494.5, unit: TFLOP/s, source: "stas00/ml-engineering, PyTorch Lightning"}
       - {of: [fp16, bf16], rate: 989, unit: TFLOP/s, source: "stas00/ml-engineering, PyTorch Lightning"}
       - {of: fp8, rate: 1979, unit: TFLOP/s, source: "stas00/ml-engineering, PyTorch Lightning"}
+      - {of: int8, rate: 1979, unit: TOP/s, source: "stas00/ml-engineering"}
       - {of: memory, rate: 3350, unit: GB/s, source: "stas00/ml-engineering"}
     rates:
       - &measured_sweep {<<: *bandwidth, rate: 2900, floor_percent: 80, source: &ours hotsoak on one H100}

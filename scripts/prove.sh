@@ -13,7 +13,7 @@ prove_models() {
 
 # The plugin that was built against the CPU build, with the CUDA build's libraries in their place.
 prove_cuda_torch() {
-  local home results said
+  local home results said symbol
   build_development
   home=$(environment torch13 "$root/environment.yml" torch13) || exit
   results=$(mktemp -d)
@@ -21,6 +21,12 @@ prove_cuda_torch() {
     --device cpu --batch 2 --iterations 1 --results-dir "$results" --json -) || give_up "the run failed"
   rm -r "$results"
   grep -m1 '"implementation": "LibTorch .*(CUDA build)' <<<"$said" || give_up "another LibTorch was loaded"
+  # The back end finds these by name, so no compiler or linker checks them.
+  said=$(nm --dynamic "$home/lib/libtorch_cuda.so")
+  for symbol in _ZN2at4cuda9CUDAGraph{C1Eb,D1Ev,6replayEv,11capture_endEv,13capture_beginESt4pairIyyE21cudaStreamCaptureMode}; do
+    grep -q " T $symbol$" <<<"$said" || give_up "LibTorch lacks $symbol"
+  done
+  grep -q " U ncclAllReduce$" <<<"$said" || give_up "LibTorch does not load NCCL as a library"
 }
 
 prove_rdma() {

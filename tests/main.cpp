@@ -3,11 +3,16 @@
 #include <string_view>
 
 #include "device/backend.hpp"
+#include "run/worker/cpu_limit.hpp"
 
 int main(int argc, char** argv) {
-  // The planner asks this of a child that runs the same program.
+  // The planner and the workers ask these of a child that runs the same program.
   if (argc == 2 && std::string_view(argv[1]) == "__gpu-code") {
     hotsoak::report_gpu_code();
+    return 0;
+  }
+  if (argc == 2 && std::string_view(argv[1]) == "__cpu-limit") {
+    hotsoak::report_cpu_limit();
     return 0;
   }
   testing::InitGoogleMock(&argc, argv);

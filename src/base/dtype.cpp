@@ -81,20 +81,45 @@ void with_codec(DType type, auto use) {
     case DType::fp16: use(SmallCodec<std::uint16_t, fp16_format>{}); break;
     case DType::bf16: use(SmallCodec<std::uint16_t, bf16_format>{}); break;
     case DType::fp8: use(SmallCodec<std::uint8_t, fp8_format>{}); break;
+    case DType::int8: use(NativeCodec<std::int8_t>{}); break;
     case DType::i32: use(NativeCodec<std::int32_t>{}); break;
     case DType::i64: use(NativeCodec<std::int64_t>{}); break;
     default: use(NativeCodec<float>{});
   }
 }
 
+/// By their codes. It has no infinity and no NaN.
+constexpr std::array fp4_magnitudes{0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0};
+constexpr unsigned fp4_sign = 8;
+
+void decode_fp4(std::span<const std::byte> stored, std::span<double> values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const unsigned code = std::to_integer<unsigned>(stored[i / 2]) >> (4 * (i % 2));
+    values[i] = fp4_magnitudes.at(code % fp4_sign) * ((code & fp4_sign) == 0 ? 1 : -1);
+  }
+}
+
+void encode_fp4(std::span<const double> values, std::span<std::byte> stored) {
+  std::ranges::fill(stored, std::byte{0});
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    unsigned code = 0;
+    for (const double size = std::abs(values[i]); code + 1 < fp4_sign; ++code) {
+      const double middle = (fp4_magnitudes.at(code) + fp4_magnitudes.at(code + 1)) / 2;
+      if (size < middle || (size == middle && code % 2 == 0)) break;
+    }
+    stored[i / 2] |=
+        static_cast<std::byte>((code | (values[i] < 0 ? fp4_sign : 0)) << (4 * (i % 2)));
+  }
+}
+
 void require_same_length(DType type, std::size_t values, std::size_t bytes) {
-  if (values * size_of(part_of(type)) != bytes) throw std::length_error("values and bytes differ");
+  if (size_of(part_of(type), values) != bytes) throw std::length_error("values and bytes differ");
 }
 
 }  // namespace
 
 DType parse_dtype(std::string_view name) {
-  constexpr std::array<std::pair<std::string_view, DType>, 10> aliases{
+  constexpr std::array<std::pair<std::string_view, DType>, 11> aliases{
       {{"float64", DType::fp64},
        {"double", DType::fp64},
        {"float32", DType::fp32},
@@ -103,6 +128,7 @@ DType parse_dtype(std::string_view name) {
        {"half", DType::fp16},
        {"bfloat16", DType::bf16},
        {"float8", DType::fp8},
+       {"float4", DType::fp4},
        {"complex64", DType::c64},
        {"complex128", DType::c128}}};
   const std::string wanted = lower_case(trim(name));
@@ -110,7 +136,7 @@ DType parse_dtype(std::string_view name) {
     if (alias == wanted) return type;
   }
   std::vector<std::string> known;
-  for (std::size_t index = 0; index <= static_cast<std::size_t>(DType::c128); ++index) {
+  for (std::size_t index = 0; index <= static_cast<std::size_t>(DType::fp4); ++index) {
     known.emplace_back(dtype_traits.at(index).name);
     if (known.back() == wanted) return static_cast<DType>(index);
   }
@@ -119,6 +145,10 @@ DType parse_dtype(std::string_view name) {
 
 void decode(DType type, std::span<const std::byte> stored, std::span<double> values) {
   require_same_length(type, values.size(), stored.size());
+  if (type == DType::fp4) {
+    decode_fp4(stored, values);
+    return;
+  }
   with_codec(type, [&]<class Codec>(Codec) {
     for (std::size_t i = 0; i < values.size(); ++i) {
       typename Codec::Code code{};
@@ -130,6 +160,10 @@ void decode(DType type, std::span<const std::byte> stored, std::span<double> val
 
 void encode(DType type, std::span<const double> values, std::span<std::byte> stored) {
   require_same_length(type, values.size(), stored.size());
+  if (type == DType::fp4) {
+    encode_fp4(values, stored);
+    return;
+  }
   with_codec(type, [&]<class Codec>(Codec) {
     for (std::size_t i = 0; i < values.size(); ++i) {
       const auto code = Codec::code(values[i]);

@@ -9,6 +9,7 @@
 #include "device/backend.hpp"
 #include "platform/descriptor.hpp"
 #include "platform/signals.hpp"
+#include "run/worker/cpu_limit.hpp"
 #include "run/worker/groups/member.hpp"
 #include "run/worker/health_probe.hpp"
 #include "run/worker/partners.hpp"
@@ -28,7 +29,7 @@ int main(int argc, char** argv) {
         {"__describe", describe_gpus},   {"__monitor", monitor_devices},
         {"__health", probe_health},      {"__try", try_plugin},
         {"__gpu-code", report_gpu_code}, {"__member", serve_as_member},
-        {"__ports", try_ports}};
+        {"__ports", try_ports},          {"__cpu-limit", report_cpu_limit}};
     if (!arguments.empty() && child_roles.contains(arguments.front())) {
       child_roles.at(arguments.front())();
       return exit_code::pass;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <vector>
 
@@ -38,6 +39,17 @@ class Communicator {
   }
   /// Each rank's bytes. Only the leader gets them; the others get an empty list.
   std::vector<std::string> gather(const std::string& bytes);
+  template <class Plain>
+  std::vector<Plain> gather_values(const Plain& own) {
+    std::vector<Plain> values;
+    for (const std::string& bytes : gather({reinterpret_cast<const char*>(&own), sizeof own}))
+      bytes.copy(reinterpret_cast<char*>(&values.emplace_back()), sizeof own);
+    return values;
+  }
+  /// Whether it is true on any rank.
+  bool any(bool own) {
+    return broadcast_value(0, std::ranges::count(gather(own ? "1" : "0"), "1") > 0);
+  }
   /// Each rank's bytes, for every rank.
   std::vector<std::string> all_gather(const std::string& bytes);
   void barrier() { broadcast(0, ""); }

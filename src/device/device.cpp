@@ -25,7 +25,7 @@ Kernel writing_to(View out, std::function<void(View)> launch_into, std::string i
 }
 
 Scratch allocate_array(Device& device, std::size_t count, DType type) {
-  Buffer buffer = device.allocate({count * size_of(type)});
+  Buffer buffer = device.allocate({size_of(type, count)});
   const View view{.address = buffer.get(), .count = count, .type = type};
   return {.buffer = std::move(buffer), .view = view};
 }

@@ -21,13 +21,22 @@ struct Checkpointing {
   Bytes size;
   std::function<void(View)> save;
   std::function<void(View)> load;
-  /// Whether the state equals the checkpoint bit for bit.
-  std::function<bool(View)> matches;
+  /// One word for all the bits of the state.
+  std::function<std::uint64_t()> digest;
   /// Sets the random numbers that the next launches draw.
   std::function<void(std::uint64_t)> reseed;
   /// Why launches may give other bits from the same state; empty if they cannot. A launch can
   /// change the answer.
   std::function<std::string()> obstacle;
+};
+
+/// How one member of a team spent a step of data-parallel training.
+struct StepTimes {
+  Seconds computing{};
+  /// For the sum of the gradients, and so for the slowest member.
+  Seconds waiting{};
+  /// How long its threads, together, were kept off their cores while computing.
+  Seconds preempted{};
 };
 
 /// Work that is ready to launch. Allocation, planning and tuning are already done.
@@ -44,6 +53,8 @@ struct Kernel {
   std::optional<Checkpointing> checkpointing{};
   /// Optional. Enqueues the same work with another array, of the same shape, as its output.
   std::function<void(View)> launch_into{};
+  /// Set for data-parallel training. It waits for the latest launch.
+  std::function<StepTimes()> step_times{};
 };
 
 /// A Kernel that writes to `out`, and can be made to write elsewhere.

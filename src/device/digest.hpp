@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "device/portable.hpp"
 
@@ -21,6 +22,13 @@ HOTSOAK_PORTABLE std::uint64_t digest_term(std::uint64_t word, std::uint64_t ind
   word += (index_in_block + 1) * 0x9e3779b97f4a7c15ULL;
   word = (word ^ (word >> 32U)) * 0xd6e8feb86659fd93ULL;
   return word ^ (word >> 32U);
+}
+
+/// One word for the digests of many blocks.
+inline std::uint64_t joined_digest(std::span<const std::uint64_t> digests) {
+  std::uint64_t sum = 0;
+  for (std::size_t i = 0; i < digests.size(); ++i) sum += digest_term(digests[i], i);
+  return sum;
 }
 
 }  // namespace hotsoak

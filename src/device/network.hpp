@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -8,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "device/communicator.hpp"
 #include "device/view.hpp"
 #include "model/plan.hpp"
 
@@ -27,6 +29,8 @@ struct Weight {
   /// Its names in a Hugging Face file. Several arrays are stacked along the first axis.
   std::vector<std::string> names;
   Extents extents{};
+  /// The first extent of each of those arrays. Empty if they are equal.
+  Extents rows{};
   /// Seeded values are uniform within `spread` of `centre`.
   double centre = 0;
   double spread = 0;
@@ -49,7 +53,9 @@ enum class Operation : std::uint8_t {
   product,
   /// [scale, shift]
   layer_norm,
-  /// [tokens, positions, segments if any]; every token is of the first segment.
+  /// [scale]
+  rms_norm,
+  /// [tokens, then positions and segments if any]; every token is of the first segment.
   embedding,
   /// Attention over queries, keys and values that are stored side by side.
   attention,
@@ -57,6 +63,8 @@ enum class Operation : std::uint8_t {
   gelu,
   gelu_by_tanh,
   tanh,
+  /// SiLU of the first half of each token, times the second half.
+  swiglu,
   dropout,
   max_pool,
   /// Over the whole image.
@@ -77,6 +85,8 @@ struct Layer {
   std::size_t stride = 1;
   std::size_t padding = 0;
   std::size_t heads = 1;
+  /// Heads of keys, and of values. Each serves an equal group of the queries' heads.
+  std::size_t key_heads = 1;
   bool is_causal = false;
   /// A norm's epsilon, or the rate of dropout.
   double amount = 0;
@@ -92,6 +102,9 @@ struct Network {
   Extents input;
   std::vector<Weight> weights{};
   std::vector<Layer> layers{};
+  /// Rotary positions, if it has any. Attention turns elements i and i + half of each query and key
+  /// by frequency i, in radians for each token.
+  std::vector<double> frequencies{};
 
   [[nodiscard]] bool takes_tokens() const {
     return layers.front().operation == Operation::embedding;
@@ -103,6 +116,23 @@ struct Network {
   [[nodiscard]] std::size_t weight_elements() const {
     return weights.empty() ? 0 : weights.back().offset + elements_in(weights.back().extents);
   }
+};
+
+/// A prefill takes this many prompts in one pass, so that its memory does not grow with the batch.
+inline std::size_t prompts_at_once(std::size_t batch, std::size_t prompt_tokens) {
+  constexpr std::size_t most_tokens = 8192;
+  return std::clamp<std::size_t>(most_tokens / prompt_tokens, 1, batch);
+}
+
+/// Data-parallel training: each member of the team has the same weights and a batch of its own. The
+/// gradients are summed in buckets, each as soon as the backward pass has made it.
+struct DataParallel {
+  Communicator* team = nullptr;
+  /// In fp32, laid out as the weights are. A step leaves in them this member's gradient, divided by
+  /// the team's size, and the sum over all members.
+  View own, sum;
+  /// Optional. Gets the last bucket of `own`, just before that is summed.
+  std::function<void(View)> before_last_sum{};
 };
 
 struct Training {
@@ -122,6 +152,7 @@ struct Training {
   std::span<const DeviceInfo> partners{};
   /// Optional, one fp32. It is 1 if the step was skipped because its gradient overflowed.
   View skipped{};
+  const DataParallel* data_parallel = nullptr;
 };
 
 }  // namespace hotsoak

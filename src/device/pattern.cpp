@@ -18,6 +18,8 @@ Pattern Pattern::uniform(DType type, std::uint64_t seed, double scale) {
   const int precision = narrow_precision(type);
   int grid_bits = precision == float_precision ? precision : 14;
   if (type == DType::fp8) grid_bits = 9;
+  if (type == DType::int8) grid_bits = 7;
+  if (type == DType::fp4) grid_bits = 4;
   return {.shape = Shape::uniform,
           .seed = seed,
           .wide = part_of(type) == DType::fp64,

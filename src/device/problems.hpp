@@ -17,6 +17,11 @@ namespace hotsoak {
 class Communicator;
 struct Network;
 struct Training;
+struct Weight;
+
+/// Gives the values of a weight, from its element `first` on. A network that is too large to hold
+/// twice is read this way, a piece at a time.
+using WeightReader = std::function<void(const Weight&, std::size_t first, std::span<float>)>;
 }  // namespace hotsoak
 
 /// What a back end can be asked to compute. Arrays are dense and row-major and start where a buffer
@@ -49,7 +54,7 @@ struct Digest {
 };
 
 /// c = a·b for `batch` matrices, m×k by k×n. With `b_transposed`, each b is stored n×k.
-/// fp8 inputs give a bf16 output.
+/// fp8 and fp4 inputs give a bf16 output, and int8 gives i32.
 struct Gemm {
   View a, b, c;
   std::size_t batch, m, n, k;
@@ -60,10 +65,15 @@ struct Gemm {
 };
 
 /// out = softmax(q·kᵀ / √width)·v in one fused kernel, for `heads` matrices of tokens × width.
-/// The Kernel's details name the `algorithm`.
+/// The Kernel's details name the `algorithm`, and say whether the `gradients_repeat` bit for bit.
 struct Attention {
   View q, k, v, out;
   std::size_t heads, tokens, width;
+  /// Whether a token attends only to itself and to earlier ones.
+  bool is_causal = false;
+  /// Empty, or the gradient of `out`. Then the backward pass runs too, and writes the gradients of
+  /// q, k and v, one after another.
+  View out_gradient{}, gradients{};
 };
 
 /// Every block computes the same recipe, and writes a screen::block_words record of i32 to `out`.
@@ -229,9 +239,40 @@ struct TrainStep {
   View weights, in, targets, loss, out, gradient;
 };
 
+/// A language model's greedy answer to `batch` prompts, computed in the type of `cache`. The
+/// prefill takes the prompts and gives one token, and each of `steps` steps of decoding gives one
+/// more. With no steps, a launch is the prefill. Otherwise it is the steps, and preparing does the
+/// prefill.
+struct Generate {
+  const Network* network;
+  /// Only preparing calls it.
+  WeightReader weights;
+  /// batch × (prompt + steps + 1) of i64, which start with the prompts.
+  View tokens;
+  /// layers × batch × (heads of keys, then of values) × (prompt + steps) × the width of a head.
+  View cache;
+  /// The logits behind each new token: (1 + steps) × batch × vocabulary.
+  View out;
+  std::size_t batch, prompt, steps;
+};
+
+/// What a Generate should have given at some `positions` of its sequences, in fp64. The keys and
+/// values of all other positions come from its `cache`. Each launch reads the weights again.
+struct Rescore {
+  const Network* network;
+  WeightReader weights;
+  /// Both are i64: the ascending positions, and each sequence's tokens there.
+  View positions, tokens;
+  View cache;
+  /// A cache of those positions alone.
+  View entries;
+  /// The logits of as many of the last positions as fit: sequences × those × vocabulary.
+  View out;
+};
+
 using Problem =
     std::variant<Fill, FillPermutation, FillBins, Digest, Gemm, Attention, Screen, Conv, Fft, Spmm,
                  Stencil, WaveStep, Update, Scatter, Copy, Triad, Histogram, March, HostTask,
-                 WarpCopy, EngineCopy, Probe, Collective, Infer, TrainStep>;
+                 WarpCopy, EngineCopy, Probe, Collective, Infer, TrainStep, Generate, Rescore>;
 
 }  // namespace hotsoak::problem

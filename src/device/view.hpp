@@ -15,10 +15,10 @@ struct View {
   std::size_t count = 0;
   DType type = DType::fp32;
 
-  [[nodiscard]] std::size_t bytes() const { return count * size_of(type); }
+  [[nodiscard]] std::size_t bytes() const { return size_of(type, count); }
   [[nodiscard]] std::span<std::byte> memory() const { return {address, bytes()}; }
   [[nodiscard]] View slice(std::size_t first, std::size_t length) const {
-    return {.address = address + (first * size_of(type)), .count = length, .type = type};
+    return {.address = address + size_of(type, first), .count = length, .type = type};
   }
   /// The same memory as real numbers.
   [[nodiscard]] View parts() const {

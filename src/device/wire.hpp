@@ -56,6 +56,10 @@ class Ranks : public Wire {
   [[nodiscard]] virtual std::size_t hosts() const = 0;
   /// Sends and receives through whichever ports the library chooses.
   virtual std::unique_ptr<Endpoint> endpoint() = 0;
+  /// Starts an all-reduce of fp32 and returns at once. Every rank starts the same ones, in order.
+  virtual void start_sum(View in, View out) = 0;
+  /// Moves the sums along, which MPI does only when it is called. Returns whether all are done.
+  virtual bool advance_sums() = 0;
   /// Every rank calls these three.
   virtual std::shared_ptr<Window> expose(std::span<std::byte> own) = 0;
   virtual void collective(CollectiveKind kind, View in, View out) = 0;

@@ -10,6 +10,7 @@
 #include "judge/causes.hpp"
 #include "judge/network/causes.hpp"
 #include "judge/rules/cases.hpp"
+#include "judge/rules/replicas.hpp"
 #include "judge/rules/speed.hpp"
 #include "model/host_list.hpp"
 
@@ -92,8 +93,9 @@ class LinkPlacer {
   }
 
   [[nodiscard]] bool is_of_a_transfer(const Finding& finding) const {
-    return !finding.cases.empty() && find_rule(finding.code)->on_link &&
-           has_other_ends(node_->case_with(finding.cases.front()));
+    if (finding.cases.empty() || !find_rule(finding.code)->on_link) return false;
+    const NodeCase& one = node_->case_with(finding.cases.front());
+    return has_other_ends(one) && ranks_at_fault(one).empty();
   }
 
   EndId id_of(const LinkEnd& end) {

@@ -163,7 +163,7 @@ std::vector<std::string> rate_units_of(const Record& record) {
   std::vector<std::string> units;
   if (record.rate() != nullptr) units.push_back(record.rate()->unit);
   for (const auto& [name, metric] : record.metrics) {
-    if (name != "rate" && !name.starts_with("latency")) units.push_back(metric.unit);
+    if (name != "rate" && !metric.is_time()) units.push_back(metric.unit);
   }
   return units;
 }

@@ -19,4 +19,14 @@ struct Total {
 /// verified rate.
 std::vector<Total> totals_of(const Plan& plan, std::span<const CaseResult> results);
 
+/// What a million tokens of a language model cost at the run's price, with the devices kept busy.
+struct TokenCost {
+  const Record* example;
+  std::size_t devices = 0;
+  double per_million = 0;
+};
+
+/// Empty without a price, which is for one host. A model that ran only some of its layers has none.
+std::vector<TokenCost> token_costs_of(const Plan& plan, std::span<const CaseResult> results);
+
 }  // namespace hotsoak

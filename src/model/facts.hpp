@@ -169,6 +169,10 @@ struct CaseFacts {
 
   /// Which device met the error that ended the case: 0 is its own, and 1 its first partner.
   double failed_member = 0;
+  /// The replicas that gave a wrong answer, by rank.
+  Fields wrong_rank;
+  /// Set for a language model: whether it ran only some of its layers.
+  std::optional<bool> is_cut_short;
 
   /// The ends of a transfer between ranks.
   std::string near_host;

@@ -147,6 +147,8 @@ struct Grouping {
   bool surveys = false;
   /// Whether it can keep all of a host's ports busy, so that their line rate bounds it.
   bool fills_ports = false;
+  /// Whether all hosts run it together once, with no search, since it names its own culprits.
+  bool runs_once = false;
 };
 
 /// The other devices and ranks that a case moves data to or from.
@@ -209,6 +211,9 @@ struct Case {
   }
   [[nodiscard]] bool spans_ranks() const { return data_path && data_path->spans_ranks; }
   [[nodiscard]] bool runs_in_groups() const { return data_path && data_path->grouping; }
+  [[nodiscard]] bool runs_in_one_group() const {
+    return data_path && data_path->grouping && data_path->grouping->runs_once;
+  }
   [[nodiscard]] bool is_in_lockstep() const { return data_path && !data_path->alone; }
 };
 

@@ -9,6 +9,7 @@
 #include "model/group_run.hpp"
 #include "model/outcome.hpp"
 #include "model/plan.hpp"
+#include "model/replica.hpp"
 #include "model/telemetry.hpp"
 #include "model/timeline.hpp"
 
@@ -21,6 +22,9 @@ inline constexpr int journal_version = 2;
 struct Metric {
   std::string unit;
   Summary summary{};
+
+  /// Whether lower is better.
+  [[nodiscard]] bool is_time() const { return unit == "ms" || unit == "us" || unit == "ns"; }
 };
 
 /// How much of a case's work was verified.
@@ -74,6 +78,8 @@ struct Record {
   bool as_background_load = false;
   /// Set for a collective or a test of ports among several hosts.
   std::optional<GroupRun> groups{};
+  /// The ranks of data-parallel training, if it has several.
+  std::vector<Replica> replicas{};
 
   [[nodiscard]] CaseFacts facts() const { return facts_in<CaseFacts>(details); }
   /// `gemm bf16 1x8192x8192x8192`.

@@ -26,6 +26,9 @@ void require_one_worker(std::span<const Case> spanning) {
       throw InputError(
           "the cases that span ranks share one worker; give them one device, one --src-gpu and one "
           "--src-numa");
+    if (planned.backend != first->backend)
+      throw InputError(fmt::format("over MPI, {} and {} each need a run of their own",
+                                   first->workload, planned.workload));
   }
 }
 

@@ -83,7 +83,8 @@ std::string other_backend(const Workload& workload, const Fields& params,
                           const DeviceInfo& device) {
   const bool is_host_code =
       workload.runs_on == RunsOn::host || params.text_or_empty("pattern") == "chase";
-  const std::string_view backend = is_host_code && !device.is_gpu() ? "cpu" : workload.backend;
+  const std::string_view backend =
+      is_host_code && !device.is_gpu() ? "cpu" : backend_for(workload, params);
   return std::string(backend == device.backend ? "" : backend);
 }
 

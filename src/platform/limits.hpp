@@ -28,6 +28,10 @@ bool is_out_of_memory(const SystemFiles& files);
 /// CPU time per second, in cores; nothing if unlimited.
 std::optional<double> cpu_quota(const SystemFiles& files);
 
+/// How long this process's threads, together, have been ready to run and had no CPU. Zero if the
+/// kernel does not count it.
+Seconds time_preempted(const SystemFiles& files);
+
 /// How much memory this process may pin. Nothing if there is no limit.
 std::optional<Bytes> memlock_limit(const SystemFiles& files);
 

@@ -59,6 +59,13 @@ std::vector<std::uint64_t> digests_on(Device& device, View array) {
   return digests;
 }
 
+void flip_bit(Device& device, View element, std::size_t bit) {
+  std::vector<std::byte> bytes(element.bytes());
+  device.download(element, bytes);
+  bytes.at(bit / 8) ^= std::byte{1} << (bit % 8);
+  device.upload(bytes, element);
+}
+
 Source stored_on(Device& device, View array) {
   return [device = &device, parts = array.parts()](std::size_t first, std::span<double> values) {
     const View wanted = parts.slice(first, values.size());
@@ -68,13 +75,13 @@ Source stored_on(Device& device, View array) {
   };
 }
 
-void Job::warn_if_cached() {
+void Job::warn_if_cached(Bytes arrays) {
   const Bytes cache = context_.info->cache;
-  if (allocated_.real() < 4 * cache.real()) {
+  if (arrays.real() < 4 * cache.real()) {
     note("fits_cache", true);
     warn(
         fmt::format("its {} is under four times the {} of cache, so the rate is partly the cache's",
-                    format_bytes(allocated_), format_bytes(cache)));
+                    format_bytes(arrays), format_bytes(cache)));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "device/communicator.hpp"
 #include "device/device.hpp"
 #include "model/plan.hpp"
+#include "model/replica.hpp"
 #include "workloads/checker.hpp"
 
 namespace hotsoak {
@@ -22,6 +23,8 @@ struct JobContext {
   Communicator* team;
   /// The other GPUs, for a workload that drives its partners.
   std::span<const DeviceInfo> partners{};
+  /// The fault of `--inject`, for a job that plants it itself.
+  std::string inject{};
 };
 
 /// What a launch does with the output of the one before. That decides how each gets checked.
@@ -68,8 +71,12 @@ class Job {
   virtual void conclude() {}
   /// Called with the time of each counted sample.
   virtual void sample_counted(Seconds /*time*/) {}
+  /// Set if the workload's own words do not describe this case's check.
+  [[nodiscard]] virtual std::optional<std::string_view> check_method() const { return {}; }
   /// A short progress text for people.
   [[nodiscard]] virtual std::string status() const { return {}; }
+  /// On the leader of data-parallel training, the members and their times so far.
+  [[nodiscard]] virtual std::vector<Replica> replicas() const { return {}; }
   /// Whether every sample must match the first bit for bit. If not, only check_sample checks it.
   [[nodiscard]] virtual bool repeats_exactly() const { return true; }
   /// Takes extra measurements before a sample, outside the sample's timer.
@@ -147,7 +154,8 @@ class Job {
   void note(std::string_view key, Value value) { details_.set(key, std::move(value)); }
   /// Warns if the arrays are under four times the size of the cache. For workloads that are meant
   /// to measure main memory.
-  void warn_if_cached();
+  void warn_if_cached() { warn_if_cached(allocated_); }
+  void warn_if_cached(Bytes arrays);
 
  private:
   JobContext context_;

@@ -31,11 +31,16 @@ std::size_t rung_of(const DeviceInfo& device, SizedBy sized_by) {
   return std::min(by_memory, 2 + above_small);
 }
 
+std::string_view backend_for(const Workload& workload, const Fields& params) {
+  return params.flag("fused") ? "torch" : workload.backend;
+}
+
 std::string obstacle_to(const Workload& workload, const Fields& params, const DeviceInfo& device) {
   if (workload.make_job == nullptr) return "hotsoak was built without the library that it needs";
   if (workload.runs_on == RunsOn::host && device.is_gpu())
     return "it runs on the host; add --device cpu";
-  if (!workload.backend.empty() && !std::filesystem::exists(plugin_path(workload.backend)))
+  const std::string_view backend = backend_for(workload, params);
+  if (!backend.empty() && !std::filesystem::exists(plugin_path(backend)))
     return "hotsoak was built without LibTorch; run ./hotsoak from a checkout, which installs it";
   return workload.obstacle == nullptr ? "" : workload.obstacle(params, device);
 }
@@ -55,6 +60,11 @@ Option dtype_option(std::span<const std::string_view> more) {
                 .alias = "precision"};
   option.choices.insert(option.choices.end(), more.begin(), more.end());
   return option;
+}
+
+void settle_usual_type(Fields& params, const DeviceInfo& device) {
+  const char* gpu_type = std::ranges::count(device.missing_types, "bf16") > 0 ? "fp16" : "bf16";
+  if (!params.has("dtype")) params.set("dtype", device.is_gpu() ? gpu_type : "fp32");
 }
 
 Bytes bytes_of(const Fields& params, double elements) {

@@ -27,12 +27,15 @@ struct RateUnit {
 };
 
 inline constexpr RateUnit gigaflops{.name = "GFLOP/s", .scale = 1e9, .slowest_rate = 0.1};
+/// For whole numbers.
+inline constexpr RateUnit gigaops{.name = "GOP/s", .scale = 1e9, .slowest_rate = 0.1};
 inline constexpr RateUnit gigabytes{.name = "GB/s", .scale = 1e9, .slowest_rate = 0.005};
 inline constexpr RateUnit megabytes{.name = "MB/s", .scale = 1e6, .slowest_rate = 0.1};
 inline constexpr RateUnit microseconds{
     .name = "us", .scale = 1e-6, .slowest_rate = 0, .is_time = true};
 inline constexpr RateUnit milliseconds{
     .name = "ms", .scale = 1e-3, .slowest_rate = 0, .is_time = true};
+inline constexpr RateUnit tokens_per_second{.name = "tokens/s", .scale = 1, .slowest_rate = 0};
 inline constexpr RateUnit megaupdates{.name = "MLUPS", .scale = 1e6, .slowest_rate = 1};
 
 /// What one launch does, for one metric.
@@ -123,6 +126,9 @@ std::span<const Workload> catalogue();
 /// Throws InputError for an unknown name, and suggests the closest one.
 const Workload& find_workload(std::string_view name);
 
+/// The only back end that can run the case, on any device. Empty if each device's own can.
+std::string_view backend_for(const Workload& workload, const Fields& params);
+
 /// Why a case cannot apply to the device; empty if it can.
 std::string obstacle_to(const Workload& workload, const Fields& params, const DeviceInfo& device);
 
@@ -139,6 +145,9 @@ Option dtype_option(std::span<const std::string_view> more = {});
 
 inline constexpr std::array<std::string_view, 2> complex_types{"c64", "c128"};
 inline constexpr std::array<std::string_view, 4> matrix_types{"tf32", "fp8", "c64", "c128"};
+
+/// Gives `dtype` its value, if it has none: bf16 on a GPU that has it, else fp16; fp32 on a CPU.
+void settle_usual_type(Fields& params, const DeviceInfo& device);
 
 /// The size of `elements` of the case's type.
 Bytes bytes_of(const Fields& params, double elements);

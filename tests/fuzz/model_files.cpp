@@ -37,11 +37,14 @@ bool take_safetensors(std::string_view input, const ScratchFolder& folder) {
   for (const Weight& weight :
        {Weight{.names = {"a.weight", "b.bias"}, .extents = {4}},
         Weight{.names = {"w"}, .extents = {3, 2}, .is_stored_transposed = true}}) {
-    const auto values = unless_refused([&] { return Safetensors(folder.path()).read(weight); });
+    const auto values = unless_refused([&] {
+      std::vector<float> read(elements_in(weight.extents), NAN);
+      Safetensors(folder.path()).read(weight, 0, read);
+      return read;
+    });
     if (!values) return false;
-    require(values->size() == elements_in(weight.extents), "a weight is whole");
     require(std::ranges::all_of(*values, [](float value) { return std::isfinite(value); }),
-            "a weight is finite");
+            "a weight is whole and finite");
   }
   return true;
 }

@@ -36,6 +36,8 @@ Number fnuz_value(std::byte stored) {
 
 Format format_of(DataType type) {
   if (is_fnuz(type)) return {DType::fp8, 1};
+  if (is_fp4(type)) return {DType::fp4, 1};
+  if (type == GPU_TYPE(R_8I)) return {DType::int8, 1};
   static const std::map<DataType, Format> formats{
       {GPU_TYPE(R_64F), {DType::fp64, 1}},    {GPU_TYPE(C_64F), {DType::fp64, 2}},
       {GPU_TYPE(R_32F), {DType::fp32, 1}},    {GPU_TYPE(C_32F), {DType::fp32, 2}},
@@ -47,7 +49,7 @@ Format format_of(DataType type) {
 }
 
 std::vector<Number> numbers_in(std::span<const std::byte> bytes, Format format) {
-  std::vector<double> parts(bytes.size() / size_of(format.part));
+  std::vector<double> parts(2 * bytes.size() / size_of(format.part, 2));
   decode(format.part, bytes, parts);
   std::vector<Number> numbers(parts.size() / format.parts);
   for (std::size_t i = 0; i < numbers.size(); ++i) {
@@ -62,7 +64,7 @@ Array::Array(const void* address, std::size_t count, DataType type)
     : part_(format_of(type).part),
       parts_(format_of(type).parts),
       is_fnuz_(is_fnuz(type)),
-      bytes_(Context::current()->memory().range(address, count * parts_ * size_of(part_))) {}
+      bytes_(Context::current()->memory().range(address, size_of(part_, count * parts_))) {}
 
 std::vector<Number> Array::read() const {
   if (!is_fnuz_) return numbers_in(bytes_, {part_, parts_});

@@ -12,6 +12,9 @@ namespace gpusim {
 
 using Number = std::complex<double>;
 
+/// E2M1 has this number in both vendors' headers, from CUDA 12.8 and ROCm 7 on.
+inline bool is_fp4(DataType type) { return static_cast<int>(type) == 33; }
+
 class Array {
  public:
   /// The elements must lie within one allocation.

@@ -13,7 +13,7 @@ gpu_faults='flip nan stuck slow sag busy noisy hang lost gone ecc ecc-corrected 
   clock-stuck trailing nvml-fails bad-sm bad-sm-operator bad-sm-type bad-sm-band bad-sm-rare bad-sm-bit bad-product
   net-slow net-corrupt net-hang net-cut
   ecc-deferred ecc-deferred-before page-limit ring-timeout reset-failed xgmi-narrow'
-variants='known low-power one-process bridged fabric board mig vgpu low-limit turing maxwell
+variants='known low-power one-process bridged fabric board mig vgpu low-limit blackwell turing maxwell
   nvlink5 nvlinks-asleep forbidden blas-defects cudnn-keeps-nan power-lags
   x8-slot gen3-slot vfio denied cured-xid tenant-xid thermal-blip stray-reading confidential integrated
   no-host-handles desktop replaced sms-reserved sms-scarce old-code four-sms'
@@ -31,7 +31,7 @@ amd_only_faults='ecc-deferred ecc-deferred-before page-limit ring-timeout reset-
 nvidia_only_faults='ecc-on-cue remap unregistered warming nvml-block nvml-fails no-imex split-clique needs-reset
   reset-needed-before sram-worn link-xid fatal-link-xid no-nvshmem dead inforom drain-p2p nvlink-replays
   nvlink-recovery nvlink-bit-errors c2c-down c2c-storm fabric-unhealthy fabric-degrades one-process bridged fabric
-  board vgpu low-limit turing nvlink5 nvlinks-asleep forbidden power-lags tenant-xid stray-reading
+  board vgpu low-limit blackwell turing nvlink5 nvlinks-asleep forbidden power-lags tenant-xid stray-reading
   confidential no-host-handles desktop old-driver stub mismatch no-fabric no-peermem'
 not_on_mi250x8='nvlink-down nvlinks-off xgmi-narrow mig ecc-deferred ecc-deferred-before'
 not_on_mi300a4='narrow-pcie slow-pcie pcie-replays x8-slot gen3-slot busy remap-pending retirement-pending

@@ -12,11 +12,17 @@ constexpr std::size_t workspace_needed = 1024;
 
 BLAS(Status_t) status_of(const Product& product) {
   if (!product.has_fitting_sizes()) return BLAS_CONSTANT(_STATUS_INVALID_VALUE);
-  const bool is_fp8 = product.a.type != product.c.type;
-  const bool suits_fp8 = product.transposed() && product.a.leading % 16 == 0 &&
-                         product.b.leading % 16 == 0 && product.c.leading % 8 == 0;
-  return has_listed_types(product) && (!is_fp8 || suits_fp8) ? BLAS_CONSTANT(_STATUS_SUCCESS)
-                                                             : BLAS_CONSTANT(_STATUS_NOT_SUPPORTED);
+  for (std::size_t operand = 0; operand < 2; ++operand) {
+    const bool is_scaled = product.operation.scales.at(operand) != nullptr &&
+                           product.operation.scale_modes.at(operand) == fp4_scale_format().mode;
+    if (is_scaled != is_fp4(product.a.type)) return BLAS_CONSTANT(_STATUS_INVALID_VALUE);
+  }
+  const bool is_narrow = product.a.type != product.c.type;
+  const bool suits_narrow = product.transposed() && product.a.leading % 16 == 0 &&
+                            product.b.leading % 16 == 0 && product.c.leading % 8 == 0;
+  return has_listed_types(product) && (!is_narrow || suits_narrow)
+             ? BLAS_CONSTANT(_STATUS_SUCCESS)
+             : BLAS_CONSTANT(_STATUS_NOT_SUPPORTED);
 }
 
 Product product_of(BLAS(LtMatmulDesc_t) operation, BLAS(LtMatrixLayout_t) a,
@@ -57,8 +63,17 @@ BLAS(Status_t)
 BLAS(LtMatmulDescSetAttribute)(BLAS(LtMatmulDesc_t) operation,
                                BLAS(LtMatmulDescAttributes_t) attribute, const void* value,
                                size_t bytes) {
-  require(attribute == BLAS_CONSTANT(LT_MATMUL_DESC_TRANSA), "only TRANSA is simulated");
-  return assign(object_of<Operation>(operation).transpose_a, value, bytes);
+  auto& own = object_of<Operation>(operation);
+  // The two modes, by number, since older headers lack them.
+  if (const auto which = static_cast<std::size_t>(attribute) - 31; which < 2)
+    return assign(own.scale_modes.at(which), value, bytes);
+  if (attribute == BLAS_CONSTANT(LT_MATMUL_DESC_A_SCALE_POINTER))
+    return assign(own.scales[0], value, bytes);
+  if (attribute == BLAS_CONSTANT(LT_MATMUL_DESC_B_SCALE_POINTER))
+    return assign(own.scales[1], value, bytes);
+  require(attribute == BLAS_CONSTANT(LT_MATMUL_DESC_TRANSA),
+          "only TRANSA and scales are simulated");
+  return assign(own.transpose_a, value, bytes);
 }
 
 BLAS(Status_t)

@@ -39,7 +39,18 @@ void Product::enqueue(Stream stream, double cost, Number alpha, const void* left
   const std::array arrays{Array(left, a.extent(), a.type), Array(right, b.extent(), b.type),
                           Array(out, c.extent(), c.type)};
   const double flops = 2 * static_cast<double>(c.extent() * b.rows);
+  std::vector<std::span<std::byte>> scales;
+  for (std::size_t operand = 0; operand < 2 && is_fp4(a.type); ++operand) {
+    // Tiles of 128 rows and 4 scales.
+    const std::size_t rows = ((operand == 0 ? c.rows : c.columns) + 127) / 128 * 128;
+    const std::size_t blocks = ((b.rows / fp4_scale_format().block) + 3) / 4 * 4;
+    scales.push_back(context->memory().range(operation.scales.at(operand),
+                                             static_cast<std::size_t>(c.batch) * rows * blocks));
+  }
   const auto work = [=, *this, is_skewed = context->gpu().has("bad-product")] {
+    for (const std::span<std::byte> own : scales)
+      require(std::ranges::count(own, fp4_scale_format().one) == std::ssize(own),
+              "only scales of 1 are simulated");
     std::array inputs{arrays[0].read(), arrays[1].read()};
     if (operation.compute == BLAS_CONSTANT(_COMPUTE_32F_FAST_TF32))
       std::ranges::for_each(inputs, round_to_tf32);

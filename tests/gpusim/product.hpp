@@ -28,6 +28,9 @@ struct Operation {
   BLAS(ComputeType_t) compute;
   DataType scale;
   std::int32_t transpose_a = BLAS_CONSTANT(_OP_N);
+  /// For fp4: the kind and the address of each operand's block scales.
+  std::array<std::int32_t, 2> scale_modes{};
+  std::array<const void*, 2> scales{};
 };
 
 struct Product {
@@ -62,6 +65,13 @@ assign(Value& attribute, const void* value, std::size_t bytes) {
 
 /// The rest is defined for each vendor's BLASLt library.
 bool has_listed_types(const Product& product);
+/// How the GPU scales blocks of fp4 values.
+struct ScaleFormat {
+  std::int32_t mode;
+  std::size_t block;
+  std::byte one;
+};
+ScaleFormat fp4_scale_format();
 /// For all attributes but the workspace.
 BLAS(Status_t)
 set_preference(Preference& preference, BLAS(LtMatmulPreferenceAttributes_t) attribute,

@@ -161,6 +161,12 @@ TEST(Mnist, DownloadsWhatIsMissingAndKeepsOnlyWhatHasItsDigest) {
   EXPECT_FALSE(std::filesystem::exists(run.folder().path() / "set"));
 }
 
+std::vector<float> whole_weight(const Safetensors& file, const Weight& weight) {
+  std::vector<float> values(elements_in(weight.extents));
+  file.read(weight, 0, values);
+  return values;
+}
+
 TEST(Safetensors, ReadsStackedTransposedAndRenamedWeights) {
   const ScratchFolder folder;
   const std::vector<double> values{1, 2, 3, 4, 5, 6};
@@ -169,9 +175,9 @@ TEST(Safetensors, ReadsStackedTransposedAndRenamedWeights) {
                                NamedArray{"k.beta", {2}, std::span(values).last(2)},
                                NamedArray{"transformer.w", {2, 3}, values}});
   const Safetensors file(folder.path());
-  EXPECT_THAT(file.read({.names = {"k.bias", "q.weight"}, .extents = {4}}),
+  EXPECT_THAT(whole_weight(file, {.names = {"k.bias", "q.weight"}, .extents = {4}}),
               ElementsAre(5, 6, 1, 2));
-  EXPECT_THAT(file.read({.names = {"w"}, .extents = {3, 2}, .is_stored_transposed = true}),
+  EXPECT_THAT(whole_weight(file, {.names = {"w"}, .extents = {3, 2}, .is_stored_transposed = true}),
               ElementsAre(1, 4, 2, 5, 3, 6));
   EXPECT_THAT(refusal_of([&] { file.require({.names = {"w"}, .extents = {3, 2}}); }),
               HasSubstr("holds 'w' as 2 x 3, and this --model has 3 x 2"));
@@ -185,7 +191,8 @@ TEST(Safetensors, SaysWhatIsWrongWithAFile) {
   const auto refusal = [&](const std::string& content) {
     folder.write("bad", content);
     return refusal_of([&] {
-      static_cast<void>(Safetensors(folder.path() / "bad").read({.names = {"w"}, .extents = {2}}));
+      static_cast<void>(
+          whole_weight(Safetensors(folder.path() / "bad"), {.names = {"w"}, .extents = {2}}));
     });
   };
   const auto changed = [&](const std::string& from, const std::string& to) {

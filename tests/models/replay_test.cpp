@@ -47,27 +47,28 @@ class WordTrainer {
  public:
   explicit WordTrainer(std::function<void(std::int32_t&)> step, const std::string& obstacle = "")
       : step_(std::move(step)),
-        replay_(*device_,
+        replay_(*device_, alone_, 0,
                 {.size = {4},
                  .save = [this](View to) { *saved_.emplace_back(to.as<std::int32_t>()) = word_; },
                  .load = [this](View from) { word_ = *from.as<std::int32_t>(); },
-                 .matches = [this](View other) { return word_ == *other.as<std::int32_t>(); },
+                 .digest = [this] { return static_cast<std::uint64_t>(word_); },
                  .reseed = [](std::uint64_t) {},
                  .obstacle = [obstacle] { return obstacle; }},
                 1, [this](std::size_t) {
                   step_(word_);
-                  return 0.0F;
+                  return StepDigests{};
                 }) {}
 
   StepReplay& replay() { return replay_; }
   std::int32_t& saved(std::size_t number) { return *saved_.at(number); }
   void take_step() {
     step_(word_);
-    replay_.add_step(0);
+    replay_.add_step({});
   }
 
  private:
   std::unique_ptr<Device> device_ = open_cpu();
+  Communicator alone_;
   std::int32_t word_ = 0;
   std::vector<std::int32_t*> saved_;
   std::function<void(std::int32_t&)> step_;

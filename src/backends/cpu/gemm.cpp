@@ -31,7 +31,12 @@ std::optional<problem::Gemm> sample_of(problem::Gemm gemm, std::size_t threads) 
 
 Kernel prepare_gemm(CpuDevice& device, const problem::Gemm& gemm) {
   const DType type = gemm.a.type;
-  if (type == DType::tf32 || type == DType::fp8) throw unsupported_type("the CPU", type);
+  if (type == DType::int8) {
+    if (std::optional<Kernel> kernel = onednn_gemm(device, gemm)) return std::move(*kernel);
+    throw CaseError(Outcome::unsupported,
+                    "int8 needs oneDNN, and a CPU with instructions for its dot products");
+  }
+  if (type == DType::tf32 || is_quantized(type)) throw unsupported_type("the CPU", type);
   std::vector<Way<problem::Gemm>> ways{
       [&](const auto& given) { return onednn_gemm(device, given); },
       [&](const auto& given) { return openblas_gemm(device, given); }};

@@ -14,7 +14,20 @@ namespace {
 using dnnl::memory;
 using Tag = memory::format_tag;
 
+/// An x86 core without VNNI adds pairs of 8-bit products in 16 bits, where they saturate.
+bool sums_bytes_exactly() {
+#ifdef __x86_64__
+  const auto has = [own = static_cast<unsigned>(dnnl::get_effective_cpu_isa())](dnnl::cpu_isa isa) {
+    return (own & static_cast<unsigned>(isa)) == static_cast<unsigned>(isa);
+  };
+  return has(dnnl::cpu_isa::avx2_vnni) || has(dnnl::cpu_isa::avx512_core_vnni);
+#else
+  return true;
+#endif
+}
+
 std::optional<memory::data_type> onednn_type(DType type) {
+  if (type == DType::int8 && sums_bytes_exactly()) return memory::data_type::s8;
   if (type == DType::fp32) return memory::data_type::f32;
   if (type == DType::bf16) return memory::data_type::bf16;
   if (type == DType::fp16) return memory::data_type::f16;
@@ -101,7 +114,8 @@ std::optional<Kernel> onednn_gemm(CpuDevice& /*device*/, const problem::Gemm& ge
   const memory::desc a(dims(gemm.batch, gemm.m, gemm.k), *type, Tag::abc);
   const memory::desc b(dims(gemm.batch, gemm.k, gemm.n), *type,
                        gemm.b_transposed ? Tag::acb : Tag::abc);
-  const memory::desc c(dims(gemm.batch, gemm.m, gemm.n), *type, Tag::abc);
+  const memory::desc c(dims(gemm.batch, gemm.m, gemm.n),
+                       gemm.c.type == DType::i32 ? memory::data_type::s32 : *type, Tag::abc);
   const dnnl::matmul::primitive_desc description(engine, a, b, c, attributes(), true);
   if (!is_optimised(description)) return std::nullopt;
   return kernel_of(description, {{.primitive = dnnl::matmul(description),

@@ -10,6 +10,7 @@
 
 #include "backends/gpu/vendor.hpp"
 #include "platform/shared_library.hpp"
+#include "vendor/libraries.hpp"
 
 namespace hotsoak::gpu {
 namespace {
@@ -92,6 +93,7 @@ void add_vendor_facts(int ordinal, const DeviceProperties& properties, DeviceInf
   const int capability = (10 * properties.major) + properties.minor;
   if (capability < 80) gpu.missing_types = {"tf32", "bf16"};
   if (capability < 89) gpu.missing_types.emplace_back("fp8");
+  if (capability < 100 || !fp4_scaling) gpu.missing_types.emplace_back("fp4");
   if (!has_kernels_for(capability)) {
     gpu.fault = Fault{
         .outcome = Outcome::unsupported,

@@ -52,6 +52,8 @@ DataType data_type_of(DType type) {
     case DType::fp16: return GPU_TYPE(R_16F);
     case DType::bf16: return GPU_TYPE(R_16BF);
     case DType::fp8: return GPU_TYPE(R_8F_E4M3);
+    case DType::int8: return GPU_TYPE(R_8I);
+    case DType::i32: return GPU_TYPE(R_32I);
     case DType::c64: return GPU_TYPE(C_32F);
     case DType::c128: return GPU_TYPE(C_64F);
     default: return GPU_TYPE(R_32F);

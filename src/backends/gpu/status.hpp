@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -51,7 +52,10 @@ Seconds time_between(GPU(Event_t) start, GPU(Event_t) stop);
 class Scalar {
  public:
   Scalar(DType type, float value)
-      : wide_(accumulator_of(type) == DType::fp64), single_{value, 0}, double_{value, 0} {}
+      : wide_(accumulator_of(type) == DType::fp64), single_{value, 0}, double_{value, 0} {
+    // A product of whole numbers takes a whole number, in the same four bytes.
+    if (type == DType::int8) single_[0] = std::bit_cast<float>(static_cast<std::int32_t>(value));
+  }
 
   [[nodiscard]] const void* address() const {
     return wide_ ? static_cast<const void*>(double_.data()) : single_.data();

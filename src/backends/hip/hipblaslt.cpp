@@ -43,7 +43,7 @@ Kernel prepare_gemm(GpuDevice& device, const problem::Gemm& gemm) {
   device.require_type(type);
   if (type == DType::fp64 || is_complex(type)) return rocblas_product(device, gemm);
   // Where both have the type, either can be the faster, and hipBLASLt lacks some shapes.
-  const bool rocblas_has_it = type != DType::tf32 && type != DType::fp8;
+  const bool rocblas_has_it = type != DType::tf32 && !is_quantized(type);
   std::vector<Kernel> candidates;
   try {
     candidates = matmul_candidates(device, gemm, rules_for(device, type));

@@ -8,6 +8,7 @@
 
 #include "backends/gpu/vendor.hpp"
 #include "base/text.hpp"
+#include "vendor/libraries.hpp"
 
 namespace hotsoak::gpu {
 namespace {
@@ -47,13 +48,14 @@ void add_vendor_facts(int ordinal, const DeviceProperties& properties, DeviceInf
   if (std::ranges::count(split(HOTSOAK_HIP_TARGETS, ','), target) == 0) {
     // Our kernels are for the 64 lanes and the matrix units of Instinct GPUs.
     gpu.backend = "torch";
-    gpu.missing_types = {"tf32", "fp8"};
+    gpu.missing_types = {"tf32", "fp8", "int8", "fp4"};
     return;
   }
   gpu.cache = last_cache(target, gpu.cache);
   // hipBLASLt emulates tf32 on gfx950.
   if (target != "gfx942") gpu.missing_types.emplace_back("tf32");
   if (target == "gfx90a") gpu.missing_types.emplace_back("fp8");
+  if (target != "gfx950" || !fp4_scaling) gpu.missing_types.emplace_back("fp4");
 }
 
 bool is_same_gpu(const DeviceInfo& listed, const DeviceInfo& planned) {

@@ -124,6 +124,23 @@ class Group : public World {
     run_collective(kind, in, out, ranks_);
   }
 
+  void start_sum(View in, View out) override {
+    for (std::size_t at = 0; at < in.count; at += most_in_a_call) {
+      check(MPI_Iallreduce(in.slice(at, 0).address, out.slice(at, 0).address,
+                           static_cast<int>(std::min(most_in_a_call, in.count - at)), MPI_FLOAT,
+                           MPI_SUM, ranks_, &sums_.emplace_back()),
+            "MPI_Iallreduce");
+    }
+  }
+
+  bool advance_sums() override {
+    int are_done = 0;
+    check(MPI_Testall(static_cast<int>(sums_.size()), sums_.data(), &are_done, MPI_STATUSES_IGNORE),
+          "MPI_Testall");
+    if (are_done != 0) sums_.clear();
+    return are_done != 0;
+  }
+
   std::unique_ptr<Ranks> pair(std::size_t near, std::size_t far) override {
     const std::array chosen{static_cast<int>(near), static_cast<int>(far)};
     MPI_Group all = MPI_GROUP_NULL;
@@ -149,6 +166,7 @@ class Group : public World {
   MPI_Comm ranks_;
   std::vector<Member> members_;
   int rank_ = 0;
+  std::vector<MPI_Request> sums_;
 };
 
 std::unique_ptr<World> join() {

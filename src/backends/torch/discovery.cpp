@@ -40,7 +40,7 @@ DeviceInfo describe(const Runtime& hip, int ordinal) {
     gpu.fault = Fault{.outcome = Outcome::unhealthy, .reason = error.what()};
   }
   // Only the hip back end knows which GPUs have these, and in which form.
-  gpu.missing_types = {"tf32", "fp8"};
+  gpu.missing_types = {"tf32", "fp8", "int8", "fp4"};
   return gpu;
 }
 

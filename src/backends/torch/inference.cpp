@@ -1,23 +1,14 @@
-#include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/conv2d.h>
 #include <c10/core/InferenceMode.h>
 
 #include <algorithm>
 
 #include "backends/torch/layers.hpp"
+#include "backends/torch/onednn.hpp"
 
 namespace hotsoak::aten {
 namespace {
-
-/// oneDNN's fused operations, which have no function of their own in ATen.
-std::optional<c10::OperatorHandle> onednn(const char* name, const char* overload = "") {
-  return c10::Dispatcher::singleton().findSchema({std::string("mkldnn::") + name, overload});
-}
-
-Tensor call(const std::optional<c10::OperatorHandle>& operation, std::vector<c10::IValue> stack) {
-  if (operation) operation->callBoxed(stack);
-  return stack.front().toTensor();
-}
 
 /// A convolution, fused with the layers that follow it.
 struct Convolution {
@@ -133,7 +124,9 @@ Kernel prepare_inference(TorchDevice& device, const problem::Infer& infer) {
   const Tensor all = device.tensor(infer.weights);
   const Tensor batch = as_batch(network, device.tensor(infer.in));
   const at::ScalarType type = infer.autocast ? at::kFloat : scalar_type_of(infer.precision);
-  std::vector<Stage> stages = stages_of(network, copy_weights(network, all, type), {});
+  std::vector<Stage> stages = stages_of(
+      network, copy_weights(network, all, type),
+      {.rotation = rotation_of(network, at::arange(batch.size(1)), all.options().dtype(type))});
   // fp64 is the reference for the other types, so it runs without fusion.
   if (infer.precision != DType::fp64 && !infer.autocast)
     stages = Fuser(network, all, batch).fuse(stages);

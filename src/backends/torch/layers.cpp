@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "backends/torch/onednn.hpp"
+
 namespace hotsoak::aten {
 namespace {
 
@@ -11,16 +13,21 @@ std::vector<std::int64_t> sides_of(const Extents& extents) {
   return {extents.begin(), extents.end()};
 }
 
-Tensor attend(const Layer& layer, const Tensor& joined, Mode mode) {
-  const std::vector<Tensor> parts = joined.unflatten(2, {3, extent(layer.heads), -1}).unbind(2);
-  return at::scaled_dot_product_attention(parts[0].transpose(1, 2), parts[1].transpose(1, 2),
-                                          parts[2].transpose(1, 2), {},
-                                          mode.drops_out ? layer.amount : 0, layer.is_causal)
-      .transpose(1, 2)
-      .flatten(2);
+/// `x` is batch × tokens × heads × width.
+Tensor rotated(const Tensor& x, const Tensor& rotation) {
+  const std::vector<Tensor> halves = x.unflatten(3, {2, -1}).split(1, 3);
+  const Tensor turn = rotation.to(x.options());
+  return at::addcmul(halves[0] * turn[0], halves[1], turn[1]).flatten(3);
+}
+
+Tensor gated(const Tensor& joined) {
+  const std::vector<Tensor> halves = joined.chunk(2, -1);
+  const Tensor gate = at::silu(halves[0]);
+  return gate.requires_grad() ? gate * halves[1] : gate.mul_(halves[1]);
 }
 
 Tensor embed(const Tensor& tokens, std::span<const Tensor> tables) {
+  if (tables.size() == 1) return at::embedding(tables[0], tokens);
   const Tensor sum = at::embedding(tables[0], tokens) + tables[1].narrow(0, 0, tokens.size(1));
   return tables.size() > 2 ? sum + tables[2][0] : sum;
 }
@@ -33,7 +40,52 @@ Tensor activate(const Layer& layer, Tensor x, bool may_overwrite) {
   return may_overwrite && !x.requires_grad() ? at::gelu_(x, form) : at::gelu(x, form);
 }
 
-Tensor apply(const Layer& layer, std::span<const Tensor> weights, Mode mode, const Tensor& x,
+}  // namespace
+
+Tensor rotation_of(const Network& network, const Tensor& positions, at::TensorOptions options) {
+  if (network.frequencies.empty()) return {};
+  const Tensor angles =
+      at::outer(positions.to(at::kDouble), at::tensor(network.frequencies, at::kDouble));
+  // What the first half of a head adds to each half of the result, and then what the second does.
+  return at::stack({at::stack({angles.cos(), angles.sin()}, 1),
+                    at::stack({-angles.sin(), angles.cos()}, 1)})
+      .unsqueeze(2)
+      .to(options.dtype())
+      .to(options.device());
+}
+
+Heads split_heads(const Layer& layer, const Tensor& joined, const Tensor& rotation) {
+  const std::int64_t heads = extent(layer.heads);
+  const std::int64_t key_heads = extent(layer.key_heads);
+  const Tensor all = joined.unflatten(2, {heads + (2 * key_heads), -1});
+  std::vector<Tensor> parts;
+  if (rotation.defined()) {
+    const std::vector<Tensor> two = all.split_with_sizes({heads + key_heads, key_heads}, 2);
+    parts = rotated(two[0], rotation).split_with_sizes({heads, key_heads}, 2);
+    parts.push_back(two[1]);
+  } else {
+    parts = all.split_with_sizes({heads, key_heads, key_heads}, 2);
+  }
+  return {parts[0].transpose(1, 2), parts[1].transpose(1, 2), parts[2].transpose(1, 2)};
+}
+
+Tensor attend(const Layer& layer, const Heads& heads, double dropout, const Tensor& mask) {
+  // Only some of LibTorch's fused kernels take groups of heads, so each query gets its own copy.
+  const auto for_each_query = [&](const Tensor& shared) {
+    if (layer.heads == layer.key_heads) return shared;
+    return shared.unsqueeze(2)
+        .expand({-1, -1, extent(layer.heads / layer.key_heads), -1, -1})
+        .flatten(1, 2);
+  };
+  return at::scaled_dot_product_attention(heads.queries, for_each_query(heads.keys),
+                                          for_each_query(heads.values),
+                                          mask.defined() ? std::optional(mask) : std::nullopt,
+                                          dropout, layer.is_causal && !mask.defined())
+      .transpose(1, 2)
+      .flatten(2);
+}
+
+Tensor apply(const Layer& layer, std::span<const Tensor> weights, const Mode& mode, const Tensor& x,
              const Tensor& other, bool may_overwrite) {
   const Tensor bias = weights.size() > 1 ? weights[1] : Tensor();
   const std::int64_t stride = extent(layer.stride);
@@ -44,12 +96,15 @@ Tensor apply(const Layer& layer, std::span<const Tensor> weights, Mode mode, con
     case Operation::batch_norm:
       return at::batch_norm(x, weights[0], bias, weights[2], weights[3], mode.is_training,
                             /*momentum=*/0.1, layer.amount, /*cudnn_enabled=*/true);
-    case Operation::linear: return at::linear(x, weights[0], bias);
+    case Operation::linear: return linear(x, weights[0], bias);
     case Operation::product: return at::matmul(x, weights[0]);
     case Operation::layer_norm:
       return at::layer_norm(x, {x.size(-1)}, weights[0], bias, layer.amount);
     case Operation::embedding: return embed(x, weights);
-    case Operation::attention: return attend(layer, x, mode);
+    case Operation::rms_norm: return at::rms_norm(x, {x.size(-1)}, weights[0], layer.amount);
+    case Operation::attention:
+      return attend(layer, split_heads(layer, x, mode.rotation), mode.drops_out ? layer.amount : 0);
+    case Operation::swiglu: return gated(x);
     case Operation::dropout: return at::dropout(x, layer.amount, mode.drops_out);
     case Operation::max_pool: return at::max_pool2d(x, extent(layer.window), stride, padding);
     case Operation::average_pool: return at::adaptive_avg_pool2d(x, {1, 1}).flatten(1);
@@ -61,8 +116,6 @@ Tensor apply(const Layer& layer, std::span<const Tensor> weights, Mode mode, con
     default: return activate(layer, x, may_overwrite);
   }
 }
-
-}  // namespace
 
 Tensor part_for(const Weight& weight, const Tensor& all) {
   return all.narrow(0, extent(weight.offset), extent(elements_in(weight.extents)))
@@ -93,7 +146,7 @@ Tensor as_batch(const Network& network, const Tensor& in) {
 }
 
 std::vector<Stage> stages_of(const Network& network, const std::vector<Tensor>& weights,
-                             Mode mode) {
+                             const Mode& mode) {
   std::vector<Stage> stages;
   for (const Layer& layer : network.layers) {
     std::vector<Tensor> own;

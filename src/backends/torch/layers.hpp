@@ -23,6 +23,8 @@ struct Mode {
   /// Whether batch norm takes the batch's statistics, and adds them to its running ones.
   bool is_training = false;
   bool drops_out = false;
+  /// For a network with rotary positions.
+  Tensor rotation{};
 };
 
 /// The slice of `all` that holds one weight.
@@ -34,8 +36,28 @@ std::vector<Tensor> copy_weights(const Network& network, const Tensor& all, at::
 /// Reshapes a flat array into a batch of samples.
 Tensor as_batch(const Network& network, const Tensor& in);
 
+/// The cosines and sines that turn queries and keys at those positions, which are i64 on the CPU.
+/// Axis 1 is the position. Undefined if the network has no rotary positions.
+Tensor rotation_of(const Network& network, const Tensor& positions, at::TensorOptions options);
+
+/// Each is batch × heads × tokens × the width of a head.
+struct Heads {
+  Tensor queries, keys, values;
+};
+
+Heads split_heads(const Layer& layer, const Tensor& joined, const Tensor& rotation);
+
+/// Fused attention, as batch × tokens × width. With a `mask`, the layer's own causal mask is not
+/// applied.
+Tensor attend(const Layer& layer, const Heads& heads, double dropout = 0, const Tensor& mask = {});
+
+/// Runs one layer.
+Tensor apply(const Layer& layer, std::span<const Tensor> weights, const Mode& mode, const Tensor& x,
+             const Tensor& other, bool may_overwrite);
+
 /// A stage for each layer.
-std::vector<Stage> stages_of(const Network& network, const std::vector<Tensor>& weights, Mode mode);
+std::vector<Stage> stages_of(const Network& network, const std::vector<Tensor>& weights,
+                             const Mode& mode);
 
 /// Runs the stages in order, and frees each value after its last use.
 Tensor run_stages(std::span<const Stage> stages, const Tensor& input);

@@ -3,6 +3,7 @@
 #include <ATen/Parallel.h>
 #include <ATen/Version.h>
 #include <ATen/ops/_fused_sdp_choice.h>
+#include <ATen/ops/_int_mm.h>
 #include <ATen/ops/_scaled_mm.h>
 #include <ATen/ops/_sparse_csr_tensor_unsafe.h>
 #include <ATen/ops/addmm.h>
@@ -16,6 +17,7 @@
 #include <ATen/ops/scaled_dot_product_attention.h>
 #include <ATen/ops/view_as_real.h>
 #include <fmt/format.h>
+#include <torch/csrc/autograd/autograd.h>
 
 #include "backends/torch/torch_device.hpp"
 
@@ -66,6 +68,7 @@ void convolve_by_patches(const Tensor& in, const Tensor& weights, const Tensor& 
 
 Kernel prepare_gemm(TorchDevice& device, const problem::Gemm& gemm) {
   const DType type = gemm.a.type;
+  if (type == DType::fp4) throw unsupported_type("the torch back end", type);
   if (device.place().is_cpu() && (type == DType::tf32 || type == DType::fp8))
     throw unsupported_type("a CPU", type);
   const Tensor a = shaped(device, gemm.a, {gemm.batch, gemm.m, gemm.k});
@@ -78,7 +81,7 @@ Kernel prepare_gemm(TorchDevice& device, const problem::Gemm& gemm) {
             .details = widening_of(type)};
   return {.launch = [=, one = at::ones({}, c.options().dtype(at::kFloat))] {
     use_arithmetic(type, true);
-    if (type != DType::fp8 && c.size(0) > 1) {
+    if (!is_quantized(type) && c.size(0) > 1) {
       Tensor products = c;
       at::bmm_out(products, a, b);
       return;
@@ -87,33 +90,52 @@ Kernel prepare_gemm(TorchDevice& device, const problem::Gemm& gemm) {
       Tensor product = c[i];
       if (type == DType::fp8)
         at::_scaled_mm_out(product, a[i], b[i], one, one, {}, {}, at::kBFloat16);
-      if (type != DType::fp8) at::mm_out(product, a[i], b[i]);
+      if (type == DType::int8) at::_int_mm_out(product, a[i], b[i]);
+      if (!is_quantized(type)) at::mm_out(product, a[i], b[i]);
     }
   }};
 }
 
 Kernel prepare_attention(TorchDevice& device, const problem::Attention& given) {
+  const bool goes_back = given.gradients.count > 0;
   const auto heads_of = [&](View array) {
     return shaped(device, array, {1, given.heads, given.tokens, given.width});
   };
-  const Tensor q = heads_of(given.q);
-  const Tensor k = heads_of(given.k);
-  const Tensor v = heads_of(given.v);
+  std::vector<Tensor> in;
+  for (const View array : {given.q, given.k, given.v})
+    in.push_back(heads_of(array).detach().requires_grad_(goes_back));
   use_arithmetic(given.q.type, true);
   // MPS has one kernel, and cannot be asked for its choice.
-  const std::int64_t choice = q.is_mps() ? 0 : at::_fused_sdp_choice(q, k, v);
+  const std::int64_t choice =
+      in[0].is_mps() ? 0 : at::_fused_sdp_choice(in[0], in[1], in[2], {}, 0, given.is_causal);
   // Its configuration has the versions of the CUDA and cuDNN that it has loaded.
   std::string algorithm = fmt::format("kernel {} of build {:016x}", choice,
                                       std::hash<std::string>()(at::show_config()));
   if (device.place().is_cpu())
     algorithm +=
         fmt::format(" in {} on {} threads", at::get_cpu_capability(), at::get_num_threads());
-  return {.launch =
-              [=, out = heads_of(given.out)] {
-                use_arithmetic(given.q.type, true);
-                out.copy_(at::scaled_dot_product_attention(q, k, v));
-              },
-          .details = {{"algorithm", algorithm}}};
+  Fields details{{"algorithm", algorithm}};
+  std::vector<Tensor> places{heads_of(given.out)};
+  Tensor out_gradient;
+  if (goes_back) {
+    // A GPU's usual backward kernels add with atomics, in any order.
+    details.set("gradients_repeat", device.place().is_cpu());
+    out_gradient = heads_of(given.out_gradient);
+    for (std::size_t i = 0; i < in.size(); ++i)
+      places.push_back(heads_of(given.gradients.slice(i * given.q.count, given.q.count)));
+  }
+  const auto launch = [=, &device] {
+    use_arithmetic(given.q.type, true);
+    std::vector results{
+        at::scaled_dot_product_attention(in[0], in[1], in[2], {}, 0, given.is_causal)};
+    if (goes_back)
+      std::ranges::copy(torch::autograd::grad(results, in, {out_gradient}),
+                        std::back_inserter(results));
+    device.outside_timer([=] {
+      for (std::size_t i = 0; i < places.size(); ++i) places[i].copy_(results[i].detach());
+    });
+  };
+  return {.launch = launch, .details = details};
 }
 
 Kernel prepare_conv(TorchDevice& device, const problem::Conv& conv) {

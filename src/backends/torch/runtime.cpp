@@ -18,9 +18,12 @@ std::string Runtime::describe(int status) const {
   return text == nullptr ? fmt::format("error {}", status) : text(status);
 }
 
+void Runtime::clear_error() const {
+  if (is_loaded() && find("GetLastError") != nullptr) static_cast<void>(attempt("GetLastError"));
+}
+
 void Runtime::fail(const char* name, int status) const {
-  // Clear the error. Otherwise LibTorch would find it after its next launch.
-  if (find("GetLastError") != nullptr) static_cast<void>(attempt("GetLastError"));
+  clear_error();
   throw error_from(fmt::format("{}{} failed: {}", prefix_, name, describe(status)));
 }
 

@@ -11,7 +11,7 @@ namespace hotsoak::aten {
 /// signatures, so the calls are looked up in the one that LibTorch has loaded. No header is needed.
 class Runtime {
  public:
-  /// `cuda` or `hip`.
+  /// `cuda` or `hip`; or `nccl`, whose calls have the same form.
   explicit Runtime(std::string prefix) : prefix_(std::move(prefix)) {}
 
   [[nodiscard]] bool is_loaded() const { return find("GetDeviceCount") != nullptr; }
@@ -31,6 +31,8 @@ class Runtime {
     if (const int status = attempt(name, arguments...); status != 0) fail(name, status);
   }
 
+  /// Otherwise LibTorch would find the error after its next launch.
+  void clear_error() const;
   [[nodiscard]] std::string describe(int status) const;
   /// `0000:17:00.0`.
   [[nodiscard]] std::string pci_address(int ordinal) const;

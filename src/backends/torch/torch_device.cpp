@@ -87,7 +87,8 @@ Tensor host_bytes(const std::byte* address, std::size_t count) {
 at::ScalarType scalar_type_of(DType type) {
   constexpr std::array<at::ScalarType, dtype_traits.size()> types{
       at::kDouble,        at::kFloat,        at::kFloat,         at::kHalf, at::kBFloat16,
-      at::kFloat8_e4m3fn, at::kComplexFloat, at::kComplexDouble, at::kInt,  at::kLong};
+      at::kFloat8_e4m3fn, at::kComplexFloat, at::kComplexDouble, at::kChar, at::kFloat4_e2m1fn_x2,
+      at::kInt,           at::kLong};
   return types.at(static_cast<std::size_t>(type));
 }
 
@@ -166,6 +167,8 @@ TorchDevice::TorchDevice(const DeviceInfo& info)
   handle(*this, handler<prepare_engine_copy>);
   handle(*this, handler<prepare_inference>);
   handle(*this, handler<prepare_training>);
+  handle(*this, handler<prepare_generation>);
+  handle(*this, handler<prepare_rescoring>);
 }
 
 Bytes TorchDevice::free_memory() {
@@ -246,6 +249,14 @@ void TorchDevice::wait() const {
   if (!place_.is_cpu()) translated([&] { at::accelerator::synchronizeDevice(place_.index()); });
 }
 
+void TorchDevice::outside_timer(std::function<void()> copy) {
+  if (after_timer_) {
+    after_timer_ = std::move(copy);
+  } else {
+    copy();
+  }
+}
+
 Seconds TorchDevice::time(const std::function<void()>& enqueue) {
   if (!place_.is_cuda()) {
     wait();
@@ -258,9 +269,12 @@ Seconds TorchDevice::time(const std::function<void()>& enqueue) {
     const c10::Stream stream = at::accelerator::getCurrentStream(place_.index());
     c10::Event start(place_.type(), c10::EventFlag::BACKEND_DEFAULT);
     c10::Event stop(place_.type(), c10::EventFlag::BACKEND_DEFAULT);
+    after_timer_ = [] {};
+    const std::shared_ptr<void> at_end(nullptr, [this](void*) { after_timer_ = nullptr; });
     start.record(stream);
     enqueue();
     stop.record(stream);
+    after_timer_();
     stop.synchronize();
     return Seconds(start.elapsedTime(stop) / 1000);
   });

@@ -60,6 +60,9 @@ class TorchDevice : public Device {
   /// How many elements to process at a time when ATen makes temporary arrays of that size.
   [[nodiscard]] std::int64_t piece() const { return place_.is_cpu() ? 1 << 17 : 1 << 23; }
   void wait() const;
+  /// Within `time` on a GPU, runs `copy` once the timer has stopped, unless a later call replaces
+  /// it. It is for results that ATen cannot write in their place. Otherwise runs it now.
+  void outside_timer(std::function<void()> copy);
 
  private:
   at::Device place_;
@@ -71,6 +74,8 @@ class TorchDevice : public Device {
   /// The buffers, by address. The addresses are made up, because Metal's memory has none.
   std::shared_ptr<std::map<std::uintptr_t, Tensor>> buffers_;
   std::uintptr_t next_address_;
+  /// Set while the timer runs on a GPU.
+  std::function<void()> after_timer_;
 };
 
 std::unique_ptr<Paths> make_paths(TorchDevice& device);
@@ -95,6 +100,11 @@ Kernel prepare_histogram(TorchDevice& device, const problem::Histogram& histogra
 Kernel prepare_engine_copy(TorchDevice& device, const problem::EngineCopy& copy);
 Kernel prepare_inference(TorchDevice& device, const problem::Infer& infer);
 Kernel prepare_training(TorchDevice& device, const problem::TrainStep& step);
+Kernel prepare_generation(TorchDevice& device, const problem::Generate& given);
+Kernel prepare_rescoring(TorchDevice& device, const problem::Rescore& given);
+
+/// The digests of the blocks of an array of bytes, on its device.
+Tensor block_digests(const TorchDevice& device, const Tensor& bytes);
 
 /// The details of a kernel that computes a half type in fp32.
 Fields widening_of(DType type);

@@ -3,15 +3,18 @@
 #include <ATen/ops/_amp_update_scale.h>
 #include <ATen/ops/_fused_adamw.h>
 #include <ATen/ops/_fused_sgd.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/cross_entropy_loss.h>
 #include <ATen/ops/empty_like.h>
-#include <ATen/ops/equal.h>
 #include <ATen/ops/mse_loss.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>
 #include <torch/csrc/autograd/autograd.h>
 
+#include "backends/torch/gradient_buckets.hpp"
 #include "backends/torch/layers.hpp"
+#include "device/digest.hpp"
 
 namespace hotsoak::aten {
 namespace {
@@ -24,12 +27,13 @@ class LossScale {
         steps_since_change_(like.new_zeros({1}, at::kInt)),
         overflowed_(like.new_zeros({1})) {}
 
-  [[nodiscard]] Tensor scaled(const Tensor& loss) const { return loss * scale_[0]; }
+  [[nodiscard]] Tensor value() const { return scale_[0]; }
 
-  /// Divides the gradients by the scale. Returns 1 if any overflowed, and 0 otherwise.
-  const Tensor& unscale(at::TensorList gradients) {
-    at::_amp_foreach_non_finite_check_and_unscale_(gradients, overflowed_.zero_(),
-                                                   scale_.reciprocal());
+  /// Divides the gradients by the scale, if they `are_scaled` still. Returns 1 if any overflowed,
+  /// and 0 otherwise.
+  const Tensor& unscale(at::TensorList gradients, bool are_scaled) {
+    at::_amp_foreach_non_finite_check_and_unscale_(
+        gradients, overflowed_.zero_(), are_scaled ? scale_.reciprocal() : scale_.new_ones({1}));
     at::_amp_update_scale_(scale_, steps_since_change_, overflowed_, 2, 0.5, 2000);
     return overflowed_;
   }
@@ -64,6 +68,7 @@ class Trainer {
         in_(as_batch(*network_, device.tensor(step.in))),
         targets_(device.tensor(step.targets).view({in_.size(0), -1})),
         loss_(device.tensor(step.loss)),
+        rotation_(rotation_of(*network_, at::arange(in_.size(1)), stored_.options().dtype(type_))),
         places_{device.place()},
         steps_(stored_.new_zeros({1})) {
     if (step.out.count > 0) out_ = device.tensor(step.out).view({in_.size(0), -1});
@@ -78,6 +83,9 @@ class Trainer {
       means_.push_back(at::zeros_like(weights_[i]));
       squares_.push_back(at::zeros_like(weights_[i]));
     }
+    if (rule_.data_parallel != nullptr)
+      buckets_ =
+          std::make_unique<GradientBuckets>(device, *network_, *rule_.data_parallel, weights_);
     if (rule_.drops_out) at::manual_seed(rule_.seed);
     if (places_.size() > 1) obstacle_ = "the GPUs' gradients are added in any order";
     if (places_.front().is_mps()) obstacle_ = "LibTorch promises no determinism on this GPU";
@@ -90,11 +98,13 @@ class Trainer {
       static_cast<void>(forward());
       return;
     }
+    if (buckets_) buckets_->all_reduce().begin_step();
     if (!differentiate_repeatably()) differentiate();
     if (gradient_.defined()) write_gradient();
     update();
     if (overflowed_ && skipped_.defined()) skipped_.copy_(*overflowed_);
     gradients_.clear();
+    if (buckets_) buckets_->all_reduce().end_step();
   }
 
   void write_back() const {
@@ -115,6 +125,8 @@ class Trainer {
   }
 
   [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
+  /// Null unless the training is data-parallel.
+  [[nodiscard]] GradientBuckets* buckets() const { return buckets_.get(); }
 
  private:
   /// Returns false, having changed no weight that is learnt, if it cannot be done.
@@ -145,7 +157,8 @@ class Trainer {
     for (const Tensor& weight : weights_) weights.push_back(weight.to(place));
     const Autocast autocast(place.type(), rule_.precision);
     const Tensor logits = run_stages(
-        stages_of(*network_, weights, {.is_training = true, .drops_out = rule_.drops_out}),
+        stages_of(*network_, weights,
+                  {.is_training = true, .drops_out = rule_.drops_out, .rotation = rotation_}),
         own(in_));
     if (out_.defined()) out_.narrow(0, first, count).copy_(logits.detach().flatten(1));
     if (rule_.loss == Training::Loss::squared_error) return at::mse_loss(logits, own(targets_));
@@ -171,14 +184,22 @@ class Trainer {
   }
 
   void differentiate() {
-    const Tensor loss = forward();
-    gradients_ = torch::autograd::grad({scale_ ? scale_->scaled(loss) : loss}, parameters_);
+    const Tensor scale = scale_ ? scale_->value() : Tensor();
+    const auto both_passes = [&] {
+      const Tensor loss = forward();
+      gradients_ = torch::autograd::grad({scale_ ? loss * scale : loss}, parameters_);
+    };
+    if (buckets_) {
+      gradients_ = buckets_->average(both_passes, scale);
+    } else {
+      both_passes();
+    }
     // The fused optimizers go through both in the order of their memory.
     for (std::size_t i = 0; i < gradients_.size(); ++i) {
       if (gradients_[i].strides() != parameters_[i].strides())
         gradients_[i] = at::empty_like(parameters_[i]).copy_(gradients_[i]);
     }
-    if (scale_) overflowed_ = scale_->unscale(gradients_);
+    if (scale_) overflowed_ = scale_->unscale(gradients_, /*are_scaled=*/!buckets_);
   }
 
   void write_gradient() {
@@ -214,13 +235,14 @@ class Trainer {
   at::ScalarType type_;
   Tensor stored_;
   std::vector<Tensor> weights_;
-  Tensor in_, targets_, loss_, skipped_, out_, gradient_;
+  Tensor in_, targets_, loss_, rotation_, skipped_, out_, gradient_;
   std::vector<at::Device> places_;
   /// Of the weights that are learnt.
   std::vector<Tensor> parameters_, gradients_, means_, squares_;
   Tensor steps_;
   std::optional<LossScale> scale_;
   std::optional<Tensor> overflowed_;
+  std::unique_ptr<GradientBuckets> buckets_;
   /// Why steps may not repeat bit for bit.
   std::string obstacle_;
   bool has_repeatable_step_ = false;
@@ -230,24 +252,32 @@ Checkpointing checkpointing_of(const TorchDevice& device, const std::shared_ptr<
   const std::vector<Tensor> live = trainer->state();
   Bytes size;
   for (const Tensor& array : live) size.count += array.nbytes();
-  // Calls `use(live array, its place in the checkpoint)`, until that returns false.
+  // Calls `use(live array, its place in the checkpoint)`.
   const auto for_each = [&device, live](auto use) {
     return [&device, live, use](View checkpoint) {
-      return translated([&] {
+      translated([&] {
         const Tensor words = device.bytes_of(checkpoint).view(at::kInt);
-        std::int64_t end = 0;
-        return std::ranges::all_of(live, [&](const Tensor& array) {
-          end += array.numel();
-          return use(array, words.narrow(0, end - array.numel(), array.numel()));
-        });
+        std::int64_t first = 0;
+        for (const Tensor& array : live)
+          use(array, words.narrow(0, std::exchange(first, first + array.numel()), array.numel()));
       });
     };
   };
+  const auto digest = [&device, live] {
+    return translated([&] {
+      std::vector<Tensor> digests;
+      for (const Tensor& array : live)
+        digests.push_back(block_digests(device, array.view(at::kByte)));
+      const Tensor all = at::cat(digests).cpu();
+      return joined_digest({static_cast<const std::uint64_t*>(all.const_data_ptr()),
+                            static_cast<std::size_t>(all.numel())});
+    });
+  };
   using Array = const Tensor&;
   return {.size = size,
-          .save = for_each([](Array own, Array saved) { return saved.copy_(own).defined(); }),
-          .load = for_each([](Array own, Array saved) { return own.copy_(saved).defined(); }),
-          .matches = for_each([](Array own, Array saved) { return at::equal(own, saved); }),
+          .save = for_each([](Array own, Array saved) { saved.copy_(own); }),
+          .load = for_each([](Array own, Array saved) { own.copy_(saved); }),
+          .digest = digest,
           .reseed = [](std::uint64_t seed) { at::manual_seed(seed); },
           .obstacle = [trainer] { return trainer->obstacle(); }};
 }
@@ -256,9 +286,14 @@ Checkpointing checkpointing_of(const TorchDevice& device, const std::shared_ptr<
 
 Kernel prepare_training(TorchDevice& device, const problem::TrainStep& step) {
   const auto trainer = std::make_shared<Trainer>(device, step);
-  return {.launch = [trainer] { trainer->step(); },
-          .write_back = [trainer] { trainer->write_back(); },
-          .checkpointing = checkpointing_of(device, trainer)};
+  Kernel kernel{.launch = [trainer] { trainer->step(); },
+                .write_back = [trainer] { trainer->write_back(); },
+                .checkpointing = checkpointing_of(device, trainer)};
+  if (GradientBuckets* buckets = trainer->buckets()) {
+    kernel.implementation = buckets->all_reduce().library();
+    kernel.step_times = [trainer, buckets] { return buckets->all_reduce().times(); };
+  }
+  return kernel;
 }
 
 }  // namespace hotsoak::aten

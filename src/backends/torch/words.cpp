@@ -5,6 +5,7 @@
 #include <ATen/ops/full.h>
 #include <ATen/ops/zeros.h>
 
+#include <ATen/ops/empty.h>
 #include <bit>
 
 #include "backends/torch/torch_device.hpp"
@@ -128,29 +129,35 @@ Kernel prepare_bins(TorchDevice& device, const problem::FillBins& fill) {
       device, fill.out, [pattern = fill.pattern](std::size_t i) { return pattern.bin(i); });
 }
 
-Kernel prepare_digest(TorchDevice& device, const problem::Digest& digest) {
+Tensor block_digests(const TorchDevice& device, const Tensor& bytes) {
   constexpr auto block = static_cast<std::int64_t>(digest_block_bytes);
-  const Tensor in = device.bytes_of(digest.in);
-  const Tensor out = device.tensor(digest.out);
+  const Tensor out =
+      at::empty({extent(digest_blocks(bytes.nbytes()))}, bytes.options().dtype(at::kLong));
   const Tensor offsets = at::arange(1, (block / 8) + 1, out.options())
                              .mul_(as_signed(std::uint64_t{0x9e3779b97f4a7c15}));
   // Sums each row of words. A row is one block.
-  const auto sums_of = [offsets](const Tensor& words) {
+  const auto sums_of = [&](const Tensor& words) {
     const Tensor terms = words + offsets.narrow(0, 0, words.size(1));
     return folded(folded(terms, 32).mul_(as_signed(std::uint64_t{0xd6e8feb86659fd93})), 32).sum(1);
   };
-  return {.launch = [=, piece = 8 * device.piece() / block] {
-    const std::int64_t whole = in.numel() / block;
-    for (std::int64_t first = 0; first < whole; first += piece) {
-      const std::int64_t blocks = std::min(piece, whole - first);
-      const Tensor bytes = in.narrow(0, first * block, blocks * block);
-      out.narrow(0, first, blocks).copy_(sums_of(bytes.view(at::kLong).view({blocks, -1})));
-    }
-    if (const std::int64_t rest = in.numel() % block; rest > 0) {
-      const Tensor padded = at::zeros({1, (rest + 7) / 8}, out.options());
-      padded.view(-1).view(at::kByte).narrow(0, 0, rest).copy_(in.narrow(0, whole * block, rest));
-      out.narrow(0, whole, 1).copy_(sums_of(padded));
-    }
+  const std::int64_t piece = 8 * device.piece() / block;
+  const std::int64_t whole = bytes.numel() / block;
+  for (std::int64_t first = 0; first < whole; first += piece) {
+    const std::int64_t blocks = std::min(piece, whole - first);
+    const Tensor part = bytes.narrow(0, first * block, blocks * block);
+    out.narrow(0, first, blocks).copy_(sums_of(part.view(at::kLong).view({blocks, -1})));
+  }
+  if (const std::int64_t rest = bytes.numel() % block; rest > 0) {
+    const Tensor padded = at::zeros({1, (rest + 7) / 8}, out.options());
+    padded.view(-1).view(at::kByte).narrow(0, 0, rest).copy_(bytes.narrow(0, whole * block, rest));
+    out.narrow(0, whole, 1).copy_(sums_of(padded));
+  }
+  return out;
+}
+
+Kernel prepare_digest(TorchDevice& device, const problem::Digest& digest) {
+  return {.launch = [&device, in = device.bytes_of(digest.in), out = device.tensor(digest.out)] {
+    out.copy_(block_digests(device, in));
   }};
 }
 

@@ -110,7 +110,7 @@ class Grid {
       const auto found = one->metrics.find(metric);
       if (found == one->metrics.end()) continue;
       const double value = found->second.summary.median;
-      const bool is_a_time = metric.starts_with("latency");
+      const bool is_a_time = found->second.is_time();
       if (!worst || (is_a_time ? value > *worst : value < *worst)) worst = value;
     }
     const std::string figure = worst ? format_figure(*worst) : "-";

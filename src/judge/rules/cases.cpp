@@ -10,6 +10,7 @@
 #include "judge/fleet/fleet.hpp"
 #include "judge/node.hpp"
 #include "judge/remedies.hpp"
+#include "judge/rules/replicas.hpp"
 #include "judge/rules/speed.hpp"
 
 namespace hotsoak {
@@ -219,6 +220,10 @@ void test_endings(const Node& node, Findings& findings) {
         lost != lost_during.end() && verdict_of(record.outcome) == Verdict::fail) {
       // The error is a symptom. A finding of its own would add a second, wrong action.
       findings.add(gpu_lost, *lost->second, record.reason);
+    } else if (const std::vector<std::size_t> ranks = ranks_at_fault(one); !ranks.empty()) {
+      for (const std::size_t rank : ranks)
+        findings.add(rule_for(record.outcome), place_of_rank(node, one, rank), record.reason,
+                     {{"rank", static_cast<double>(rank)}});
     } else if (record.outcome == Outcome::wrong) {
       report_wrong_answer(one, findings);
     } else if (record.outcome != Outcome::passed) {

@@ -113,7 +113,12 @@ inline constexpr std::array keys<Record>{Key{"case_id", "case"},
                                          Key{"seconds", {}, null_if_empty},
                                          Key{"ended_at", "ended_at_seconds"},
                                          Key{"as_background_load", {}, sparse},
-                                         Key{"groups", {}, sparse}};
+                                         Key{"groups", {}, sparse},
+                                         Key{"replicas", {}, sparse}};
+template <>
+inline constexpr Storage usual_storage<Replica> = sparse;
+template <>
+inline constexpr std::array keys<Grouping>{Key{"runs_once", {}, sparse}};
 template <>
 inline constexpr std::array keys<SensorWindow>{Key{"until", "until_seconds"},
                                                Key{"case_id", "case"}};

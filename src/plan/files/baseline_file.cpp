@@ -73,13 +73,15 @@ void read_peak(const YamlFile& file, const YAML::Node& node, ModelBaseline& mode
   for (const Item& item : items) {
     if (std::ranges::count(known, item.key) == 0) throw file.unknown_key(item, known);
   }
-  const Option limits{.name = "of",
-                      .kind = OptionKind::choice,
-                      .choices = {"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "memory"}};
+  const Option limits{
+      .name = "of",
+      .kind = OptionKind::choice,
+      .choices = {"fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8", "fp4", "memory"}};
   const std::string unit = text_of(file, required(file, node, items, "unit"));
   for (const std::string& text : file.texts_of(required(file, node, items, "of"))) {
     const std::string limit = to_text(parse_given(limits, text, file.place_of(node)));
-    const std::string_view wanted = (limit == "memory" ? gigabytes : gigaflops).name;
+    std::string_view wanted = limit == "int8" ? gigaops.name : gigaflops.name;
+    if (limit == "memory") wanted = gigabytes.name;
     const auto rate = convert(file.amount_of(required(file, node, items, "rate")), unit, wanted);
     if (!rate)
       throw file.error_at(

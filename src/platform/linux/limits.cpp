@@ -1,6 +1,7 @@
 #include "platform/limits.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 #include "base/text.hpp"
 
@@ -98,6 +99,17 @@ std::optional<double> cpu_quota(const SystemFiles& files) {
     if (quota && (!tightest || *quota < *tightest)) tightest = quota;
   }
   return tightest;
+}
+
+Seconds time_preempted(const SystemFiles& files) {
+  std::chrono::duration<double, std::nano> total{};
+  for (const auto& thread : files.list("/proc/self/task")) {
+    std::istringstream counts(files.text(thread / "schedstat").value_or(""));
+    double running = 0;
+    double waiting = 0;
+    if (counts >> running >> waiting) total += decltype(total)(waiting);
+  }
+  return total;
 }
 
 std::optional<Bytes> memlock_limit(const SystemFiles& files) {

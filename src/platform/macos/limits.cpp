@@ -33,6 +33,8 @@ std::optional<MemoryBudget> memory_budget(const SystemFiles& /*files*/) {
 
 std::optional<double> cpu_quota(const SystemFiles& /*files*/) { return std::nullopt; }
 
+Seconds time_preempted(const SystemFiles& /*files*/) { return {}; }
+
 std::optional<Bytes> memlock_limit(const SystemFiles& /*files*/) {
   rlimit limit{};
   if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)

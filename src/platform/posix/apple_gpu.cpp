@@ -36,7 +36,7 @@ DriverReport list_apple_gpu() {
                     .cores = cores,
                     .memory = memory.total,
                     .free_memory = memory.free,
-                    .missing_types = {"fp64", "c128", "tf32", "fp8"},
+                    .missing_types = {"fp64", "c128", "tf32", "fp8", "int8", "fp4"},
                     .identity = {{"shares_host_memory", true},
                                  {"largest_array_bytes", largest_array},
                                  {"one_queue", true},

@@ -65,6 +65,18 @@ Json json_of(const std::vector<Total>& totals) {
   return all;
 }
 
+Json json_of(const std::vector<TokenCost>& costs) {
+  Json all = Json::array();
+  for (const TokenCost& cost : costs) {
+    all.push_back({{"workload", cost.example->workload},
+                   {"params", cost.example->params},
+                   {"repeat", cost.example->repeat},
+                   {"devices", cost.devices},
+                   {"per_million_tokens", cost.per_million}});
+  }
+  return all;
+}
+
 }  // namespace
 
 std::string json_text(const RunResult& result) {
@@ -89,6 +101,8 @@ std::string json_text(const RunResult& result) {
                 {"devices", plan.devices},
                 {"results", judgement.results},
                 {"totals", json_of(totals_of(plan, judgement.results))}};
+  if (const auto costs = token_costs_of(plan, judgement.results); !costs.empty())
+    document["token_costs"] = json_of(costs);
   document["evidence"] = evidence_beside(document, result.evidence);
   return dump(document, 2) + '\n';
 }

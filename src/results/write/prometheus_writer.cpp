@@ -59,6 +59,7 @@ struct BaseUnit {
 };
 
 constexpr std::array base_units{BaseUnit{"GFLOP/s", "flops", 1e9},
+                                BaseUnit{"GOP/s", "operations_per_second", 1e9},
                                 BaseUnit{"GB/s", "bytes_per_second", 1e9},
                                 BaseUnit{"MB/s", "bytes_per_second", 1e6},
                                 BaseUnit{"MLUPS", "updates_per_second", 1e6},

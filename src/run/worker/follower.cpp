@@ -10,6 +10,7 @@
 #include "run/worker/golden_output.hpp"
 #include "run/worker/heartbeat_sender.hpp"
 #include "run/worker/measure.hpp"
+#include "run/worker/step_deadlines.hpp"
 #include "run/worker/worker.hpp"
 #include "workloads/job.hpp"
 #include "workloads/workload.hpp"
@@ -29,10 +30,11 @@ void perform(const LeaderCommand& command, Device& device, Job& job, GoldenOutpu
       break;
     case check_result:
       job.check_result();
-      golden.adopt();
+      if (job.repeats_exactly()) golden.adopt();
       break;
-    case check_sample:
-      job.check_sample();
+    case check_sample: job.check_sample(); break;
+    case conclude: job.conclude(); break;
+    case check_digests:
       golden.require_repeat(0, {.name = [] { return "a sample"; }, .recompute = [] {}});
       break;
   }
@@ -48,14 +50,19 @@ class Follower {
   /// Always ends by throwing. Dismissed is the normal end.
   void take_part(const Case& planned, DeviceInfo info) {
     const Workload& workload = find_workload(planned.workload);
-    heartbeats_.begin("preparing", planned.timeout);
+    if (!planned.backend.empty()) info.backend = planned.backend;
+    heartbeats_.begin("preparing", planned.timeout +
+                                       StepDeadlines(workload, planned, info, 1).preparing() +
+                                       time_to_open(info));
     open(info, planned.data_path.value_or(DataPath{}).far_numa_node);
     const auto job = workload.make_job({.device = device_.get(),
                                         .info = &info,
                                         .params = planned.params,
                                         .seed = planned.seed,
                                         .progress = [this] { heartbeats_.beat(); },
-                                        .team = team_});
+                                        .team = team_,
+                                        .partners = {},
+                                        .inject = planned.inject});
     GoldenOutput golden(*device_, {job->output()});
     for (Seconds allowance{};;) {
       team_->answer();

@@ -16,7 +16,9 @@ struct LeaderCommand {
     restore,
     launch,
     check_result,
-    check_sample
+    check_sample,
+    check_digests,
+    conclude
   };
 
   Kind kind = Kind::restore;

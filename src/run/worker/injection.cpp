@@ -5,25 +5,19 @@
 #include <vector>
 
 #include "platform/signals.hpp"
+#include "workloads/stored.hpp"
 
 namespace hotsoak {
 namespace {
 
 View middle_of(View output) { return output.parts().slice(output.parts().count / 2, 1); }
 
-void flip(Device& device, View element, std::size_t bit) {
-  std::vector<std::byte> bytes(element.bytes());
-  device.download(element, bytes);
-  bytes.at(bit / 8) ^= std::byte{1} << (bit % 8);
-  device.upload(bytes, element);
-}
-
 }  // namespace
 
 void Injection::after_first_result(View output, bool is_digested) const {
   // Flip the exponent's top bit. A check with a tolerance would miss a low bit.
   if (fault_ == "wrong" && !is_digested)
-    flip(*device_, middle_of(output), (8 * size_of(output.type)) - 2);
+    flip_bit(*device_, middle_of(output), (8 * size_of(output.type)) - 2);
   if (fault_ != "nan") return;
   const View element = middle_of(output);
   std::vector<std::byte> bytes(element.bytes());
@@ -37,7 +31,7 @@ void Injection::after_sample(View output) const {
   if (fault_ == "hang") {
     for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
   }
-  if (fault_ == "wrong") flip(*device_, middle_of(output), 0);
+  if (fault_ == "wrong") flip_bit(*device_, middle_of(output), 0);
 }
 
 }  // namespace hotsoak

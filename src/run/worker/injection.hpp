@@ -3,13 +3,16 @@
 #include <string>
 
 #include "device/device.hpp"
+#include "model/plan.hpp"
 
 namespace hotsoak {
 
 /// The faults of `--inject`, each planted where a real one would strike.
 class Injection {
  public:
-  Injection(std::string fault, Device& device) : fault_(std::move(fault)), device_(&device) {}
+  /// A case with a `faulty_rank` plants its own fault, in that rank alone.
+  Injection(const Case& planned, Device& device)
+      : fault_(planned.params.has("faulty_rank") ? "" : planned.inject), device_(&device) {}
 
   /// Plants `nan` before the check against an independent answer. Also plants `wrong` there if the
   /// job has no digests.

@@ -7,6 +7,7 @@
 #include "model/case_error.hpp"
 #include "run/worker/bad_core.hpp"
 #include "run/worker/burst_scheduler.hpp"
+#include "run/worker/cpu_limit.hpp"
 #include "run/worker/data_sets.hpp"
 #include "run/worker/heartbeat_sender.hpp"
 #include "run/worker/noise.hpp"
@@ -34,7 +35,7 @@ class Measurement {
         team_(&team),
         record_(&record),
         heartbeats_(supervisor),
-        rounds_(Injection(planned_->inject, device).slowdown()),
+        rounds_(Injection(*planned_, device).slowdown()),
         deadlines_(*workload_, *planned_, assignment.device, rounds_),
         stop_condition_(planned_->stop, supervisor) {
     if (planned_->duty_cycle) burst_scheduler_.emplace(*planned_->duty_cycle);
@@ -65,7 +66,7 @@ class Measurement {
 
   void conclude() {
     begin("concluding", deadlines_.concluding(sampler_->wall_time()));
-    job_->conclude();
+    sampler_->conclude();
     record_->details.merge(job_->details());
   }
 
@@ -85,7 +86,8 @@ class Measurement {
                                 .seed = planned_->seed,
                                 .progress = [this] { heartbeats_.beat(); },
                                 .team = team_,
-                                .partners = assignment_->partners});
+                                .partners = assignment_->partners,
+                                .inject = planned_->inject});
     team_->hear_all();
     const std::string_view option = workload_->launches_option;
     sampler_ = std::make_unique<Sampler>(*planned_, *device_, *supervisor_, *team_, *job_,
@@ -93,10 +95,12 @@ class Measurement {
                                          [this] { heartbeats_.beat(job_->status()); });
     record_->implementation = job_->implementation();
     record_->details = job_->details();
+    record_->replicas = job_->replicas();
     record_->warnings = job_->warnings();
     if (!planned_->cpus.empty()) record_->details.set("cpus", format_cpu_list(planned_->cpus));
-    record_->check.method = fmt::format(
-        "{}{}", workload_->check, sampler_->digests() ? "; then a digest of every launch" : "");
+    record_->check.method =
+        fmt::format("{}{}", job_->check_method().value_or(workload_->check),
+                    sampler_->digests() ? "; then a digest of every launch" : "");
   }
 
   void verify() {
@@ -227,11 +231,16 @@ class Measurement {
           "one launch outlasts a burst; choose a smaller size or a longer --burst");
   }
 
+  [[nodiscard]] bool is_on_libtorch() const {
+    return !backend_for(*workload_, planned_->params).empty();
+  }
+
   void summarise() {
     record_->metrics = metrics_.metrics();
+    record_->replicas = job_->replicas();
     record_->details.set("timed_seconds", timed_.count());
     // A model's pass is hundreds of calls, so a GPU can spend a long one waiting for the host.
-    if (!workload_->backend.empty() && assignment_->device.is_gpu())
+    if (is_on_libtorch() && assignment_->device.is_gpu())
       record_->details.set("paced_by_host", enqueueing_ > 0.8 * timed_);
     if (data_sets_.count() > 1)
       record_->details.set("data_sets", static_cast<std::int64_t>(data_sets_.count()));
@@ -255,17 +264,26 @@ class Measurement {
   void measure_peak() {
     sampler_.reset();
     job_.reset();
-    if (record_->details.flag("fits_cache")) {
+    // The peak is of a type that did not run, or of cores that the ranks had only in part.
+    const auto shares_cores = [](const Replica& one) { return one.sharers > 1; };
+    if (record_->details.flag("fits_cache") || record_->facts().fallback_reason ||
+        std::ranges::any_of(record_->replicas, shares_cores)) {
       record_->peak.reset();
       return;
     }
     if (workload_->limit == nullptr) return;
     Limit limit = workload_->limit(planned_->params);
+    if (limit.name.empty()) return;
     if (limit.name != "memory" && record_->details.has("computed_in"))
       limit.name = record_->details.text("computed_in");
     heartbeats_.begin("measuring the limit");
-    if (const auto peak = device_->measure_limit(limit.name))
-      record_->peak = {.source = peak->source, .rate = peak->rate / limit.per_rate};
+    std::optional<Peak> peak = device_->measure_limit(limit.name);
+    if (is_on_libtorch() && !assignment_->device.is_gpu()) {
+      peak = measure_cpu_limit_apart(assignment_->device, limit.name);
+      // A limit that the case has exceeded was measured badly.
+      if (peak && peak->rate < limit.per_rate * record_->rate()->summary.median) peak.reset();
+    }
+    if (peak) record_->peak = {.source = peak->source, .rate = peak->rate / limit.per_rate};
   }
 
   const message::Assign* assignment_;

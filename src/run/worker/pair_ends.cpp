@@ -44,6 +44,8 @@ class RelayedRanks : public Ranks {
   void collective(CollectiveKind /*kind*/, View /*in*/, View /*out*/) override {
     throw without_mpi();
   }
+  void start_sum(View /*in*/, View /*out*/) override { throw without_mpi(); }
+  bool advance_sums() override { throw without_mpi(); }
   void leave() override {}
 
  private:

@@ -18,6 +18,7 @@
 #include "run/worker/heartbeat_sender.hpp"
 #include "run/worker/pair_ends.hpp"
 #include "run/worker/pair_rounds.hpp"
+#include "workloads/workload.hpp"
 
 namespace hotsoak {
 namespace {
@@ -113,6 +114,21 @@ DeviceInfo on_own_core(DeviceInfo device) {
   return device;
 }
 
+DeviceInfo on_own_cores(const Case& planned, DeviceInfo device) {
+  if (device.is_gpu() || find_workload(planned.workload).backend.empty())
+    return on_own_core(std::move(device));
+  const Launch launch = find_launch();
+  const std::size_t all = device.cpus.size();
+  // The launcher has divided the host already.
+  if (static_cast<double>(all * launch.local_ranks) <= device.facts().host_cores.value_or(0))
+    return device;
+  device.cores = std::max<std::size_t>(all / launch.local_ranks, 1);
+  const auto own =
+      std::span(device.cpus).subspan(launch.local_rank * device.cores % all, device.cores);
+  device.cpus = CpuList(own.begin(), own.end());
+  return device;
+}
+
 void serve_as_partner() {
   Channel channel = Channel::inherited();
   const message::Message place = channel.receive().value_or(message::Note{"1 2"});
@@ -143,7 +159,7 @@ void serve_as_rank() {
   follow(
       team,
       [&](const message::Assign& assignment) {
-        return on_own_core(device_of_rank(watch.devices, assignment));
+        return on_own_cores(assignment.planned, device_of_rank(watch.devices, assignment));
       },
       supervisor,
       [&](const message::Message& heard) {

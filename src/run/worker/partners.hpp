@@ -22,6 +22,8 @@ std::vector<DeviceInfo> devices_like(const DeviceInfo& first, std::span<const De
 /// Gives this rank a core of its own for its MPI thread, which spins. Ranks that the launcher has
 /// not bound would otherwise all choose the first core.
 DeviceInfo on_own_core(DeviceInfo device);
+/// The same, but for a model each rank takes an equal share of the cores.
+DeviceInfo on_own_cores(const Case& planned, DeviceInfo device);
 
 /// The main function of a process from start_partners, or of a GPU's end of a pair.
 void serve_as_partner();

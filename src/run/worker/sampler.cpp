@@ -43,7 +43,7 @@ Sampler::Sampler(const Case& planned, Device& device, const SupervisorConnection
       team_(&team),
       job_(&job),
       progress_(std::move(progress)),
-      injection_(planned.inject, device),
+      injection_(planned, device),
       launches_(launches),
       is_one_span_(shows_every_launch(job.launch_kind())),
       golden_(golden_for(device, job, launches)) {}
@@ -55,7 +55,7 @@ void Sampler::verify() {
     if (job_->launch_kind() == LaunchKind::steps) golden_->adopt(span);
   };
   device_time_ = run({.spans = spans(), .between = adopt_step});
-  job_->check_sample();
+  together(LeaderCommand::Kind::check_sample, [&] { job_->check_sample(); });
   wall_time_ = wall_.elapsed();
   injection_.after_first_result(job_->output(), job_->repeats_exactly());
   check_first_result();
@@ -76,6 +76,10 @@ void Sampler::change_data(std::size_t set) {
   if (ring_) adopt_ring();
   if (auto* const ahead = dynamic_cast<RunsAhead*>(device_); ahead != nullptr && queue_)
     make_queue(*ahead);
+}
+
+void Sampler::conclude() {
+  together(LeaderCommand::Kind::conclude, [&] { job_->conclude(); });
 }
 
 void Sampler::lengthen() {
@@ -221,9 +225,9 @@ Seconds Sampler::run_checked(bool counts, const Name& name) {
                             .in_lockstep = planned_->is_in_lockstep(),
                             .between = check_span});
   if (counts) injection_.after_sample(ring_ ? golden().output() : job_->output());
-  job_->check_sample();
+  together(LeaderCommand::Kind::check_sample, [&] { job_->check_sample(); });
   check_span(spans() - 1);
-  together(LeaderCommand::Kind::check_sample, [] {});
+  if (golden_) together(LeaderCommand::Kind::check_digests, [] {});
   return time;
 }
 

@@ -43,6 +43,9 @@ class Sampler {
   [[nodiscard]] std::size_t in_flight() const { return in_flight_; }
   [[nodiscard]] std::size_t most_in_flight() const { return queue_ ? samples_in_queue() : 1; }
 
+  /// Ends the job after its last sample.
+  void conclude();
+
   [[nodiscard]] bool digests() const { return golden_ != nullptr; }
   /// One word for the whole of the verified output.
   [[nodiscard]] std::uint64_t verified_digest() const;

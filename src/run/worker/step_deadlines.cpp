@@ -25,13 +25,14 @@ StepDeadlines::StepDeadlines(const Workload& workload, const Case& planned,
       duty_cycle_(planned.duty_cycle.value_or(DutyCycle{})),
       rounds_(static_cast<double>(rounds)) {
   if (!planned.runs_in_groups()) return;
+  // NCCL takes minutes to connect thousands of GPUs.
+  planning_ += number_named(planned.params, "members").value_or(0) * Seconds(0.1);
+  if (planned.runs_in_one_group()) return;
   // The usual allowance is for one slow core, and would hold up every round of a search for
   // minutes.
   constexpr double slowest_network = 1e7;  // bytes a second
   slowest_launch_ =
       std::min(slowest_launch_, Seconds(2 * planned.params.real("size") / slowest_network));
-  // NCCL takes minutes to connect thousands of GPUs.
-  planning_ += number_named(planned.params, "members").value_or(0) * Seconds(0.1);
 }
 
 }  // namespace hotsoak

@@ -33,4 +33,10 @@ class StepDeadlines {
   double rounds_;
 };
 
+/// What opening the device may take beyond the timeout. LibTorch is gigabytes of libraries, perhaps
+/// on a slow shared file system.
+inline Seconds time_to_open(const DeviceInfo& device) {
+  return Seconds(device.backend == "torch" ? 300 : 0);
+}
+
 }  // namespace hotsoak

@@ -19,6 +19,7 @@
 #include "run/worker/measure.hpp"
 #include "run/worker/pair_rounds.hpp"
 #include "run/worker/partners.hpp"
+#include "run/worker/step_deadlines.hpp"
 #include "sensors/device_files.hpp"
 #include "workloads/workload.hpp"
 
@@ -145,9 +146,7 @@ Record measure_here(const message::Assign& assignment, const SupervisorConnectio
   // Join the ranks first, so that they are dismissed even if opening the device fails.
   Communicator* const ranks = assignment.planned.spans_ranks() ? &leader.team(supervisor) : nullptr;
   if (!device) {
-    // LibTorch is gigabytes of libraries, perhaps on a slow shared file system.
-    HeartbeatSender(supervisor)
-        .begin("opening the device", Seconds(assignment.device.backend == "torch" ? 300 : 0));
+    HeartbeatSender(supervisor).begin("opening the device", time_to_open(assignment.device));
     device = open_device(assignment.device, assignment.planned.memory_node);
   }
   const auto partners =
@@ -187,7 +186,8 @@ void serve_cases() {
   while (const auto received = channel.receive()) {
     if (std::holds_alternative<message::Finish>(*received)) continue;
     auto assignment = std::get<message::Assign>(*received);
-    if (assignment.planned.spans_ranks()) assignment.device = on_own_core(assignment.device);
+    if (assignment.planned.spans_ranks())
+      assignment.device = on_own_cores(assignment.planned, assignment.device);
     Record record = blank_record(assignment.planned, assignment.device, Outcome::not_run, "");
     try {
       if (assignment.planned.runs_in_groups()) {

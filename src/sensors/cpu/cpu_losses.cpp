@@ -7,21 +7,11 @@
 #include <map>
 #include <sstream>
 
+#include "platform/limits.hpp"
 #include "sensors/cpu/cores.hpp"
 
 namespace hotsoak {
 namespace {
-
-Seconds waited_by_threads(const SystemFiles& files) {
-  std::chrono::duration<double, std::nano> total{};
-  for (const auto& thread : files.list("/proc/self/task")) {
-    std::istringstream counts(files.text(thread / "schedstat").value_or(""));
-    double running = 0;
-    double waiting = 0;
-    if (counts >> running >> waiting) total += decltype(total)(waiting);
-  }
-  return total;
-}
 
 struct CpuTimes {
   Seconds busy{};
@@ -49,7 +39,7 @@ std::map<int, CpuTimes> times_by_cpu(const SystemFiles& files) {
 
 CpuLosses cpu_losses(const SystemFiles& files, std::span<const int> cpus) {
   std::map<int, CpuTimes> times = times_by_cpu(files);
-  CpuLosses losses{.waited = waited_by_threads(files)};
+  CpuLosses losses{.waited = time_preempted(files)};
   for (const int cpu : cpus) losses.stolen += times[cpu].stolen / static_cast<double>(cpus.size());
   for (const int cpu : sibling_threads(files, cpus))
     losses.siblings_busy.push_back(times[cpu].busy);

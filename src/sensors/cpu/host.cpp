@@ -100,7 +100,7 @@ DeviceInfo describe_cpu(const Topology& topology, const SystemFiles& files,
           .cache = topology.last_level_cache(cpus),
           .cpus = cpus,
           .numa_nodes = host_numa_nodes(topology, files, cpus),
-          .missing_types = {"tf32", "fp8"},
+          .missing_types = {"tf32", "fp8", "fp4"},
           .identity = identity,
           .core_groups = core_groups(files, cpus),
           .core_threads = chosen ? std::vector<CpuList>() : usable_threads(topology, files)};

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/errors.hpp"
 #include "workloads/compute/peak_shapes.hpp"
 #include "workloads/compute/product_job.hpp"
 #include "workloads/workload.hpp"
@@ -26,7 +27,7 @@ Bytes least_footprint(const Fields& params) {
 
 std::vector<Work> gemm_work(const Fields& params) {
   return {{.metric = "rate",
-           .unit = gigaflops,
+           .unit = params.dtype() == DType::int8 ? gigaops : gigaflops,
            .count = gemm_operations(filled(params, std::int64_t{0}))}};
 }
 
@@ -47,6 +48,12 @@ void arrange_gemm(const DeviceInfo& /*device*/, Case& planned) {
   stop.min_time = stop.max_time = Seconds(10);
 }
 
+/// Each scale of an fp4 product covers up to 32 values of a row.
+void validate_gemm(const Fields& params) {
+  if (params.dtype() == DType::fp4 && params.has("k") && params.count("k") % 32 != 0)
+    throw InputError("fp4 needs a --k that is a multiple of 32");
+}
+
 std::unique_ptr<Job> make_gemm_job(const JobContext& context) {
   return std::make_unique<ProductJob>(context, gemm_shape(context.params));
 }
@@ -55,13 +62,15 @@ std::unique_ptr<Job> make_gemm_job(const JobContext& context) {
 
 Workload gemm_workload() {
   const std::vector<std::string_view> side{"96", "1024", "2048", "4096", "8192"};
+  Option type = dtype_option(matrix_types);
+  type.choices.insert(type.choices.end(), {"int8", "fp4"});
   return {
       .name = "gemm",
       .group = "compute",
       .summary = "Batched matrix products, m x k by k x n",
       .counts = "2 * batch * m * n * k operations, four times that if complex",
       .check = product_check,
-      .options = {dtype_option(matrix_types),
+      .options = {type,
                   {.name = "batch", .help = "Products in a launch", .defaults = {"1"}},
                   {.name = "m", .help = "Rows of A and C", .defaults = side},
                   {.name = "n", .help = "Columns of B and C", .defaults = side},
@@ -75,6 +84,7 @@ Workload gemm_workload() {
       .resolve = resolve_gemm,
       .arrange = arrange_gemm,
       .limit = matrix_limit,
+      .validate = validate_gemm,
       .label = gemm_label,
       .footprint = least_footprint,
       .work = gemm_work,

@@ -1,5 +1,6 @@
 #include "workloads/compute/product_job.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "workloads/workload.hpp"
@@ -7,17 +8,25 @@
 namespace hotsoak {
 namespace {
 
-DType output_type(DType input) { return input == DType::fp8 ? DType::bf16 : input; }
+DType output_type(DType input) {
+  if (input == DType::int8) return DType::i32;
+  return is_quantized(input) ? DType::bf16 : input;
+}
+
+/// The inputs lie within this of zero. Two types have few or no values below 1.
+double reach_of(DType type) {
+  if (type == DType::int8) return 128;
+  return type == DType::fp4 ? 8 : 1;
+}
 
 }  // namespace
 
 ProductShape gemm_shape(const Fields& params) {
-  // Matrix units take fp8 only with both operands laid out along k.
   return {.batch = params.count("batch"),
           .m = params.count("m"),
           .n = params.count("n"),
           .k = params.count("k"),
-          .b_transposed = params.dtype() == DType::fp8};
+          .b_transposed = is_quantized(params.dtype())};
 }
 
 ProductJob::ProductJob(const JobContext& context, ProductShape shape, std::size_t more_words)
@@ -33,7 +42,8 @@ ProductJob::ProductJob(const JobContext& context, ProductShape shape, std::size_
             .b_transposed = shape.b_transposed,
             .fixes_algorithm = shape.fixes_algorithm},
       projection_(checker(), type_, shape.n, seed(0)),
-      inputs_{.a = Pattern::uniform(type_, seed(1)), .b = Pattern::uniform(type_, seed(2))} {
+      inputs_{.a = Pattern::uniform(type_, seed(1), reach_of(type_)),
+              .b = Pattern::uniform(type_, seed(2), reach_of(type_))} {
   load(inputs_);
   add_kernel(gemm_);
 }
@@ -48,17 +58,20 @@ void ProductJob::check_kernel() {
 }
 
 void ProductJob::check_result() {
-  check(inputs_, projection_.rounding_tolerance(gemm_.c.type, gemm_.k));
+  Tolerance tolerance = projection_.rounding_tolerance(gemm_.c.type, gemm_.k);
+  tolerance.absolute *= type_ == DType::int8 ? 0 : std::pow(reach_of(type_), 2);
+  check(inputs_, tolerance);
 }
 
 /// One input is scaled up and the other down, so that the exponents vary and the tolerance holds.
 void ProductJob::change_data(std::size_t set) {
   const std::uint64_t fresh = derive_seed(seed(1), set);
-  // These two types have no range to spare.
-  const int most = type_ == DType::fp16 || type_ == DType::fp8 ? 0 : 60;
+  // These types have no range to spare.
+  const int most = type_ == DType::fp16 || is_quantized(type_) ? 0 : 60;
   const int exponent = static_cast<int>(fresh % static_cast<unsigned>((2 * most) + 1)) - most;
-  inputs_ = {.a = Pattern::uniform(type_, derive_seed(fresh, 1), std::ldexp(1.0, exponent)),
-             .b = Pattern::uniform(type_, derive_seed(fresh, 2), std::ldexp(1.0, -exponent))};
+  inputs_ = {
+      .a = Pattern::uniform(type_, derive_seed(fresh, 1), std::ldexp(reach_of(type_), exponent)),
+      .b = Pattern::uniform(type_, derive_seed(fresh, 2), std::ldexp(reach_of(type_), -exponent))};
   load(inputs_);
 }
 
@@ -77,8 +90,26 @@ View ProductJob::allocate_output(std::size_t count, std::size_t more_words) {
 }
 
 void ProductJob::load(const Inputs& inputs) const {
-  fill(gemm_.a, inputs.a);
-  fill(gemm_.b, inputs.b);
+  for (const auto& [array, pattern] : {std::pair{gemm_.a, inputs.a}, {gemm_.b, inputs.b}}) {
+    if (type_ == DType::int8 || type_ == DType::fp4) {
+      fill_from_host(array, pattern);
+    } else {
+      fill(array, pattern);
+    }
+  }
+}
+
+void ProductJob::fill_from_host(View array, const Pattern& pattern) const {
+  constexpr std::size_t at_once = std::size_t{1} << 26U;
+  for (std::size_t start = 0; start < array.count; start += at_once) {
+    const View part = array.slice(start, std::min(at_once, array.count - start));
+    std::vector<std::byte> bytes(part.bytes());
+    checker().in_pieces(part.count, 1, [&](std::size_t first, std::size_t last) {
+      encode(type_, read(seeded(pattern), start + first, last - first),
+             std::span(bytes).subspan(size_of(type_, first), size_of(type_, last - first)));
+    });
+    device().upload(bytes, part);
+  }
 }
 
 void ProductJob::check(const Inputs& inputs, Tolerance tolerance) const {
@@ -100,7 +131,7 @@ void check_product(const Projection& projection, const problem::Gemm& gemm, cons
 }
 
 Bytes product_footprint(DType type, double batch, double m, double n, double k) {
-  const auto input = static_cast<double>(size_of(type));
+  const double input = static_cast<double>(size_of(type, 2)) / 2;
   const auto output = static_cast<double>(size_of(output_type(type)));
   return Bytes::from(batch * (((m + n) * k * input) + (m * n * output)));
 }

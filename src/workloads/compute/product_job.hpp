@@ -35,6 +35,8 @@ class ProductJob : public DigestedJob {
 
   View allocate_output(std::size_t count, std::size_t more_words);
   void load(const Inputs& inputs) const;
+  /// For the types that no back end can fill.
+  void fill_from_host(View array, const Pattern& pattern) const;
   void check(const Inputs& inputs, Tolerance tolerance) const;
 
   DType type_;

@@ -63,8 +63,8 @@ Bytes training_footprint(const Network& network, double batch, DType precision) 
   for (const Layer& layer : network.layers)
     values += layer.operation == Operation::relu ? 0 : real_size(layer.extents);
   // The first and the latest weights, the checked gradient, the optimizer's four arrays, and
-  // two checkpoints of three arrays each.
-  constexpr double copies = 13;
+  // a checkpoint of three arrays.
+  constexpr double copies = 10;
   return Bytes::from(
       bytes_of_weight(precision) *
       ((copies * static_cast<double>(network.weight_elements())) + (batch * values)));
@@ -73,12 +73,12 @@ Bytes training_footprint(const Network& network, double batch, DType precision) 
 std::vector<Work> pass_work(const Network& network, double batch, double operations,
                             std::string_view time_metric) {
   constexpr RateUnit samples{.name = "samples/s", .scale = 1, .slowest_rate = 0};
-  constexpr RateUnit tokens{.name = "tokens/s", .scale = 1, .slowest_rate = 0};
   std::vector<Work> work{{.metric = "rate", .unit = samples, .count = batch},
                          {.metric = time_metric, .unit = milliseconds, .count = 1},
                          {.metric = "flops", .unit = gigaflops, .count = batch * operations}};
   if (network.takes_tokens())
-    work.push_back({.metric = "tokens", .unit = tokens, .count = batch * real_size(network.input)});
+    work.push_back(
+        {.metric = "tokens", .unit = tokens_per_second, .count = batch * real_size(network.input)});
   return work;
 }
 

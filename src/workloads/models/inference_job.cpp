@@ -4,19 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
-
-#include "workloads/models/safetensors.hpp"
 
 namespace hotsoak {
 namespace {
-
-/// In relative L2 error. docs/models.md has the errors that were seen.
-double output_limit(DType precision) {
-  if (precision == DType::fp64) return 1e-10;
-  if (precision == DType::fp32) return 1e-4;
-  return precision == DType::bf16 ? 0.15 : 0.03;
-}
 
 /// Values are exact in every type. Each image has a contrast of its own, which pooling keeps.
 std::vector<float> seeded_inputs(const Network& network, std::size_t samples, std::uint64_t seed) {
@@ -48,6 +38,7 @@ InferenceJob::InferenceJob(const JobContext& context, Network network, std::size
 }
 
 void InferenceJob::set_up(bool autocast) {
+  load_weights();
   const std::size_t each = elements_in(network().input);
   const DType pixel = autocast ? DType::fp32 : precision();
   const View in = allocate(batch() * each, network().takes_tokens() ? DType::i64 : pixel);
@@ -109,14 +100,9 @@ void InferenceJob::save_outputs() const {
   const std::vector<double> in(inputs_.begin(), inputs_.end());
   const std::vector<double> out =
       read(stored(output()), 0, distinct() * elements_in(network().output()));
-  std::string name = fmt::format("{}-{}-{}.safetensors", params().text("model"),
-                                 name_of(precision()), device_info().name);
-  std::erase(name, ':');
-  const std::filesystem::path folder = params().text("save_outputs");
-  std::filesystem::create_directories(folder);
-  write_safetensors(folder / name,
-                    std::array{NamedArray{"input", of_batch(network().input), in},
-                               NamedArray{"output", of_batch(network().output()), out}});
+  save_arrays(params().text("model"),
+              std::array{NamedArray{"input", of_batch(network().input), in},
+                         NamedArray{"output", of_batch(network().output()), out}});
 }
 
 void InferenceJob::sample_counted(Seconds time) {

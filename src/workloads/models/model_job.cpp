@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "device/backend.hpp"
 #include "model/case_error.hpp"
 #include "workloads/models/counting.hpp"
 #include "workloads/models/precision.hpp"
-#include "workloads/models/safetensors.hpp"
 
 namespace hotsoak {
 
@@ -24,11 +24,21 @@ Workload as_model(Workload workload) {
   return workload;
 }
 
+std::string torch_obstacle(const DeviceInfo& device) {
+  if (!device.is_gpu()) return "";
+  static const std::string obstacle = gpu_code_obstacle("torch");
+  return obstacle;
+}
+
+double output_limit(DType precision) {
+  if (precision == DType::fp64) return 1e-10;
+  if (precision == DType::fp32) return 1e-4;
+  return precision == DType::bf16 ? 0.15 : 0.03;
+}
+
 ModelJob::ModelJob(const JobContext& context, Network network, std::size_t batch, DType precision)
     : Job(context), network_(std::move(network)), batch_(batch), precision_(precision) {
   static_cast<void>(device().take_peak_memory());
-  weights_ = allocate(network_.weight_elements(), DType::fp32);
-  put_weights(device(), weights_);
   note("parameters", static_cast<std::int64_t>(parameters_of(network_)));
   note("computed_in", std::string(name_of(precision_)));
 }
@@ -43,21 +53,54 @@ ModelJob::ModelJob(const JobContext& context, Network network)
       fmt::format("it ran in {}, not {}: {}", name_of(precision_), params().text("dtype"), reason));
 }
 
-void ModelJob::put_weights(Device& target, View weights) const {
-  std::optional<Safetensors> file;
-  if (params().has("weights")) file.emplace(params().text("weights"));
-  for (const Weight& weight : network_.weights) {
-    std::vector<float> values =
-        file ? file->read(weight) : std::vector<float>(elements_in(weight.extents));
-    const Source unit = seeded(Pattern::uniform(DType::fp32, seed(0)));
-    checker().in_pieces(file ? 0 : values.size(), 1, [&](std::size_t first, std::size_t last) {
-      const std::vector<double> piece = read(unit, weight.offset + first, last - first);
-      for (std::size_t i = first; i < last; ++i)
-        values[i] = static_cast<float>(weight.centre + (weight.spread * piece[i - first]));
+void ModelJob::load_weights() {
+  weights_ = allocate(network_.weight_elements(), DType::fp32);
+  put_weights(device(), weights_);
+}
+
+WeightReader ModelJob::weight_reader() const {
+  WeightReader read_piece = [unit = seeded(Pattern::uniform(DType::fp32, seed(0)))](
+                                const Weight& weight, std::size_t first, std::span<float> values) {
+    // In parts that stay in the first-level cache.
+    std::array<double, 1024> drawn{};
+    for (std::size_t at = 0; at < values.size(); at += drawn.size()) {
+      const auto part = std::span(drawn).first(std::min(drawn.size(), values.size() - at));
+      unit(weight.offset + first + at, part);
+      std::ranges::transform(part, &values[at], [&](double value) {
+        return static_cast<float>(weight.centre + (weight.spread * value));
+      });
+    }
+  };
+  if (params().has("weights"))
+    read_piece = std::bind_front(&Safetensors::read, Safetensors(params().text("weights")));
+  return [this, read_piece](const Weight& weight, std::size_t first, std::span<float> values) {
+    if (weight.is_stored_transposed) {
+      read_piece(weight, first, values);
+      return;
+    }
+    checker().in_pieces(values.size(), 1, [&](std::size_t start, std::size_t end) {
+      read_piece(weight, first + start, values.subspan(start, end - start));
     });
+  };
+}
+
+void ModelJob::put_weights(Device& target, View weights) const {
+  const WeightReader read_weight = weight_reader();
+  for (const Weight& weight : network_.weights) {
+    std::vector<float> values(elements_in(weight.extents));
+    read_weight(weight, 0, values);
     target.upload(std::as_bytes(std::span(values)), weights.slice(weight.offset, values.size()));
     report_progress();
   }
+}
+
+void ModelJob::save_arrays(const std::string& model, std::span<const NamedArray> arrays) const {
+  std::string name =
+      fmt::format("{}-{}-{}.safetensors", model, name_of(precision_), device_info().name);
+  std::erase(name, ':');
+  const std::filesystem::path folder = params().text("save_outputs");
+  std::filesystem::create_directories(folder);
+  write_safetensors(folder / name, arrays);
 }
 
 std::unique_ptr<Device> ModelJob::open_reference() const {
@@ -89,14 +132,14 @@ void ModelJob::require_near(const std::string& name, const Source& got, const So
   note(key, details().has(key) ? std::max(error, details().real(key)) : error);
 }
 
-std::string ModelJob::status() const {
+std::string ModelJob::status_in(std::string_view unit, std::size_t per_sample) const {
   const std::uint64_t held = held_for_checks().count;
   const Bytes used = device().take_peak_memory().value_or(Bytes{});
   peak_memory_ = std::max(peak_memory_, Bytes{used.count - std::min(used.count, held)});
   if (latest_time_ == Seconds{}) return "warming up, " + format_bytes(peak_memory_);
-  return fmt::format("{} samples/s, {}",
-                     format_figure(static_cast<double>(batch_) / latest_time_.count()),
-                     format_bytes(peak_memory_));
+  return fmt::format("{} {}, {}",
+                     format_figure(static_cast<double>(batch_ * per_sample) / latest_time_.count()),
+                     unit, format_bytes(peak_memory_));
 }
 
 void ModelJob::conclude() {

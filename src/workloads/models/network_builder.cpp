@@ -53,12 +53,19 @@ std::vector<std::size_t> NetworkBuilder::add_factors(const std::vector<std::stri
   return indices;
 }
 
+std::size_t NetworkBuilder::add_scale(const std::string& name, std::size_t width, double scale) {
+  return add_weight({.names = {name + ".weight"},
+                     .extents = {width},
+                     .centre = scale,
+                     .spread = use_ == Use::inference ? scale / 8 : 0});
+}
+
 std::vector<std::size_t> NetworkBuilder::add_affine(const std::string& name, std::size_t width,
                                                     double scale) {
-  const double spread = use_ == Use::inference ? scale / 8 : 0;
-  const std::size_t first = add_weight(
-      {.names = {name + ".weight"}, .extents = {width}, .centre = scale, .spread = spread});
-  return {first, add_weight({.names = {name + ".bias"}, .extents = {width}, .spread = spread})};
+  const std::size_t first = add_scale(name, width, scale);
+  return {first, add_weight({.names = {name + ".bias"},
+                             .extents = {width},
+                             .spread = network_.weights[first].spread})};
 }
 
 void NetworkBuilder::add_layer(Layer layer) {
@@ -98,6 +105,22 @@ void NetworkBuilder::linear(const std::vector<std::string>& names, std::size_t w
              .extents = with_width(extents(), width)});
 }
 
+void NetworkBuilder::stacked_linear(const std::vector<std::pair<std::string, std::size_t>>& parts,
+                                    bool has_bias, WeightInit start) {
+  std::vector<std::string> names;
+  Extents rows;
+  for (const auto& [name, width] : parts) {
+    names.push_back(name);
+    rows.push_back(width);
+  }
+  const std::size_t width = std::reduce(rows.begin(), rows.end());
+  const std::vector weights = add_factors(names, {width, extents().back()}, has_bias, start);
+  for (const std::size_t index : weights) network_.weights[index].rows = rows;
+  add_layer({.operation = Operation::linear,
+             .weights = weights,
+             .extents = with_width(extents(), width)});
+}
+
 void NetworkBuilder::unembed() {
   const std::size_t table = network_.layers.front().weights.front();
   add_layer({.operation = Operation::linear,
@@ -120,6 +143,12 @@ void NetworkBuilder::layer_norm(const std::string& name, double epsilon) {
              .amount = epsilon});
 }
 
+void NetworkBuilder::rms_norm(const std::string& name, double epsilon) {
+  add_layer({.operation = Operation::rms_norm,
+             .weights = {add_scale(name, extents().back(), 1)},
+             .amount = epsilon});
+}
+
 void NetworkBuilder::embedding(const std::vector<std::pair<std::string, std::size_t>>& tables,
                                std::size_t width) {
   Layer layer{.operation = Operation::embedding, .extents = {extents().front(), width}};
@@ -131,9 +160,19 @@ void NetworkBuilder::embedding(const std::vector<std::pair<std::string, std::siz
 void NetworkBuilder::attention(std::size_t heads, bool is_causal, double dropout) {
   add_layer({.operation = Operation::attention,
              .heads = heads,
+             .key_heads = heads,
              .is_causal = is_causal,
              .amount = dropout,
              .extents = with_width(extents(), extents().back() / 3)});
+}
+
+void NetworkBuilder::grouped_attention(std::size_t heads, std::size_t key_heads) {
+  const std::size_t head_width = extents().back() / (heads + (2 * key_heads));
+  add_layer({.operation = Operation::attention,
+             .heads = heads,
+             .key_heads = key_heads,
+             .is_causal = true,
+             .extents = with_width(extents(), heads * head_width)});
 }
 
 void NetworkBuilder::max_pool(std::size_t window, std::size_t padding) {
@@ -146,6 +185,7 @@ void NetworkBuilder::apply(Operation operation, std::size_t other) {
   Layer layer{.operation = operation, .other = other};
   if (operation == Operation::average_pool) layer.extents = {extents().front()};
   if (operation == Operation::first_token) layer.extents = {extents().back()};
+  if (operation == Operation::swiglu) layer.extents = with_width(extents(), extents().back() / 2);
   if (operation == Operation::append) layer.extents = {extents().front() + 1, extents().back()};
   add_layer(std::move(layer));
 }

@@ -42,13 +42,19 @@ class NetworkBuilder {
   void batch_norm(const std::string& name, double scale = 1);
   /// Several names make one wider layer.
   void linear(const std::vector<std::string>& names, std::size_t width, WeightInit start = {});
+  /// As `linear`, of parts that can differ in width. Each is a name and its width.
+  void stacked_linear(const std::vector<std::pair<std::string, std::size_t>>& parts, bool has_bias,
+                      WeightInit start);
   /// A layer with no bias, whose weights are the token embedding's.
   void unembed();
   void product(std::size_t columns);
   void layer_norm(const std::string& name, double epsilon);
+  void rms_norm(const std::string& name, double epsilon);
   /// Each table is a name and its number of rows.
   void embedding(const std::vector<std::pair<std::string, std::size_t>>& tables, std::size_t width);
   void attention(std::size_t heads, bool is_causal, double dropout = 0);
+  /// Causal, with `key_heads` of keys and of values.
+  void grouped_attention(std::size_t heads, std::size_t key_heads);
   void max_pool(std::size_t window, std::size_t padding = 0);
   void dropout(double rate) { add_layer({.operation = Operation::dropout, .amount = rate}); }
   /// For an operation with no weights or settings.
@@ -60,6 +66,7 @@ class NetworkBuilder {
   std::size_t add_weight(Weight weight);
   std::vector<std::size_t> add_factors(const std::vector<std::string>& names,
                                        const Extents& extents, bool has_bias, WeightInit start);
+  std::size_t add_scale(const std::string& name, std::size_t width, double scale);
   std::vector<std::size_t> add_affine(const std::string& name, std::size_t width, double scale);
   /// A layer that has no extents gets those of its input.
   void add_layer(Layer layer);

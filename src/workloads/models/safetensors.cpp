@@ -9,9 +9,11 @@
 #include <fstream>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "workloads/models/model_files.hpp"
 
 namespace hotsoak {
 namespace {
@@ -24,7 +26,7 @@ constexpr std::uint64_t largest_header = mebibytes(16).count;
 constexpr std::ptrdiff_t most_marks = 1'000'000;
 
 std::string plain_name(std::string name) {
-  for (const std::string_view prefix : {"bert.", "transformer.", "resnet."}) {
+  for (const std::string_view prefix : {"bert.", "model.", "transformer.", "resnet."}) {
     if (name.starts_with(prefix)) name.erase(0, prefix.size());
   }
   // Files converted from TensorFlow keep its names for a norm's weights.
@@ -45,22 +47,50 @@ bool are_counts(const nlohmann::json& list) {
 /// Also false for NaN, and for an F64 that would become infinite.
 bool fits_a_float(double value) { return std::abs(value) <= std::numeric_limits<float>::max(); }
 
-/// The shape that the file stores under each of the weight's names.
-Extents stored_extents(const Weight& weight) {
+/// The shape that the file stores under one of the weight's names.
+Extents stored_extents(const Weight& weight, std::size_t part) {
   Extents extents = weight.extents;
-  extents.front() /= weight.names.size();
+  extents.front() = weight.rows.empty() ? extents.front() / weight.names.size() : weight.rows[part];
   if (weight.is_stored_transposed) std::ranges::reverse(extents);
   return extents;
 }
 
-std::vector<float> transposed(const std::vector<float>& matrix, std::size_t columns) {
+void transpose(std::span<float> matrix, std::size_t columns) {
+  const std::vector<float> stored(matrix.begin(), matrix.end());
   const std::size_t rows = matrix.size() / columns;
-  std::vector<float> turned(matrix.size());
   for (std::size_t row = 0; row < rows; ++row) {
     for (std::size_t column = 0; column < columns; ++column)
-      turned[(column * rows) + row] = matrix[(row * columns) + column];
+      matrix[(column * rows) + row] = stored[(row * columns) + column];
   }
-  return turned;
+}
+
+/// The file that says what the model at `path` consists of: its index, or its only file.
+std::filesystem::path main_file_of(const std::filesystem::path& path) {
+  constexpr std::string_view index = "model.safetensors.index.json";
+  std::error_code error;
+  if (std::filesystem::is_directory(path, error)) {
+    const bool is_split = !std::filesystem::exists(path / "model.safetensors", error) &&
+                          std::filesystem::exists(path / index, error);
+    return path / (is_split ? index : "model.safetensors");
+  }
+  const bool is_shard = path.filename().string().find("-of-") != std::string::npos &&
+                        std::filesystem::exists(path, error) &&
+                        std::filesystem::exists(path.parent_path() / index, error);
+  return is_shard ? path.parent_path() / index : path;
+}
+
+std::set<std::string> shards_in(const std::filesystem::path& index) {
+  const nlohmann::json json = read_model_json(index);
+  std::set<std::string> names;
+  const auto map = json.find("weight_map");
+  if (map == json.end() || !map->is_object())
+    refuse_file(index, "has no weight_map, so it is not the index of safetensors files");
+  for (const nlohmann::json& name : *map) {
+    if (!name.is_string() || std::filesystem::path(name.get<std::string>()).has_parent_path())
+      refuse_file(index, "has an entry in its weight_map that is not a file of its own folder");
+    names.insert(name.get<std::string>());
+  }
+  return names;
 }
 
 bool read_bytes(std::istream& file, std::span<std::byte> bytes) {
@@ -73,11 +103,19 @@ void write_bytes(std::ostream& file, std::span<const std::byte> bytes) {
 
 }  // namespace
 
-Safetensors::Safetensors(std::filesystem::path path) : path_(std::move(path)) {
+Safetensors::Safetensors(const std::filesystem::path& path) : path_(main_file_of(path)) {
+  if (!path_.string().ends_with(".index.json")) {
+    add_file(path_);
+    return;
+  }
+  for (const std::string& name : shards_in(path_)) add_file(path_.parent_path() / name);
+}
+
+void Safetensors::add_file(const std::filesystem::path& path) {
+  const auto refuse = [&](const std::string& problem) { refuse_file(path, problem); };
   std::error_code error;
-  if (std::filesystem::is_directory(path_, error)) path_ /= "model.safetensors";
-  const std::uintmax_t size = std::filesystem::file_size(path_, error);
-  std::ifstream file(path_, std::ios::binary);
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  std::ifstream file(path, std::ios::binary);
   if (error || !file) refuse("cannot be read: " + (error ? error.message() : "no permission"));
 
   std::uint64_t length = 0;
@@ -95,38 +133,40 @@ Safetensors::Safetensors(std::filesystem::path path) : path_(std::move(path)) {
   const auto is_mark = [](char letter) { return letter == ',' || letter == '[' || letter == '{'; };
   if (std::ranges::count_if(header, is_mark) > most_marks)
     refuse(fmt::format("has over {} values in its header, the limit", most_marks));
-  data_start_ = sizeof length + length;
+  const std::size_t data_start = sizeof length + length;
   try {
     const auto json = nlohmann::json::parse(header);
     for (const auto& [name, item] : json.items()) {
       if (name == "__metadata__") continue;
       if (!are_counts(item.at("shape")) || !are_counts(item.at("data_offsets")))
         refuse(fmt::format("has a damaged header at '{}'; fetch it again", name));
-      const Entry entry{item.at("dtype"), item.at("shape"), item.at("data_offsets").at(0),
-                        item.at("data_offsets").at(1)};
-      if (entry.end_byte > size - data_start_) refuse("is cut short; fetch it again");
-      entries_[plain_name(name)] = entry;
+      const std::size_t first = item.at("data_offsets").at(0);
+      const std::size_t end = item.at("data_offsets").at(1);
+      if (end > size - data_start) refuse("is cut short; fetch it again");
+      // A start beyond the end stays beyond it, and does not wrap.
+      entries_[plain_name(name)] = {path, item.at("dtype"), item.at("shape"),
+                                    data_start + std::min(first, end + 1), data_start + end};
     }
   } catch (const nlohmann::json::exception&) {
     refuse("has a damaged header; fetch it again");
   }
 }
 
-void Safetensors::refuse(const std::string& problem) const {
-  throw InputError(fmt::format("{} {}", path_.string(), problem));
-}
-
-const Safetensors::Entry& Safetensors::entry_for(const Weight& weight,
-                                                 const std::string& name) const {
+const Safetensors::Entry& Safetensors::entry_for(const Weight& weight, std::size_t part) const {
+  const std::string& name = weight.names[part];
   const auto found = entries_.find(name);
   if (found == entries_.end())
-    refuse(fmt::format("has no '{}', so it is not of this --model", name));
+    refuse_file(path_, fmt::format("has no '{}', so it is not of this --model", name));
   const Entry& entry = found->second;
+  const auto refuse = [&](const std::string& problem) { refuse_file(entry.file, problem); };
   const std::optional<DType> type = type_named(entry.type);
-  if (!type) refuse(fmt::format("holds '{}' as {}; give F16, BF16, F32 or F64", name, entry.type));
-  if (entry.extents != stored_extents(weight)) {
+  if (!type)
+    refuse_file(entry.file,
+                fmt::format("holds '{}' as {}; give F16, BF16, F32 or F64", name, entry.type));
+  if (entry.extents != stored_extents(weight, part)) {
     refuse(fmt::format("holds '{}' as {}, and this --model has {}", name,
-                       fmt::join(entry.extents, " x "), fmt::join(stored_extents(weight), " x ")));
+                       fmt::join(entry.extents, " x "),
+                       fmt::join(stored_extents(weight, part), " x ")));
   }
   if (entry.first_byte > entry.end_byte ||
       entry.end_byte - entry.first_byte != elements_in(entry.extents) * size_of(*type))
@@ -135,29 +175,35 @@ const Safetensors::Entry& Safetensors::entry_for(const Weight& weight,
 }
 
 void Safetensors::require(const Weight& weight) const {
-  for (const std::string& name : weight.names) static_cast<void>(entry_for(weight, name));
+  for (std::size_t part = 0; part < weight.names.size(); ++part)
+    static_cast<void>(entry_for(weight, part));
 }
 
-std::vector<float> Safetensors::read(const Weight& weight) const {
-  std::ifstream file(path_, std::ios::binary);
-  std::vector<float> values;
-  values.reserve(elements_in(weight.extents));
-  for (const std::string& name : weight.names) {
-    const Entry& entry = entry_for(weight, name);
+void Safetensors::read(const Weight& weight, std::size_t first, std::span<float> values) const {
+  std::span<float> left = values;
+  for (std::size_t part = 0; !left.empty(); ++part) {
+    const Entry& entry = entry_for(weight, part);
+    const std::size_t size = elements_in(entry.extents);
+    const std::size_t skipped = std::min(first, size);
+    first -= skipped;
     const DType type = type_named(entry.type).value_or(DType::fp32);
-    file.seekg(static_cast<std::streamoff>(data_start_ + entry.first_byte));
-    for (std::size_t left = elements_in(entry.extents); left > 0;) {
-      std::vector<double> piece(std::min<std::size_t>(left, 1U << 16U));
+    std::ifstream file(entry.file, std::ios::binary);
+    file.seekg(static_cast<std::streamoff>(entry.first_byte + (skipped * size_of(type))));
+    for (std::size_t wanted = std::min(size - skipped, left.size()); wanted > 0;) {
+      std::vector<double> piece(std::min<std::size_t>(wanted, 1U << 16U));
       std::vector<std::byte> bytes(piece.size() * size_of(type));
-      if (!read_bytes(file, bytes)) refuse("is cut short; fetch it again");
+      if (!read_bytes(file, bytes)) refuse_file(entry.file, "is cut short; fetch it again");
       decode(type, bytes, piece);
       if (!std::ranges::all_of(piece, fits_a_float))
-        refuse(fmt::format("has a value in '{}' that is not finite", name));
-      for (const double value : piece) values.push_back(static_cast<float>(value));
-      left -= piece.size();
+        refuse_file(entry.file,
+                    fmt::format("has a value in '{}' that is not finite", weight.names[part]));
+      std::ranges::transform(piece, left.begin(),
+                             [](double value) { return static_cast<float>(value); });
+      left = left.subspan(piece.size());
+      wanted -= piece.size();
     }
   }
-  return weight.is_stored_transposed ? transposed(values, weight.extents.front()) : values;
+  if (weight.is_stored_transposed) transpose(values, weight.extents.front());
 }
 
 void write_safetensors(const std::filesystem::path& path, std::span<const NamedArray> arrays) {

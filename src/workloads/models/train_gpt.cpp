@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "workloads/models/architectures.hpp"
 #include "workloads/models/training_job.hpp"
 #include "workloads/models/training_workload.hpp"
@@ -21,29 +19,6 @@ GptShape shape_of(const Fields& params) {
 
 Network gpt_network(const Fields& params) { return mini_gpt(shape_of(params)); }
 
-/// Seven tokens in eight are a fixed function of the one before. The others are random, with low
-/// values more likely, so that the model has something to learn from its first step.
-Examples sequences(const GptShape& shape, std::uint64_t seed, std::size_t first,
-                   std::size_t count) {
-  const auto skewed = [&](std::uint32_t bits) {
-    const double share = bits * 0x1p-32;
-    return static_cast<std::uint32_t>(share * share * share *
-                                      static_cast<double>(shape.vocabulary));
-  };
-  Examples examples;
-  for (std::size_t sample = first; sample < first + count; ++sample) {
-    std::uint32_t token = 0;
-    for (std::size_t place = 0; place <= shape.length; ++place) {
-      const std::uint32_t bits =
-          random_bits(seed, position_of((sample * (shape.length + 1)) + place));
-      token = skewed(place == 0 || bits % 8 == 0 ? bits : random_bits(~seed, position_of(token)));
-      if (place < shape.length) examples.inputs.push_back(static_cast<float>(token));
-      if (place > 0) examples.targets.push_back(static_cast<float>(token));
-    }
-  }
-  return examples;
-}
-
 void validate_train_gpt(const Fields& params) {
   if (params.count("model_width") % params.count("heads") != 0)
     throw InputError("model_width must be a multiple of heads");
@@ -61,7 +36,8 @@ std::unique_ptr<Job> make_train_gpt_job(const JobContext& context) {
       TrainingTask{.loss = Training::Loss::cross_entropy,
                    .optimizer = Training::Optimizer::adamw,
                    .usual_learning_rate = parse_real(gpt_learning_rate),
-                   .examples = std::bind_front(sequences, shape, derive_seed(context.seed, 3)),
+                   .examples = std::bind_front(learnable_sequences, shape.vocabulary, shape.length,
+                                               derive_seed(context.seed, 3)),
                    .gradient_limit_factor = 0.2});
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "workloads/models/counting.hpp"
-#include "workloads/models/model_job.hpp"
+#include "workloads/models/training_job.hpp"
 
 /// What the workloads that train have in common.
 namespace hotsoak {
+
+Option learning_rate_option(std::string_view usual);
 
 /// The options `dtype`, `batch` and `learning_rate`, then `more`.
 std::vector<Option> training_options(std::vector<std::string_view> batches,
@@ -12,6 +14,11 @@ std::vector<Option> training_options(std::vector<std::string_view> batches,
                                      std::initializer_list<Option> more);
 
 std::vector<Work> training_work(const Network& network, const Fields& params);
+
+/// Seven tokens in eight are a fixed function of the one before. The others are random, with low
+/// values more likely, so that the model has something to learn from its first step.
+Examples learnable_sequences(std::size_t vocabulary, std::size_t length, std::uint64_t seed,
+                             std::size_t first, std::size_t count);
 
 /// Completes a workload that trains the network which `NetworkOf` makes of its parameters.
 template <Network (*NetworkOf)(const Fields&)>

@@ -18,24 +18,10 @@ namespace {
 
 using namespace links;
 
-/// Over ranks this is what the plan expects. The ranks say what they have when they meet.
-std::size_t count_members(const Fields& params, const DeviceInfo& device) {
-  const std::size_t gpus = device.peers.size() + 1;
-  if (!is_over_ranks(params))
-    return device.is_gpu() ? gpus : std::clamp<std::size_t>(device.cores, 2, 8);
-  const Launch launch = find_launch();
-  if (!device.is_gpu() || launch.ranks == 1) return launch.ranks;
-  return launch.ranks * std::max(gpus, launch.local_ranks) / launch.local_ranks;
-}
-
 Cases resolve_collective(Fields params, const DeviceInfo& device) {
   if (!settle_over(params) || !params.flag("search")) params.erase("search");
   if (device.is_gpu() || !params.has("search")) params.erase("port");
-  const std::size_t members = count_members(params, device);
-  if (params.has("members") && params.count("members") != members)
-    throw InputError(fmt::format("it has {} here; choose them with --device or the launcher",
-                                 counted(members, "member")));
-  params.set("members", static_cast<std::int64_t>(members));
+  settle_members(params, count_members(params, device));
   return on_one_device(std::move(params), device);
 }
 
@@ -63,9 +49,7 @@ void arrange_collective(const DeviceInfo& device, Case& planned) {
       data_path.nvlinks = std::ranges::min(device.peers, {}, &Peer::nvlinks).nvlinks;
     return;
   }
-  // A faulty GPU's case only reports the fault. Run with the others, it would end their worker.
-  const Launch launch = find_launch();
-  data_path.spans_ranks = launch.ranks > 1 && (!device.fault || launch.rank > 0);
+  data_path.spans_ranks = joins_ranks(device);
   if (!data_path.spans_ranks || (!device.is_gpu() && !params.flag("search"))) return;
   data_path.port = params.text_or_empty("port");
   // In the other two, NCCL gives each GPU only its own port.
@@ -104,15 +88,14 @@ Workload collective_workload(std::string_view name, std::string_view summary,
           {dtype,
            over_option(
                "This node's GPUs, or all GPUs of all ranks (default: ranks if there are several)"),
-           {.name = "members", .help = "How many take part, which the devices or the ranks decide"},
+           members_option(),
            switch_flag("search",
                        "Over ranks, test pairs of hosts even if the whole looks healthy, and leave "
                        "latency out"),
            text_flag("port", "NAME",
                      "For CPUs with --search: the RDMA port or TCP interface (default: the first "
                      "RDMA port)"),
-           size_option(),
-           passes_option()},
+           size_option(), passes_option()},
       .launches_option = "passes",
       .resolve = resolve_collective,
       .obstacle = with_own_kernels<collective_obstacle<Kind>>,
@@ -144,6 +127,32 @@ bool settle_over(Fields& params) {
 }
 
 bool is_over_ranks(const Fields& params) { return params.text("over") == "ranks"; }
+
+std::size_t count_members(const Fields& params, const DeviceInfo& device) {
+  const std::size_t gpus = device.peers.size() + 1;
+  if (!is_over_ranks(params))
+    return device.is_gpu() ? gpus : std::clamp<std::size_t>(device.cores, 2, 8);
+  const Launch launch = find_launch();
+  if (!device.is_gpu() || launch.ranks == 1) return launch.ranks;
+  return launch.ranks * std::max(gpus, launch.local_ranks) / launch.local_ranks;
+}
+
+Option members_option() {
+  return {.name = "members", .help = "How many take part, which the devices or the ranks decide"};
+}
+
+void settle_members(Fields& params, std::size_t members) {
+  if (params.has("members") && params.count("members") != members)
+    throw InputError(fmt::format("it has {} here; choose them with --device or the launcher",
+                                 counted(members, "member")));
+  params.set("members", static_cast<std::int64_t>(members));
+}
+
+bool joins_ranks(const DeviceInfo& device) {
+  // A faulty GPU's case only reports the fault. Run with the others, it would end their worker.
+  const Launch launch = find_launch();
+  return launch.ranks > 1 && (!device.fault || launch.rank > 0);
+}
 
 Workload allreduce_base() {
   return collective_workload<CollectiveKind::all_reduce>(

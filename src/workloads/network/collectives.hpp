@@ -14,6 +14,14 @@ bool is_over_ranks(const Fields& params);
 inline constexpr std::string_view one_rank_obstacle =
     "it has one rank; start several with srun or mpirun";
 
+/// Over ranks this is what the plan expects. The ranks say what they have when they meet.
+std::size_t count_members(const Fields& params, const DeviceInfo& device);
+Option members_option();
+/// Throws InputError if the user gave another number.
+void settle_members(Fields& params, std::size_t members);
+/// Whether this device's case over ranks does meet the other ranks.
+bool joins_ranks(const DeviceInfo& device);
+
 /// The workload that others build on.
 Workload allreduce_base();
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "workloads/workload.hpp"
 
 /// What `burn` and `pulse` share: a matrix product in the type that draws the most power.
@@ -25,8 +23,7 @@ inline std::vector<Option> hottest_product_options(const std::vector<std::string
 }
 
 inline std::vector<Fields> with_hottest_type(Fields params, const DeviceInfo& device) {
-  const char* gpu_type = std::ranges::count(device.missing_types, "bf16") > 0 ? "fp16" : "bf16";
-  if (!params.has("dtype")) params.set("dtype", device.is_gpu() ? gpu_type : "fp32");
+  settle_usual_type(params, device);
   return {std::move(params)};
 }
 

@@ -24,10 +24,17 @@ bool has_listed_types(const Product& product) {
       {CUBLAS_COMPUTE_32F, CUDA_R_32F, CUDA_R_16F, CUDA_R_16F},
       {CUBLAS_COMPUTE_32F, CUDA_R_32F, CUDA_R_16BF, CUDA_R_16BF},
       {CUBLAS_COMPUTE_32F, CUDA_R_32F, CUDA_R_8F_E4M3, CUDA_R_16BF},
+      {CUBLAS_COMPUTE_32I, CUDA_R_32I, CUDA_R_8I, CUDA_R_32I},
       {CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F, CUDA_R_32F, CUDA_R_32F}};
   const auto& [operation, a, b, c] = product;
+  if (a.type == b.type && is_fp4(a.type))
+    return Context::current()->gpu().has("blackwell") && operation.compute == CUBLAS_COMPUTE_32F &&
+           operation.scale == CUDA_R_32F && c.type == CUDA_R_16BF;
   return a.type == b.type && table.contains({operation.compute, operation.scale, a.type, c.type});
 }
+
+/// VEC16_UE4M3, with a bias of 7.
+ScaleFormat fp4_scale_format() { return {.mode = 1, .block = 16, .one = std::byte{7U << 3U}}; }
 
 cublasStatus_t set_preference(Preference& preference,
                               cublasLtMatmulPreferenceAttributes_t attribute, const void* value,

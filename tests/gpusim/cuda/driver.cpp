@@ -62,6 +62,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
   properties->l2CacheSize = 4096;
   properties->integrated = gpu->has("integrated") ? 1 : 0;
   properties->major = 9;
+  if (gpu->has("blackwell")) properties->major = 10;
   if (gpu->has("turing")) std::tie(properties->major, properties->minor) = std::pair(7, 5);
   if (gpu->has("maxwell")) std::tie(properties->major, properties->minor) = std::pair(5, 2);
   return cudaSuccess;

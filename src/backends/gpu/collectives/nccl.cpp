@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <future>
 #include <thread>
 #include <utility>
 
@@ -8,34 +7,24 @@
 #include "backends/gpu/modules.hpp"
 #include "backends/gpu/status.hpp"
 #include "base/text.hpp"
-#include "device/communicator.hpp"
+#include "device/nccl_meeting.hpp"
 #include "device/plugin.hpp"
 #include "vendor/collectives.hpp"
 
 namespace hotsoak::gpu {
 namespace {
 
-/// NCCL retries a wrong network interface for minutes, which would look like a hung GPU. Its
-/// non-blocking mode would add a thread's hand-over to every timed call, so a thread of ours waits.
 std::pair<ncclResult_t, ncclComm_t> meet(const ncclUniqueId& id, Communicator& team) {
-  // The leader must not give up on a follower that is still waiting here.
-  const Seconds patience = team.broadcast_value(0, team.timeout());
   int gpu = 0;
   GPU_CALL(GetDevice, &gpu);
-  std::packaged_task joining(
+  return meet_in_nccl(
+      team, GPU_COLLECTIVES,
       [=, size = static_cast<int>(team.size()), rank = static_cast<int>(team.rank())] {
         GPU_CALL(SetDevice, gpu);
         ncclComm_t made = nullptr;
         const ncclResult_t status = ncclCommInitRank(&made, size, id, rank);
         return std::pair(status, made);
       });
-  auto joined = joining.get_future();
-  std::thread(std::move(joining)).detach();
-  if (joined.wait_for(patience) == std::future_status::timeout)
-    throw no_path(fmt::format(GPU_COLLECTIVES "'s members did not reach each other in {}; set "
-                                              "NCCL_SOCKET_IFNAME to an interface that joins them",
-                              format_duration(patience)));
-  return joined.get();
 }
 
 /// This rank's communicator.

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <limits>
 
@@ -9,24 +10,55 @@
 namespace hotsoak::gpu {
 namespace {
 
-Owned<BLAS(LtMatmulDesc_t)> operation_of(const problem::Gemm& gemm) {
+/// The scales of an fp4 product, which are all 1, so that their layout does not matter and both
+/// operands can share them. Empty for other types.
+Scratch unit_scales(GpuDevice& device, const problem::Gemm& gemm) {
+  if (gemm.a.type != DType::fp4 || !fp4_scaling) return {};
+  // The libraries read them in tiles of up to 128 rows and 256 values of k.
+  const auto padded = [](std::size_t count, std::size_t tile) {
+    return (count + tile - 1) / tile * tile;
+  };
+  Scratch scales = allocate_array(
+      device, gemm.batch * padded(std::max(gemm.m, gemm.n), 128) * padded(gemm.k, 256) / 16,
+      DType::fp8);
+  device.set_bytes(scales.view, fp4_scaling->one);
+  return scales;
+}
+
+Owned<BLAS(LtMatmulDesc_t)> operation_of(const problem::Gemm& gemm, View scales) {
   const DType type = gemm.a.type;
   // COMPUTE_32F never rounds fp32 inputs to tf32.
   BLAS(ComputeType_t)
   compute = accumulator_of(type) == DType::fp64 ? BLAS_CONSTANT(_COMPUTE_64F)
                                                 : BLAS_CONSTANT(_COMPUTE_32F);
   if (type == DType::tf32) compute = BLAS_CONSTANT(_COMPUTE_32F_FAST_TF32);
-  const DataType scale = data_type_of(is_complex(type) ? type : accumulator_of(type));
+  DataType scale = data_type_of(is_complex(type) ? type : accumulator_of(type));
+  if (type == DType::int8) {
+    compute = BLAS_CONSTANT(_COMPUTE_32I);
+    scale = data_type_of(DType::i32);
+  }
   auto operation = make_owned<BLAS(LtMatmulDesc_t)>(
       [&](auto* made) {
         check(BLAS(LtMatmulDescCreate)(made, compute, scale),
               LIBRARY_PREFIX "blasLtMatmulDescCreate");
       },
       BLAS(LtMatmulDescDestroy));
-  const std::int32_t transpose = gemm.b_transposed ? BLAS_CONSTANT(_OP_T) : BLAS_CONSTANT(_OP_N);
-  check(BLAS(LtMatmulDescSetAttribute)(operation.get(), BLAS_CONSTANT(LT_MATMUL_DESC_TRANSA),
-                                       &transpose, sizeof transpose),
-        LIBRARY_PREFIX "blasLtMatmulDescSetAttribute");
+  const auto set = [&](int attribute, auto value) {
+    check(BLAS(LtMatmulDescSetAttribute)(operation.get(),
+                                         static_cast<BLAS(LtMatmulDescAttributes_t)>(attribute),
+                                         &value, sizeof value),
+          LIBRARY_PREFIX "blasLtMatmulDescSetAttribute");
+  };
+  set(BLAS_CONSTANT(LT_MATMUL_DESC_TRANSA),
+      static_cast<std::int32_t>(gemm.b_transposed ? BLAS_CONSTANT(_OP_T) : BLAS_CONSTANT(_OP_N)));
+  if (scales.count > 0 && fp4_scaling) {
+    set(fp4_scaling->first_mode_attribute, fp4_scaling->mode);
+    set(fp4_scaling->second_mode_attribute, fp4_scaling->mode);
+    set(BLAS_CONSTANT(LT_MATMUL_DESC_A_SCALE_POINTER),
+        reinterpret_cast<std::uintptr_t>(scales.address));
+    set(BLAS_CONSTANT(LT_MATMUL_DESC_B_SCALE_POINTER),
+        reinterpret_cast<std::uintptr_t>(scales.address));
+  }
   return operation;
 }
 
@@ -78,7 +110,7 @@ struct Matmul {
   Owned<BLAS(LtHandle_t)> library;
   Owned<BLAS(LtMatmulDesc_t)> operation;
   Owned<BLAS(LtMatrixLayout_t)> first, second, out;
-  Scratch workspace;
+  Scratch workspace, scales;
 
   void run(const BLAS(LtMatmulAlgo_t) & algorithm, View c) const {
     const Scalar zero(gemm.a.type, 0);
@@ -101,6 +133,10 @@ void check(BLAS(Status_t) status, std::string_view call) {
 
 std::vector<Kernel> matmul_candidates(GpuDevice& device, const problem::Gemm& gemm,
                                       const MatmulRules& rules) {
+  const Scratch scales = unit_scales(device, gemm);
+  const DataType input_type = gemm.a.type == DType::fp4 && fp4_scaling
+                                  ? static_cast<DataType>(fp4_scaling->type)
+                                  : rules.input_type;
   const Matmul matmul{
       .gemm = gemm,
       .alpha = {gemm.a.type, rules.alpha},
@@ -108,20 +144,22 @@ std::vector<Kernel> matmul_candidates(GpuDevice& device, const problem::Gemm& ge
       .library = make_owned<BLAS(LtHandle_t)>(
           [](auto* made) { check(BLAS(LtCreate)(made), LIBRARY_PREFIX "blasLtCreate"); },
           BLAS(LtDestroy)),
-      .operation = operation_of(gemm),
-      .first = gemm.b_transposed ? layout_of(gemm.b, rules.input_type, gemm.n, gemm.k)
-                                 : layout_of(gemm.b, rules.input_type, gemm.k, gemm.n),
-      .second = layout_of(gemm.a, rules.input_type, gemm.m, gemm.k),
+      .operation = operation_of(gemm, scales.view),
+      .first = gemm.b_transposed ? layout_of(gemm.b, input_type, gemm.n, gemm.k)
+                                 : layout_of(gemm.b, input_type, gemm.k, gemm.n),
+      .second = layout_of(gemm.a, input_type, gemm.m, gemm.k),
       .out = layout_of(gemm.c, data_type_of(gemm.c.type), gemm.m, gemm.n),
-      .workspace = allocate_array(device, rules.workspace.count, DType::fp8)};
+      .workspace = allocate_array(device, rules.workspace.count, DType::fp8),
+      .scales = scales};
 
   // Ask for several candidates, so that some remain after those with known defects are dropped.
   constexpr std::size_t most_candidates = 8;
   std::array<BLAS(LtMatmulHeuristicResult_t), 4 * most_candidates> guesses{};
   int count = 0;
-  const std::string_view call = gemm.a.type == DType::fp8 ? LIBRARY_PREFIX
-                                    "BLASLt, which needs sizes that are multiples of 16 for fp8,"
-                                                          : LIBRARY_PREFIX "BLASLt";
+  const std::string_view call =
+      is_quantized(gemm.a.type) ? LIBRARY_PREFIX
+          "BLASLt, which needs sizes that are multiples of 16 for this type,"
+                                : LIBRARY_PREFIX "BLASLt";
   check(BLAS(LtMatmulAlgoGetHeuristic)(matmul.library.get(), matmul.operation.get(),
                                        matmul.first.get(), matmul.second.get(), matmul.out.get(),
                                        matmul.out.get(), preference_for(rules).get(),

@@ -35,8 +35,11 @@ class Coordinator {
       std::vector<Trial> trials = search().next_round();
       if (trials.empty()) break;
       // A planted fault is in every group, so there is nothing to search for.
-      if (!assignment_->planned.inject.empty()) {
+      if (!assignment_->planned.inject.empty() || assignment_->planned.runs_in_one_group()) {
         run_round(round, {trials.front()});
+        note_changed_ports(before);
+        roster_.run.seconds = clock.elapsed();
+        roster_.run.is_complete = assignment_->planned.runs_in_one_group();
         roster_.run.trials.clear();
         return described(records_.front());
       }

@@ -33,8 +33,10 @@ Group::Group(std::size_t number, Trial trial, std::vector<Member> members,
       agents_(&agents) {
   if (planned_.params.has("members"))
     planned_.params.set("members", static_cast<std::int64_t>(members_.size()));
-  if (trial_.stage == SearchStage::whole) enlarge(members_, planned_);
-  trial_.size = {planned_.params.count("size")};
+  if (!planned_.runs_in_one_group()) {
+    if (trial_.stage == SearchStage::whole) enlarge(members_, planned_);
+    trial_.size = {planned_.params.count("size")};
+  }
   // Each host may have its own name for the rail.
   if (planned_.params.has("port") && !members_.front().device.ports.empty())
     planned_.params.set("port", members_.front().device.ports.front().name);
@@ -50,7 +52,8 @@ message::StartMember Group::order_for(std::size_t member) const {
   return {.group = number_,
           .member = member,
           .size = members_.size(),
-          .assignment = {.planned = planned_, .device = members_[member].device}};
+          .assignment = {.planned = planned_,
+                         .device = part_used_by(planned_, members_[member].device)}};
 }
 
 std::string Group::name_of(std::size_t member) const {

@@ -14,6 +14,7 @@
 #include "run/worker/follower.hpp"
 #include "run/worker/heartbeat_sender.hpp"
 #include "run/worker/measure.hpp"
+#include "run/worker/step_deadlines.hpp"
 #include "run/worker/worker.hpp"
 
 namespace hotsoak {
@@ -90,7 +91,7 @@ void lead(const message::StartMember& start, Channel& parent) {
   message::Assign assignment = start.assignment;
   GroupWire wire(start, coordinator);
   Communicator team(wire);
-  HeartbeatSender(coordinator).begin("opening the device");
+  HeartbeatSender(coordinator).begin("opening the device", time_to_open(assignment.device));
   assignment.device = with_one_thread(assignment.device);
   try {
     const std::unique_ptr<Device> device = open_device(assignment.device, std::nullopt);
