@@ -85,8 +85,9 @@ def served_difference(checkpoint: Path, programs: Path, folder: str) -> float:
     """Exits unless the greedy tokens are the same."""
     sizes = f"--batch 2 --context {CONTEXT} --new-tokens {NEW_TOKENS}"
     command = hotsoak_command(programs, f"serve --phase decode {sizes} --iterations 1", folder)
-    output_of([*command, "--weights", str(checkpoint), "--save-outputs", folder])
-    ours = load_file(Path(folder) / f"decode-2x{CONTEXT}-fp32-cpu.safetensors")
+    saved = Path(tempfile.mkdtemp(dir=folder))
+    output_of([*command, "--weights", str(checkpoint), "--save-outputs", str(saved)])
+    ours = load_file(next(saved.iterdir()))
     tokens = ours["tokens"].long()
     model = transformers.AutoModelForCausalLM.from_pretrained(checkpoint, dtype=torch.float32)
     model.generation_config.eos_token_id = None

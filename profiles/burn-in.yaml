@@ -32,6 +32,11 @@ cases:
   - {workload: sendrecv, over: node, dtype: bf16, iterations: 6, only: gpu}
   - {workload: allreduce-gemm, over: node, iterations: 6, only: gpu}
   - {workload: nic, over: node, iterations: 6}
+  # `check` leaves these out where LibTorch is missing.
+  - {workload: serve, model: 1b, batch: 16, context: 1024, only: gpu}
+  - {workload: serve, model: 135m, batch: 1, context: 128, new_tokens: 8, only: cpu-node}
+  - {workload: train-llm, over: node, only: gpu}
+  - {workload: train-llm, over: node, model: 22m, batch: 2, seq_len: 128, only: cpu-node}
   - {workload: bigint, iterations: 1, warmup: 0}
   - {workload: hash, iterations: 6}
   - {workload: compress, iterations: 6}

@@ -70,6 +70,9 @@ gtest_discover_tests(hotsoak-tests TEST_FILTER -${slow_tests} ${discovery})
 add_subdirectory(backends)
 add_subdirectory(kubernetes)
 add_subdirectory(macos)
+if(gpus IN_LIST suites AND models IN_LIST suites)
+  add_subdirectory(pretend_torch)
+endif()
 
 # ./dev test names a Python that has jsonschema, and then this cannot be skipped.
 add_test(NAME Schemas.HoldForEveryWriterAndRejectPlantedFaults

@@ -7,8 +7,8 @@
 
 int main(int argc, char** argv) {
   // The planner and the workers ask these of a child that runs the same program.
-  if (argc == 2 && std::string_view(argv[1]) == "__gpu-code") {
-    hotsoak::report_gpu_code();
+  if (argc == 2 && std::string_view(argv[1]) == "__backend") {
+    hotsoak::report_backend_obstacle();
     return 0;
   }
   if (argc == 2 && std::string_view(argv[1]) == "__cpu-limit") {

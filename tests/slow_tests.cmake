@@ -6,6 +6,7 @@ set(slow_tests
   TorchBackEnd.* Mnist.TrainingOnFiles* Gpubench.WithNoGpu* Gpubench.TheCpuTests* GpuBenchmark.*Diagnos*
   Faults/Injected.* Past/Limits.*/JsonSize Past/Limits.*/Prefixes
   Sdc.* Sdc/* Replay.* Screen.PassesOn* Products.* Profiles.* Flips/* StepReplay.* FusedAttention.* NewData.*
+  Serve.* Team.* TrainLlm.* Checkpoints.* ScaledAttention.* LanguageOnGpus.* QuantizedProducts.*
   # Slurm, ReFrame, MPI and fio.
   Slurm.* Deploy.Reframe* Ranks.* Pairs.* Groups.* Namespaces.* SharedHost.* Disk.* FullDisk.*
   # Long simulations: many nodes in turn, or several GPUs and their links.
@@ -18,5 +19,5 @@ set(slow_tests
 list(JOIN slow_tests : slow_tests)
 
 # Those of them that need the cores to themselves. Simulated ports run in real time, so another test's
-# load would make a healthy one look slow.
-set(lone_tests "Nic.*:Hip.AnAdapter*")
+# load would make a healthy one look slow. So do ranks that train.
+set(lone_tests "Nic.*:Hip.AnAdapter*:TrainLlm.Four*:TrainLlm.ARank*")

@@ -23,13 +23,18 @@ int main(int argc, char** argv) {
     occupy_standard_descriptors();
     const auto words = std::span(argv, static_cast<std::size_t>(argc)).subspan(1);
     const std::vector<std::string> arguments(words.begin(), words.end());
-    const std::map<std::string, void (*)()> child_roles{
-        {"__worker", serve_cases},       {"__partner", serve_as_partner},
-        {"__rank", serve_as_rank},       {"__discover", discover_gpus},
-        {"__describe", describe_gpus},   {"__monitor", monitor_devices},
-        {"__health", probe_health},      {"__try", try_plugin},
-        {"__gpu-code", report_gpu_code}, {"__member", serve_as_member},
-        {"__ports", try_ports},          {"__cpu-limit", report_cpu_limit}};
+    const std::map<std::string, void (*)()> child_roles{{"__worker", serve_cases},
+                                                        {"__partner", serve_as_partner},
+                                                        {"__rank", serve_as_rank},
+                                                        {"__discover", discover_gpus},
+                                                        {"__describe", describe_gpus},
+                                                        {"__monitor", monitor_devices},
+                                                        {"__health", probe_health},
+                                                        {"__try", try_plugin},
+                                                        {"__backend", report_backend_obstacle},
+                                                        {"__member", serve_as_member},
+                                                        {"__ports", try_ports},
+                                                        {"__cpu-limit", report_cpu_limit}};
     if (!arguments.empty() && child_roles.contains(arguments.front())) {
       child_roles.at(arguments.front())();
       return exit_code::pass;

@@ -106,6 +106,10 @@ void Communicator::report(Outcome outcome, const std::string& reason) {
   wire_->send(0, fmt::format("{}{} {}", error, name_of(outcome), reason));
 }
 
+void Communicator::await_dismissal() {
+  for (;;) hear_leader();
+}
+
 void Communicator::leave() {
   wire_->send(0, {dismissal});
   say_farewells();

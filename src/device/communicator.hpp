@@ -71,6 +71,8 @@ class Communicator {
   std::string hear_leader();
   void answer(const std::string& text = "");
   void report(Outcome outcome, const std::string& reason);
+  /// For an error that the leader meets too, and reports better. It throws Dismissed.
+  [[noreturn]] void await_dismissal();
   void leave();
 
  private:

@@ -71,6 +71,8 @@ struct Attention {
   std::size_t heads, tokens, width;
   /// Whether a token attends only to itself and to earlier ones.
   bool is_causal = false;
+  /// Whether separate products and a softmax are refused, because the rate is reported as fused.
+  bool must_fuse = false;
   /// Empty, or the gradient of `out`. Then the backward pass runs too, and writes the gradients of
   /// q, k and v, one after another.
   View out_gradient{}, gradients{};

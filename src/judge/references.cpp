@@ -1,7 +1,6 @@
 #include "judge/references.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -53,17 +52,11 @@ Reference under(const Policy& policy, const Policy& of_run, Reference reference)
 std::string key_of_numa_node(const NodeCase& one) {
   const CpuList& cpus = one.planned->cpus;
   if (cpus.empty()) return "";
-  std::map<std::size_t, std::size_t> cores_by_kind;
-  for (const CoreGroup& group : one.device->info->core_groups) {
-    for (const int cpu : group.cpus) {
-      if (std::ranges::binary_search(cpus, cpu)) ++cores_by_kind[group.kind];
-    }
-  }
   Fields params = one.record.params;
   params.erase("numa_node");
   return fmt::format("{}\n{}\n{} {} {}\n{}", one.record.workload, to_text(params), cpus.size(),
-                     cores_by_kind, part_used_by(*one.planned, *one.device->info).cache.count,
-                     one.record.repeat);
+                     one.device->info->core_kinds(cpus),
+                     part_used_by(*one.planned, *one.device->info).cache.count, one.record.repeat);
 }
 
 /// Equal for cases that should be equally fast. Empty if there is no telling.

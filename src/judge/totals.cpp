@@ -15,7 +15,10 @@ std::vector<Total> totals_of(const Plan& plan, std::span<const CaseResult> resul
   std::vector<Total> totals;
   for (const auto& [step, records] : steps) {
     const auto adds_up = [&](const Record* record) {
-      return record->facts().adds_up && record->rate() != nullptr &&
+      const CaseFacts facts = record->facts();
+      // Unlike devices get unlike language models, or fewer layers of one.
+      if (facts.is_cut_short.has_value() && record->params != records.front()->params) return false;
+      return facts.adds_up && record->rate() != nullptr &&
              plan.cases[record->case_id].delay == plan.cases[records.front()->case_id].delay;
     };
     if (records.size() < 2 || !std::ranges::all_of(records, adds_up)) continue;

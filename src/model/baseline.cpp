@@ -52,6 +52,10 @@ bool CaseFilter::accepts(const Case& planned, const DeviceInfo& device) const {
     return false;
   // A search ends at another shape each time, and no rate was made for that.
   if (planned.params.flag("find_peak")) return false;
+  // These change the work, and a case or a baseline that has them off does not list them.
+  for (const char* key : {"fused", "causal", "backward"}) {
+    if (planned.params.flag(key) && !params.contains(key)) return false;
+  }
   // One NUMA node has only its part of what the whole host can do.
   const auto names_a_node = [](const auto& wanted) {
     return wanted.first.find("numa") != std::string::npos;

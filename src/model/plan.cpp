@@ -1,7 +1,10 @@
 #include "model/plan.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
+#include <map>
 #include <stdexcept>
 
 namespace hotsoak {
@@ -21,6 +24,16 @@ std::span<const std::string_view> names_of(Notice::Kind /*any*/) {
 bool blames_node(const Notice& notice, const Policy& policy) {
   return policy.checks_before_load &&
          (notice.kind == Notice::Kind::broken_driver || notice.kind == Notice::Kind::broken_fabric);
+}
+
+std::string DeviceInfo::core_kinds(const CpuList& among) const {
+  std::map<std::size_t, std::size_t> cores_by_kind;
+  for (const CoreGroup& group : core_groups) {
+    for (const int cpu : group.cpus) {
+      if (std::ranges::binary_search(among, cpu)) ++cores_by_kind[group.kind];
+    }
+  }
+  return cores_by_kind.empty() ? "" : fmt::format("{}", cores_by_kind);
 }
 
 DeviceId DeviceInfo::id() const {

@@ -95,6 +95,8 @@ struct DeviceInfo {
   /// The name of the GPU with that number from the same maker; NVIDIA's if this has none.
   [[nodiscard]] std::string name_of_sibling(std::string_view number) const;
   [[nodiscard]] DeviceFacts facts() const { return facts_in<DeviceFacts>(identity); }
+  /// How many of those CPUs are of each kind, as text that is equal for equally fast sets.
+  [[nodiscard]] std::string core_kinds(const CpuList& among) const;
   /// Null if it has no such port.
   [[nodiscard]] const Port* find_port(std::string_view port) const;
   [[nodiscard]] bool is_gpu() const { return name != traits_of(DeviceKind::cpu).prefix; }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/statistics.hpp"
+#include "model/plan.hpp"
 
 namespace hotsoak {
 
@@ -17,6 +18,8 @@ struct Replica {
   std::string pci_address{};
   /// Threads on a CPU, multiprocessors on a GPU.
   std::size_t cores = 0;
+  /// A CPU's; see DeviceInfo::core_kinds.
+  std::string core_kinds{};
   /// How many of the case's ranks take turns on those cores, this one included.
   std::size_t sharers = 1;
   /// Whether another job was using its GPU.
@@ -30,5 +33,7 @@ struct Replica {
   /// The time computing, less the mean time for which its threads were kept off their cores.
   std::optional<Summary> on_core_ms{};
 };
+
+Replica replica_of(const std::string& host, const DeviceInfo& device);
 
 }  // namespace hotsoak

@@ -136,9 +136,10 @@ void validate(const Entry& entry, const Variant& variant, const DeviceInfo& devi
     throw InputError(fmt::format("{}{}: {}", entry.origin, workload.name, error.what()));
   }
   // If a default size does not fit, other jobs are using the memory. The case reports that when it
-  // runs.
+  // runs. A case that cannot run here anyway must not stop the others.
   const Bytes needed = workload.footprint(variant.params);
-  if (size_was_given && !device.fault && needed > device.free_memory) {
+  if (size_was_given && !device.fault && needed > device.free_memory &&
+      obstacle_to(workload, variant.params, device).empty()) {
     throw InputError(fmt::format(
         "{}{} {} needs {}{} of memory and {} has {} free; choose a smaller size", entry.origin,
         workload.name, variant.label, needed == Bytes::from(HUGE_VAL) ? "over " : "",

@@ -75,14 +75,17 @@ Source stored_on(Device& device, View array) {
   };
 }
 
-void Job::warn_if_cached(Bytes arrays) {
-  const Bytes cache = context_.info->cache;
-  if (arrays.real() < 4 * cache.real()) {
-    note("fits_cache", true);
+bool Job::note_if_cached(Bytes arrays) {
+  const bool fits = arrays.real() < 4 * context_.info->cache.real();
+  if (fits) note("fits_cache", true);
+  return fits;
+}
+
+void Job::warn_if_cached() {
+  if (note_if_cached(allocated_))
     warn(
         fmt::format("its {} is under four times the {} of cache, so the rate is partly the cache's",
-                    format_bytes(arrays), format_bytes(cache)));
-  }
+                    format_bytes(allocated_), format_bytes(context_.info->cache)));
 }
 
 }  // namespace hotsoak

@@ -154,8 +154,9 @@ class Job {
   void note(std::string_view key, Value value) { details_.set(key, std::move(value)); }
   /// Warns if the arrays are under four times the size of the cache. For workloads that are meant
   /// to measure main memory.
-  void warn_if_cached() { warn_if_cached(allocated_); }
-  void warn_if_cached(Bytes arrays);
+  void warn_if_cached();
+  /// Returns whether they are. The case then has no share of the memory's peak.
+  bool note_if_cached(Bytes arrays);
 
  private:
   JobContext context_;

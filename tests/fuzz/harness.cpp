@@ -43,6 +43,7 @@ std::span<const Harness> harnesses() {
                                                       {"node_map", take_node_map},
                                                       {"idx", take_idx},
                                                       {"safetensors", take_safetensors},
+                                                      {"model_config", take_model_config},
                                                       {"suite", take_suite},
                                                       {"baseline", take_baseline},
                                                       {"policy", take_policy},

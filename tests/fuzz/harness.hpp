@@ -49,6 +49,8 @@ bool take_node_map(std::string_view input, const ScratchFolder& folder);
 bool take_idx(std::string_view input, const ScratchFolder& folder);
 /// If it starts with a brace, its first line is the header, and is given its length.
 bool take_safetensors(std::string_view input, const ScratchFolder& folder);
+/// As a config.json, and as the index of a checkpoint in several files.
+bool take_model_config(std::string_view input, const ScratchFolder& folder);
 bool take_suite(std::string_view input, const ScratchFolder& folder);
 bool take_policy(std::string_view input, const ScratchFolder& folder);
 bool take_inventory_file(std::string_view input, const ScratchFolder& folder);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "fuzz/harness.hpp"
+#include "workloads/language/llama.hpp"
 #include "workloads/models/mnist.hpp"
 #include "workloads/models/safetensors.hpp"
 
@@ -46,6 +47,23 @@ bool take_safetensors(std::string_view input, const ScratchFolder& folder) {
     require(std::ranges::all_of(*values, [](float value) { return std::isfinite(value); }),
             "a weight is whole and finite");
   }
+  return true;
+}
+
+bool take_model_config(std::string_view input, const ScratchFolder& folder) {
+  folder.write("model.safetensors.index.json", input);
+  static_cast<void>(
+      unless_refused([&] { return Safetensors(folder.path() / "model.safetensors.index.json"); }));
+  folder.write("config.json", input);
+  auto shape = unless_refused([&] { return read_llama_config(folder.path()); });
+  if (!shape) return false;
+  shape->layers = 1;
+  const Network network = llama(*shape, 1, NetworkBuilder::Use::inference);
+  require(network.output() == Extents{1, shape->vocabulary}, "it gives a logit for each token");
+  require(
+      2 * network.frequencies.size() == shape->head_width &&
+          std::ranges::all_of(network.frequencies, [](double turn) { return std::isfinite(turn); }),
+      "each pair of a head turns by a finite angle");
   return true;
 }
 

@@ -180,7 +180,7 @@ TEST(Safetensors, ReadsStackedTransposedAndRenamedWeights) {
   EXPECT_THAT(whole_weight(file, {.names = {"w"}, .extents = {3, 2}, .is_stored_transposed = true}),
               ElementsAre(1, 4, 2, 5, 3, 6));
   EXPECT_THAT(refusal_of([&] { file.require({.names = {"w"}, .extents = {3, 2}}); }),
-              HasSubstr("holds 'w' as 2 x 3, and this --model has 3 x 2"));
+              HasSubstr("holds 'w' as 2 x 3, and the --model or config.json has 3 x 2"));
 }
 
 TEST(Safetensors, SaysWhatIsWrongWithAFile) {
@@ -211,7 +211,7 @@ TEST(Safetensors, SaysWhatIsWrongWithAFile) {
   Program run("run infer --device cpu --model gpt2 --weights '" +
               (folder.path() / "good").string() + "'");
   EXPECT_EQ(run.exit_code(), 2);
-  EXPECT_THAT(run.err(), HasSubstr("has no 'wte.weight', so it is not of this --model"));
+  EXPECT_THAT(run.err(), HasSubstr("has no 'wte.weight', so it does not match the --model"));
 }
 
 }  // namespace

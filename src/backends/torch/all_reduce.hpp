@@ -33,8 +33,8 @@ class AllReduce {
 
 std::unique_ptr<AllReduce> all_reduce_by_mpi(Ranks& ranks);
 
-/// Through the NCCL or RCCL that LibTorch has loaded, for work on the current GPU's default stream.
-std::unique_ptr<AllReduce> all_reduce_by_nccl(const Runtime& gpu, std::string_view library,
-                                              Communicator& team);
+/// Through the NCCL or RCCL that LibTorch has loaded, for a step on that stream of the current GPU.
+std::unique_ptr<AllReduce> all_reduce_by_nccl(const Runtime& gpu, void* step_stream,
+                                              std::string_view library, Communicator& team);
 
 }  // namespace hotsoak::aten

@@ -137,6 +137,7 @@ class Generator {
 
   void run(const Pass& pass) {
     const c10::InferenceMode no_gradients;
+    const NoCudnnAttention no_plan_for_each_length;
     pass_ = pass;
     const Tensor tokens = pass.rows_of(tokens_);
     const Tensor logits =

@@ -33,7 +33,13 @@ class TorchGraph {
     try {
       work();
     } catch (const c10::Error&) {
-      end(object_.data());
+      // Ending a capture that failed throws too, and the first error names the cause.
+      const std::exception_ptr cause = std::current_exception();
+      try {
+        end(object_.data());
+      } catch (const c10::Error&) {
+        std::rethrow_exception(cause);
+      }
       throw;
     }
     end(object_.data());

@@ -10,8 +10,10 @@ namespace hotsoak::aten {
 namespace {
 
 std::unique_ptr<AllReduce> all_reduce_for(const TorchDevice& device, Communicator& team) {
+  // LibTorch computes on the default stream.
   if (device.place().is_cuda())
-    return all_reduce_by_nccl(device.runtime(), Runtime("hip").is_loaded() ? "RCCL" : "NCCL", team);
+    return all_reduce_by_nccl(device.runtime(), nullptr,
+                              Runtime("hip").is_loaded() ? "RCCL" : "NCCL", team);
   if (team.ranks() == nullptr)
     throw CaseError(Outcome::unsupported, "these devices can train together only over MPI");
   return all_reduce_by_mpi(*team.ranks());

@@ -11,8 +11,8 @@ namespace {
 
 class NcclAllReduce : public AllReduce {
  public:
-  NcclAllReduce(Runtime gpu, std::string_view library, Communicator& team)
-      : gpu_(std::move(gpu)), library_(library) {
+  NcclAllReduce(Runtime gpu, void* step_stream, std::string_view library, Communicator& team)
+      : gpu_(std::move(gpu)), step_stream_(step_stream), library_(library) {
     // Switches that add (NVLS, SHARP) do so in any order, and a replay would then give other bits.
     set_environment_variable("NCCL_ALGO", "Ring,Tree");
     struct UniqueId {
@@ -33,12 +33,12 @@ class NcclAllReduce : public AllReduce {
     joined_ = owned(nccl_, meet_in_nccl(team, library, join), "CommAbort");
   }
 
-  void begin_step() override { record(began_, default_stream); }
+  void begin_step() override { record(began_, step_stream_); }
 
   void start(View in, View out) override {
     constexpr int fp32 = 7;
     constexpr int sum = 0;
-    record(computed_, default_stream);
+    record(computed_, step_stream_);
     gpu_.call("StreamWaitEvent", stream_.get(), computed_.get(), 0U);
     nccl_.call("AllReduce", static_cast<const void*>(in.address), static_cast<void*>(out.address),
                in.count, fp32, sum, joined_.get(), stream_.get());
@@ -47,10 +47,10 @@ class NcclAllReduce : public AllReduce {
   /// The last sum starts when the backward pass ends, so `computed_` marks that end.
   void finish() override {
     record(summed_, stream_.get());
-    gpu_.call("StreamWaitEvent", default_stream, summed_.get(), 0U);
+    gpu_.call("StreamWaitEvent", step_stream_, summed_.get(), 0U);
   }
 
-  void end_step() override { record(ended_, default_stream); }
+  void end_step() override { record(ended_, step_stream_); }
 
   [[nodiscard]] StepTimes times() override {
     gpu_.call("EventSynchronize", ended_.get());
@@ -67,7 +67,6 @@ class NcclAllReduce : public AllReduce {
 
  private:
   using Handle = std::shared_ptr<void>;
-  static constexpr void* default_stream = nullptr;
 
   static Handle owned(const Runtime& library, void* handle, const char* release) {
     return {handle, [=](void* made) { static_cast<void>(library.attempt(release, made)); }};
@@ -97,6 +96,7 @@ class NcclAllReduce : public AllReduce {
   }
 
   Runtime gpu_;
+  void* step_stream_;
   Runtime nccl_{"nccl"};
   std::string library_;
   Handle stream_ = make_stream();
@@ -109,9 +109,9 @@ class NcclAllReduce : public AllReduce {
 
 }  // namespace
 
-std::unique_ptr<AllReduce> all_reduce_by_nccl(const Runtime& gpu, std::string_view library,
-                                              Communicator& team) {
-  return std::make_unique<NcclAllReduce>(gpu, library, team);
+std::unique_ptr<AllReduce> all_reduce_by_nccl(const Runtime& gpu, void* step_stream,
+                                              std::string_view library, Communicator& team) {
+  return std::make_unique<NcclAllReduce>(gpu, step_stream, library, team);
 }
 
 }  // namespace hotsoak::aten

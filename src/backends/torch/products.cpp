@@ -108,6 +108,9 @@ Kernel prepare_attention(TorchDevice& device, const problem::Attention& given) {
   // MPS has one kernel, and cannot be asked for its choice.
   const std::int64_t choice =
       in[0].is_mps() ? 0 : at::_fused_sdp_choice(in[0], in[1], in[2], {}, 0, given.is_causal);
+  if (given.must_fuse && !in[0].is_mps() && choice == static_cast<int>(at::SDPBackend::math))
+    throw CaseError(Outcome::unsupported,
+                    "LibTorch has no fused attention for this type and head size on this device");
   // Its configuration has the versions of the CUDA and cuDNN that it has loaded.
   std::string algorithm = fmt::format("kernel {} of build {:016x}", choice,
                                       std::hash<std::string>()(at::show_config()));

@@ -303,9 +303,10 @@ DriverReport discover_gpus() {
   return discover_amd_gpus();
 }
 
-constexpr Backend backend{.open = open, .discover = discover_gpus, .can_drive_gpu = [] {
-                            return at::hasCUDA() || at::hasMPS();
-                          }};
+constexpr Backend backend{.open = open,
+                          .discover = discover_gpus,
+                          .can_drive_gpu = [] { return at::hasCUDA() || at::hasMPS(); },
+                          .require_release = require_same_release};
 
 }  // namespace
 }  // namespace hotsoak::aten

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ATen/Context.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/core/Tensor.h>
 
@@ -34,6 +35,21 @@ auto translated(const Work& work) {
 /// Sets how LibTorch computes from here on: fp32 products are rounded to tf32 only for that type,
 /// and sums are never formed in a half type. Every launch that multiplies matrices calls it.
 void use_arithmetic(DType type, bool must_repeat);
+
+/// While it lives, LibTorch does not choose cuDNN's attention. That has no deterministic backward
+/// pass, and makes a new plan for each length of sequence.
+class NoCudnnAttention {
+ public:
+  NoCudnnAttention() { at::globalContext().setSDPUseCuDNN(false); }
+  NoCudnnAttention(const NoCudnnAttention&) = delete;
+  NoCudnnAttention& operator=(const NoCudnnAttention&) = delete;
+  NoCudnnAttention(NoCudnnAttention&&) = delete;
+  NoCudnnAttention& operator=(NoCudnnAttention&&) = delete;
+  ~NoCudnnAttention() { at::globalContext().setSDPUseCuDNN(was_allowed_); }
+
+ private:
+  bool was_allowed_ = at::globalContext().userEnabledCuDNNSDP();
+};
 
 /// Any device of LibTorch's, on its current stream.
 class TorchDevice : public Device {

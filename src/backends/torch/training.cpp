@@ -89,9 +89,13 @@ class Trainer {
     if (rule_.drops_out) at::manual_seed(rule_.seed);
     if (places_.size() > 1) obstacle_ = "the GPUs' gradients are added in any order";
     if (places_.front().is_mps()) obstacle_ = "LibTorch promises no determinism on this GPU";
+    if (places_.front().is_cuda() && Runtime("hip").is_loaded() && is_half(rule_.precision) &&
+        std::ranges::count(network_->layers, Operation::attention, &Layer::operation) > 0)
+      obstacle_ = "ROCm's fused attention can add in any order, even when asked not to";
   }
 
   void step() {
+    const NoCudnnAttention same_kernel_in_every_mode;
     use_arithmetic(rule_.precision, false);
     if (rule_.optimizer == Training::Optimizer::none && !gradient_.defined()) {
       const c10::NoGradGuard no_gradients;

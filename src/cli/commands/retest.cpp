@@ -23,7 +23,7 @@ namespace {
 
 constexpr std::string_view network_retest =
     "one host cannot repeat a test of the network; run 'hotsoak check --profile network' again on "
-    "the same hosts";
+    "the same hosts, or 'hotsoak run train-llm' if that is what failed";
 
 /// Speed is judged against siblings, heat needs the whole node under load, and links that ran
 /// together share their paths.

@@ -60,10 +60,13 @@ std::string rank_lines(const Record& record) {
   std::string text;
   for (const std::size_t rank : ranks) {
     const Replica& replica = record.replicas[rank];
-    text += fmt::format("  rank {}, {} {}: computing {} ms, waiting {} ms\n", rank,
-                        printable(replica.host), printable(replica.device),
-                        format_figure(median(replica.computing_ms)),
-                        format_figure(median(replica.waiting_ms)));
+    const bool was_preempted = median(replica.on_core_ms) < 0.95 * median(replica.computing_ms);
+    text += fmt::format(
+        "  rank {}, {} {}: computing {} ms{}, waiting {} ms\n", rank, printable(replica.host),
+        printable(replica.device), format_figure(median(replica.computing_ms)),
+        was_preempted ? fmt::format(" ({} on its cores)", format_figure(median(replica.on_core_ms)))
+                      : "",
+        format_figure(median(replica.waiting_ms)));
   }
   if (const std::size_t more = record.replicas.size() - ranks.size(); more > 0)
     text += fmt::format("  and {}, which --json lists\n", counted(more, "faster rank"));

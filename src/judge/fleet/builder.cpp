@@ -292,6 +292,13 @@ Measurement Builder::measurement_of(const Plan& plan, const CaseResult& result) 
         fleet_.hosts[host].member_of.insert(fleet_.texts.add(plan.run_id));
     }
   }
+  if (test.spans_hosts() && !result.replicas.empty()) {
+    measured.was_searched = true;
+    for (const Replica& replica : result.replicas) {
+      const Id host = fleet_.host_id(replica.host);
+      fleet_.hosts[host].member_of.insert(fleet_.texts.add(plan.run_id));
+    }
+  }
   if (!measured.was_searched) keep_sensor_fault_on_host(measured, test);
   if (test.reach == Reach::link_between_hosts)
     place_ends({facts.near_host, facts.near_device}, {facts.far_host, facts.far_device}, fleet_,

@@ -242,7 +242,8 @@ struct Measurement {
   std::uint8_t throttled_percent = 0;
   /// Whether its run's findings account for its outcome.
   bool is_in_findings = false;
-  /// Whether its run searched for what is to blame, so that no other run's results add to that.
+  /// Whether its run looked for what is to blame, among groups or among the replicas of a model. No
+  /// other run's results add to that.
   bool was_searched = false;
   /// Whether its run's judgement has compared it with its siblings.
   bool is_compared_in_run = false;

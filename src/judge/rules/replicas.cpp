@@ -123,12 +123,12 @@ class LikeRanks {
 void test_replicas(const Node& node, Findings& findings) {
   for (const NodeCase& one : node.cases()) {
     if (!one.is_verified()) continue;
-    std::map<std::pair<std::string, std::size_t>, std::vector<std::size_t>> alike;
+    std::map<std::tuple<std::string, std::size_t, std::string>, std::vector<std::size_t>> alike;
     for (std::size_t rank = 0; rank < one.record.replicas.size(); ++rank) {
       const Replica& replica = one.record.replicas[rank];
       if (replica.on_core_ms.value_or(Summary{}).min > 0 &&
           replica.computing_ms.value_or(Summary{}).min > 0)
-        alike[{replica.model, replica.cores}].push_back(rank);
+        alike[{replica.model, replica.cores, replica.core_kinds}].push_back(rank);
     }
     for (auto& [hardware, ranks] : alike) {
       if (ranks.size() > 1) LikeRanks(node, one, std::move(ranks), findings).test();
@@ -139,10 +139,13 @@ void test_replicas(const Node& node, Findings& findings) {
 }  // namespace
 
 std::vector<std::size_t> ranks_at_fault(const NodeCase& one) {
+  // The leader also reports silences and wrong sums, which any member may have caused.
+  const bool names_member = one.facts.failed_member > 0 || one.record.outcome == Outcome::crashed ||
+                            one.record.outcome == Outcome::unhealthy;
   std::vector<std::size_t> ranks;
   for (std::size_t rank = 0; rank < one.record.replicas.size(); ++rank) {
     if (one.facts.wrong_rank.has(std::to_string(rank)) ||
-        (rank > 0 && static_cast<double>(rank) == one.facts.failed_member))
+        (names_member && static_cast<double>(rank) == one.facts.failed_member))
       ranks.push_back(rank);
   }
   return ranks;

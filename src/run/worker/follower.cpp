@@ -130,7 +130,7 @@ void follow(Communicator& team, const std::function<DeviceInfo(const message::As
         Record failure;
         record_current_exception(failure);
         team.report(failure.outcome, failure.reason);
-        for (;;) team.hear_leader();
+        team.await_dismissal();
       }
     } catch (const Communicator::Dismissed&) {
       team.leave();

@@ -33,7 +33,8 @@ FusedAttentionJob::FusedAttentionJob(const JobContext& context)
                .heads = heads_,
                .tokens = head_.tokens,
                .width = head_.width,
-               .is_causal = head_.is_causal} {
+               .is_causal = head_.is_causal,
+               .must_fuse = params().flag("fused")} {
   if (params().flag("backward")) {
     problem_.out_gradient = allocate_heads();
     problem_.gradients = results_.slice(problem_.out.count, 3 * problem_.out.count);

@@ -91,7 +91,7 @@ Workload serve_workload() {
              .most = 65536},
             {.name = "context",
              .help = "Tokens in each prompt",
-             .defaults = {"16", "128", "128,512", "256,1024", "512,2048"},
+             .defaults = {"16", "128", "64,256", "256,1024", "512,2048"},
              .most = 1048576},
             {.name = "phase",
              .kind = OptionKind::choice,

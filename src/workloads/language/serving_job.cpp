@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "workloads/models/counting.hpp"
 
@@ -44,6 +45,18 @@ Bytes Serving::read_in_step(DType type) const {
                      static_cast<double>(size_of(type)));
 }
 
+std::vector<std::int64_t> Serving::checked_positions() const {
+  const auto affordable = static_cast<std::size_t>(
+      most_checked_operations / forward_operations(network(1)) / static_cast<double>(distinct()));
+  const std::size_t count = std::min(std::max(affordable, fewest_checked_positions), prompt);
+  std::vector<std::int64_t> positions;
+  for (std::size_t i = 0; i + 1 < count; ++i)
+    positions.push_back(static_cast<std::int64_t>(i * (prompt - 1) / (count - 1)));
+  for (std::size_t position = prompt - 1; position < length(); ++position)
+    positions.push_back(static_cast<std::int64_t>(position));
+  return positions;
+}
+
 ServingJob::ServingJob(const JobContext& context)
     : ModelJob(context, Serving(context.params).network(1)), sizes_(params()) {
   const std::size_t row = sizes_.length() + 1;
@@ -73,7 +86,7 @@ ServingJob::ServingJob(const JobContext& context)
   for (const auto& [key, value] : model_details(params())) note(key, value);
   // Each device serves its own requests.
   note("adds_up", true);
-  if (sizes_.steps > 0) warn_if_cached(sizes_.read_in_step(precision()));
+  if (sizes_.steps > 0) note_if_cached(sizes_.read_in_step(precision()));
 }
 
 /// Decoding starts from what the prefill left. A bit that flips there stays, and its digest shows
@@ -96,25 +109,12 @@ std::vector<std::int64_t> ServingJob::tokens_of(std::size_t sequence) const {
   return fetch<std::int64_t>(tokens_.slice(sequence * (sizes_.length() + 1), sizes_.length() + 1));
 }
 
-/// All that were decoded, and as many of the prompt as can be afforded, with its first and last.
-std::vector<std::int64_t> ServingJob::checked_positions() const {
-  const auto affordable = static_cast<std::size_t>(
-      most_checked_operations / forward_operations(network()) / static_cast<double>(distinct()));
-  const std::size_t count = std::min(std::max(affordable, fewest_checked_positions), sizes_.prompt);
-  std::vector<std::int64_t> positions;
-  for (std::size_t i = 0; i + 1 < count; ++i)
-    positions.push_back(static_cast<std::int64_t>(i * (sizes_.prompt - 1) / (count - 1)));
-  for (std::size_t position = sizes_.prompt - 1; position < sizes_.length(); ++position)
-    positions.push_back(static_cast<std::int64_t>(position));
-  return positions;
-}
-
 std::vector<std::byte> ServingJob::fetch_cache() const {
   const std::size_t each = sizes_.length() * sizes_.entry();
-  const std::size_t bytes = distinct() * each * size_of(precision());
+  const std::size_t bytes = sizes_.distinct() * each * size_of(precision());
   std::vector<std::byte> cache(sizes_.shape.layers * bytes);
   for (std::size_t layer = 0; layer < sizes_.shape.layers; ++layer)
-    device().download(cache_.slice(layer * batch() * each, distinct() * each),
+    device().download(cache_.slice(layer * batch() * each, sizes_.distinct() * each),
                       std::span(cache).subspan(layer * bytes, bytes));
   return cache;
 }
@@ -122,7 +122,7 @@ std::vector<std::byte> ServingJob::fetch_cache() const {
 ServingJob::Answer ServingJob::answer_in_fp64(std::span<const std::int64_t> positions,
                                               std::span<const std::byte> cache) const {
   std::vector<std::int64_t> tokens;
-  for (std::size_t sequence = 0; sequence < distinct(); ++sequence) {
+  for (std::size_t sequence = 0; sequence < sizes_.distinct(); ++sequence) {
     const std::vector<std::int64_t> all = tokens_of(sequence);
     for (const std::int64_t position : positions)
       tokens.push_back(all[static_cast<std::size_t>(position)]);
@@ -133,8 +133,8 @@ ServingJob::Answer ServingJob::answer_in_fp64(std::span<const std::int64_t> posi
                       copy_to(*cpu, cache, precision())};
   const Scratch entries =
       allocate_array(*cpu, sizes_.shape.layers * tokens.size() * sizes_.entry(), DType::fp64);
-  const Scratch logits =
-      allocate_array(*cpu, distinct() * (1 + sizes_.steps) * sizes_.shape.vocabulary, DType::fp64);
+  const Scratch logits = allocate_array(
+      *cpu, sizes_.distinct() * (1 + sizes_.steps) * sizes_.shape.vocabulary, DType::fp64);
   cpu->prepare(problem::Rescore{.network = &network(),
                                 .weights = weight_reader(),
                                 .positions = in[0].view,
@@ -154,6 +154,9 @@ void ServingJob::check_greedy(std::size_t sequence) const {
         const std::vector<double> logits =
             read(stored(logits_of(step, sequence)), 0, sizes_.shape.vocabulary);
         const auto token = static_cast<std::size_t>(tokens[sizes_.prompt + step]);
+        if (!std::ranges::all_of(logits, [](double logit) { return std::isfinite(logit); }))
+          throw inaccuracy(fmt::format("a logit of new token {} of sequence {} is not finite",
+                                       step + 1, sequence + 1));
         if (token >= logits.size() || logits[token] != std::ranges::max(logits))
           throw CaseError(Outcome::wrong,
                           fmt::format("new token {} of sequence {} does not have the largest logit",
@@ -180,7 +183,7 @@ void ServingJob::check_entries(std::span<const std::int64_t> positions,
 }
 
 void ServingJob::check_logits(std::size_t sequence, std::span<const double> right) {
-  const std::size_t twin = sequence % distinct();
+  const std::size_t twin = sequence % sizes_.distinct();
   const std::size_t size = sizes_.shape.vocabulary;
   // Rounding can break a near tie otherwise than in the twin, and the texts then go different ways.
   const std::vector<std::int64_t> own = tokens_of(sequence);
@@ -195,7 +198,7 @@ void ServingJob::check_logits(std::size_t sequence, std::span<const double> righ
 
 void ServingJob::check_result() {
   for (std::size_t sequence = 0; sequence < batch(); ++sequence) check_greedy(sequence);
-  const std::vector<std::int64_t> positions = checked_positions();
+  const std::vector<std::int64_t> positions = sizes_.checked_positions();
   const std::vector<std::byte> cache = fetch_cache();
   const Answer right = answer_in_fp64(positions, cache);
   check_entries(positions, cache, right.entries);
@@ -210,7 +213,7 @@ void ServingJob::check_result() {
 void ServingJob::save_outputs() const {
   std::vector<double> tokens;
   std::vector<double> logits;
-  for (std::size_t sequence = 0; sequence < distinct(); ++sequence) {
+  for (std::size_t sequence = 0; sequence < sizes_.distinct(); ++sequence) {
     for (const std::int64_t token : tokens_of(sequence))
       tokens.push_back(static_cast<double>(token));
     for (std::size_t step = 0; step <= sizes_.steps; ++step)
@@ -218,10 +221,12 @@ void ServingJob::save_outputs() const {
                         std::back_inserter(logits));
   }
   save_arrays(
-      fmt::format("{}-{}", params().text("phase"), shape_label(params(), {"batch", "context"})),
+      fmt::format("{}-{}-layers-{}+{}", params().has("model") ? params().text("model") : "weights",
+                  sizes_.shape.layers, shape_label(params(), {"batch", "context"}), sizes_.steps),
       std::array{
-          NamedArray{"tokens", {distinct(), sizes_.length() + 1}, tokens},
-          NamedArray{"logits", {distinct(), 1 + sizes_.steps, sizes_.shape.vocabulary}, logits}});
+          NamedArray{"tokens", {sizes_.distinct(), sizes_.length() + 1}, tokens},
+          NamedArray{
+              "logits", {sizes_.distinct(), 1 + sizes_.steps, sizes_.shape.vocabulary}, logits}});
 }
 
 }  // namespace hotsoak::language

@@ -18,6 +18,11 @@ struct Serving {
   }
   /// What a step of decoding must read, on average: each weight that is multiplied, and the cache.
   [[nodiscard]] Bytes read_in_step(DType type) const;
+  /// How many different prompts the batch repeats.
+  [[nodiscard]] std::size_t distinct() const { return std::min<std::size_t>(batch, 2); }
+  /// Those that are computed again in fp64: all that are decoded, and as many of the prompt as can
+  /// be afforded, with its first and its last.
+  [[nodiscard]] std::vector<std::int64_t> checked_positions() const;
 
   LlamaShape shape;
   std::size_t batch;
@@ -41,10 +46,8 @@ class ServingJob : public ModelJob {
     std::vector<double> entries, logits;
   };
 
-  [[nodiscard]] std::size_t distinct() const { return std::min<std::size_t>(batch(), 2); }
   [[nodiscard]] View logits_of(std::size_t step, std::size_t sequence) const;
   [[nodiscard]] std::vector<std::int64_t> tokens_of(std::size_t sequence) const;
-  [[nodiscard]] std::vector<std::int64_t> checked_positions() const;
   /// The device's own cache for the distinct sequences, as bytes.
   [[nodiscard]] std::vector<std::byte> fetch_cache() const;
   [[nodiscard]] Answer answer_in_fp64(std::span<const std::int64_t> positions,

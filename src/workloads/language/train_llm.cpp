@@ -53,13 +53,18 @@ bool training_fits(const DeviceInfo& device, const Fields& params) {
   // The check holds the weights and the gradient in both fp32 and fp64, and the output layer's
   // gradient once more.
   const double on_host = 32 * static_cast<double>(llm_network(params).weight_elements());
-  const std::size_t ranks = network::is_over_ranks(params) ? find_launch().local_ranks : 1;
+  const Launch launch = find_launch();
+  const bool is_over_ranks = network::is_over_ranks(params);
   const Bytes on_device = llm_footprint(params);
   if (!device.is_gpu() || device.identity.flag("shares_host_memory"))
-    return on_device.real() + on_host <= memory_budget_of(device, ranks).real();
+    return on_device.real() + on_host <=
+           memory_budget_of(device, is_over_ranks ? launch.local_ranks : 1).real();
   // Of all its memory, so that like nodes get the same number of layers.
   const std::optional<MemoryBudget> host = memory_budget(SystemFiles());
-  const auto gpus = static_cast<double>(std::max(ranks, 1 + device.peers.size()));
+  const std::size_t of_each_rank = params.count("members") / (is_over_ranks ? launch.ranks : 1);
+  // MIG instances train alone, but at the same time.
+  const auto gpus =
+      static_cast<double>(std::max(of_each_rank * launch.local_ranks, 1 + device.peers.size()));
   return on_device <= memory_budget_of(device) &&
          (!host || gpus * on_host <= 0.6 * host->total.real());
 }
@@ -76,8 +81,9 @@ std::vector<Fields> resolve_train_llm(Fields params, const DeviceInfo& device) {
 
 std::string train_llm_obstacle(const Fields& params, const DeviceInfo& device) {
   std::string obstacle = model_obstacle(params, device, training_fits(device, params));
-  if (!obstacle.empty() || device.is_gpu() || params.count("members") == 1) return obstacle;
-  return links::plugin_obstacle("mpi", "MPI");
+  if (!obstacle.empty() || params.count("members") == 1) return obstacle;
+  if (params.dtype() == DType::fp64) return "several ranks sum in fp32, so choose another --dtype";
+  return device.is_gpu() ? "" : links::plugin_obstacle("mpi", "MPI");
 }
 
 void arrange_train_llm(const DeviceInfo& device, Case& planned) {

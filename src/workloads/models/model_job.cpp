@@ -25,9 +25,12 @@ Workload as_model(Workload workload) {
 }
 
 std::string torch_obstacle(const DeviceInfo& device) {
-  if (!device.is_gpu()) return "";
-  static const std::string obstacle = gpu_code_obstacle("torch");
-  return obstacle;
+  if (device.is_gpu()) {
+    static const std::string on_gpu = backend_obstacle("torch", true);
+    return on_gpu;
+  }
+  static const std::string on_cpu = backend_obstacle("torch", false);
+  return on_cpu;
 }
 
 double output_limit(DType precision) {
@@ -107,6 +110,13 @@ std::unique_ptr<Device> ModelJob::open_reference() const {
   return load_backend(device_info().backend).open({.name = "cpu", .cpus = device_info().cpus});
 }
 
+CaseError ModelJob::inaccuracy(const std::string& what) const {
+  if (!params().has("weights") || !is_half(precision_)) return {Outcome::wrong, what};
+  return {Outcome::not_run,
+          fmt::format("{}; this checkpoint may not suit {}, so run it in fp32 or without --weights",
+                      what, name_of(precision_))};
+}
+
 void ModelJob::require_near(const std::string& name, const Source& got, const Source& expected,
                             std::size_t count, double limit) {
   const Source difference = [&](std::size_t first, std::span<double> values) {
@@ -123,10 +133,10 @@ void ModelJob::require_near(const std::string& name, const Source& got, const So
                                 name));
   const double error = std::sqrt(missed / size);
   if (std::isnan(error) || error > limit) {
-    throw CaseError(Outcome::wrong,
-                    fmt::format("its {} differs from the CPU's in fp64 by {:.3g} in relative L2 "
-                                "error, and the limit is {:g}",
-                                name, error, limit));
+    throw inaccuracy(
+        fmt::format("its {} differs from the CPU's in fp64 by {:.3g} in relative L2 "
+                    "error, and the limit is {:g}",
+                    name, error, limit));
   }
   const std::string key = name + "_error";
   note(key, details().has(key) ? std::max(error, details().real(key)) : error);

@@ -53,7 +53,10 @@ class ModelJob : public Job {
   /// The same back end on the CPU.
   [[nodiscard]] std::unique_ptr<Device> open_reference() const;
 
-  /// Ends the case as `wrong` unless the relative L2 error is within `limit`; notes the worst as
+  /// The error for an answer that is too far off. In a half type, a user's checkpoint can overflow
+  /// or magnify rounding on a healthy device, so the device is then not blamed.
+  [[nodiscard]] CaseError inaccuracy(const std::string& what) const;
+  /// Throws that unless the relative L2 error is within `limit`; notes the worst as
   /// `NAME_error`.
   void require_near(const std::string& name, const Source& got, const Source& expected,
                     std::size_t count, double limit);

@@ -78,16 +78,7 @@ void Replicas::gather_members(const DeviceInfo& own) {
            message::Hello{.host = node_name(), .machine = host_name(), .devices = {own}}))) {
     const auto hello = std::get<message::Hello>(message::decode(said));
     const DeviceInfo& device = hello.devices.front();
-    const DeviceId id = device.id();
-    members_.push_back({.host = hello.host,
-                        .device = device.name,
-                        .model = device.model,
-                        .serial = id.serial,
-                        .uuid = id.uuid,
-                        .pci_address = id.pci_address,
-                        .cores = device.cores,
-                        .has_other_processes = device.facts().other_processes.has_value(),
-                        .is_virtual_cpu = device.facts().virtual_machine});
+    members_.push_back(replica_of(hello.host, device));
     places.emplace_back(hello.machine, device.cpus);
   }
   std::map<std::pair<std::string, CpuList>, std::size_t> users;

@@ -65,9 +65,10 @@ void transpose(std::span<float> matrix, std::size_t columns) {
 }
 
 /// The file that says what the model at `path` consists of: its index, or its only file.
-std::filesystem::path main_file_of(const std::filesystem::path& path) {
+std::filesystem::path main_file_of(std::filesystem::path path) {
   constexpr std::string_view index = "model.safetensors.index.json";
   std::error_code error;
+  if (path.filename() == "config.json") path.replace_filename(".");
   if (std::filesystem::is_directory(path, error)) {
     const bool is_split = !std::filesystem::exists(path / "model.safetensors", error) &&
                           std::filesystem::exists(path / index, error);
@@ -156,7 +157,8 @@ const Safetensors::Entry& Safetensors::entry_for(const Weight& weight, std::size
   const std::string& name = weight.names[part];
   const auto found = entries_.find(name);
   if (found == entries_.end())
-    refuse_file(path_, fmt::format("has no '{}', so it is not of this --model", name));
+    refuse_file(path_,
+                fmt::format("has no '{}', so it does not match the --model or config.json", name));
   const Entry& entry = found->second;
   const auto refuse = [&](const std::string& problem) { refuse_file(entry.file, problem); };
   const std::optional<DType> type = type_named(entry.type);
@@ -164,7 +166,7 @@ const Safetensors::Entry& Safetensors::entry_for(const Weight& weight, std::size
     refuse_file(entry.file,
                 fmt::format("holds '{}' as {}; give F16, BF16, F32 or F64", name, entry.type));
   if (entry.extents != stored_extents(weight, part)) {
-    refuse(fmt::format("holds '{}' as {}, and this --model has {}", name,
+    refuse(fmt::format("holds '{}' as {}, and the --model or config.json has {}", name,
                        fmt::join(entry.extents, " x "),
                        fmt::join(stored_extents(weight, part), " x ")));
   }

@@ -38,16 +38,28 @@ void StepReplay::add_step(StepDigests step) {
   if (obstacle_.empty()) obstacle_ = state_.obstacle();
   if (team_->any(!obstacle_.empty())) {
     give_up(obstacle_.empty() ? "another rank cannot repeat its steps" : obstacle_);
+    ++first_step_;
+    if (has_span_ended()) compare_without_replay();
     return;
   }
   trace_.insert(trace_.end(), {step.own, step.summed});
-  // The first step is a span of its own, which shows before any is counted whether steps repeat.
-  if (team_->broadcast_value(0, first_step_ == 0 || span_clock_.elapsed() >= shortest_span))
-    finish_span();
+  if (has_span_ended()) finish_span();
   reseed_for(first_step_ + steps_in_span());
 }
 
+/// The first step is a span of its own, which shows before any is counted whether steps repeat.
+bool StepReplay::has_span_ended() const {
+  return team_->broadcast_value(0, first_step_ == 0 || span_clock_.elapsed() >= shortest_span);
+}
+
+/// Every member applies the same sum, so replicas stay equal even if their gradients never repeat.
+void StepReplay::compare_without_replay() {
+  if (team_->size() > 1) require_equal_replicas(state_.digest());
+  span_clock_.restart();
+}
+
 void StepReplay::finish() {
+  if (!obstacle_.empty()) compare_without_replay();
   finish_span();
   require_checkpoint_unchanged();
 }
@@ -72,12 +84,13 @@ void StepReplay::finish_span() {
     if (first_step_ > 0 || !doubts_library_) throw mismatch(again);
     const Trace third = replay();
     if (!team_->any(third != trace_) || !team_->any(third != again)) throw mismatch(again);
+    if (!team_->leads()) team_->await_dismissal();
     throw CaseError(
         Outcome::not_run,
         "the first step gave other bits each time that it was run, so either the GPU "
         "errs or its libraries are not deterministic; run 'hotsoak check --profile sdc'");
   }
-  require_equal_replicas();
+  require_equal_replicas(trace_.back());
   first_step_ += steps_in_span();
   trace_.clear();
   save();
@@ -99,8 +112,9 @@ StepReplay::Trace StepReplay::replay() {
 CaseError StepReplay::mismatch(const Trace& again) const {
   const std::vector<std::size_t> differences = team_->gather_values(
       static_cast<std::size_t>(std::ranges::mismatch(trace_, again).in1 - trace_.begin()));
+  if (!team_->leads()) team_->await_dismissal();
   constexpr std::string_view run_again = "run again from the same checkpoint";
-  if (differences.size() < 2)
+  if (team_->size() == 1)
     return {Outcome::wrong,
             fmt::format("steps {} to {} gave other weights or losses when they were {}",
                         first_step_ + 1, first_step_ + steps_in_span(), run_again)};
@@ -121,11 +135,11 @@ CaseError StepReplay::mismatch(const Trace& again) const {
                   first_step_ + std::min((earliest / 2) + 1, steps_in_span()), what, run_again));
 }
 
-void StepReplay::require_equal_replicas() const {
+void StepReplay::require_equal_replicas(std::uint64_t own_state) const {
   struct Ending {
     std::uint64_t kind, state;
   };
-  const std::vector<Ending> endings = team_->gather_values(Ending{kind_, trace_.back()});
+  const std::vector<Ending> endings = team_->gather_values(Ending{kind_, own_state});
   std::map<std::uint64_t, std::map<std::uint64_t, std::vector<std::size_t>>> by_kind;
   for (std::size_t rank = 0; rank < endings.size(); ++rank)
     by_kind[endings[rank].kind][endings[rank].state].push_back(rank);

@@ -36,6 +36,7 @@ class StepReplay {
   /// Replays nothing from here on.
   void give_up(std::string reason) {
     obstacle_ = std::move(reason);
+    first_step_ += steps_in_span();
     trace_.clear();
   }
 
@@ -54,13 +55,15 @@ class StepReplay {
 
   [[nodiscard]] std::size_t steps_in_span() const { return trace_.size() / 2; }
   void reseed_for(std::size_t step) const;
+  [[nodiscard]] bool has_span_ended() const;
+  void compare_without_replay();
   void finish_span();
   void save();
   void require_checkpoint_unchanged() const;
   [[nodiscard]] Trace replay();
   /// The error for a replay that gave `again`. It blames the members that went astray first.
   [[nodiscard]] CaseError mismatch(const Trace& again) const;
-  void require_equal_replicas() const;
+  void require_equal_replicas(std::uint64_t own_state) const;
 
   Device* device_;
   Communicator* team_;

@@ -45,7 +45,7 @@ TrainingJob::TrainingJob(const JobContext& context, Network network, TrainingTas
             .learning_rate = params().real("learning_rate"),
             .precision = precision(),
             .seed = seed(2),
-            .partners = partners(),
+            .partners = replicas_ ? std::span<const DeviceInfo>() : partners(),
             .skipped = allocate(1, DType::fp32),
             .data_parallel = replicas_ ? &replicas_->data_parallel() : nullptr},
       arrays_(allocate_batch(device(), this->network(), batch())) {
@@ -117,7 +117,7 @@ const Network& TrainingJob::checked_network() const {
 
 /// Enough for every GPU that shares a batch to compute one.
 std::size_t TrainingJob::checked_samples() const {
-  return team().size() > 1 ? 2 : std::max<std::size_t>(2, 1 + partners().size());
+  return std::max<std::size_t>(2, 1 + rule_.partners.size());
 }
 
 std::size_t TrainingJob::checked_outputs() const {
@@ -197,7 +197,7 @@ StepDigests TrainingJob::latest_digests() const {
 }
 
 CaseError TrainingJob::failure_to_learn(const std::string& what) const {
-  if (steps_ < 2 || rule_.learning_rate == task_.usual_learning_rate) return {Outcome::wrong, what};
+  if (steps_ < 2 || rule_.learning_rate == task_.usual_learning_rate) return inaccuracy(what);
   return {Outcome::not_run,
           fmt::format("{}, which a learning_rate of {:g} may explain; try the default", what,
                       rule_.learning_rate)};
@@ -206,8 +206,16 @@ CaseError TrainingJob::failure_to_learn(const std::string& what) const {
 void TrainingJob::stop_at_lost_loss() {
   // One member's bad gradient ruins the next loss of all, and only the replay shows whose it was.
   if (replicas_) replay_->finish();
-  if (!std::isfinite(loss_))
-    throw failure_to_learn(fmt::format("the loss of step {} is {}", steps_, loss_));
+  const std::vector<float> losses = team().gather_values(loss_);
+  if (!team().leads()) team().await_dismissal();
+  std::vector<std::size_t> ranks;
+  for (std::size_t rank = 0; rank < losses.size(); ++rank) {
+    if (!std::isfinite(losses[rank])) ranks.push_back(rank);
+  }
+  const CaseError error =
+      failure_to_learn(fmt::format("the loss of step {} is {}", steps_, losses[ranks.front()]));
+  if (error.outcome() != Outcome::wrong || ranks.size() == losses.size()) throw CaseError(error);
+  throw wrong_on_ranks(team(), ranks, error.what());
 }
 
 void TrainingJob::check_sample() {
@@ -216,7 +224,7 @@ void TrainingJob::check_sample() {
   const bool was_skipped = fetch<float>(rule_.skipped).front() != 0;
   skipped_ += was_skipped ? 1 : 0;
   // Some skipped steps are normal: a few while the loss scale is found, then one in 2000.
-  if (skipped_ > 16 + (steps_ / 500))
+  if (team().leads() && skipped_ > 16 + (steps_ / 500))
     throw failure_to_learn(
         fmt::format("the gradient was not finite in {} of {} steps", skipped_, steps_));
   if (!details().has("first_loss")) note("first_loss", double{loss_});

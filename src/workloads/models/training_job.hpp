@@ -72,8 +72,7 @@ class TrainingJob : public ModelJob {
   [[nodiscard]] double latest_loss() const;
   [[nodiscard]] float read_loss() const;
   [[nodiscard]] StepDigests latest_digests() const;
-  /// Throws on the members whose loss is not finite.
-  void stop_at_lost_loss();
+  [[noreturn]] void stop_at_lost_loss();
   void load_step(std::size_t step) const;
   [[nodiscard]] Bytes held_for_checks() const override;
   /// The error for a loss that does not fall. It blames the device only at the usual learning rate.

@@ -83,6 +83,11 @@ void Group::hear(std::size_t member, const message::Message& said) {
       record_.details = found.details;
       record_.outcome = found.outcome;
       record_.reason = fmt::format("on {}: {}", name_of(member), found.reason);
+      if (planned_.runs_in_one_group()) {
+        record_.details.set("failed_member", static_cast<std::int64_t>(member));
+        for (const Member& one : members_)
+          record_.replicas.push_back(replica_of(one.host, one.device));
+      }
       end(member);
     }
   }

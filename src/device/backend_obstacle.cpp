@@ -6,10 +6,10 @@
 
 namespace hotsoak {
 
-std::string gpu_code_obstacle(const std::string& name) {
-  ChildProcess child(own_executable(), {"hotsoak", "__gpu-code"});
+std::string backend_obstacle(const std::string& name, bool for_gpu) {
+  ChildProcess child(own_executable(), {"hotsoak", "__backend"});
   Channel& channel = child.channel();
-  channel.send(message::Note{name});
+  channel.send(message::GpuFacts{.device = name, .facts = {{"for_gpu", for_gpu}}});
   // LibTorch is gigabytes of libraries, perhaps on a slow shared file system.
   for (const Stopwatch clock; !channel.closed() && clock.elapsed() < Seconds(300);) {
     if (const auto answer = channel.try_receive()) return std::get<message::Note>(*answer).text;
@@ -18,15 +18,16 @@ std::string gpu_code_obstacle(const std::string& name) {
   return "the " + name + " plugin does not load";
 }
 
-void report_gpu_code() {
+void report_backend_obstacle() {
   Channel channel = Channel::inherited();
-  const std::string name =
-      std::get<message::Note>(channel.receive().value_or(message::Note{})).text;
+  const auto asked = std::get<message::GpuFacts>(channel.receive().value_or(message::GpuFacts{}));
+  const std::string& name = asked.device;
   std::string obstacle;
   try {
     const FileCleanup cleanup(openmp_files(name));
     const Backend& backend = load_backend(name);
-    if (backend.can_drive_gpu != nullptr && !backend.can_drive_gpu())
+    if (backend.require_release != nullptr) backend.require_release();
+    if (asked.facts.flag("for_gpu") && backend.can_drive_gpu != nullptr && !backend.can_drive_gpu())
       obstacle = "the " + name + " back end's library was built for no GPU and driver that is here";
   } catch (const Unavailable& error) {
     obstacle = error.what();
