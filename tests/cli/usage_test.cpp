@@ -23,7 +23,7 @@ TEST(Usage, AWrongGuessIsAnsweredWithWhatWasMeant) {
       {"check --json", "--json needs a value; see 'hotsoak check --help'"},
       {"check --expect-memory 80", "80 is too small"},
       {"check --skip dsk", "did you mean 'disk'?"},
-      {"check --profile models --skip models", "leaves nothing"},
+      {"check --profile models --skip models,attention", "leaves nothing"},
       {"--batched-gemm", "an option of 'hotsoak torch-hammer'"},
       {"run suite.yaml", "'run --config suite.yaml'"},
       {"run all", "'hotsoak check'"},

@@ -99,7 +99,10 @@ TEST(Replicas, RanksThatTakeTurnsOnACoreAreJudgedByTheirOwnTime) {
     replica.on_core_ms = step_of(100);
   }
   EXPECT_THAT(found_in(node), IsEmpty());
-  node.records[0].replicas[2].on_core_ms = step_of(180);
+  // As where the kernel does not count preemption.
+  node.records[0].replicas[2].on_core_ms = step_of(200);
+  EXPECT_THAT(found_in(node), ElementsAre("cuda:2 rank.held-back"));
+  node.records[0].replicas[2].on_core_ms = node.records[0].replicas[2].computing_ms = step_of(300);
   EXPECT_THAT(found_in(node), ElementsAre("cuda:2 rank.straggler"));
 }
 

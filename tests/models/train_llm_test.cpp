@@ -23,8 +23,15 @@ std::string four_nodes() {
   return mpirun(4) + R"( sh -c 'HOTSOAK_NODE=n$OMPI_COMM_WORLD_RANK exec "$0" "$@"')";
 }
 
+/// Other tests take turns on the cores, and only the real kernel can say for how long.
+void show_preemption(const ScratchFolder& folder) {
+  std::filesystem::create_directories(folder.path() / "root/proc/self");
+  std::filesystem::create_directory_symlink("/proc/self/task",
+                                            folder.path() / "root/proc/self/task");
+}
+
 TEST(TrainLlm, FourHealthyRanksPassAndEachIsTimed) {
-  Program run(train_on_cpus + "--iterations 20 --price-per-hour 1", four_nodes());
+  Program run(train_on_cpus + "--iterations 20 --price-per-hour 1", four_nodes(), show_preemption);
   EXPECT_THAT(blamed_in(run.json()), IsEmpty()) << run.err();
   const Document record = run.json().at("results").at(0);
   ASSERT_EQ(record.at("replicas").size(), 4U);
@@ -41,7 +48,8 @@ TEST(TrainLlm, ARankThatIsStoppedAgainAndAgainIsNamedLiveAndInAReport) {
   Program run(
       train_on_cpus + "--iterations 20",
       mpirun(4) +
-          R"( sh -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; HOTSOAK_NODE=n$OMPI_COMM_WORLD_RANK exec "$0" "$@"')");
+          R"( sh -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; HOTSOAK_NODE=n$OMPI_COMM_WORLD_RANK exec "$0" "$@"')",
+      show_preemption);
   run.await("sampling");
   const std::string parent = std::string(trim(run.folder().read("pid2")));
   const pid_t worker =
@@ -70,7 +78,7 @@ TEST(TrainLlm, AnInjectedFaultStrikesOneRankWhichIsNamed) {
   for (const auto& [options, words] :
        {std::pair{"--inject slow", "rank 3 computes for"},
         {"--inject wrong --faulty-rank 1", "on rank 1: step 2 gave another gradient"}}) {
-    Program run(train_on_cpus + "--iterations 8 " + options, four_nodes());
+    Program run(train_on_cpus + "--iterations 8 " + options, four_nodes(), show_preemption);
     EXPECT_THAT(blamed_in(run.json()), ElementsAre("inject.caught"));
     EXPECT_THAT(run.json().at("findings").at(0).at("message"), HasSubstr(words));
   }

@@ -98,9 +98,12 @@ TEST(FillMemory, SizesEveryWorkloadOfAGpuToMostOfWhatIsFree) {
   for (const Workload& workload : catalogue()) {
     if (workload.runs_on == RunsOn::host || workload.fills_memory_by.empty()) continue;
     const DeviceInfo small = gpu(0, {}, gibibytes(8));
-    const Case planned = make_plan(request_of(std::string(workload.name) + " fill_memory=true"),
-                                   {.devices = {small}})
-                             .cases.front();
+    // The default model is for this GPU's whole memory, of which little is free.
+    const std::string model = workload.name == "train-llm" ? " model=22m" : "";
+    const Case planned =
+        make_plan(request_of(std::string(workload.name) + " fill_memory=true" + model),
+                  {.devices = {small}})
+            .cases.front();
     const double share = workload.footprint(planned.params).real() * (1 + workload.workspace) /
                          small.free_memory.real();
     EXPECT_GT(share, 0.6) << workload.name;

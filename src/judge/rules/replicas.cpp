@@ -93,6 +93,9 @@ class LikeRanks {
     if (replica.has_other_processes) return "another process was using its GPU";
     if (case_->facts.paced_by_host) return "the steps were so short that the hosts set their pace";
     if (!replica.on_core_ms.value_or(Summary{}).interval) return "it was timed in too few steps";
+    // Not every kernel counts preemption, and ranks on one core also evict each other's data.
+    if (replica.sharers > 1 && share * static_cast<double>(replica.sharers) > 0.8)
+      return "it takes turns on its cores with other ranks";
     if (replica.is_virtual_cpu && share > 2.0 / 3)
       return "a virtual machine cannot see what else uses its cores";
     return "";
