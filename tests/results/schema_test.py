@@ -65,7 +65,7 @@ SUITE_FAULTS: list[Fault] = [
     ("cases", []),
     ("cases/0", "gem"),
     ("cases/0/workload", ABSENT),
-    ("cases/0/dtype", ["fp32", "int8"]),
+    ("cases/0/dtype", ["fp32", "int4"]),
     ("cases/0/m", 0),
     ("cases/0/k", [8, "8,192"]),
     ("cases/0/only", "tpu"),
