@@ -59,7 +59,7 @@ template <class Value>
 BLAS(Status_t)
 assign(Value& attribute, const void* value, std::size_t bytes) {
   if (bytes != sizeof attribute) return BLAS_CONSTANT(_STATUS_INVALID_VALUE);
-  std::memcpy(&attribute, value, bytes);
+  std::memcpy(static_cast<void*>(&attribute), value, bytes);
   return BLAS_CONSTANT(_STATUS_SUCCESS);
 }
 

@@ -69,7 +69,8 @@ class ThreadRanks : public Ranks {
     const std::span sums(out.as<float>(), out.count);
     std::ranges::fill(sums, 0);
     for (const View term : fabric_->terms)
-      std::transform(sums.begin(), sums.end(), term.as<float>(), sums.begin(), std::plus());
+      std::ranges::transform(sums, std::span(term.as<float>(), term.count), sums.begin(),
+                             std::plus());
     fabric_->on_sum(rank_, sums_++, sums);
     fabric_->meeting.arrive_and_wait();
   }
@@ -130,8 +131,9 @@ class Team : public testing::Test {
   }
 
   /// Lets `change` alter the rule of each step, or only of the steps that are data-parallel.
-  static void on_rule(FaultyDevice& device, bool is_of_team,
-                      std::function<void(problem::TrainStep&, Training&, DataParallel&)> change) {
+  static void on_rule(
+      FaultyDevice& device, bool is_of_team,
+      const std::function<void(problem::TrainStep&, Training&, DataParallel&)>& change) {
     device.on_prepare = [=, kept = std::make_shared<std::pair<Training, DataParallel>>()](
                             problem::Problem& problem) {
       auto* step = std::get_if<problem::TrainStep>(&problem);

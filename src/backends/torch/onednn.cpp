@@ -19,8 +19,10 @@ Tensor onednn_product(const Tensor& x, const Tensor& weights, const Tensor& bias
 bool suits_onednn(const Tensor& array) {
   static const bool has_fp32 =
       at::get_cpu_capability().starts_with("AVX") && onednn("_linear_pointwise");
-  static const bool has_bf16 = has_fp32 && onednn("_is_mkldnn_bf16_supported") &&
-                               onednn("_is_mkldnn_bf16_supported").value().typed<bool()>().call();
+  static const bool has_bf16 = [] {
+    const auto ask = onednn("_is_mkldnn_bf16_supported");
+    return has_fp32 && ask && ask->typed<bool()>().call();
+  }();
   return array.is_cpu() && ((has_fp32 && array.scalar_type() == at::kFloat) ||
                             (has_bf16 && array.scalar_type() == at::kBFloat16));
 }

@@ -100,7 +100,7 @@ void validate_model(const Fields& params, std::size_t length) {
 
 std::string model_label(const Fields& params) {
   const LlamaShape whole = whole_shape_of(params);
-  const std::string name =
+  std::string name =
       params.has("weights") ? size_name(whole) + " checkpoint" : params.text("model");
   if (params.count("layers") == whole.layers) return name;
   return fmt::format("{} ({} of {} layers)", name, params.count("layers"), whole.layers);
