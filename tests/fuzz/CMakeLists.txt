@@ -12,7 +12,8 @@ file(GLOB harnesses CONFIGURE_DEPENDS *.cpp)
 list(FILTER harnesses EXCLUDE REGEX "_test\\.cpp$")
 # Whole folders, since the ordinary build has one object for each. All that touches JSON is among
 # them, since GCC and Clang lay out its objects differently.
-set(folders base model model/stored results results/read results/write results/page judge judge/fleet judge/rules plan plan/files sensors/log workloads/models)
+set(folders base model model/stored results results/read results/write results/page judge judge/fleet
+            judge/history judge/network judge/rules plan plan/files sensors/log workloads/language workloads/models)
 set(readers)
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${root}/src/${folder}/*.cpp)

@@ -11,6 +11,7 @@ BUILD, NM, WHEEL = Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3])
 
 NEVER_ON_MPS = {
     "_scaled_mm.out": "MpsGpu refuses fp8",
+    "_int_mm.out": "MpsGpu refuses int8",
     "_fused_sdp_choice": "prepare_attention does not ask on MPS",
 }
 # What ATen turns our operations into, and autograd their gradients. No symbol of ours names these.
