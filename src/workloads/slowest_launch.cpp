@@ -9,9 +9,8 @@ double cores_at_work(const Workload& workload, const Fields& params, const Devic
   if (workload.runs_on == RunsOn::host) return params.has("threads") ? params.real("threads") : 1;
   const double cores = std::max(static_cast<double>(device.cores), 1.0);
   if (workload.backend.empty()) return cores;
-  // A model's launch is long, and the usual allowance would let it hang for hours. Its work is of
-  // all members, and even in fp64 a multiprocessor does it as fast as this many of the slowest
-  // cores.
+  // A model's launch is long, so the usual allowance would wait hours for a hang. All members share
+  // the work. Even in fp64, a multiprocessor is this many times as fast as the slowest core.
   constexpr double multiprocessor = 20;
   return cores * (params.has("members") ? params.real("members") : 1) *
          (device.is_gpu() ? multiprocessor : 1);

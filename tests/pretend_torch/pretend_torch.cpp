@@ -11,6 +11,7 @@
 #include "device/plugin.hpp"
 #include "platform/environment.hpp"
 #include "platform/launcher.hpp"
+#include "support/forwarding_device.hpp"
 
 namespace hotsoak::test {
 namespace {
@@ -90,27 +91,16 @@ const Backend& real_backend() {
   return *static_cast<const Backend*>(load_plugin(HOTSOAK_REAL_TORCH));
 }
 
-class PretendGpu : public Device {
+class PretendGpu : public ForwardingDevice {
  public:
   explicit PretendGpu(const DeviceInfo& info)
-      : info_(info), cpu_(real_backend().open({.name = "cpu", .cpus = {info.cpus.front()}})) {
+      : ForwardingDevice(real_backend().open({.name = "cpu", .cpus = {info.cpus.front()}})),
+        info_(info) {
     [this]<class... Problems>(std::variant<Problems...>*) {
       (handle(*this, prepare_on_cpu<Problems>), ...);
     }(static_cast<problem::Problem*>(nullptr));
     handle(*this, prepare_training);
   }
-
-  Bytes free_memory() override { return cpu_->free_memory(); }
-  Buffer allocate(Bytes size) override { return cpu_->allocate(size); }
-  void set_bytes(View target, std::byte value) override { cpu_->set_bytes(target, value); }
-  void upload(std::span<const std::byte> source, View target) override {
-    cpu_->upload(source, target);
-  }
-  void download(View source, std::span<std::byte> target) override {
-    cpu_->download(source, target);
-  }
-  Seconds time(const std::function<void()>& enqueue) override { return cpu_->time(enqueue); }
-  Paths& paths() override { return cpu_->paths(); }
 
  private:
   /// What a kernel of data-parallel training points to.
@@ -133,11 +123,11 @@ class PretendGpu : public Device {
 
   template <class Problem>
   static Kernel prepare_on_cpu(PretendGpu& self, const Problem& given) {
-    return self.cpu_->prepare(given);
+    return self.cpu().prepare(given);
   }
 
   static Kernel prepare_training(PretendGpu& self, const problem::TrainStep& given) {
-    if (given.training->data_parallel == nullptr) return self.cpu_->prepare(given);
+    if (given.training->data_parallel == nullptr) return self.cpu().prepare(given);
     const auto team = std::make_shared<Team>(self.info_, *given.training);
     if (environment_variable("PRETEND_FLIP") == node_name() + '/' + self.info_.name) {
       team->data_parallel.before_last_sum = [&self, steps = 0](View bucket) mutable {
@@ -149,13 +139,12 @@ class PretendGpu : public Device {
     }
     problem::TrainStep step = given;
     step.training = &team->rule;
-    Kernel kernel = self.cpu_->prepare(step);
+    Kernel kernel = self.cpu().prepare(step);
     kernel.launch = [team, launch = kernel.launch] { launch(); };
     return kernel;
   }
 
   DeviceInfo info_;
-  std::unique_ptr<Device> cpu_;
 };
 
 constexpr Backend backend{.open = [](const DeviceInfo& info) -> std::unique_ptr<Device> {

@@ -17,7 +17,7 @@ template <class Problem>
 Kernel FaultyDevice::prepare_faulty(FaultyDevice& self, const Problem& given) {
   problem::Problem changed = given;
   if (self.on_prepare) self.on_prepare(changed);
-  Kernel kernel = self.cpu_->prepare(changed);
+  Kernel kernel = self.cpu().prepare(changed);
   if (self.on_kernel) self.on_kernel(kernel);
   kernel.launch = [&self, launch = kernel.launch, output = output_of(given).parts()] {
     using namespace problem;
@@ -39,7 +39,7 @@ Kernel FaultyDevice::prepare_faulty(FaultyDevice& self, const Problem& given) {
   return kernel;
 }
 
-FaultyDevice::FaultyDevice(std::unique_ptr<Device> real) : cpu_(std::move(real)) {
+FaultyDevice::FaultyDevice(std::unique_ptr<Device> real) : ForwardingDevice(std::move(real)) {
   [this]<class... Problems>(std::variant<Problems...>*) {
     (handle(*this, prepare_faulty<Problems>), ...);
   }(static_cast<problem::Problem*>(nullptr));
@@ -48,7 +48,7 @@ FaultyDevice::FaultyDevice(std::unique_ptr<Device> real) : cpu_(std::move(real))
 Seconds FaultyDevice::time(const std::function<void()>& enqueue) {
   ++samples_;
   timing_ = true;
-  const Seconds time = cpu_->time(enqueue);
+  const Seconds time = cpu().time(enqueue);
   timing_ = false;
   return clock ? clock() : time;
 }

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "support/cases.hpp"
+#include "support/forwarding_device.hpp"
 
 namespace hotsoak::test {
 
 /// The CPU, with hooks through which a test makes it misbehave.
-class FaultyDevice : public Device {
+class FaultyDevice : public ForwardingDevice {
  public:
   /// Stands in for each launch of the measured problem, given the true launch and what it writes.
   std::function<void(const std::function<void()>& launch, View output)> on_launch;
@@ -23,20 +24,10 @@ class FaultyDevice : public Device {
 
   explicit FaultyDevice(std::unique_ptr<Device> real = open_cpu());
 
-  Bytes free_memory() override { return cpu_->free_memory(); }
-  Buffer allocate(Bytes size) override { return cpu_->allocate(size); }
-  void set_bytes(View target, std::byte value) override { cpu_->set_bytes(target, value); }
-  void upload(std::span<const std::byte> source, View target) override {
-    cpu_->upload(source, target);
-  }
-  void download(View source, std::span<std::byte> target) override {
-    cpu_->download(source, target);
-  }
   Seconds time(const std::function<void()>& enqueue) override;
-  Paths& paths() override { return cpu_->paths(); }
   std::optional<int> find_writer(View element, const std::function<void()>& launches,
                                  Seconds length) override {
-    return cpu_->find_writer(element, launches, length);
+    return cpu().find_writer(element, launches, length);
   }
 
   /// Whether a timed sample is being run, as opposed to setting up or a workload's own probes.
@@ -49,7 +40,6 @@ class FaultyDevice : public Device {
   template <class Problem>
   static Kernel prepare_faulty(FaultyDevice& self, const Problem& given);
 
-  std::unique_ptr<Device> cpu_;
   bool timing_ = false;
   std::size_t samples_ = 0;
 };
