@@ -52,8 +52,7 @@ bool CaseFilter::accepts(const Case& planned, const DeviceInfo& device) const {
     return false;
   // A search ends at another shape each time, and no rate was made for that.
   if (planned.params.flag("find_peak")) return false;
-  // These change the work, and a case or a baseline that has them off does not list them.
-  for (const char* key : {"fused", "causal", "backward"}) {
+  for (const char* key : attention_switches) {
     if (planned.params.flag(key) && !params.contains(key)) return false;
   }
   // One NUMA node has only its part of what the whole host can do.

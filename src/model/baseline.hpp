@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <span>
@@ -10,6 +11,9 @@
 
 /// What devices of a model should do. A user's baseline and the built-in table have this one form.
 namespace hotsoak {
+
+/// These change the work, and a case or a baseline that has them off does not list them.
+inline constexpr std::array attention_switches{"fused", "causal", "backward"};
 
 /// The cases that a figure is for.
 struct CaseFilter {

@@ -1,4 +1,5 @@
 #include "base/errors.hpp"
+#include "model/baseline.hpp"
 #include "workloads/compute/fused_attention_job.hpp"
 #include "workloads/compute/product_job.hpp"
 #include "workloads/models/model_job.hpp"
@@ -6,8 +7,6 @@
 
 namespace hotsoak {
 namespace {
-
-constexpr std::array attention_switches{"fused", "causal", "backward"};
 
 std::string attention_label(const Fields& params) {
   std::string label = shape_label(params, {"batch", "heads", "seq_len", "head_dim"});
