@@ -19,5 +19,5 @@ set(slow_tests
 list(JOIN slow_tests : slow_tests)
 
 # Those of them that need the cores to themselves. Simulated ports run in real time, so another test's
-# load would make a healthy one look slow. So do ranks that train.
-set(lone_tests "Nic.*:Hip.AnAdapter*:TrainLlm.Four*:TrainLlm.ARank*")
+# load would make a healthy one look slow. So do ranks whose speed a test judges.
+set(lone_tests "Nic.*:Hip.AnAdapter*:TrainLlm.Four*:TrainLlm.ARank*:Pairs.FaultsAreCaught*")
