@@ -27,13 +27,20 @@ bool suits_onednn(const Tensor& array) {
                             (has_bf16 && array.scalar_type() == at::kBFloat16));
 }
 
-/// LibTorch gives fp32 products to MKL, which uses AVX-512 only on Intel's CPUs.
-bool mkl_leaves_vectors_unused() {
+/// LibTorch gives fp32 products to MKL, which is tuned only for Intel's CPUs.
+bool is_amd() {
 #ifdef __x86_64__
-  return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f");
+  return __builtin_cpu_is("amd");
 #else
   return false;
 #endif
+}
+
+/// oneDNN must first copy an array that is transposed. That pays only where it has AVX-512, which
+/// MKL does not use on AMD's CPUs.
+Tensor transposed_product(const Tensor& x, const Tensor& weights) {
+  static const bool has_avx512 = at::get_cpu_capability() == "AVX512";
+  return has_avx512 ? onednn_product(x, weights) : at::linear(x, weights);
 }
 
 struct OnednnLinear : torch::autograd::Function<OnednnLinear> {
@@ -49,8 +56,9 @@ struct OnednnLinear : torch::autograd::Function<OnednnLinear> {
     const auto columns_of = [](const Tensor& array) {
       return array.reshape({-1, array.size(-1)}).contiguous().t();
     };
-    return {context->needs_input_grad(0) ? onednn_product(of_output[0], saved[1].t()) : Tensor(),
-            onednn_product(columns_of(of_output[0]), columns_of(saved[0]))};
+    return {
+        context->needs_input_grad(0) ? transposed_product(of_output[0], saved[1].t()) : Tensor(),
+        transposed_product(columns_of(of_output[0]), columns_of(saved[0]))};
   }
 };
 
@@ -66,8 +74,8 @@ Tensor call(const std::optional<c10::OperatorHandle>& operation, std::vector<c10
 }
 
 Tensor linear(const Tensor& x, const Tensor& weights, const Tensor& bias) {
-  if (!mkl_leaves_vectors_unused() || weights.scalar_type() != at::kFloat ||
-      !suits_onednn(weights) || at::autocast::is_autocast_enabled(at::kCPU))
+  if (!is_amd() || weights.scalar_type() != at::kFloat || !suits_onednn(weights) ||
+      at::autocast::is_autocast_enabled(at::kCPU))
     return at::linear(x, weights, bias);
   if (!at::GradMode::is_enabled()) return onednn_product(x, weights, bias);
   const Tensor product = OnednnLinear::apply(x, weights);
