@@ -28,7 +28,7 @@ bool suits_onednn(const Tensor& array) {
 }
 
 /// LibTorch gives fp32 products to MKL, which is tuned only for Intel's CPUs.
-bool is_amd() {
+bool has_amd_cpu() {
 #ifdef __x86_64__
   return __builtin_cpu_is("amd");
 #else
@@ -74,7 +74,7 @@ Tensor call(const std::optional<c10::OperatorHandle>& operation, std::vector<c10
 }
 
 Tensor linear(const Tensor& x, const Tensor& weights, const Tensor& bias) {
-  if (!is_amd() || weights.scalar_type() != at::kFloat || !suits_onednn(weights) ||
+  if (!has_amd_cpu() || weights.scalar_type() != at::kFloat || !suits_onednn(weights) ||
       at::autocast::is_autocast_enabled(at::kCPU))
     return at::linear(x, weights, bias);
   if (!at::GradMode::is_enabled()) return onednn_product(x, weights, bias);
