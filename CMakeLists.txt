@@ -9,7 +9,6 @@ set(HOTSOAK_ROCM_HOME "$ENV{ROCM_PATH}" CACHE PATH "The folder of ROCm; /opt/roc
 set(HOTSOAK_HIP_TARGETS "gfx90a;gfx942;gfx950" CACHE STRING "The AMD GPUs to build kernels for, among these")
 option(HOTSOAK_TORCH "Build the torch back end, for models, if LibTorch is found" ON)
 set(HOTSOAK_TORCH_HOME "" CACHE PATH "The folder that holds the include and lib of LibTorch or PyTorch")
-option(HOTSOAK_FFTW "Link FFTW, which is under the GPL, if it is found" ON)
 option(HOTSOAK_MPI "Build the MPI plugin if MPI is found" ON)
 option(HOTSOAK_UCX "Build the UCX plugin if UCX is found" ON)
 set(HOTSOAK_CUDA_ARCHITECTURES "75;80;86;89;90;100;120" CACHE STRING
@@ -38,7 +37,7 @@ include(cmake/Report.cmake)
 include(cmake/Deploy.cmake)
 include(cmake/Manual.cmake)
 install(PROGRAMS bench/gpu-check.sh DESTINATION bin RENAME hotsoak-gpu-check)
-install(FILES bench/gpu_compare.py bench/gpu_goals.py bench/gpu_torch.py DESTINATION share/hotsoak)
+install(FILES bench/gpu_compare.py bench/gpu_goals.py bench/gpu_models.yaml bench/gpu_torch.py DESTINATION share/hotsoak)
 install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/hotsoak)
 install(DIRECTORY docs examples DESTINATION share/doc/hotsoak)
 

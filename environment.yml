@@ -15,7 +15,6 @@ dependencies:
   - ccache=4.14
   - onednn=3.13.*=omp*
   - openblas=0.3.34=openmp*
-  - fftw=3.3.11=nompi*
   - libhwy=1.4
   - libhwloc=2.13.*=default*
   - cli11=2.7
@@ -23,6 +22,7 @@ dependencies:
   - spdlog=1.17
   - yaml-cpp=0.8
   - nlohmann_json=3.12
+  - simdjson=4.6
   - libboost-headers=1.91
   - ftxui=6  # [Linux]
   - gmp=6.3

@@ -18,6 +18,8 @@ from generated_fleet import CASES, GPUS, Fleet
 MOST_SECONDS = 10
 MOST_MEMORY_MB = 1000
 MOST_PAGE_MB = 20
+MOST_JOURNAL_MS = 1
+MOST_MEMORY_MB_FOR_10000_JOURNALS = 400
 # Of the time for each byte, between the smallest fleet of journals and the largest.
 MOST_GROWTH = 1.3
 
@@ -67,7 +69,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--programs", type=Path, required=True, help="the folder that has hotsoak")
     parser.add_argument("--hosts", type=int, default=10_000, help="for CSV")
-    parser.add_argument("--journal-hosts", type=int, nargs="+", default=[125, 250, 500])
+    parser.add_argument("--journal-hosts", type=int, nargs="+", default=[1000, 10_000])
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
 
@@ -85,11 +87,14 @@ def main() -> None:
         ]
         page_mb = page.stat().st_size / 1e6
         seconds_per_mb = []
+        by_hosts = {}
         for hosts in sorted(options.journal_hosts):
             shutil.rmtree(results)
             fleet = Fleet(hosts)
             fleet.write_journals(results)
-            cost = measure(options, "Journals", fleet, results)
+            cost = by_hosts[hosts] = measure(
+                options, "Journals, with the page", fleet, results, "-o", str(page)
+            )
             seconds_per_mb.append(cost.cpu_seconds / megabytes_in(results))
 
     goals = [
@@ -101,7 +106,11 @@ def main() -> None:
             seconds_per_mb[-1] / seconds_per_mb[0],
             MOST_GROWTH,
         ),
+        ("ms of CPU for a journal", 1000 * cost.cpu_seconds / hosts, MOST_JOURNAL_MS),
     ]
+    if 10_000 in by_hosts:
+        memory_mb = by_hosts[10_000].memory_mb
+        goals.append(("MB for 10,000 journals", memory_mb, MOST_MEMORY_MB_FOR_10000_JOURNALS))
     print()
     for what, found, most in goals:
         print(f"{what}: {found:.3g}, {'under' if found < most else 'NOT UNDER'} the goal of {most}")

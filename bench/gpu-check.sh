@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Proves hotsoak on a real GPU, with no network: the doctor, the conformance suite, and the speed goals
-# beside PyTorch if it is installed.
+# Proves hotsoak on a real GPU, with no network: the doctor, the conformance suite, the language models,
+# and the speed goals beside PyTorch if it is installed.
 #   hotsoak-gpu-check [FOLDER [--device cuda:N] [--tiny]]
 # Results go to FOLDER. --tiny only tries the script: its figures mean nothing.
 set -uo pipefail
@@ -26,11 +26,17 @@ grep -q '^no usable GPU' "$results/doctor.txt" && exit 3
 
 echo "== conformance"
 # The limits keep the whole within eight minutes; a run that is cut short still saves its results.
-timeout --foreground 200 "$hotsoak" check --profile conformance --device gpu --results-dir "$results" \
-  --json "$results/conformance.json" 2>"$results/conformance.log" | grep -v -e '^cuda.* passed$' -e '^warning: ' -e '^   '
+timeout --foreground 150 "$hotsoak" check --profile conformance --device gpu --results-dir "$results" \
+  --json "$results/conformance.json" 2>"$results/conformance.log" | grep -v -e '^cuda.* passed$' -e '^   ' -e '^$'
+keep_worst $?
+
+echo "== language models"
+# A profile leaves them out where LibTorch is missing.
+timeout --foreground 90 "$hotsoak" check --profile "$prefix/share/hotsoak/gpu_models.yaml" --device gpu --results-dir "$results" \
+  --json "$results/models.json" 2>"$results/models.log"
 keep_worst $?
 
 echo "== goals"
-timeout --foreground 240 python3 "$prefix/share/hotsoak/gpu_goals.py" "$hotsoak" "$results" "$@" | tee "$results/goals.txt"
+timeout --foreground 225 python3 "$prefix/share/hotsoak/gpu_goals.py" "$hotsoak" "$results" "$@" | tee "$results/goals.txt"
 keep_worst $?
 exit "$worst"

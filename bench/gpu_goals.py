@@ -7,6 +7,7 @@ import importlib.util
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,13 @@ class Runner:
         command = [self.options.hotsoak, "info", "--json"]
         return len(json.loads(subprocess.check_output(command))["gpus"]) > 1
 
+    def output_of(self, command: list[Any]) -> str:
+        finished = subprocess.run(command, capture_output=True, text=True, check=False)
+        if finished.returncode != 0:
+            print(finished.stdout or finished.stderr)
+            self.exit_code = 1 if self.exit_code == 1 else finished.returncode
+        return finished.stdout
+
     def best(self, name: str, arguments: str, seconds: float, device: str = "") -> Record | None:
         """The fastest case that passed."""
         saved = self.options.results / f"{name}.json"
@@ -29,11 +37,7 @@ class Runner:
         command = [self.options.hotsoak, "run", *arguments.split(), "--duration", str(duration)]
         command += ["--device", device or self.options.device, "--json", saved]
         command += ["--results-dir", self.options.results]
-        finished = subprocess.run(command, capture_output=True, text=True, check=False)
-        if finished.returncode != 0:
-            print(finished.stdout or finished.stderr)
-            self.exit_code = 1 if self.exit_code == 1 else finished.returncode
-        if not finished.stdout:
+        if not self.output_of(command):
             return None
         passed = [r for r in json.loads(saved.read_text())["results"] if r["outcome"] == "passed"]
         return max(passed, key=rate_of, default=None)
@@ -89,40 +93,52 @@ def runner_from_arguments(description: str) -> Runner:
     return Runner(parser.parse_args())
 
 
+def time_checks(runner: Runner) -> None:
+    """From start to verdict, on the whole node."""
+    for arguments, goal in (("health", 0.5), ("check --profile prolog", 5), ("check", 30)):
+        command = [runner.options.hotsoak, *arguments.split()]
+        command += ["--results-dir", runner.options.results]
+        started = time.monotonic()
+        verdict = runner.output_of(command).splitlines()[-1:]
+        seconds = time.monotonic() - started
+        print(f"{arguments}: {seconds:.2g} s, and the goal is {goal}:", *verdict, flush=True)
+
+
 def main() -> None:
     runner = runner_from_arguments(__doc__)
     options = runner.options
-
-    def sizes(*values: int) -> str:
-        return ",".join(str(value // 256 if options.tiny else value) for value in values)
-
-    gemm = "gemm --dtype bf16"
-    square = f"--m {sizes(8192)} --n {sizes(8192)}"
-    shapes = f"--m {sizes(2048, 4224)} --n {sizes(2048, 4096, 8448)} --k {sizes(8192, 13312)}"
+    # First, since PyTorch's hold on the GPU would keep them from judging its speed.
+    if not options.tiny:
+        time_checks(runner)
+    side = 32 if options.tiny else 8192
+    square = f"--m {side} --n {side} --k {side}"
+    size = "--size 64KiB" if options.tiny else "--size 2GiB"
+    fill_goal = 0.9 * 3350
     goals = [
-        ("gemm-best-shape", f"{gemm} {shapes} --warmup 0", 0.2, 790_000),
-        ("gemm-sustained", f"{gemm} {square} --k {sizes(8192)}", 30, 730_000),
-        (
-            "copy",
-            f"memory --pattern copy --size {sizes(2**18 if options.tiny else 2**21)}KiB",
-            3,
-            2900,
-        ),
-        ("heat-fp64", f"heat --dtype fp64 --grid-size {sizes(16384)}", 3, 170_000),
+        ("gemm-bf16", f"gemm --dtype bf16 {square}", 15, 730_000),
+        ("gemm-fp8", f"gemm --dtype fp8 {square}", 5, 1_350_000),
+        ("triad", f"memory --pattern triad {size}", 1, 3080),
+        ("heat-fp64", f"heat --dtype fp64 --grid-size {2 * side}", 1, 192_000),
+        ("fill-bf16", f"fill --dtype bf16 {size}", 1, fill_goal),
+        ("fill-fp8", f"fill --dtype fp8 {size}", 1, fill_goal),
     ]
     for name, arguments, seconds, goal in goals:
         if record := runner.best(name, arguments, seconds):
             rate, theirs = rate_of(record), torch_rate(record)
             print(
                 f"{name} on {record['model']}, {record['label']}:"
-                f" {rate:.6g} {record['metrics']['rate']['unit']}, {rate / goal:.0%} of {goal};",
-                f"PyTorch {theirs:.6g}" if theirs else "no PyTorch for this GPU",
+                f" {rate:.7g} {record['metrics']['rate']['unit']},",
+                f"{rate / goal:.1%} of {goal:.7g};",
+                f"PyTorch {theirs:.7g}" if theirs else "no figure from PyTorch",
                 flush=True,
             )
     compare_links(runner)
-    if record := runner.best("busy", "burn", 10):
+    if record := runner.best("burn", f"burn {square} {size}" if options.tiny else "burn", 10):
         busy = record["details"]["timed_seconds"] / record["seconds"]
         print(f"burn on {record['model']}, every launch checked: {busy:.1%} busy; the goal is 97%")
+        power, limit = (record["telemetry"].get(name) for name in ("power_w", "power_limit_w"))
+        if power and limit:
+            print(f"burn: {power['mean'] / limit['mean']:.1%} of the power limit; the goal is 98%")
     sys.exit(runner.exit_code)
 
 

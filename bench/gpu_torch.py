@@ -144,6 +144,9 @@ def rate_beside(record: dict[str, Any], seconds: float) -> float | None:
     if not torch.cuda.is_available():
         return None
     params = record["params"]
+    # It has no random numbers in fp8.
+    if (record["workload"], params["dtype"]) == ("fill", "fp8"):
+        return None
     torch.cuda.set_device(record["device"])
     torch.backends.cudnn.benchmark = True
     is_tf32 = params["dtype"] == "tf32"

@@ -19,9 +19,9 @@ def seconds_of(operation: Callable[[], object]) -> float:
 
 
 def torch_seconds(operation: Callable[[], object], least: float = 0.5) -> float:
-    """The median of at least three calls and `least` seconds."""
+    """The median of at least `least` seconds of calls, and of three calls unless they are slow."""
     times: list[float] = []
-    while len(times) < 3 or sum(times) < least:
+    while sum(times) < (least if len(times) >= 3 else 2 * least):
         times.append(seconds_of(operation))
     # Its threads spin for a while after their last work.
     time.sleep(0.25)

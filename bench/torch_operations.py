@@ -30,9 +30,9 @@ def conv(batch: int, in_channels: int, out_channels: int, side: int) -> Operatio
     return lambda: torch.nn.functional.conv2d(images, weights, bias)
 
 
-def fft(side: int) -> Operation:
-    signal = torch.rand(1, side, side, side)
-    return lambda: torch.fft.fftn(signal)
+def fft(dtype: str, batch: int, side: int) -> Operation:
+    signal = torch.rand(batch, side, side, side, dtype=TYPES[dtype])
+    return lambda: torch.fft.fftn(signal, dim=(1, 2, 3))
 
 
 def attention(batch: int, heads: int, length: int, depth: int) -> Operation:
@@ -72,6 +72,11 @@ def schrodinger(points: int) -> Operation:
         return wave + 0.01 * (0.5j * laplacian - 1j * potential * wave)
 
     return step
+
+
+def fill(elements: int) -> Operation:
+    array = torch.empty(elements)
+    return lambda: array.uniform_()
 
 
 def streaming(elements: int) -> Operation:

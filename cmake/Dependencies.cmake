@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(spdlog 1.10 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(CLI11 2 REQUIRED)
 
@@ -14,9 +15,6 @@ endif()
 # hotsoak_find(name header library...) makes the target found::<name> if all the parts are there.
 # It is for libraries whose CMake or pkg-config files are missing from some installations.
 function(hotsoak_find name header)
-  if(name STREQUAL "fftw" AND NOT HOTSOAK_FFTW)
-    return()
-  endif()
   find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${name} ${name}-openmp)
   set(parts ${${name}_INCLUDE_DIR})
   foreach(library IN LISTS ARGN)

@@ -18,8 +18,6 @@ note_version(hwloc ${hwloc_INCLUDE_DIR}/hwloc/autogen/config.h "define HWLOC_VER
 note_version(highway ${hwy_DIR}/../../../include/hwy/base.h "define HWY_${parts} ")
 note_version(openblas ${openblas_INCLUDE_DIR}/openblas_config.h "define OPENBLAS_VERSION ")
 note_version(onednn ${onednn_INCLUDE_DIR}/oneapi/dnnl/dnnl_version.h "define DNNL_VERSION_${parts} ")
-get_filename_component(fftw_folder "${fftw3_LIBRARY}" DIRECTORY)
-note_version(fftw ${fftw_folder}/pkgconfig/fftw3.pc "^Version:")
 note_version(gmp ${gmp_INCLUDE_DIR}/gmp.h "define __GNU_MP_VERSION")
 note_version(openssl ${openssl_INCLUDE_DIR}/openssl/opensslv.h "define OPENSSL_VERSION_STR ")
 note_version(zlib ${zlib_INCLUDE_DIR}/zlib.h "define ZLIB_VERSION ")

@@ -27,7 +27,6 @@ build:
 
 requirements:
   host:
-    - fftw
     - fmt
     - gmp
     - libgcc
@@ -38,6 +37,7 @@ requirements:
     - onednn
     - openblas
     - openssl
+    - simdjson
     - spdlog
     - yaml-cpp
     - zlib
@@ -59,6 +59,5 @@ requirements:
 
 about:
   summary: Checks that GPU and CPU nodes compute correctly and at full speed
-  description: The CPU back end links FFTW, so it is passed on under the GPL. See share/doc/hotsoak/docs/building.md.
-  license: Apache-2.0 AND GPL-3.0-or-later AND MIT
+  license: Apache-2.0 AND MIT
   license_file: share/doc/hotsoak/LICENSE

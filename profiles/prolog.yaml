@@ -7,7 +7,7 @@ settings:
   max_time: 300ms
 cases:
   # First, since it needs no library that may be slow to load.
-  - {workload: memory, pattern: triad, size: 0.5%, passes: 4, only: gpu}
+  - {workload: memory, pattern: triad, size: 1%, passes: 4, only: gpu}
   - {workload: gemm, dtype: fp16, only: gpu}
   - {workload: peer-copy, transport: p2p, dst_gpu: next, direction: write, mode: together, iterations: 6, only: gpu}
   # Only on a node with no GPU.

@@ -1,5 +1,6 @@
 # The built-in references, in the form of a baseline (docs/speed.md). Those whose source is hotsoak
 # are in docs/gpu-performance.md; the rest are second-hand. Models are keyed by PCI id, since names are ambiguous.
+# A published rate in bf16 stands for fp16 too, unless a rate for fp16 comes first. On an H100 and an H200, fp16 is up to 4% slower.
 # Peaks are dense and judge nothing; that of fp64 is the vector units', and is not shown for matrix work.
 version: 1
 models:
@@ -59,7 +60,7 @@ models:
       # The best shape in a short burst, which a fixed shape under sustained load is well below.
       - <<: &burst
           workload: gemm
-          params: {dtype: bf16}
+          params: {dtype: [fp16, bf16]}
           at_least: {m: 8192, n: 8192, k: 8192}
           multiple_of: {m: 1024, n: 1024, k: 1024}
           floor_percent: 55
@@ -92,7 +93,7 @@ models:
       # Sustained at 8192^3. The input data alone can cost 24%, and healthy GPUs differ by 5%.
       - <<: &sustained
           workload: gemm
-          params: {dtype: bf16}
+          params: {dtype: [fp16, bf16]}
           at_least: {m: 4096, n: 4096, k: 4096}
           multiple_of: {m: 1024, n: 1024, k: 1024}
           floor_percent: 70
@@ -239,6 +240,13 @@ models:
     rates:
       - {<<: *bandwidth, rate: 4010, source: *azure}
       - {<<: *burst, params: {dtype: fp32}, rate: 51.3, source: *users}
+      - &heat_h200 {<<: *measured_heat, rate: 517000, source: &ours_h200 hotsoak on one H200}
+      - {<<: *heat_h200, params: {dtype: fp64}, rate: 260000}
+      - {<<: *heat_h200, workload: schrodinger, params: {dtype: [fp32, c64]}, at_least: {grid_size: 33554432}, rate: 262000}
+      - {<<: *measured_sweep, workload: fill, params: {dtype: [fp32, fp64]}, rate: 4600, source: *ours_h200}
+      - {<<: *sustained, params: {dtype: fp64}, rate: 55, source: *ours_h200}
+      - {<<: *sustained, params: {dtype: tf32}, rate: 380, source: *ours}
+      - {<<: *sustained, params: {dtype: fp16}, rate: 670, source: *ours_h200}
       # It has the H100's multiprocessors and power limit.
       - &as_h100 {<<: *sustained, rate: 730, source: "huggingface/gpu-fryer, on an H100 SXM"}
       - {<<: *as_h100, workload: burn, floor_percent: 60}
@@ -411,7 +419,7 @@ models:
       - {<<: *bandwidth, rate: 3885, source: *amd}
       - {<<: *burst, params: {dtype: fp32}, rate: 94.1, source: *amd}
       # The mark depends on the input data, and this is the lowest.
-      - &rvs {<<: *burst, rate: 552, floor_percent: 70, source: ROCmValidationSuite}
+      - &rvs {<<: *burst, params: {dtype: bf16}, rate: 552, floor_percent: 70, source: ROCmValidationSuite}
       - {<<: *rvs, workload: burn, floor_percent: 60}
       - {<<: *rvs, params: {dtype: fp16}, rate: 523}
       - {<<: *rvs, params: {dtype: fp8}, rate: 981}

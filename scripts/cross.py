@@ -31,7 +31,7 @@ NOT_IN_A_LIBRARY = (
 ASKS_FOR_LIBRARIES = re.compile(r"HOTSOAK_HAS_|libraries\.hpp")
 LIBRARIES = ["-lhwy", "-lfmt", "-lyaml-cpp", "-lgmp", "-lcrypto", "-lz", "-ldl", "-pthread"]
 PLUGIN = ["-shared", "-fopenmp", "-Wl,--no-undefined"]
-DEBIAN_LIBRARIES = ["libopenblas.so.0", "libdnnl.so", "libfftw3.so.3", "libfftw3f.so.3"]
+DEBIAN_LIBRARIES = ["libopenblas.so.0", "libdnnl.so"]
 SIGNED_CHAR_WARNINGS = (
     "constant-conversion",
     "tautological-constant-out-of-range-compare",
@@ -152,7 +152,7 @@ class Build:
         return self.add("run", output, members, line)
 
     def bare(self, folder: str, objects: dict[Unit, str], compiler: list[str]) -> list[str]:
-        """The objects of a CPU back end that found none of OpenBLAS, oneDNN and FFTW."""
+        """The objects of a CPU back end that found neither OpenBLAS nor oneDNN."""
         rules = (CPU_BACK_END / "CMakeLists.txt").read_text()
         optional = re.findall(r"[\w/]+\.cpp", " ".join(re.findall(r"\noptional_library.*", rules)))
         kept = []

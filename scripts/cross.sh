@@ -17,7 +17,7 @@ install_emulator() {
 
 # Prints the path of a tree of Debian's libraries for arm64, unpacking it first if need be.
 debian_tree() {
-  local packages=base-files,libhwloc15,libopenblas0-openmp,libfftw3-double3,libfftw3-single3,libdnnl-dev
+  local packages=base-files,libhwloc15,libopenblas0-openmp,libdnnl-dev
   local release=trixie tree
   tree=$cache/arm64-$(sha256sum <<<"$release $packages" | cut -c1-10)
   (

@@ -65,6 +65,7 @@ const std::string& Fields::text(std::string_view key) const {
 
 std::string Fields::text_or_empty(std::string_view key) const {
   const Value* value = find(key);
+  if (const auto* text = std::get_if<std::string>(value)) return *text;
   return value == nullptr ? "" : to_text(*value);
 }
 

@@ -38,7 +38,7 @@ std::string_view trim(std::string_view text) {
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return lower;
 }

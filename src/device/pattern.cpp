@@ -28,6 +28,15 @@ Pattern Pattern::uniform(DType type, std::uint64_t seed, double scale) {
           .mask = ~0U << static_cast<unsigned>(float_precision - precision)};
 }
 
+Pattern Pattern::packed(DType type, std::uint64_t seed) {
+  Pattern pattern = uniform(type, seed);
+  if (size_of(type) >= sizeof(std::uint32_t)) return pattern;
+  pattern.shape = Shape::packed;
+  pattern.shift = size_of(type) == 1 ? 2 : 1;
+  pattern.step = std::ldexp(1.0F, -8 * static_cast<int>(size_of(type)));
+  return pattern;
+}
+
 Pattern Pattern::banded(DType type, std::uint64_t seed) {
   const int precision = narrow_precision(type);
   return {.shape = Shape::banded,

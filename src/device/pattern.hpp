@@ -9,7 +9,7 @@
 
 namespace hotsoak {
 
-enum class Shape : std::uint8_t { uniform, banded, integers };
+enum class Shape : std::uint8_t { uniform, packed, banded, integers };
 
 /// The definition of a seeded input. Every value is exact in the type that the pattern was made
 /// for, and the mean is zero. Scales are powers of two.
@@ -19,15 +19,22 @@ struct Pattern {
   /// Whether values carry more bits than a float holds.
   bool wide = false;
   /// The random word is shifted right by this much, and the result counts multiples of `step`.
+  /// packed: the index is shifted instead, and so counts random words.
   unsigned shift = 0;
   float step = 0;
   /// uniform: the bits of a float that the type keeps. integers: the largest magnitude less one.
   std::uint32_t mask = 0;
   /// integers: the chance of a value other than zero, in units of 2^-28.
   std::uint32_t density = 0;
+  /// packed: the bits of the float 2^23. With a constant, a GPU needs two instructions to mask a
+  /// word and merge it.
+  std::uint32_t carrier = 0x4b000000;
 
   /// In (-scale, scale), never zero, with every fraction bit in use.
   static Pattern uniform(DType type, std::uint64_t seed, double scale = 1);
+  /// As `uniform` in (-1, 1), but the values of a narrow type share a random word. So a fill of any
+  /// type takes one hash for four bytes.
+  static Pattern packed(DType type, std::uint64_t seed);
   /// Magnitudes in [1.25, 1.75). They share an exponent, so adding multiples of 1/64 that total at
   /// most 1/4 never rounds, and a flipped bit survives any number of such updates.
   static Pattern banded(DType type, std::uint64_t seed);
@@ -38,10 +45,10 @@ struct Pattern {
 
 namespace detail {
 
-HOTSOAK_PORTABLE float keep_bits(float value, std::uint32_t mask) {
+HOTSOAK_PORTABLE float keep_bits(float value, std::uint32_t mask, std::uint32_t flipped = 0) {
   std::uint32_t bits = 0;
   std::memcpy(&bits, &value, sizeof bits);
-  bits &= mask;
+  bits = (bits & mask) ^ flipped;
   std::memcpy(&value, &bits, sizeof bits);
   return value;
 }
@@ -52,11 +59,36 @@ HOTSOAK_PORTABLE Real to_real(std::uint32_t small) {
   return static_cast<Real>(static_cast<std::int32_t>(small));
 }
 
+HOTSOAK_PORTABLE float packed_value(const Pattern& pattern, Position at) {
+  const unsigned width = 32U >> pattern.shift;
+  const unsigned offset = at.low * width % 32;
+  const std::uint32_t word =
+      random_bits(pattern.seed, {.high = at.high, .low = at.low >> pattern.shift});
+  // The value's bits stay where they are in their half of the word, which saves a GPU a shift.
+  const std::uint32_t unit = 1U << (offset % 16);
+  const std::uint32_t field = (word >> (offset / 16 * 16)) & (((1U << width) - 1) * unit);
+  // Merging them into a float saves it the slow conversion of an integer.
+  float raised = 0;
+  const std::uint32_t bits = field | pattern.carrier;
+  std::memcpy(&raised, &bits, sizeof raised);
+  const float centred = raised - (0x1p23F + to_real<float>(unit << (width - 1)));
+  return keep_bits((centred * (pattern.step * (unit == 1 ? 2.0F : 0x1p-7F))) + pattern.step,
+                   pattern.mask);
+}
+
 }  // namespace detail
+
+/// The pattern with its shift as a constant, so that a compiler hashes each word only once.
+template <Shape Kind, class Element>
+HOTSOAK_PORTABLE Pattern specialised(Pattern pattern) {
+  if constexpr (Kind == Shape::packed) pattern.shift = sizeof(Element) == 1 ? 2 : 1;
+  return pattern;
+}
 
 /// `Real` is double for a wide pattern and float otherwise; integers may be either.
 template <Shape Kind, class Real>
 HOTSOAK_PORTABLE Real pattern_value(const Pattern& pattern, Position at) {
+  if constexpr (Kind == Shape::packed) return detail::packed_value(pattern, at);
   using detail::to_real;
   constexpr bool wide = std::is_same_v<Real, double>;
   const std::uint32_t bits = random_bits(pattern.seed, at);
@@ -76,7 +108,8 @@ HOTSOAK_PORTABLE Real pattern_value(const Pattern& pattern, Position at) {
     if constexpr (wide) {
       return sign * steps * step;
     } else {
-      return detail::keep_bits(sign * steps * step, pattern.mask);
+      // Setting the sign as a bit saves a quarter of the instructions.
+      return detail::keep_bits(steps * -step, pattern.mask, bits << 31U);
     }
   }
 }
@@ -85,6 +118,7 @@ HOTSOAK_PORTABLE Real pattern_value(const Pattern& pattern, Position at) {
 template <class Use>
 void with_shape(Shape shape, Use use) {
   if (shape == Shape::uniform) use(std::integral_constant<Shape, Shape::uniform>{});
+  if (shape == Shape::packed) use(std::integral_constant<Shape, Shape::packed>{});
   if (shape == Shape::banded) use(std::integral_constant<Shape, Shape::banded>{});
   if (shape == Shape::integers) use(std::integral_constant<Shape, Shape::integers>{});
 }

@@ -5,6 +5,23 @@
 #include <string_view>
 
 namespace hotsoak {
+namespace {
+
+/// Four in a virtual machine can be half of a board of eight, unless they come with Grace.
+double smallest_board(const Node& node, const NodeDevice& gpu) {
+  return node.host().virtual_machine && gpu.facts.c2c_links == 0 ? 8 : 4;
+}
+
+double like_gpus_on(const Node& node, const NodeDevice& gpu) {
+  const std::string id = std::string(traits_of(gpu.place.kind).pci_vendor) + ':' + gpu.facts.pci_id;
+  // A container's driver counts only the GPUs that it was given. Its bus shows the host's.
+  const auto on_bus = std::ranges::count_if(node.pci_devices(), [&](const PciFacts& device) {
+    return device.id == id && !is_pass_through(device.driver);
+  });
+  return std::max(gpu.facts.gpus_on_node, static_cast<double>(on_bus));
+}
+
+}  // namespace
 
 std::optional<Module> module_of(const DeviceInfo& gpu) {
   struct Listed {
@@ -29,15 +46,15 @@ std::optional<Module> module_of(const DeviceInfo& gpu) {
 }
 
 bool is_on_whole_board(const Node& node, const NodeDevice& gpu) {
-  // Four in a virtual machine can be half of a board of eight, unless they come with Grace.
-  const double smallest_board = node.host().virtual_machine && gpu.facts.c2c_links == 0 ? 8 : 4;
-  if (!module_of(*gpu.info) || gpu.facts.vgpu) return false;
-  const std::string id = std::string(traits_of(gpu.place.kind).pci_vendor) + ':' + gpu.facts.pci_id;
-  // A container's driver counts only the GPUs that it was given. Its bus shows the host's.
-  const auto on_bus = std::ranges::count_if(node.pci_devices(), [&](const PciFacts& device) {
-    return device.id == id && !is_pass_through(device.driver);
-  });
-  return std::max(gpu.facts.gpus_on_node, static_cast<double>(on_bus)) >= smallest_board;
+  return module_of(*gpu.info) && !gpu.facts.vgpu &&
+         like_gpus_on(node, gpu) >= smallest_board(node, gpu);
+}
+
+bool may_have_neighbours(const Node& node, const NodeDevice& gpu) {
+  const auto tested = static_cast<double>(std::ranges::count_if(
+      node.devices(), [](const NodeDevice& device) { return device.info->is_gpu(); }));
+  return tested < like_gpus_on(node, gpu) ||
+         (node.host().virtual_machine && tested < smallest_board(node, gpu));
 }
 
 }  // namespace hotsoak

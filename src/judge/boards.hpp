@@ -25,4 +25,8 @@ std::optional<Module> module_of(const DeviceInfo& gpu);
 /// may have some or all of its NVLinks turned off.
 bool is_on_whole_board(const Node& node, const NodeDevice& gpu);
 
+/// Whether other jobs or guests can be using GPUs of the same host. They then share its PCIe
+/// switches and its memory's bandwidth.
+bool may_have_neighbours(const Node& node, const NodeDevice& gpu);
+
 }  // namespace hotsoak

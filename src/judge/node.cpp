@@ -78,6 +78,7 @@ bool is_paced_by_host(const Record& record, const CaseFacts& facts) {
 
 Node::Node(const Evidence& evidence, const Policy& policy) : evidence_(&evidence) {
   add_devices();
+  cases_.reserve(plan().cases.size());
   for (const Case& planned : plan().cases) add_case(planned);
   take(evidence.records, evidence.windows);
   for (const auto& [device, open] : evidence.open_windows)
@@ -138,6 +139,7 @@ void Node::take(std::span<const Record> records, std::span<const SensorWindow> w
     one.facts = one.record.facts();
     one.place = place_of_case(one);
   }
+  readings_.reserve(records.size() + windows.size());
   for (const Record& record : records) {
     if (!record.ended_at) continue;
     NodeReadings& own =

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "judge/boards.hpp"
 #include "judge/network/line_rates.hpp"
 #include "judge/network/search.hpp"
 #include "judge/rules/speed.hpp"
@@ -46,6 +47,20 @@ Reference under(const Policy& policy, const Policy& of_run, Reference reference)
       std::abs(reference.floor / reference.expected - (1 - slow_margin(of_run))) < 1e-9)
     reference.floor = reference.expected * (1 - slow_margin(policy));
   return reference;
+}
+
+/// A figure from the table only warns where the surroundings can keep a healthy device from it.
+void attach(Reference reference, const Node& node, NodeCase& one) {
+  if (reference.kind == ReferenceKind::table) {
+    if (one.port() != nullptr && !reaches_line_rate(one.facts.transport)) {
+      reference.kind = ReferenceKind::guide;
+    } else if (is_host_copy(*one.planned) && may_have_neighbours(node, *one.device)) {
+      // With four busy GPUs behind one switch, each gets a fifth of its link's nominal rate.
+      one.record.references.emplace_back(reference).floor = reference.expected / 6;
+      reference.kind = ReferenceKind::guide;
+    }
+  }
+  one.record.references.push_back(std::move(reference));
 }
 
 /// NUMA nodes should be equally fast if the case has the same cores and cache on each.
@@ -113,6 +128,10 @@ void compare_siblings(std::span<NodeCase* const> group, const Policy& policy) {
 
 }  // namespace
 
+bool is_host_copy(const Case& planned) {
+  return planned.workload == "transfer" && planned.params.text_or_empty("to") == "host";
+}
+
 bool has_fixed_clocks(const Record& record) {
   return record.telemetry.throttle && record.telemetry.throttle->contains("application_clocks");
 }
@@ -128,12 +147,7 @@ void attach_references(const Node& node, const Policy& policy, std::span<NodeCas
     }
     if (!is_its_own_doing(node, one)) continue;
     for (const Reference& reference : one.planned->references) {
-      if (!applies(reference, one)) continue;
-      Reference& own =
-          one.record.references.emplace_back(under(policy, node.plan().policy, reference));
-      if (one.port() != nullptr && own.kind == ReferenceKind::table &&
-          !reaches_line_rate(one.facts.transport))
-        own.kind = ReferenceKind::guide;
+      if (applies(reference, one)) attach(under(policy, node.plan().policy, reference), node, one);
     }
     if (std::string key = peer_key_of(one); !key.empty()) groups[std::move(key)].push_back(&one);
   }

@@ -12,6 +12,9 @@ namespace hotsoak {
 /// the same case on the node's other devices of its model.
 void attach_references(const Node& node, const Policy& policy, std::span<NodeCase> cases);
 
+/// Whether the case is the copy engine's, between a GPU and the host.
+bool is_host_copy(const Case& planned);
+
 /// Whether an administrator has fixed a GPU's clocks, perhaps below those of the built-in table.
 bool has_fixed_clocks(const Record& record);
 

@@ -7,6 +7,7 @@
 
 #include "base/units.hpp"
 #include "judge/network/line_rates.hpp"
+#include "judge/references.hpp"
 #include "model/pcie.hpp"
 #include "workloads/links/ends.hpp"
 
@@ -71,10 +72,6 @@ std::optional<Reference> reference_from_design(const Case& planned, const Device
   if (planned.workload == "gemm") return product_reference(planned.params, gpu);
   if (planned.workload == "memory") return memory_reference(planned.params, gpu);
   return std::nullopt;
-}
-
-bool is_host_copy(const Case& planned) {
-  return planned.workload == "transfer" && planned.params.text_or_empty("to") == "host";
 }
 
 std::optional<Reference> reference_from_link(const Case& planned, const DeviceInfo& gpu) {

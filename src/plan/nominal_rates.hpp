@@ -10,9 +10,6 @@ namespace hotsoak {
 /// From its multiprocessors, clocks and memory bus, for products and memory sweeps that fill it.
 std::optional<Reference> reference_from_design(const Case& planned, const DeviceInfo& gpu);
 
-/// Whether the case is the copy engine's, between a GPU and the host.
-bool is_host_copy(const Case& planned);
-
 /// From its PCIe link's nominal rate, for a large copy that has the link to itself.
 std::optional<Reference> reference_from_link(const Case& planned, const DeviceInfo& gpu);
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <functional>
+#include <mutex>
 #include <span>
 
 #include "base/units.hpp"
@@ -13,6 +15,19 @@ namespace hotsoak {
 /// timing.
 void for_each_piece(std::span<const int> cpus, std::size_t count, std::size_t piece,
                     const std::function<void(std::size_t, std::size_t)>& work);
+
+/// Lets the pieces of for_each_piece do one part of their work in order.
+class Turns {
+ public:
+  /// Calls `work` once every lower turn is over. After one has thrown, the rest do nothing.
+  void take(std::size_t turn, const std::function<void()>& work);
+
+ private:
+  std::mutex guard_;
+  std::condition_variable changed_;
+  std::size_t next_ = 0;
+  bool has_failed_ = false;
+};
 
 /// How long the calling thread has run. Time that it waited for its core is not counted.
 Seconds thread_cpu_time();

@@ -206,7 +206,6 @@ Fields variables_that_matter() {
                            "HWLOC_SYNTHETIC",
                            "HWLOC_XMLFILE",
                            "HOTSOAK_SYSTEM_ROOT",
-                           "HOTSOAK_MKL",
                            "HOTSOAK_REFERENCES",
                            "HOTSOAK_FIO"}) {
     if (const auto value = environment_variable(name)) variables.set(name, *value);

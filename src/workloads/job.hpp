@@ -25,6 +25,8 @@ struct JobContext {
   std::span<const DeviceInfo> partners{};
   /// The fault of `--inject`, for a job that plants it itself.
   std::string inject{};
+  /// False for one sample with no warm-up, which only checks the answer.
+  bool wants_rate = true;
 };
 
 /// What a launch does with the output of the one before. That decides how each gets checked.
@@ -151,6 +153,9 @@ class Job {
 
   void report_progress() const { context_.progress(); }
   void warn(std::string text) { warnings_.push_back(std::move(text)); }
+  void warn_of_rate(std::string text) {
+    if (context_.wants_rate) warn(std::move(text));
+  }
   void note(std::string_view key, Value value) { details_.set(key, std::move(value)); }
   /// Warns if the arrays are under four times the size of the cache. For workloads that are meant
   /// to measure main memory.

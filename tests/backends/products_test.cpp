@@ -6,7 +6,6 @@
 #include "backends/cpu/product_blocks.hpp"
 #include "backends/cpu/trial.hpp"
 #include "support/cases.hpp"
-#include "support/program.hpp"
 
 namespace hotsoak::test {
 namespace {
@@ -114,19 +113,6 @@ TEST(Trial, TakesTheFastestWayThatHasCodeForTheProblem) {
   EXPECT_EQ(cpu::in_fastest_way<int>(ways, 11, 1).implementation, "slow");
   EXPECT_EQ(cpu::in_fastest_way<int>(ways, 10, std::nullopt).implementation, "slow");
   EXPECT_THROW(cpu::in_fastest_way<int>(ways, 101, 1), CaseError);
-}
-
-TEST(Mkl, IsTriedIfNamedAndAWrongNameIsNoFault) {
-  const std::string run =
-      "run fft --device cpu --dtype fp32,c128 --batch 1 --nx 40 --ny 50 --nz 37 --iterations 1 "
-      "--json -";
-  Program misnamed(run, "env HOTSOAK_MKL=libm.so.6");
-  EXPECT_EQ(misnamed.exit_code(), 3);
-  EXPECT_THAT(misnamed.out(), testing::HasSubstr("does not load as oneMKL"));
-  const std::string mkl = HOTSOAK_TORCH_HOME "/lib/libmkl_rt.so";
-  if (!std::filesystem::exists(mkl)) GTEST_SKIP() << "this LibTorch has no oneMKL";
-  Program named(run, "env 'HOTSOAK_MKL=" + mkl + "'");
-  EXPECT_EQ(named.exit_code(), 0) << named.err();
 }
 
 }  // namespace

@@ -10,6 +10,8 @@ cases:
   - {workload: gemm, dtype: [fp32, fp16, c64], m: 13, n: 70, k: 401}
   - {workload: attention, dtype: [fp32, bf16], batch: 7, heads: 2, seq_len: 64, head_dim: [7, 16]}
   - {workload: conv, dtype: [fp64, fp32, bf16], batch: 1, in_channels: 5, out_channels: 67, height: 7, width: 19}
+  - {workload: fft, dtype: [fp32, c64, fp64, c128], batch: 1, nx: 6, ny: 20, nz: 35}
+  - {workload: spmm, dtype: fp32, m: 11, n: 259, k: 143, density: 0.5}
   - {workload: spmm, dtype: [fp64, fp32, fp16], m: 79, n: 259, k: 43, density: 0.1}
   - {workload: heat, dtype: [fp64, fp32, fp16, bf16], grid_size: 101, time_steps: 2}
   - {workload: schrodinger, dtype: [c64, c128, bf16], grid_size: 5003, time_steps: 2, potential: [harmonic, barrier]}

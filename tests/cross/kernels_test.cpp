@@ -108,10 +108,6 @@ class KernelTests {
     for (Case planned : make_plan(request, {.devices = {small_cpu()}}).cases) {
       planned.duty_cycle.reset();
       device_.allow_screens(planned.workload == "screen");
-      if (!has_libraries_ && planned.workload == "fft") {
-        ++skipped_;
-        continue;
-      }
       for (const cpu::AccessMode access : modes) {
         access_tuner_->force(access);
         if (!test(planned).details.has("sweep")) break;
@@ -134,7 +130,7 @@ class KernelTests {
 
   [[nodiscard]] bool report() const {
     for (const std::string& implementation : implementations_) fmt::print("  {}\n", implementation);
-    fmt::print("{} passed, {} failed, {} skipped\n", passed_, failed_, skipped_);
+    fmt::print("{} passed, {} failed\n", passed_, failed_);
     return failed_ == 0 && !implementations_.empty();
   }
 
@@ -201,7 +197,6 @@ class KernelTests {
   std::set<std::string> spoiled_;
   std::size_t passed_ = 0;
   std::size_t failed_ = 0;
-  std::size_t skipped_ = 0;
 };
 
 bool passes(const std::vector<std::string>& arguments) {

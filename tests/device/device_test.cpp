@@ -29,6 +29,7 @@ void expect_exact_and_zero_mean(DType type, const Pattern& pattern, double least
 TEST(Pattern, ValuesAreExactBoundedAndNeverZero) {
   for (const DType type : {DType::fp64, DType::fp32, DType::fp16, DType::bf16, DType::fp8}) {
     expect_exact_and_zero_mean(type, Pattern::uniform(type, derive_seed(1, 0)), 0x1p-53, 1);
+    expect_exact_and_zero_mean(type, Pattern::packed(type, derive_seed(1, 0)), 0x1p-53, 1);
     expect_exact_and_zero_mean(type, Pattern::banded(type, derive_seed(1, 1)), 1.25, 1.75);
     expect_exact_and_zero_mean(type, Pattern::integers(derive_seed(1, 2), 8), 1, 9);
   }

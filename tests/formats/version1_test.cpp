@@ -46,15 +46,9 @@ std::vector<std::string> lost_from(Json old, std::initializer_list<const char*> 
   return lost;
 }
 
-Json upgraded_plan() {
-  Json plan = journal_lines("plan").at(0);
-  fleet::version1::upgrade_plan(plan);
-  return plan;
-}
-
 TEST(Version1, NoFieldOfAPlanOrARecordIsLost) {
   // The judge makes the findings and the advice again.
-  const Json plan = upgraded_plan();
+  const Json plan = journal_lines("plan").at(0);
   EXPECT_THAT(lost_from<Plan>(plan, {"type", "schema_version", "findings"}), IsEmpty());
   EXPECT_THAT(lost_from<Plan>(plan, {"type", "findings"}), testing::ElementsAre("/schema_version"));
   const std::vector<Json> records = journal_lines("record");
@@ -159,7 +153,7 @@ TEST(Version1, EachFormatOfARunIsJudgedAsThatRunWas) {
 }
 
 TEST(Version1, TheSuiteStillAsksForTheCasesOfItsJournal) {
-  const Plan old = upgraded_plan();
+  const Plan old = journal_lines("plan").at(0);
   const Plan plan =
       make_plan({.suite = read_suite(version1 / "suite.yaml")}, {.devices = old.devices});
   const auto cases_of = [](const Plan& one) {

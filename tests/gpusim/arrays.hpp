@@ -25,6 +25,7 @@ class Array {
   void write(std::span<const Number> values) const;
 
   [[nodiscard]] const void* address() const { return bytes_.data(); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_.size(); }
 
  private:
   hotsoak::DType part_;

@@ -121,6 +121,8 @@ std::optional<unsigned> field_of(const Gpu& gpu, unsigned id, unsigned link) {
   switch (id) {
     case NVML_FI_DEV_POWER_INSTANT:
       // An H100's still shows it idle for a moment after a load begins.
+      // Until the limit takes hold, it can also show 15% over its 700 W.
+      if (machine().name == "hgx-h100" && gpu.timings() > 0 && gpu.warmth() < 0.1) return 803'000;
       return 1000 * (gpu.has("power-lags") && gpu.warmth() < 0.02 ? 70 : watts_of(gpu));
     case NVML_FI_DEV_MEMORY_TEMP: return 60 + gpu.index();
     case NVML_FI_DEV_RETIRED_PENDING_DBE: return gpu.has("retirement-pending") ? 1 : 0;
@@ -224,7 +226,7 @@ nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned* current, unsign
 }
 
 nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t device, unsigned* count) {
-  return answer(device, count, 7);
+  return answer(device, count, gpu_of(device).has("mig") ? 7 : 0);
 }
 
 nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned index,
@@ -239,7 +241,7 @@ nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned size) {
 
 nvmlReturn_t nvmlDeviceGetGpuInstanceId(nvmlDevice_t device, unsigned* id) {
   *id = own_instance;
-  return is_instance(device) ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+  return is_instance(device) ? NVML_SUCCESS : NVML_ERROR_INVALID_ARGUMENT;
 }
 
 nvmlReturn_t nvmlSystemGetConfComputeState(nvmlConfComputeSystemState_t* state) {
@@ -341,6 +343,12 @@ nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensor
 nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device,
                                                nvmlTemperatureThresholds_t kind,
                                                unsigned* celsius) {
+  // As a real H100 SXM answers.
+  if (machine().name == "hgx-h100") {
+    constexpr std::array<unsigned, 4> shutdown_slowdown_memory_gpu{95, 89, 95, 87};
+    if (kind > NVML_TEMPERATURE_THRESHOLD_GPU_MAX) return NVML_ERROR_NOT_SUPPORTED;
+    return answer(device, celsius, shutdown_slowdown_memory_gpu.at(kind));
+  }
   if (kind != NVML_TEMPERATURE_THRESHOLD_SLOWDOWN) return NVML_ERROR_NOT_SUPPORTED;
   return answer(device, celsius, gpu_of(device).has("low-limit") ? 89 : 100);
 }
@@ -377,6 +385,8 @@ nvmlReturn_t nvmlDeviceGetPerformanceState(nvmlDevice_t device, nvmlPstates_t* s
 }
 
 nvmlReturn_t nvmlDeviceGetFanSpeed(nvmlDevice_t device, unsigned* percent) {
+  // A module has no fan of its own.
+  if (machine().name == "hgx-h100") return NVML_ERROR_NOT_SUPPORTED;
   return answer(device, percent, 40);
 }
 
@@ -504,6 +514,7 @@ nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* lanes
 
 nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link,
                                       nvmlEnableState_t* state) {
+  if (nvlinks_of(gpu_of(device)) == 0) return NVML_ERROR_NOT_SUPPORTED;
   if (link >= nvlinks_of(gpu_of(device))) return NVML_ERROR_INVALID_ARGUMENT;
   const Gpu& gpu = gpu_of(device);
   const bool down = is_down(gpu, link) || is_asleep(gpu);

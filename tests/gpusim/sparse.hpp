@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include "gpusim/arrays.hpp"
 
 /// The product of a CSR matrix and a dense one as plain loops, for each vendor's library.
@@ -13,6 +15,15 @@ struct Dense {
 
   [[nodiscard]] Array array() const {
     return {values, static_cast<std::size_t>(((rows - 1) * leading) + columns), type};
+  }
+  /// Whether each row starts on a multiple of the widest access, of up to 16 bytes, that its width
+  /// is a multiple of.
+  [[nodiscard]] bool has_aligned_vectors() const {
+    const std::size_t size = Array(values, 1, type).bytes();
+    const std::size_t access = std::gcd(size * static_cast<std::size_t>(columns), std::size_t{16});
+    return (reinterpret_cast<std::uintptr_t>(values) | (size * static_cast<std::size_t>(leading))) %
+               access ==
+           0;
   }
 };
 

@@ -57,6 +57,33 @@ TEST(Pcie, NoGpuIsBlamedForItsSlotItsHypervisorOrSavingPower) {
   EXPECT_THAT(found_in(node), IsEmpty());
 }
 
+/// Each GPU copies to the host at `rate`, twice, over PCIe 5 x16.
+Evidence host_copies_at(double rate, std::size_t gpus, std::size_t on_node, bool is_virtual) {
+  Evidence node = healthy_node(gpus);
+  node.system.facts.set("virtual_machine", is_virtual);
+  for (std::size_t gpu = 0; gpu < gpus; ++gpu) {
+    node.plan.devices[gpu].identity.set("gpus_on_node", static_cast<std::int64_t>(on_node));
+    Case& planned = node.plan.cases[gpu];
+    planned.workload = "transfer";
+    planned.params.set("to", "host");
+    planned.references = {
+        {.kind = ReferenceKind::table, .unit = "GB/s", .expected = 63, .floor = 31.5}};
+    set_rate(node.records[gpu], rate);
+    node.records.push_back(node.records[gpu]);
+  }
+  return node;
+}
+
+// A healthy H100, alone in a virtual machine on a busy host, wrote 25.2 GB/s.
+TEST(Pcie, ASlowCopyToTheHostOnlyWarnsWhereNeighboursCanTakeTheBandwidth) {
+  EXPECT_THAT(found_in(host_copies_at(25.2, 1, 1, true)), ElementsAre("cuda:0 speed.trails"));
+  EXPECT_THAT(found_in(host_copies_at(25.2, 2, 8, false)), on_each_of(2, "speed.trails"));
+  EXPECT_THAT(found_in(host_copies_at(50, 1, 1, true)), IsEmpty());
+  EXPECT_THAT(found_in(host_copies_at(25.2, 1, 1, false)), ElementsAre("cuda:0 speed.slow"));
+  EXPECT_THAT(found_in(host_copies_at(25.2, 8, 8, true)), on_each_of(8, "speed.slow"));
+  EXPECT_THAT(found_in(host_copies_at(8, 1, 1, true)), ElementsAre("cuda:0 speed.slow"));
+}
+
 TEST(Pcie, ADriveIsComparedWithItsSlotAndWithIdenticalOnes) {
   const auto found_with = [](int others, const Fields& changes, bool is_virtual = false) {
     Evidence node = healthy_node(1);

@@ -44,7 +44,7 @@ def installed() -> dict[str, str]:
 
 class Licences(unittest.TestCase):
     def test_every_package_of_a_users_build_has_a_row(self) -> None:
-        self.assertIn("fftw", listed(only_runtime=True))
+        self.assertIn("onednn", listed(only_runtime=True))
         self.assertEqual(listed(only_runtime=True) - set(documented()), set())
 
     def test_no_row_is_of_a_package_that_has_gone(self) -> None:

@@ -113,6 +113,23 @@ TEST(Table, HasASourceForEveryValueAndNoRateAboveItsPeak) {
   }
 }
 
+// The prolog multiplies in fp16. The floor from a GPU's design would let it pass at 3% of its rate.
+TEST(Table, JudgesFp16WhereItJudgesBf16OnNvidia) {
+  for (const ModelBaseline& model :
+       read_baseline(HOTSOAK_SOURCE_DIR "/references/gpus.yaml").models) {
+    const auto has = [&](const char* type) {
+      return std::ranges::any_of(model.rates, [&](const ExpectedRate& rate) {
+        return rate.filter.workload == "gemm" &&
+               std::ranges::count(rate.filter.params.at("dtype"), type) > 0;
+      });
+    };
+    // AMD's ids start so.
+    if (!model.pci_ids.front().starts_with('7')) {
+      EXPECT_EQ(has("fp16"), has("bf16")) << model.pci_ids.front();
+    }
+  }
+}
+
 const std::string own_form = R"(
 models:
   - model: nvidia h100*

@@ -11,12 +11,13 @@ target_link_libraries(hotsoak_highway INTERFACE hwy::hwy OpenMP::OpenMP_CXX)
 # Kernels store elements as words of bits. x86's vector stores may alias anything, and SVE's may not.
 target_compile_options(hotsoak_highway INTERFACE -fno-strict-aliasing)
 target_compile_definitions(hotsoak_highway INTERFACE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_NEON_BF16)")
+  HWY_DISABLED_TARGETS=HOTSOAK_UNUSED_TARGETS
+  "HOTSOAK_UNUSED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_NEON_BF16)")
 
 # No unity build: Highway includes each kernel's file again for each instruction set.
 hotsoak_tier(cpu_kernels OPTIONS -O3 LINKS hotsoak_highway HEADERS [["backends/cpu/precompiled.hpp"]])
 hotsoak_sources(sources .)
-list(FILTER sources EXCLUDE REGEX "/(openblas|onednn|fft|fft_library)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(openblas|onednn)\\.cpp$")
 hotsoak_plugin(cpu TIER cpu_kernels ${sources})
 target_link_libraries(hotsoak_plugin_cpu PRIVATE hotsoak_highway)
 
@@ -33,7 +34,5 @@ endfunction()
 
 hotsoak_find(openblas cblas.h openblas)
 hotsoak_find(onednn oneapi/dnnl/dnnl.hpp dnnl)
-hotsoak_find(fftw fftw3.h fftw3 fftw3f)
 optional_library(openblas openblas.cpp "gemm and attention have one library fewer to choose from")
 optional_library(onednn onednn.cpp "bf16 is computed in fp32")
-optional_library(fftw "fft.cpp;fft_library.cpp" "fft is unsupported")

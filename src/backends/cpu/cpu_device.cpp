@@ -25,9 +25,7 @@ CpuDevice::CpuDevice(const DeviceInfo& info)
   handle(*this, prepare_digest);
   handle(*this, prepare_gemm);
   handle(*this, prepare_conv);
-#ifdef HOTSOAK_HAS_FFTW
   handle(*this, prepare_fft);
-#endif
   handle(*this, prepare_spmm);
   handle(*this, prepare_stencil);
   handle(*this, prepare_wave_step);

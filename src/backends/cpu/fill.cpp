@@ -11,24 +11,30 @@ HWY_BEFORE_NAMESPACE();
 namespace hotsoak::cpu::HWY_NAMESPACE {
 namespace {
 
-/// Makes a granule at a time, which never crosses a multiple of 2^32, in a loop that the compiler
-/// vectorises for this instruction set.
+/// Makes a batch at a time, in a loop that the compiler vectorises for this instruction set. A
+/// batch never crosses a multiple of 2^32, and is short enough that its stores overlap the next
+/// one's work.
 template <Shape Kind, class Element>
 void fill_share(const problem::Fill& fill, Share share, AccessMode access) {
   using Real = RealFor<Element>;
-  const Pattern pattern = fill.pattern;
-  std::array<Real, vector_granule> granule{};
-  Real* values = granule.data();
-  const FullTag<Element> full;
+  constexpr std::uint32_t size = 64;
+  constexpr std::uint32_t in_word = Kind == Shape::packed ? 2 : 1;
+  const Pattern pattern = specialised<Kind, Element>(fill.pattern);
+  std::array<Real, size> batch{};
+  Real* values = batch.data();
+  const hn::CappedTag<Real, size> full;
   const SingleTag<Element> single;
-  for (std::size_t first = share.first; first < share.last; first += vector_granule) {
+  for (std::size_t first = share.first; first < share.last; first += size) {
     const Position start = position_of(first);
-    for (std::uint32_t i = 0; i < vector_granule; ++i) {
-      values[i] = pattern_value<Kind, Real>(pattern, {.high = start.high, .low = start.low + i});
+    for (std::uint32_t word = 0; word < size / in_word; ++word) {
+      const std::uint32_t low = ((start.low / in_word) + word) * in_word;
+      for (std::uint32_t i = 0; i < in_word; ++i)
+        values[(word * in_word) + i] =
+            pattern_value<Kind, Real>(pattern, {.high = start.high, .low = low | i});
     }
     Element* out = fill.out.as<Element>() + first;
-    if (first + vector_granule <= share.last) {
-      for (std::size_t i = 0; i < vector_granule; i += hn::Lanes(full)) {
+    if (first + size <= share.last) {
+      for (std::size_t i = 0; i < size; i += hn::Lanes(full)) {
         if (access.prefetches && !access.past_cache) fetch_ahead(out + i);
         store(full, load(full, values + i), out + i, access.past_cache);
       }

@@ -14,7 +14,7 @@
 // After foreach_target.h, which sets the instruction set for each pass.
 #include <hwy/nanobenchmark.h>
 
-#include "backends/cpu/simd-inl.hpp"
+#include "backends/cpu/tile-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace hotsoak::cpu::HWY_NAMESPACE {
@@ -44,6 +44,24 @@ double multiply_add() {
   return 2 * steps * static_cast<double>(hn::Lanes(tag));
 }
 
+/// Takes rows of eight vectors from 16 KiB, in an order that the compiler cannot foresee.
+HWY_FLATTEN double multiply_loaded(const float* array) {
+  constexpr std::size_t entries = 1'000'000;
+  const hn::ScalableTag<float> tag;
+  const std::size_t width = 8 * hn::Lanes(tag);
+  const std::size_t step = 5 * width * static_cast<std::size_t>(hwy::Unpredictable1());
+  with_zeros<float, 8>([&](auto... sum) HWY_ATTR {
+    for (std::size_t entry = 0; entry < entries; ++entry) {
+      const float* row = array + (entry * step % 4096);
+      const auto value = hn::Set(tag, array[entry % 1024]);
+      std::size_t at = 0;
+      ((sum = hn::MulAdd(value, hn::Load(tag, row + (at++ * hn::Lanes(tag))), sum)), ...);
+    }
+    hwy::PreventElision((hn::ReduceSum(tag, sum) + ...));
+  });
+  return 2.0 * entries * static_cast<double>(width);
+}
+
 double dot_bf16() {
   const hn::ScalableTag<float> tag;
   const hn::Repartition<hwy::bfloat16_t, decltype(tag)> halves;
@@ -60,6 +78,7 @@ double limit_pass(std::string_view limit, AccessMode access, std::span<float> ar
   if (limit == "fp32") return multiply_add<float>();
   if (limit == "fp64") return multiply_add<double>();
   if (limit == "bf16") return dot_bf16();
+  if (limit == "gather") return multiply_loaded(array.data());
   const auto bytes = static_cast<double>(array.size_bytes());
   float* data = array.data();
   const auto same = [=](auto tag, std::size_t i) HWY_ATTR { return load(tag, data + i); };
@@ -75,13 +94,8 @@ double limit_pass(std::string_view limit, AccessMode access, std::span<float> ar
                [=](auto tag, std::size_t i) HWY_ATTR { return hn::Neg(same(tag, i)); });
     return 2 * bytes;
   }
-  const hn::ScalableTag<float> tag;
-  auto any = hn::Zero(tag);
-  for (std::size_t i = 0; i < array.size(); i += hn::Lanes(tag)) {
-    if (access.prefetches) fetch_ahead(data + i);
-    any = hn::Or(any, same(tag, i));
-  }
-  hwy::PreventElision(hn::ReduceSum(tag, any));
+  write_each({.thread = 0, .first = 0, .last = array.size()}, data, access,
+             [](auto tag, std::size_t /*i*/) HWY_ATTR { return hn::Set(tag, 1); });
   return bytes;
 }
 
@@ -95,10 +109,10 @@ namespace hotsoak::cpu {
 HWY_EXPORT(limit_pass);
 
 std::vector<LimitLoop> limit_loops(std::string_view name) {
-  const bool uses_memory = name == "copy" || name == "update" || name == "read";
+  const bool uses_memory = name == "copy" || name == "update" || name == "write";
   std::vector<LimitLoop> loops;
   for (const AccessMode access :
-       uses_memory ? access_modes(name != "copy") : std::vector<AccessMode>(1)) {
+       uses_memory ? access_modes(name == "update") : std::vector<AccessMode>(1)) {
     loops.emplace_back([limit = std::string(name), access](std::span<float> array) {
       return HWY_DYNAMIC_DISPATCH(limit_pass)(limit, access, array);
     });

@@ -13,8 +13,9 @@ namespace hotsoak::cpu {
 /// One thread's pass over its own array. Returns the operations or bytes that it did.
 using LimitLoop = std::function<double(std::span<float>)>;
 
-/// `fp32`, `fp64` and `bf16` multiply and add in registers. `copy`, `update` and `read` stream
-/// through the array, with one loop for each AccessMode.
+/// `fp32`, `fp64` and `bf16` multiply and add in registers. `gather` does so in fp32 with a vector
+/// from the first-level cache each time, as a sparse product must. `copy`, `update` and `write`
+/// stream through the array, with one loop for each AccessMode.
 std::vector<LimitLoop> limit_loops(std::string_view name);
 
 /// Times each loop `passes` times, and returns the rates in 10^9 a second. The `threads` divide

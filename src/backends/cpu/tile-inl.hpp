@@ -67,19 +67,18 @@ HWY_INLINE void sum_tile(const Tile<Real>& tile, Lines of_a, Lines of_b, Sums...
     ++strip;
     panel += width;
   };
-  const auto four_steps = [&]() HWY_ATTR {
-    step();
-    step();
-    step();
-    step();
+  const auto steps = [&](std::size_t count) HWY_ATTR {
+    // Unrolled, GCC moves the sums between registers and spills one.
+    HWY_UNROLL(1)
+    for (const Real* end = strip + count; strip != end;) step();
   };
   const auto fetch_row = [&](const Real* row) {
     for (std::size_t line = 0; line < width; line += per_line<Real>)
       fetch_to_second_level(row + line);
   };
-  const std::size_t rounds = tile.depth / 4;
+  constexpr std::size_t in_round = 4;
   const std::size_t fetching =
-      std::min(rounds, std::max({2 * tile_rows, of_a.size(), of_b.size()}));
+      std::min(tile.depth / in_round, std::max({2 * tile_rows, of_a.size(), of_b.size()}));
   for (std::size_t round = 0; round < fetching; ++round) {
     if (round < tile_rows) {
       if (!tile.past_cache) fetch_row(tile.out + (round * tile.out_pitch));
@@ -88,10 +87,9 @@ HWY_INLINE void sum_tile(const Tile<Real>& tile, Lines of_a, Lines of_b, Sums...
     }
     if (round < of_a.size()) fetch_to_second_level(of_a[round]);
     if (round < of_b.size()) fetch_to_second_level(of_b[round]);
-    four_steps();
+    steps(in_round);
   }
-  for (std::size_t round = fetching; round < rounds; ++round) four_steps();
-  for (std::size_t left = tile.depth % 4; left > 0; --left) step();
+  steps(tile.depth - (fetching * in_round));
 
   const auto place = [lanes](std::size_t at, std::size_t pitch) {
     return (at / tile_vectors * pitch) + (at % tile_vectors * lanes);

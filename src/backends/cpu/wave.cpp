@@ -40,13 +40,13 @@ std::size_t next_edge(const WaveRing<Real>& ring, std::size_t j) {
 
 /// All four stages in one pass. Lanes go re, im, re, im; a vector starts at an even site.
 template <class Element>
-void step_share(const problem::WaveStep& step, Share share, AccessMode access) {
+HWY_FLATTEN void step_share(const problem::WaveStep& step, Share share, AccessMode access) {
   using Real = RealFor<Element>;
   const FullTag<Element> tag;
   std::size_t j = share.first;
   if constexpr (HWY_MAX_LANES_D(FullTag<Element>) >= 4) {
     const WaveRing<Real> ring(step);
-    const std::size_t width = hn::Lanes(tag) / 2;
+    const std::size_t width = hn::Lanes(tag);
     const auto one = hn::Set(tag, 1);
     const auto site_in_vector = hn::Floor(hn::Mul(hn::Iota(tag, 0), hn::Set(tag, 0.5)));
     const auto pair_start = hn::Floor(hn::Mul(site_in_vector, hn::Set(tag, 0.5)));
@@ -57,9 +57,23 @@ void step_share(const problem::WaveStep& step, Share share, AccessMode access) {
     const auto sin = hn::Mul(hn::Set(tag, ring.sin), times_i);
     const auto* in = step.in.as<Element>();
     auto* out = step.out.as<Element>();
+    // The phases of two vectors' sites are worked out together, in even and in odd lanes.
+    const auto site_in_two = hn::OddEven(
+        hn::Add(site_in_vector, hn::Set(tag, static_cast<Real>(width) / 2)), site_in_vector);
     const auto curvature = hn::Set(tag, ring.half_curvature);
     const Real centre = ring.centre;
-    while (width >= 2 && j + width <= share.last) {
+    const auto step_vector = [&](std::size_t first, auto on_own, auto on_swapped) HWY_ATTR {
+      const Element* at = in + first;
+      if (access.prefetches) fetch_ahead(at);
+      if (access.prefetches && !access.past_cache) fetch_ahead(out + first);
+      const auto partner = hn::IfThenElse(even_site, load(tag, at - 2), load(tag, at + 2));
+      const auto odd_done =
+          hn::MulAdd(sin, hn::Reverse2(tag, partner), hn::Mul(cos, load(tag, at)));
+      const auto even_done = hn::MulAdd(sin, hn::Reverse4(tag, odd_done), hn::Mul(cos, odd_done));
+      store(tag, hn::MulAdd(on_swapped, hn::Reverse2(tag, even_done), hn::Mul(on_own, even_done)),
+            out + first, access.past_cache);
+    };
+    while (width >= 4 && j + width <= share.last) {
       const std::size_t end = std::min(share.last, next_edge(ring, j));
       if (j + width > end) {
         step_sites<Element>(step, j, j + width);
@@ -67,23 +81,24 @@ void step_share(const problem::WaveStep& step, Share share, AccessMode access) {
         continue;
       }
       const auto wall = hn::Set(tag, ring.half_wall_at(j));
-      for (; j + width <= end; j += width) {
-        const Element* at = in + (2 * j);
-        if (access.prefetches) fetch_ahead(at);
-        if (access.prefetches && !access.past_cache) fetch_ahead(out + (2 * j));
-        const auto partner = hn::IfThenElse(even_site, load(tag, at - 2), load(tag, at + 2));
-        const auto odd_done =
-            hn::MulAdd(sin, hn::Reverse2(tag, partner), hn::Mul(cos, load(tag, at)));
-        const auto even_done = hn::MulAdd(sin, hn::Reverse4(tag, odd_done), hn::Mul(cos, odd_done));
-
-        const Real from_centre = static_cast<Real>(static_cast<std::int64_t>(j)) - centre;
-        const auto offset = hn::Add(hn::Set(tag, from_centre), site_in_vector);
+      const auto work_out_phases = [&](std::size_t first, auto& re, auto& minus_im) HWY_ATTR {
+        const Real from_centre = static_cast<Real>(static_cast<std::int64_t>(first)) - centre;
+        const auto offset = hn::Add(hn::Set(tag, from_centre), site_in_two);
         const auto half = hn::MulAdd(hn::Mul(curvature, offset), offset, wall);
         const auto scale = hn::Div(hn::Set(tag, 2), hn::MulAdd(half, half, one));
-        const auto turned =
-            hn::NegMulAdd(hn::Mul(hn::Mul(half, times_i), scale), hn::Reverse2(tag, even_done),
-                          hn::Mul(hn::Sub(scale, one), even_done));
-        store(tag, turned, out + (2 * j), access.past_cache);
+        re = hn::Sub(scale, one);
+        minus_im = hn::Mul(half, scale);
+      };
+      // A round ahead, or the rest would wait for the division.
+      auto next_re = one;
+      auto next_minus_im = one;
+      for (work_out_phases(j, next_re, next_minus_im); j + width <= end; j += width) {
+        const auto re = next_re;
+        const auto minus_im = next_minus_im;
+        work_out_phases(j + width, next_re, next_minus_im);
+        step_vector(2 * j, hn::DupEven(re), hn::OddEven(hn::Neg(hn::DupEven(minus_im)), minus_im));
+        step_vector((2 * j) + width, hn::DupOdd(re),
+                    hn::OddEven(hn::Neg(minus_im), hn::DupOdd(minus_im)));
       }
     }
     hwy::FlushStream();

@@ -27,22 +27,39 @@ Tensor folded(const Tensor& words, std::int64_t places) {
   return words.bitwise_xor_(shifted_right(words, places));
 }
 
-/// random_bits at `count` places from `first`, which lie within one multiple of 2^32.
-Tensor random_words(std::uint64_t seed, std::int64_t first, std::int64_t count, at::Device place) {
+/// The low halves of `count` indices from `first`, which lie within one multiple of 2^32.
+Tensor low_indices(std::int64_t first, std::int64_t count, at::Device place) {
+  return at::arange(count, at::TensorOptions(place).dtype(at::kInt))
+      .add_(as_signed(static_cast<std::uint32_t>(first)));
+}
+
+/// random_bits at places with these low halves, and the high half of `first`.
+Tensor random_words(std::uint64_t seed, std::int64_t first, const Tensor& low) {
   const Position start = position_of(static_cast<std::uint64_t>(first));
-  const Tensor bits = at::arange(count, at::TensorOptions(place).dtype(at::kInt));
-  bits.add_(as_signed(start.low + static_cast<std::uint32_t>(seed)));
+  const Tensor bits = low.add(as_signed(static_cast<std::uint32_t>(seed)));
   folded(bits, 16).mul_(as_signed(0x7feb352dU));
   bits.bitwise_xor_(
       as_signed(static_cast<std::uint32_t>(seed >> 32U) + (start.high * 0x9e3779b9U)));
   return folded(folded(bits, 15).mul_(as_signed(0x846ca68bU)), 16);
 }
 
+Tensor packed_values(const Pattern& pattern, std::int64_t first, const Tensor& low) {
+  const std::int64_t width = 32U >> pattern.shift;
+  const Tensor fields = random_words(pattern.seed, first, shifted_right(low, pattern.shift))
+                            .bitwise_right_shift_(low.mul(width).bitwise_and_(31))
+                            .bitwise_and_((1U << static_cast<unsigned>(width)) - 1);
+  const Tensor values = fields.to(at::kFloat).mul_(2 * pattern.step).add_(pattern.step - 1);
+  values.view(at::kInt).bitwise_and_(as_signed(pattern.mask));
+  return values;
+}
+
 /// pattern_value.
 Tensor pattern_values(const Pattern& pattern, std::int64_t first, std::int64_t count,
                       at::Device place) {
   const at::ScalarType real = pattern.wide ? at::kDouble : at::kFloat;
-  const Tensor bits = random_words(pattern.seed, first, count, place);
+  const Tensor low = low_indices(first, count, place);
+  if (pattern.shape == Shape::packed) return packed_values(pattern, first, low);
+  const Tensor bits = random_words(pattern.seed, first, low);
   const Tensor sign = bits.bitwise_and(1).mul_(2).sub_(1).to(real);
   if (pattern.shape == Shape::integers) {
     const Tensor present = shifted_right(bits, 4).lt(as_signed(pattern.density));
@@ -52,7 +69,7 @@ Tensor pattern_values(const Pattern& pattern, std::int64_t first, std::int64_t c
   const int odd = pattern.shape == Shape::uniform ? 1 : 0;
   Tensor steps = shifted_right(bits, pattern.shift).bitwise_or_(pattern.wide ? 0 : odd).to(real);
   if (pattern.wide) {
-    const Tensor more = shifted_right(random_words(~pattern.seed, first, count, place), 3);
+    const Tensor more = shifted_right(random_words(~pattern.seed, first, low), 3);
     steps.add_(more.bitwise_or_(odd).to(real), 0x1p-29);
   }
   steps.mul_(pattern.step);

@@ -31,7 +31,7 @@ struct Part {
 };
 
 std::vector<Part> plugins() {
-  std::vector<Part> parts{{"cpu", {"highway", "openblas", "onednn", "fftw"}},
+  std::vector<Part> parts{{"cpu", {"highway", "openblas", "onednn"}},
                           {"cuda", {"cuda"}},
                           {"cudnn", {"cudnn"}},
                           {"nccl", {"nccl"}},

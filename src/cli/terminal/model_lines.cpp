@@ -19,6 +19,7 @@ std::string facts_of(const CaseResult& record) {
   if (details.has("last_loss"))
     text += fmt::format(", loss {:.4f} to {:.4f} in {} steps", details.real("first_loss"),
                         details.real("last_loss"), details.count("steps"));
+  if (record.workload == "train-cnn" && !record.params.has("data")) text += " on generated digits";
   if (details.has("test_accuracy"))
     text += fmt::format(", accuracy {:.1f}% on {} test images", 100 * details.real("test_accuracy"),
                         details.count("test_images"));

@@ -80,6 +80,17 @@ bool can_compare(const Plan& plan, std::size_t case_id) {
   return !path || !path->spans_ranks || !path->peer_group.empty();
 }
 
+Test test_in_run(const Plan& plan, const CaseResult& result) {
+  const DeviceInfo* info = plan.find_device(result.device);
+  const bool spans_ranks =
+      result.case_id < plan.cases.size() && plan.cases[result.case_id].spans_ranks();
+  return test_of(result, info == nullptr || info->is_gpu() ? 0 : info->cores, spans_ranks);
+}
+
+ResultOutline outline_of(const Plan& plan, const CaseResult& result) {
+  return {.test = KeyedTest(test_in_run(plan, result)), .facts = result.facts()};
+}
+
 RunFinding with_results(const Plan& plan, Id run, Finding finding,
                         std::span<const Measurement> measurements) {
   RunFinding found{.finding = std::move(finding), .run = run};
@@ -101,22 +112,35 @@ Builder::Builder(Criteria criteria) : criteria_(std::move(criteria)) {
   fleet_.compares_within_runs = chosen_threshold(criteria_.flags, speed_slow).has_value();
 }
 
-void Builder::add_run(Evidence evidence, const SensorTraces& traces) {
+JudgedRun Builder::judge_run(Evidence evidence) const {
   if (criteria_.on_run) criteria_.on_run(evidence);
   Policy policy = evidence.plan.policy;
   policy.overrule_by(criteria_.site);
-  if (criteria_.baseline)
-    baseline_has_any_ |= replace_baseline(*criteria_.baseline, fleet_.policy, evidence);
+  const bool has_baseline =
+      criteria_.baseline && replace_baseline(*criteria_.baseline, fleet_.policy, evidence);
   Judgement judgement = judge(evidence, policy);
   // From here on, what counts is the policy that it was judged by.
   evidence.plan.policy = std::move(policy);
+  std::vector<ResultOutline> outlines;
+  outlines.reserve(judgement.results.size());
+  for (const CaseResult& result : judgement.results)
+    outlines.push_back(outline_of(evidence.plan, result));
+  return {.evidence = std::move(evidence),
+          .judgement = std::move(judgement),
+          .outlines = std::move(outlines),
+          .has_baseline = has_baseline};
+}
 
+void Builder::add_run(JudgedRun& judged, const SensorTraces& traces) {
+  auto& [evidence, judgement, outlines, has_baseline] = judged;
+  baseline_has_any_ |= has_baseline;
   const Plan& plan = evidence.plan;
   const Id run = add_outline(evidence);
   if (run != none) note_judgement(fleet_, run, plan, judgement);
   std::vector<Measurement> measurements;
   for (const CaseResult& result : judgement.results) {
-    Measurement& measured = measurements.emplace_back(measurement_of(plan, result));
+    const ResultOutline& outline = outlines[measurements.size()];
+    Measurement& measured = measurements.emplace_back(measurement_of(plan, result, outline));
     measured.dated_run = run;
     measured.is_in_findings = true;
     measured.is_compared_in_run = can_compare(plan, result.case_id);
@@ -137,7 +161,7 @@ void Builder::add_run(const StatedRun& run) {
   const Plan& plan = run.outline.plan;
   const Id dated_run = add_outline(run.outline);
   for (const CaseResult& result : run.results) {
-    Measurement row = measurement_of(plan, result);
+    Measurement row = measurement_of(plan, result, outline_of(plan, result));
     row.dated_run = dated_run;
     row.is_unchecked = result.check.samples_checked < result.samples;
     StatedLinks& links = fleet_.devices[row.device].stated_links;
@@ -254,12 +278,11 @@ Id Builder::device_named(const Plan& plan, const std::string& name) {
   return id;
 }
 
-Measurement Builder::measurement_of(const Plan& plan, const CaseResult& result) {
+Measurement Builder::measurement_of(const Plan& plan, const CaseResult& result,
+                                    const ResultOutline& outline) {
   const DeviceInfo* info = plan.find_device(result.device);
-  const CaseFacts facts = result.facts();
-  const bool spans_ranks =
-      result.case_id < plan.cases.size() && plan.cases[result.case_id].spans_ranks();
-  Test test = test_of(result, info == nullptr || info->is_gpu() ? 0 : info->cores, spans_ranks);
+  const CaseFacts& facts = outline.facts;
+  const Test& test = outline.test.test;
   Measurement measured{
       .device = device_named(plan, result.device),
       .run = fleet_.texts.add(plan.run_id),
@@ -280,7 +303,8 @@ Measurement Builder::measurement_of(const Plan& plan, const CaseResult& result) 
   take_codes(result.codes, measured);
   take_rate(result, measured);
   measured.set_waiting(facts.cpu_lost());
-  if (result.samples > 0 && test.reach == Reach::device && info != nullptr && !info->facts().mig)
+  if (result.samples > 0 && test.reach == Reach::device && info != nullptr &&
+      info->identity.text_or_empty("mig") != "true")
     fleet_.devices[measured.device].add_link_counts(
         gauge_of(result, "pcie_width", &Gauge::max),
         gauge_of(result, "nvlinks_active", &Gauge::max));
@@ -299,11 +323,16 @@ Measurement Builder::measurement_of(const Plan& plan, const CaseResult& result) 
       fleet_.hosts[host].member_of.insert(fleet_.texts.add(plan.run_id));
     }
   }
-  if (!measured.was_searched) keep_sensor_fault_on_host(measured, test);
-  if (test.reach == Reach::link_between_hosts)
+  if (!test.spans_hosts()) {
+    measured.test = fleet_.test_id(outline.test);
+    return measured;
+  }
+  Test placed = test_in_run(plan, result);
+  if (!measured.was_searched) keep_sensor_fault_on_host(measured, placed);
+  if (placed.reach == Reach::link_between_hosts)
     place_ends({facts.near_host, facts.near_device}, {facts.far_host, facts.far_device}, fleet_,
                measured);
-  measured.test = fleet_.test_id(std::move(test));
+  measured.test = fleet_.test_id(std::move(placed));
   return measured;
 }
 

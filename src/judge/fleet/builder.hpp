@@ -35,6 +35,21 @@ struct Criteria {
 /// Each device's `power_w` and `temperature_c`, in the run's time.
 using SensorTraces = std::map<std::string, std::vector<TimelinePoint>>;
 
+/// What can be worked out of a result without the Fleet, and so on any thread.
+struct ResultOutline {
+  KeyedTest test;
+  CaseFacts facts;
+};
+
+struct JudgedRun {
+  Evidence evidence;
+  Judgement judgement;
+  /// One for each result.
+  std::vector<ResultOutline> outlines;
+  /// Whether the criteria's baseline has a rate for any of it.
+  bool has_baseline = false;
+};
+
 /// A run whose file has its judged results, and not the evidence behind them.
 struct StatedRun {
   /// It has no cases and no records.
@@ -63,7 +78,14 @@ class Builder {
   [[nodiscard]] const Criteria& criteria() const { return criteria_; }
 
   /// These throw InputError if the baseline has a rate in a unit that its case does not have.
-  void add_run(Evidence evidence, const SensorTraces& traces = {});
+  void add_run(Evidence evidence, const SensorTraces& traces = {}) {
+    JudgedRun judged = judge_run(std::move(evidence));
+    add_run(judged, traces);
+  }
+  /// The first half of that. Unless the criteria have `on_run`, any thread may call it at any time.
+  [[nodiscard]] JudgedRun judge_run(Evidence evidence) const;
+  /// The second half. It takes what it keeps, and leaves the rest for the caller to free.
+  void add_run(JudgedRun& judged, const SensorTraces& traces);
   void add_run(const StatedRun& run);
 
   void add_row(Measurement row, RowContext context);
@@ -77,7 +99,8 @@ class Builder {
   /// Returns the run's place among the Fleet's, if it has one.
   Id add_outline(const Evidence& run);
   Id device_named(const Plan& plan, const std::string& name);
-  Measurement measurement_of(const Plan& plan, const CaseResult& result);
+  Measurement measurement_of(const Plan& plan, const CaseResult& result,
+                             const ResultOutline& outline);
   void add_timeline(const Measurement& measured, const Record& record);
   void keep_findings(const Plan& plan, Id run, Judgement& judgement,
                      std::span<const Measurement> measurements);

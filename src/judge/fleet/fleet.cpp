@@ -128,15 +128,18 @@ Id Fleet::device_id(Id host, std::string_view name, std::string_view model,
   return hosts[host].devices.emplace_back(static_cast<Id>(devices.size() - 1));
 }
 
-Id Fleet::test_id(Test test) {
+KeyedTest::KeyedTest(Test given) : test(std::move(given)) {
   // A pair that was never reached has its ranks among its parameters, and no hosts.
   if (test.reach == Reach::link_between_hosts || test.params.has("pairs")) drop_ends(test);
   if (test.params.text_or_empty("find_peak") == "true") drop_found_shape(test);
   if (test.reach == Reach::device && !test.is_foreign()) round_size(test);
-  const Id id =
-      test_keys_.add(lower_case(fmt::format("{}\n{}\n{}\n{}\n{}", test.model, test.backend,
-                                            test.computed_in, test.setting, test.case_key())));
-  if (id == tests.size()) tests.push_back(std::move(test));
+  key = lower_case(fmt::format("{}\n{}\n{}\n{}\n{}", test.model, test.backend, test.computed_in,
+                               test.setting, test.case_key()));
+}
+
+Id Fleet::test_id(const KeyedTest& keyed) {
+  const Id id = test_keys_.add(keyed.key);
+  if (id == tests.size()) tests.push_back(keyed.test);
   return id;
 }
 

@@ -201,6 +201,14 @@ struct Test {
   [[nodiscard]] std::string case_key() const;
 };
 
+/// A Test without what differs between like results, and a key that is equal for those.
+struct KeyedTest {
+  explicit KeyedTest(Test given);
+
+  Test test;
+  std::string key;
+};
+
 struct Measurement {
   Id test = none;
   Id device = none;
@@ -356,7 +364,8 @@ class Fleet {
   Id host_id(std::string_view name);
   /// An empty model or serial matches any.
   Id device_id(Id host, std::string_view name, std::string_view model, std::string_view serial);
-  Id test_id(Test test);
+  Id test_id(const KeyedTest& keyed);
+  Id test_id(Test test) { return test_id(KeyedTest(std::move(test))); }
 
   [[nodiscard]] Id host_of(const Measurement& measured) const {
     return devices[measured.device].host;

@@ -39,9 +39,9 @@ void find_fact(const Fields& values, std::string_view name, auto& member) {
 
 /// A group's values are named `NAME.KEY`.
 void find_fact(const Fields& values, std::string_view name, Fields& group) {
-  const std::string prefix = std::string(name) + '.';
   for (const auto& [key, value] : values) {
-    if (key.starts_with(prefix)) group.set(key.substr(prefix.size()), value);
+    if (key.size() > name.size() && key[name.size()] == '.' && key.starts_with(name))
+      group.set(key.substr(name.size() + 1), value);
   }
 }
 

@@ -12,14 +12,7 @@ void to_json(Json& json, const Fields& fields) {
   }
 }
 
-void from_json(const Json& json, Fields& fields) {
-  for (const auto& [key, value] : json.items()) {
-    if (value.is_boolean()) fields.set(key, value.get<bool>());
-    if (value.is_number_integer()) fields.set(key, value.get<std::int64_t>());
-    if (value.is_number_float()) fields.set(key, value.get<double>());
-    if (value.is_string()) fields.set(key, value.get<std::string>());
-  }
-}
+void from_json(const Json& json, Fields& fields) { stored::read(json, fields); }
 
 void to_json(Json& json, const Inventory& inventory) {
   json = inventory.facts;
@@ -28,14 +21,7 @@ void to_json(Json& json, const Inventory& inventory) {
   json["environment"] = inventory.environment;
 }
 
-void from_json(const Json& json, Inventory& inventory) {
-  json.get_to(inventory.facts);
-  for (const auto& [name, value] : json.items()) {
-    if (value.is_array()) value.get_to(inventory.tables[name]);
-    if (name == "libraries") value.get_to(inventory.libraries);
-    if (name == "environment") value.get_to(inventory.environment);
-  }
-}
+void from_json(const Json& json, Inventory& inventory) { stored::read_inventory(json, inventory); }
 
 void to_json(Json& json, const DeviceInfo& device) { json = stored::write(device); }
 void from_json(const Json& json, DeviceInfo& device) { stored::read_members(json, device); }
@@ -89,9 +75,7 @@ void from_json(const Json& json, Repair& repair) {
 }
 
 std::size_t count_at(const Json& json, const char* key) {
-  std::size_t count = 0;
-  stored::read_member<stored::plain>(json, key, count);
-  return count;
+  return stored::member_at<std::size_t>(json, key);
 }
 
 std::string dump(const Json& json, int indent) {

@@ -73,7 +73,9 @@ inline constexpr std::array keys<Case>{Key{"id", "case"},
 template <>
 inline constexpr std::array keys<Plan>{Key{"started_fraction", "started_fraction_seconds", sparse},
                                        Key{"look_back", {}, sparse}, Key{"rendezvous", {}, never},
-                                       Key{"tests_ports", {}, sparse}};
+                                       Key{"tests_ports", {}, sparse},
+                                       // Format 1 has neither.
+                                       Key{"notices", {}, defaulted}, Key{"policy", {}, defaulted}};
 template <>
 inline constexpr std::array keys<LookBack>{Key{"driver_silence", "driver_silence_seconds"}};
 template <>
@@ -144,31 +146,31 @@ inline constexpr std::array keys<Finding>{
 template <>
 struct Form<Seconds> {
   static Json write(Seconds time) { return time.count(); }
-  static void read(const Json& json, Seconds& time) {
+  static void read(const auto& json, Seconds& time) {
     require(json.is_number(), json, "number");
-    time = Seconds(json.get<double>());
+    time = Seconds(json.template get<double>());
   }
 };
 
 template <>
 struct Form<UtcTime> {
   static Json write(UtcTime time) { return time.time_since_epoch().count(); }
-  static void read(const Json& json, UtcTime& time) {
+  static void read(const auto& json, UtcTime& time) {
     require(json.is_number(), json, "number");
-    time = UtcTime(Seconds(json.get<double>()));
+    time = UtcTime(Seconds(json.template get<double>()));
   }
 };
 
 template <>
 struct Form<Bytes> {
   static Json write(Bytes size) { return size.count; }
-  static void read(const Json& json, Bytes& size) { stored::read(json, size.count); }
+  static void read(const auto& json, Bytes& size) { stored::read(json, size.count); }
 };
 
 template <>
 struct Form<Interval> {
   static Json write(const Interval& ends) { return Json::array({ends.low, ends.high}); }
-  static void read(const Json& json, Interval& ends) {
+  static void read(const auto& json, Interval& ends) {
     require(json.is_array() && json.size() == 2, json, "pair of numbers");
     stored::read(json[0], ends.low);
     stored::read(json[1], ends.high);
@@ -178,7 +180,19 @@ struct Form<Interval> {
 template <>
 struct Form<Fields> {
   static Json write(const Fields& fields) { return fields; }
-  static void read(const Json& json, Fields& fields) { json.get_to(fields); }
+  static void read(const auto& json, Fields& fields) {
+    for_each_member(json, [&](std::string_view key, const auto& value) {
+      if (value.is_string()) {
+        fields.set(key, std::string(value.template get<std::string_view>()));
+      } else if (value.is_number_integer()) {
+        fields.set(key, value.template get<std::int64_t>());
+      } else if (value.is_number()) {
+        fields.set(key, value.template get<double>());
+      } else if (value.is_boolean()) {
+        fields.set(key, value.template get<bool>());
+      }
+    });
+  }
 };
 
 /// Its values stand beside its time.
@@ -189,7 +203,7 @@ struct Form<TimelinePoint> {
     json.update(stored::write(point.values));
     return json;
   }
-  static void read(const Json& json, TimelinePoint& point) {
+  static void read(const auto& json, TimelinePoint& point) {
     stored::read(json, point.values);
     if (const auto time = point.values.extract("seconds")) point.time = Seconds(time.mapped());
   }
@@ -203,12 +217,22 @@ struct Form<Telemetry> {
     write_members(telemetry, json);
     return json;
   }
-  static void read(const Json& json, Telemetry& telemetry) {
+  static void read(const auto& json, Telemetry& telemetry) {
     read_members(json, telemetry);
-    for (const auto& [name, value] : json.items()) {
-      if (value.contains("mean")) stored::read(value, telemetry.gauges[name]);
-    }
+    for_each_member(json, [&](std::string_view name, const auto& value) {
+      if (member_of(value, "mean")) stored::read(value, telemetry.gauges[std::string(name)]);
+    });
   }
 };
+
+/// Its facts stand beside its tables.
+void read_inventory(const auto& json, Inventory& inventory) {
+  read(json, inventory.facts);
+  for_each_member(json, [&](std::string_view name, const auto& value) {
+    if (value.is_array()) read(value, inventory.tables[std::string(name)]);
+    if (name == "libraries") read(value, inventory.libraries);
+    if (name == "environment") read(value, inventory.environment);
+  });
+}
 
 }  // namespace hotsoak::stored

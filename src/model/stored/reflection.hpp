@@ -15,8 +15,8 @@
 #include "model/stored/json.hpp"
 
 /// Turns any plain struct into a JSON object and back, member by member. A member's key is its
-/// name, unless `keys<T>` says otherwise. Only this file and json.cpp know the JSON library's
-/// reading side.
+/// name, unless `keys<T>` says otherwise. It reads from Json, or from any view with the same few
+/// members and its own `member_of` and `for_each_member`.
 namespace hotsoak::stored {
 
 enum class Storage : std::uint8_t {
@@ -72,10 +72,19 @@ struct Form;
 template <class T>
 concept HasOwnForm = requires(const T& value) { Form<T>::write(value); };
 
+inline const Json* member_of(const Json& object, std::string_view key) {
+  const auto found = object.find(key);
+  return found == object.end() ? nullptr : &*found;
+}
+
+void for_each_member(const Json& object, auto use) {
+  for (const auto& [key, value] : object.items()) use(key, value);
+}
+
 template <class T>
 Json write(const T& value);
 template <class T>
-void read(const Json& json, T& value);
+void read(const auto& json, T& value);
 
 template <class T>
 bool is_empty(const T& value) {
@@ -105,9 +114,9 @@ void write_members(const T& value, Json& json) {
 }
 
 template <Storage How, class T>
-void read_member(const Json& object, std::string_view key, T& member) {
-  const auto found = object.find(key);
-  if (found == object.end() || found->is_null()) {
+void read_member(const auto& object, std::string_view key, T& member) {
+  const auto found = member_of(object, key);
+  if (!found || found->is_null()) {
     if constexpr (How == Storage::may_be_nan) {
       member = std::numeric_limits<T>::quiet_NaN();
     } else if constexpr (How == Storage::plain && !Optional<T>) {
@@ -123,7 +132,7 @@ void read_member(const Json& object, std::string_view key, T& member) {
 }
 
 template <class T>
-void read_members(const Json& json, T& value) {
+void read_members(const auto& json, T& value) {
   boost::pfr::for_each_field(value, [&](auto& member, auto index) {
     constexpr Key key = key_of<T, decltype(index)::value>();
     if constexpr (key.storage == Storage::inlined) {
@@ -135,16 +144,16 @@ void read_members(const Json& json, T& value) {
 }
 
 /// Throws std::invalid_argument, to which read_member adds the key.
-inline void require(bool holds, const Json& json, std::string_view kind) {
+void require(bool holds, const auto& json, std::string_view kind) {
   if (!holds) throw std::invalid_argument(fmt::format("{:.40}, which is no {}", dump(json), kind));
 }
 
 /// The library would take -1 for a vast count and 0.5 for 0. Other programs write 6 as `6.0`.
 template <std::integral T>
-T whole_number(const Json& json) {
-  if (json.is_number_unsigned() && std::in_range<T>(json.get<std::uint64_t>()))
-    return json.get<T>();
-  const double real = json.is_number() ? json.get<double>() : NAN;
+T whole_number(const auto& json) {
+  if (json.is_number_unsigned() && std::in_range<T>(json.template get<std::uint64_t>()))
+    return json.template get<T>();
+  const double real = json.is_number() ? json.template get<double>() : NAN;
   require(real == std::trunc(real) && std::abs(real) <= 0x1p53 &&
               std::in_range<T>(static_cast<std::int64_t>(real)),
           json, "whole number in its range");
@@ -177,39 +186,43 @@ Json write(const T& value) {
 }
 
 template <class T>
-void read_scalar(const Json& json, T& value) {
+void read_scalar(const auto& json, T& value) {
   if constexpr (Named<T>) {
-    const auto named = json.is_string() ? find_named<T>(json.get<std::string>()) : std::nullopt;
+    const auto named =
+        json.is_string() ? find_named<T>(json.template get<std::string_view>()) : std::nullopt;
     require(named.has_value(), json, "known name");
     value = named.value_or(T{});
   } else if constexpr (std::is_enum_v<T>) {
     value = static_cast<T>(whole_number<std::underlying_type_t<T>>(json));
   } else if constexpr (std::same_as<T, bool>) {
     require(json.is_boolean(), json, "truth value");
-    value = json.get<bool>();
+    value = json.template get<bool>();
   } else if constexpr (std::integral<T>) {
     value = whole_number<T>(json);
   } else if constexpr (std::floating_point<T>) {
     require(json.is_number(), json, "number");
-    value = json.get<T>();
+    value = json.template get<T>();
   } else {
     require(json.is_string(), json, "text");
-    value = json.get_ref<const std::string&>();
+    value = json.template get<std::string_view>();
   }
 }
 
 template <class T>
-void read(const Json& json, T& value) {
+void read(const auto& json, T& value) {
   if constexpr (HasOwnForm<T>) {
     Form<T>::read(json, value);
   } else if constexpr (Optional<T>) {
     read(json, value.emplace());
   } else if constexpr (Map<T>) {
     require(json.is_object(), json, "object");
-    for (const auto& [key, element] : json.items()) read(element, value[key]);
+    for_each_member(json, [&](std::string_view key, const auto& element) {
+      read(element, value[std::string(key)]);
+    });
   } else if constexpr (List<T>) {
     require(json.is_array(), json, "list");
-    for (const Json& stored : json) {
+    if constexpr (requires { value.reserve(0); }) value.reserve(value.size() + json.size());
+    for (const auto& stored : json) {
       typename T::value_type element{};
       read(stored, element);
       value.insert(value.end(), std::move(element));
@@ -220,6 +233,14 @@ void read(const Json& json, T& value) {
   } else {
     read_scalar(json, value);
   }
+}
+
+/// Throws InputError if it is not there, unless it is optional.
+template <class T>
+T member_at(const auto& object, std::string_view key) {
+  T member{};
+  read_member<Storage::plain>(object, key, member);
+  return member;
 }
 
 }  // namespace hotsoak::stored

@@ -6,6 +6,10 @@
 
 #include "base/text.hpp"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace hotsoak {
 
 std::filesystem::path find_on_path(const std::string& name) {
@@ -65,7 +69,15 @@ void set_library_environment(std::size_t threads) {
   // Without it, RCCL refuses to start on some firmware.
   setenv("HSA_NO_SCRATCH_RECLAIM", "1", 0);
   setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", 0);
+  // In ms. By default idle threads spin for 200, and so take the cores from the checks.
+  setenv("KMP_BLOCKTIME", "5", 0);
   setenv("OMP_NUM_THREADS", std::to_string(threads).c_str(), 1);
+#ifdef __GLIBC__
+  // Each thread of a check allocates and frees a megabyte at a time. By default glibc would give it
+  // back, and the page faults would take longer than the check.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+#endif
   // NOLINTEND(concurrency-mt-unsafe)
 }
 

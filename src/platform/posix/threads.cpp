@@ -47,6 +47,18 @@ void for_each_piece(std::span<const int> cpus, std::size_t count, std::size_t pi
   if (error) std::rethrow_exception(error);
 }
 
+void Turns::take(std::size_t turn, const std::function<void()>& work) {
+  std::unique_lock lock(guard_);
+  changed_.wait(lock, [&] { return next_ == turn || has_failed_; });
+  if (has_failed_) return;
+  // The others cannot look until this thread unlocks.
+  changed_.notify_all();
+  has_failed_ = true;
+  work();
+  has_failed_ = false;
+  ++next_;
+}
+
 Seconds thread_cpu_time() {
   timespec time{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);

@@ -51,12 +51,21 @@ bool Collector::has_fuller(const std::string& key, Format format) {
   return true;
 }
 
+void Collector::note_whole(const std::string& key, Format format) {
+  whole_runs_.try_emplace(key, format);
+  if (unfinished_runs_.erase(key) > 0) repeated_runs_.insert(key);
+}
+
+void Collector::add_whole_journal(JudgedRun& run, const SensorTraces& traces) {
+  note_whole(key_of(run.evidence.plan.host, run.evidence.plan.run_id), Format::journal);
+  builder_.add_run(run, traces);
+}
+
 void Collector::add_run(StoredRun run, Format format) {
   const std::string key = key_of(run.evidence.plan.host, run.evidence.plan.run_id);
   if (has_fuller(key, format)) return;
   if (run.evidence.finished) {
-    whole_runs_.try_emplace(key, format);
-    if (unfinished_runs_.erase(key) > 0) repeated_runs_.insert(key);
+    note_whole(key, format);
     builder_.add_run(std::move(run.evidence), run.traces);
     return;
   }

@@ -45,6 +45,7 @@ class Collector {
   enum class Use : std::uint8_t { all, faults_only, nothing };
   void add_run(StoredRun run, Format format);
   void add_run(StatedRun run);
+  void add_whole_journal(JudgedRun& run, const SensorTraces& traces);
   Use use_of_rows(std::string_view host, std::string_view run_id);
 
   void lacks_results(const Source& source, std::string_view why);
@@ -57,6 +58,7 @@ class Collector {
  private:
   /// Whether a whole run has been read in a fuller format.
   bool has_fuller(const std::string& key, Format format);
+  void note_whole(const std::string& key, Format format);
 
   Builder builder_;
   std::unordered_map<std::string, Id> tests_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ struct StoredRun {
   SensorTraces traces{};
 };
 
+class JsonView;
+
 /// Throws InputError unless the file's format is `newest` or older. Returns its version.
 std::size_t version_of(const Json& json, int newest);
 
@@ -24,23 +27,30 @@ void require_consistent(const Evidence& evidence);
 /// once. Throws InputError.
 class JournalReader {
  public:
-  JournalReader(Json plan, bool wants_traces);
+  JournalReader(const JsonView& plan, bool wants_traces);
 
   /// Takes a line whose type shows at its start without parsing it. Returns whether it did.
   bool take_unparsed(std::string_view line);
-  void take(const std::string& type, Json& json);
+  /// `line` is the text of `json`.
+  void take(const JsonView& json, std::string_view line);
+  [[nodiscard]] bool has_ended() const { return run_.evidence.finished; }
   StoredRun finish() &&;
 
  private:
-  void take_readings(const Json& line);
+  void take_readings(const JsonView& json);
+  void add_open_windows();
 
   bool is_version1_;
   bool wants_traces_;
   StoredRun run_;
   /// They are most of a journal, and a run that ended has the same errors in its other lines.
-  std::vector<std::string> unparsed_readings_;
-  std::vector<SensorWindow> readings_;
-  std::map<std::string, Seconds> latest_reading_;
+  std::vector<std::string> telemetry_lines_;
+  /// For format 1, by device: the time of its latest telemetry line, and the events of all.
+  std::map<std::string, SensorWindow> events_;
 };
+
+/// The run of a file that is one whole journal, as hotsoak wrote it. Nothing for any other file,
+/// which is left to the reader that can name what is wrong with it.
+std::optional<StoredRun> read_whole_journal(const std::filesystem::path& path, bool wants_traces);
 
 }  // namespace hotsoak::fleet

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "model/stored/json_fields.hpp"
+#include "results/read/json_view.hpp"
 #include "results/read/torch_hammer_json.hpp"
 #include "results/read/version1.hpp"
 #include "results/stored_evidence.hpp"
@@ -68,12 +69,9 @@ void JsonReader::take(const Line& line) {
   }
 }
 
-void JsonReader::read_document() {
-  std::string type;
-  Json json;
+Json JsonReader::parse_document() const {
   try {
-    json = Json::parse(document_.text(), nullptr, true, true);
-    if (json.contains("type") && json["type"].is_string()) type = json["type"];
+    return Json::parse(document_.text(), nullptr, true, true);
   } catch (const Json::exception& error) {
     const auto* syntax = dynamic_cast<const Json::parse_error*>(&error);
     const auto before =
@@ -83,17 +81,18 @@ void JsonReader::read_document() {
         first_line_ + static_cast<std::size_t>(std::ranges::count(before, '\n')),
         fmt::format("not valid JSON: {:.200}", trim(why.substr(why.find(": ") + 1))));
   }
+}
+
+void JsonReader::read_document() {
+  const Json json = parse_document();
+  const std::string type = json.contains("type") && json["type"].is_string() ? json["type"] : "";
   if (type == "plan") close_journal();
   try {
-    if (type == "plan") {
-      journal_ = std::make_unique<JournalReader>(std::move(json),
-                                                 collector_->builder().criteria().wants_traces);
-      journal_line_ = first_line_;
-    } else if (type == "repair") {
+    if (type == "repair") {
       version_of(json, schema_version);
       collector_->fleet().repairs.push_back(json);
-    } else if (journal_) {
-      journal_->take(type, json);
+    } else if (type == "plan" || journal_) {
+      take_journal_line(dump(json));
     } else if (type == "record" || type == "system" || type == "end") {
       throw InputError("it belongs to a journal whose first line, the plan, is missing");
     } else if (json.contains("results") || json.contains("finished")) {
@@ -109,6 +108,19 @@ void JsonReader::read_document() {
   }
   has_results_ = true;
   if (type == "end") close_journal();
+}
+
+void JsonReader::take_journal_line(const std::string& line) {
+  JsonParser parser;
+  const std::optional<JsonView> json = parser.parse(line);
+  // The text is strict JSON by now.
+  if (!json) throw std::bad_alloc();
+  if (journal_) {
+    journal_->take(*json, line);
+    return;
+  }
+  journal_ = std::make_unique<JournalReader>(*json, collector_->builder().criteria().wants_traces);
+  journal_line_ = first_line_;
 }
 
 void JsonReader::close_journal() {

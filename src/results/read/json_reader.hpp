@@ -24,7 +24,9 @@ class JsonReader {
   [[nodiscard]] bool saw_other_kind() const { return saw_other_kind_; }
 
  private:
+  [[nodiscard]] Json parse_document() const;
   void read_document();
+  void take_journal_line(const std::string& line);
   void close_journal();
 
   const Source* source_;

@@ -30,6 +30,11 @@ std::size_t end_of_string(std::string_view line, std::size_t at) {
 
 }  // namespace
 
+void require_few_keys(std::size_t keys) {
+  if (keys > most_keys)
+    throw InputError(fmt::format("an object of the JSON has over {} keys, the limit", most_keys));
+}
+
 void JsonText::add(std::string_view line) {
   if (text_.size() + line.size() >= largest_document.count)
     throw InputError("the JSON is over the limit of " + format_bytes(largest_document));
@@ -76,8 +81,8 @@ void JsonText::take_punctuation(char letter) {
       throw InputError(fmt::format("the JSON is nested over {} deep, the limit", deepest));
   } else if (!keys_.empty() && (letter == '}' || letter == ']')) {
     keys_.pop_back();
-  } else if (!keys_.empty() && letter == ':' && ++keys_.back() > most_keys) {
-    throw InputError(fmt::format("an object of the JSON has over {} keys, the limit", most_keys));
+  } else if (!keys_.empty() && letter == ':') {
+    require_few_keys(++keys_.back());
   }
 }
 

@@ -6,6 +6,9 @@
 
 namespace hotsoak::fleet {
 
+/// Throws InputError if one object has too many.
+void require_few_keys(std::size_t keys);
+
 /// Gathers the lines of one JSON document, and refuses one that is past a limit before the parser
 /// spends memory on it.
 class JsonText {

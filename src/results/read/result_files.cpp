@@ -9,6 +9,8 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "platform/threads.hpp"
+#include "platform/topology.hpp"
 #include "results/read/capture.hpp"
 
 namespace hotsoak::fleet {
@@ -117,6 +119,46 @@ void read_file(const Found& found, const std::string& host, Collector& collector
   }
 }
 
+/// A whole journal, decoded and judged.
+struct Prepared {
+  JudgedRun run;
+  SensorTraces traces;
+};
+
+/// Nothing if the file is left to read_file, which also names any error in it.
+std::optional<Prepared> prepare(const fs::path& path, const Builder& builder) try {
+  // A pipe cannot be read twice.
+  if (!fs::is_regular_file(path) || builder.criteria().on_run) return std::nullopt;
+  std::optional<StoredRun> run = read_whole_journal(path, builder.criteria().wants_traces);
+  if (!run) return std::nullopt;
+  return Prepared{.run = builder.judge_run(std::move(run->evidence)),
+                  .traces = std::move(run->traces)};
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
+/// Threads prepare the journals, and take turns to add them in order. So the Fleet does not depend
+/// on timing, and each thread holds only one run.
+void read_journals(std::span<const Found> files, Collector& collector,
+                   const std::function<void(const Found&)>& read_other) {
+  // More would only wait for their turn.
+  constexpr std::size_t most_threads = 16;
+  constexpr std::size_t files_for_a_thread = 8;
+  CpuList cpus = files.size() > files_for_a_thread ? Topology().granted_cpus() : CpuList{0};
+  cpus.resize(std::min({cpus.size(), most_threads, (files.size() / files_for_a_thread) + 1}));
+  Turns turns;
+  for_each_piece(cpus, files.size(), 1, [&](std::size_t index, std::size_t /*next*/) {
+    std::optional<Prepared> prepared = prepare(files[index].path, collector.builder());
+    turns.take(index, [&] {
+      if (prepared) {
+        collector.add_whole_journal(prepared->run, prepared->traces);
+      } else {
+        read_other(files[index]);
+      }
+    });
+  });
+}
+
 }  // namespace
 
 Fleet read_results(std::span<const std::string> paths, const Criteria& criteria,
@@ -125,12 +167,16 @@ Fleet read_results(std::span<const std::string> paths, const Criteria& criteria,
   std::map<fs::path, std::size_t> uses;
   for (const Found& file : files) ++uses[file.path.filename()];
   Collector collector(criteria);
-  for (const Found& file : files) {
+  const auto read = [&](const Found& file) {
     std::string host = host_in_file_name(file.path.filename());
     // As in node01/run.log and node02/run.log.
     if (host.empty() && uses[file.path.filename()] > 1) host = file.path.parent_path().filename();
     read_file(file, host.empty() ? file.path.stem().string() : host, collector);
-  }
+  };
+  const auto others = std::ranges::partition_point(
+      files, [](const Found& file) { return file.path.extension() == ".jsonl"; });
+  read_journals({files.begin(), others}, collector, read);
+  std::for_each(others, files.end(), read);
   Fleet found = std::move(collector).finish();
   if (found.measurements.empty() && found.facts.empty() && found.runs.empty())
     throw InputError(fmt::format(

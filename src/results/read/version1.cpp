@@ -59,55 +59,54 @@ std::string_view code_in(std::string_view text, std::span<const Phrase> phrases)
   return found == phrases.end() ? "" : found->code;
 }
 
-void upgrade_devices(Json& devices) {
+void upgrade_devices(std::span<DeviceInfo> devices) {
   const bool has_amd = std::ranges::any_of(
-      devices, [](const Json& device) { return text_at(device, "name").starts_with("rocm:"); });
-  for (Json& device : devices) {
-    if (!device.contains("fault") || !device["fault"].is_object()) continue;
-    const std::string_view code = code_in(text_at(device["fault"], "reason"), fault_phrases);
+      devices, [](const DeviceInfo& device) { return device.name.starts_with("rocm:"); });
+  for (DeviceInfo& device : devices) {
+    if (!device.fault) continue;
+    const std::string_view code = code_in(device.fault->reason, fault_phrases);
     for (const auto& [known, cause] : {std::pair{"gpu.lost", Fault::Cause::lost},
                                        {"gpu.not-started", Fault::Cause::not_started},
                                        {"expect.gpus", Fault::Cause::too_few}}) {
-      if (code == known) device["fault"]["cause"] = name_of(cause);
+      if (code == known) device.fault->cause = cause;
     }
-    device["stands_for"] = name_of(has_amd ? DeviceKind::rocm : DeviceKind::cuda);
+    device.stands_for = has_amd ? DeviceKind::rocm : DeviceKind::cuda;
   }
 }
 
-Policy policy_in(const Json& plan) {
-  const Json& settings = plan.at("settings");
-  Policy policy{
-      .expect_model = text_at(settings, "expect_model"),
-      .expect_memory = Bytes::from(optional_at<double>(settings, "expect_memory").value_or(0))};
-  if (const std::string list = text_at(settings, "waive"); !list.empty())
+Policy policy_in(const Plan& plan, std::span<const Fields> findings) {
+  const Fields& settings = plan.settings;
+  Policy policy{.expect_model = settings.text_or_empty("expect_model"),
+                .expect_memory = Bytes::from(number_named(settings, "expect_memory").value_or(0))};
+  if (const std::string list = settings.text_or_empty("waive"); !list.empty())
     policy.waived = split(list, ',');
   // Every threshold was stored, whether it had been chosen or not.
   for (const auto& [key, rule] : {std::pair{"temp_critical", &heat_critical},
                                   {"temp_warn", &heat_high},
                                   {"slow_percent", &speed_slow}}) {
-    const auto value = optional_at<double>(settings, key);
+    const auto value = number_named(settings, key);
     if (value && *value != threshold_of({}, *rule)) set_threshold(policy, *rule, *value);
   }
   // Only `check` looked for these.
-  policy.checks_before_load = text_at(plan, "command").starts_with("hotsoak check");
-  for (const Json& finding : plan.at("findings")) {
-    const std::string check = text_at(finding, "check");
+  policy.checks_before_load = plan.command.starts_with("hotsoak check");
+  for (const Fields& finding : findings) {
+    const std::string check = finding.text_or_empty("check");
     policy.checks_before_load |= check != "baseline" && !check.starts_with("expect-");
   }
-  if (text_at(plan, "command").starts_with("hotsoak torch-hammer"))
+  if (plan.command.starts_with("hotsoak torch-hammer"))
     policy.rules[std::string(case_unsettled.code)].severity = Severity::fault;
   return policy;
 }
 
-std::vector<Notice> notices_in(const Json& plan) {
+std::vector<Notice> notices_in(std::span<const Fields> findings) {
   std::vector<Notice> notices;
-  for (const Json& finding : plan.at("findings")) {
-    if (text_at(finding, "check") != "baseline") continue;
-    const std::string text = text_at(finding, "text");
+  for (const Fields& finding : findings) {
+    if (finding.text_or_empty("check") != "baseline") continue;
+    const std::string text = finding.text_or_empty("text");
     notices.push_back({.kind = has_words(text, "the built-in table")
                                    ? Notice::Kind::table_unfit
                                    : Notice::Kind::baseline_partial,
-                       .device = text_at(finding, "subject"),
+                       .device = finding.text_or_empty("subject"),
                        .text = text});
   }
   return notices;
@@ -136,40 +135,35 @@ void name_failed_member(const Plan& plan, Record& record) {
 
 }  // namespace
 
-void upgrade_plan(Json& plan) {
-  upgrade_devices(plan.at("devices"));
-  const Json added = Plan{.run_id = "", .notices = notices_in(plan), .policy = policy_in(plan)};
-  plan["notices"] = added.at("notices");
-  plan["policy"] = added.at("policy");
-  plan["price_per_hour"] = or_null(optional_at<double>(plan.at("settings"), "price_per_hour"));
+void upgrade_plan(std::span<const Fields> findings, Plan& plan) {
+  upgrade_devices(plan.devices);
+  plan.notices = notices_in(findings);
+  plan.policy = policy_in(plan, findings);
+  plan.price_per_hour = number_named(plan.settings, "price_per_hour");
 }
 
-void upgrade_system(Json& system) {
-  if (!system.contains("logged_gpu_errors")) return;
-  for (Json& error : system["logged_gpu_errors"]) {
-    const std::string text = text_at(error, "text");
-    error["fatal"] =
-        text_at(error, "kind") == "SXid" ? text.starts_with("Fatal") : has_words(text, "Fatal");
+void upgrade_system(Inventory& system) {
+  const auto errors = system.tables.find("logged_gpu_errors");
+  if (errors == system.tables.end()) return;
+  for (Fields& error : errors->second) {
+    const std::string text = error.text_or_empty("text");
+    error.set("fatal", error.text_or_empty("kind") == "SXid" ? text.starts_with("Fatal")
+                                                             : has_words(text, "Fatal"));
   }
 }
 
-void upgrade_record(Json& record, Seconds ended_at) {
-  Json kept = Json::array();
-  for (const Json& warning : record.at("warnings")) {
-    const auto& text = warning.get_ref<const std::string&>();
-    if (has_words(text, "the sensors stopped answering")) record["telemetry"]["silent"] = true;
-    // The judge makes these from the record's facts.
-    if (!has_words(text, "went unwatched") && !has_words(text, "had not settled"))
-      kept.push_back(warning);
-  }
-  record["warnings"] = std::move(kept);
-  const Json details = record.value("details", Json::object());
-  record["as_background_load"] = details.contains("ran_again_as_company");
-  if (optional_at<double>(details, "near_rank").value_or(0) == 0)
-    record["ended_at_seconds"] = ended_at.count();
+void upgrade_record(Record& record, Seconds ended_at) {
+  for (const std::string& text : record.warnings)
+    record.telemetry.silent |= has_words(text, "the sensors stopped answering");
+  // The judge makes these from the record's facts.
+  std::erase_if(record.warnings, [](const std::string& text) {
+    return has_words(text, "went unwatched") || has_words(text, "had not settled");
+  });
+  record.as_background_load = record.details.has("ran_again_as_company");
+  if (number_named(record.details, "near_rank").value_or(0) == 0) record.ended_at = ended_at;
 }
 
-void upgrade_sensors(const std::map<std::string, Telemetry>& all_readings, Evidence& evidence) {
+void upgrade_sensors(const std::map<std::string, SensorWindow>& all_readings, Evidence& evidence) {
   std::map<std::string, Telemetry> known;
   for (Record& record : evidence.records) {
     name_failed_member(evidence.plan, record);
@@ -188,14 +182,14 @@ void upgrade_sensors(const std::map<std::string, Telemetry>& all_readings, Evide
   }
   // Errors that came between records reached only the telemetry lines.
   for (const auto& [device, seen] : all_readings) {
-    Telemetry events = unaccounted_events(seen, known[device]);
+    Telemetry events = unaccounted_events(seen.telemetry, known[device]);
     if (!events.errors().empty())
       evidence.windows.push_back({.device = device, .telemetry = std::move(events)});
   }
 }
 
 StatedRun stated_run(const Json& document) {
-  Json devices = document.at("devices");
+  auto devices = document.at("devices").get<std::vector<DeviceInfo>>();
   upgrade_devices(devices);
   StatedRun run{.outline = {.plan = {.run_id = document.at("run_id"),
                                      .host = document.at("host"),

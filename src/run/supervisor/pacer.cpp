@@ -49,7 +49,7 @@ void Pacer::pace(std::span<Case> rest, Seconds elapsed) {
         least, stop.max_time * (fills_ && stop.has_duration() ? scale : std::min(scale, 1.0)));
     stop.min_time = stop.has_duration() ? stop.max_time : std::min(stop.min_time, stop.max_time);
     // The fewest that have an interval.
-    if (scale < 0.5) stop.min_samples = std::min<std::size_t>(stop.min_samples, 6);
+    if (scale < 1) stop.min_samples = std::min<std::size_t>(stop.min_samples, 6);
     longest = std::max(longest, stop.min_time);
   }
   given_ += longest;

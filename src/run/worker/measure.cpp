@@ -80,14 +80,16 @@ class Measurement {
   void set_up() {
     begin("preparing", deadlines_.preparing());
     require_memory(workload_->footprint(planned_->params), device_->free_memory());
-    job_ = workload_->make_job({.device = device_,
-                                .info = &assignment_->device,
-                                .params = planned_->params,
-                                .seed = planned_->seed,
-                                .progress = [this] { heartbeats_.beat(); },
-                                .team = team_,
-                                .partners = assignment_->partners,
-                                .inject = planned_->inject});
+    job_ = workload_->make_job(
+        {.device = device_,
+         .info = &assignment_->device,
+         .params = planned_->params,
+         .seed = planned_->seed,
+         .progress = [this] { heartbeats_.beat(); },
+         .team = team_,
+         .partners = assignment_->partners,
+         .inject = planned_->inject,
+         .wants_rate = planned_->stop.max_samples != 1 || planned_->stop.warmup_samples > 0});
     team_->hear_all();
     const std::string_view option = workload_->launches_option;
     sampler_ = std::make_unique<Sampler>(*planned_, *device_, *supervisor_, *team_, *job_,

@@ -107,7 +107,7 @@ View CopyJob::followers_output(View own) {
 
 void CopyJob::describe(std::string path) {
   if (device_info().is_gpu() && ways_.size() == 2 && ways_.back().leg.far == Far::pageable)
-    warn("a copy to pageable memory holds up the host, so the two ways took turns");
+    warn_of_rate("a copy to pageable memory holds up the host, so the two ways took turns");
   if (device_info().is_gpu() && team().ranks() != nullptr && device_info().cpus.size() < 2)
     warn("this rank has one CPU, which the network's threads must share; bind it to more");
   if (const Ranks* ranks = team().ranks()) {

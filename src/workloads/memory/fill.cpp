@@ -7,7 +7,7 @@ namespace {
 class FillJob : public DigestedJob {
  public:
   explicit FillJob(const JobContext& context)
-      : DigestedJob(context), pattern_(Pattern::uniform(params().dtype(), seed(0))) {
+      : DigestedJob(context), pattern_(Pattern::packed(params().dtype(), seed(0))) {
     set_output(allocate(array_elements(params()), params().dtype()).parts());
     add_kernel(problem::Fill{.out = output(), .pattern = pattern_});
     warn_if_cached();

@@ -57,7 +57,6 @@ class CnnJob : public TrainingJob {
   explicit CnnJob(const JobContext& context)
       : TrainingJob(context, cnn_network(context.params), cnn_course(context)) {
     note("data", params().has("data") ? params().text("data") : "generated");
-    if (!params().has("data")) warn("it trained on generated digits, since no --data was given");
   }
 
   void conclude() override {

@@ -12,7 +12,7 @@ from symbols import undefined_in
 BUILD, NM = Path(sys.argv[1]), sys.argv[2]
 NOT_FOR_MACS = re.compile(r"/src/(backends/(cuda|gpu|hip|ucx)|sensors/nvml|platform/linux)/")
 # The libraries that stand_ins.cmake leaves empty.
-STOOD_IN_FOR = re.compile(r"_(hwloc_|__gmp|cblas_|openblas_|dnnl_|fftwf?_|MPI_|ompi_|_ZN3hwy)")
+STOOD_IN_FOR = re.compile(r"_(hwloc_|__gmp|cblas_|openblas_|dnnl_|MPI_|ompi_|_ZN3hwy)")
 # Set in the address of a type's name, it has Apple's C++ library compare types by their names.
 COMPARED_BY_NAME = f"i64 {-(2**63)}"
 

@@ -8,7 +8,7 @@ endforeach()
 list(APPEND CMAKE_PREFIX_PATH ${folder})
 list(APPEND CMAKE_MODULE_PATH ${folder})
 
-foreach(library hwloc gmp openblas dnnl fftw3 fftw3f)
+foreach(library hwloc gmp openblas dnnl)
   file(CONFIGURE OUTPUT ${folder}/lib/lib${library}.tbd CONTENT
        "--- !tapi-tbd\ntbd-version: 4\ntargets: [arm64-macos]\ninstall-name: /stand-in/lib${library}.dylib\n...\n")
 endforeach()

@@ -99,6 +99,8 @@ cusparseStatus_t cusparseSpMM(cusparseHandle_t handle, cusparseOperation_t on_a,
 
   const SparseProduct product{sparse_in(a_descriptor), dense_in(b_descriptor),
                               dense_in(c_descriptor)};
+  require(product.b.has_aligned_vectors() && product.c.has_aligned_vectors(),
+          "rows of whole vectors are aligned, or an H100 faults");
   // As on an H100.
   const double speed = algorithm == CUSPARSE_SPMM_CSR_ALG3 && product.c.columns <= 256 ? 1.6 : 1;
   product.enqueue(object_of<Library>(handle).stream, speed,

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "backends/gpu/kernels/launch.cuh"
+#include "vendor/instructions.cuh"
 
 namespace hotsoak::gpu {
 
@@ -49,16 +50,29 @@ struct Pack {
     return pack;
   }
 
-  /// Stores value(lane) in each lane.
-  template <class Value>
+  /// Stores value(lane) in each lane. `Streaming` asks the cache to keep other data instead.
+  template <bool Streaming = false, class Value>
   __device__ __forceinline__ static void store(Element* array, std::size_t index, Value value) {
     Pack pack;
+    if constexpr (std::is_same_v<Element, Fp8>) {
 #pragma unroll
-    for (unsigned lane = 0; lane < Lanes; ++lane)
-      pack.lanes[lane] = static_cast<Element>(value(lane));
+      for (unsigned lane = 0; lane < Lanes; lane += 4) {
+        const std::uint32_t codes =
+            fp8_codes(value(lane), value(lane + 1), value(lane + 2), value(lane + 3));
+        std::memcpy(static_cast<void*>(&pack.lanes[lane]), &codes, sizeof codes);
+      }
+    } else {
+#pragma unroll
+      for (unsigned lane = 0; lane < Lanes; ++lane)
+        pack.lanes[lane] = static_cast<Element>(value(lane));
+    }
     Word word;
     std::memcpy(static_cast<void*>(&word), &pack, sizeof word);
-    reinterpret_cast<Word*>(array)[index] = word;
+    if constexpr (Streaming && Lanes == pack_lanes<Element>) {
+      store_streaming(reinterpret_cast<Word*>(array) + index, word);
+    } else {
+      reinterpret_cast<Word*>(array)[index] = word;
+    }
   }
 
   __device__ __forceinline__ RealFor<Element> operator[](unsigned lane) const {

@@ -10,24 +10,11 @@ struct FillArguments {
   Source source;
 };
 
-/// As pattern_value, but sets a float's sign with a bit operation. That saves a quarter of the
-/// instructions, which limit a fill of narrow types more than memory does.
 template <Shape Kind, class Element, class Real = RealFor<Element>>
 __device__ __forceinline__ Real value_at(const Pattern& pattern, Position at) {
-  if constexpr (Kind == Shape::uniform && std::is_same_v<Real, float>) {
-    const std::uint32_t bits = random_bits(pattern.seed, at);
-    float value = detail::to_real<float>((bits >> pattern.shift) | 1U) * -pattern.step;
-    std::uint32_t word = 0;
-    std::memcpy(&word, &value, sizeof word);
-    word = (word & pattern.mask) ^ (bits << 31U);
-    std::memcpy(&value, &word, sizeof word);
-    return value;
-  } else if constexpr (Kind == Shape::integers && std::is_same_v<Element, Fp8>) {
-    // The sum turns -0 into 0. To the matrix units of some GPUs, its bits are NaN.
-    return pattern_value<Kind, Real>(pattern, at) + 0.0F;
-  } else {
-    return pattern_value<Kind, Real>(pattern, at);
-  }
+  const Real value = pattern_value<Kind, Real>(specialised<Kind, Element>(pattern), at);
+  // The sum turns -0 into 0. To the matrix units of some GPUs, its bits are NaN.
+  return Kind == Shape::integers && std::is_same_v<Element, Fp8> ? value + 0 : value;
 }
 
 template <Shape Kind, class Element>
@@ -73,6 +60,10 @@ Status enqueue(Queue queue, const problem::Fill& fill) {
     using Element = decltype(element);
     if (fill.pattern.shape == Shape::uniform)
       return fill_shape<Shape::uniform, Element>(queue, fill);
+    if constexpr (sizeof(Element) < sizeof(float)) {
+      if (fill.pattern.shape == Shape::packed)
+        return fill_shape<Shape::packed, Element>(queue, fill);
+    }
     if (fill.pattern.shape == Shape::banded) return fill_shape<Shape::banded, Element>(queue, fill);
     return fill_shape<Shape::integers, Element>(queue, fill);
   };

@@ -4,7 +4,7 @@ namespace hotsoak::gpu {
 
 /// A thread goes down this many rows, so that it loads each of its packs once and uses it thrice.
 /// The two rows that a strip shares with its neighbours come from the second-level cache.
-inline constexpr unsigned strip_rows = 8;
+inline constexpr unsigned strip_rows = 4;
 
 template <class Element>
 struct StencilArguments {
@@ -39,7 +39,7 @@ HOTSOAK_KERNEL stencil_kernel(StencilArguments<Element> given) {
     const std::size_t start = (top * row_packs) + column;
     const auto step = [&](std::size_t at, Packed above, Packed centre, Packed below,
                           Neighbours<Element> neighbours) {
-      Packed::store(out, at, [&](unsigned lane) {
+      Packed::template store<true>(out, at, [&](unsigned lane) {
         const Real left = lane == 0 ? widen(neighbours.before) : centre[(lane + Lanes - 1) % Lanes];
         const Real right = lane == Lanes - 1 ? widen(neighbours.after) : centre[(lane + 1) % Lanes];
         const Real around = (left + right) + (above[lane] + below[lane]);

@@ -35,7 +35,8 @@ HOTSOAK_KERNEL triad_kernel(StreamArguments<Element> given) {
   struct Operands {
     Packed first, second;
   };
-  grid_stride_loop(
+  // Two arrays already give each thread two loads in flight. With more, an H100 is 1.5% slower.
+  grid_stride_loop<1>(
       given.count / pack_lanes<Element>,
       [&](std::size_t i) {
         return Operands{Packed::load(given.first, i), Packed::load(given.second, i)};
@@ -113,7 +114,7 @@ Status enqueue(Queue queue, const problem::Triad& triad) {
   return with_element(triad.out.type, [&](auto element) {
     using Element = decltype(element);
     return launch<triad_kernel<Element>>(
-        queue, grid_stride_blocks<Element>(triad.out.count),
+        queue, blocks_for(triad.out.count / pack_lanes<Element>),
         stream_arguments<Element>(triad.out, triad.first, triad.second, triad.factor, 0));
   });
 }

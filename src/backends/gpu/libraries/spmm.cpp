@@ -52,9 +52,13 @@ struct Panel {
 };
 
 std::vector<Panel> panels_of(const problem::Spmm& spmm, std::size_t columns) {
+  // cuSPARSE chooses its vector accesses by a panel's width, and faults if its rows are not aligned
+  // for them. An odd width rules them out.
+  const bool must_be_odd = columns < spmm.n && size_of(spmm.c.type, spmm.n) % 16 != 0;
   std::vector<Panel> panels;
-  for (std::size_t first = 0; first < spmm.n; first += columns) {
-    const std::size_t width = std::min(columns, spmm.n - first);
+  for (std::size_t first = 0, width = 0; first < spmm.n; first += width) {
+    width = std::min(columns, spmm.n - first);
+    if (must_be_odd && width % 2 == 0) --width;
     panels.push_back(
         {.b = dense_of(spmm.b, spmm.n, first, width), .c = dense_of(spmm.c, spmm.n, first, width)});
   }
