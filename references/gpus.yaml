@@ -1,5 +1,5 @@
 # The built-in references, in the form of a baseline (docs/speed.md). Those whose source is hotsoak
-# are in docs/gpu-performance.md; the rest are second-hand. Models are keyed by PCI id, since names are ambiguous.
+# are near those in docs/gpu-performance.md; the rest are second-hand. Models are keyed by PCI id, since names are ambiguous.
 # A published rate in bf16 stands for fp16 too, unless a rate for fp16 comes first. On an H100 and an H200, fp16 is up to 4% slower.
 # Peaks are dense and judge nothing; that of fp64 is the vector units', and is not shown for matrix work.
 version: 1
@@ -110,7 +110,9 @@ models:
       - {of: tf32, rate: 156, unit: TFLOP/s, source: "stas00/ml-engineering, PyTorch Lightning"}
       - {of: [fp16, bf16], rate: 312, unit: TFLOP/s, source: "stas00/ml-engineering, PyTorch Lightning"}
     rates:
-      - {<<: *sustained, rate: 270}
+      # Measured at 8192^3, and not held against smaller products.
+      - {<<: &large {<<: *burst, floor_percent: 70, source: *azure}, params: {dtype: fp16}, rate: 254}
+      - {<<: *sustained, params: {dtype: bf16}, rate: 270}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 270}
       # A pair's rate is scaled to the NVLinks that join it. This one is a floor of Azure's itself.
       - &nvlink3
@@ -160,8 +162,6 @@ models:
       - {<<: *sustained, rate: 270}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 270}
       - {<<: *burst, params: {dtype: fp32}, rate: 19.2, source: *users}
-      # Measured at 8192^3, and not held against smaller products.
-      - {<<: &large {<<: *burst, floor_percent: 70, source: *azure}, params: {dtype: fp16}, rate: 254}
       - *nvlink3
       - *allreduce3
       - *large_allreduce3

@@ -33,7 +33,7 @@ class OwnProducts : public CpuDevice {
     if constexpr (std::is_same_v<Problem, problem::Gemm>) {
       if (auto kernel = small_products(device, given, PastCache)) return *kernel;
     }
-    return own_product(device, cpu::product_of(given), PastCache);
+    return own_product(device, cpu::product_of(given), {.past_cache = PastCache});
   }
 };
 
@@ -57,6 +57,8 @@ INSTANTIATE_TEST_SUITE_P(
                     "gemm dtype=fp16 m=12 n=128 k=30", "gemm dtype=c64 m=19 n=70 k=389",
                     "gemm dtype=c128 batch=2 m=7 n=32 k=99",
                     "attention batch=5 heads=3 seq_len=128 head_dim=7",
+                    "attention batch=5 heads=3 seq_len=80 head_dim=9",
+                    "attention batch=5 heads=3 seq_len=71 head_dim=20",
                     "attention batch=1 heads=2 seq_len=131 head_dim=402",
                     "attention dtype=bf16 batch=1 heads=2 seq_len=70 head_dim=18",
                     "attention dtype=c64 batch=1 heads=1 seq_len=40 head_dim=201",

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "backends/cpu/cpu_device.hpp"
+#include "backends/cpu/fft/transform.hpp"
 #include "support/cases.hpp"
 
 namespace hotsoak::test {
@@ -18,6 +19,7 @@ Record expect_to_pass(const std::string& words) {
   cpu::CpuDevice device(info);
   Record record = measure_on(device, words + " iterations=1 warmup=0");
   EXPECT_EQ(record.outcome, Outcome::passed) << words << ": " << record.reason;
+  EXPECT_EQ(record.details.text_or_empty("revision"), "2");
   return record;
 }
 
@@ -57,12 +59,37 @@ TEST(Transform, IsRightForLongLinesAndLargePrimes) {
   }
 }
 
+class WatchedDevice : public cpu::CpuDevice {
+ public:
+  using CpuDevice::CpuDevice;
+  Buffer allocate(Bytes size) override {
+    largest = std::max(largest, size);
+    return CpuDevice::allocate(size);
+  }
+  Bytes largest;
+};
+
+TEST(Transform, TakesScratchOnlyForTheThreadsThatAnAxisUses) {
+  DeviceInfo info = small_cpu();
+  info.cpus.resize(16, info.cpus.front());
+  WatchedDevice device(info);
+  const Record record = measure_on(device, fft_of("c64", 1, {1 << 18, 1, 1}) + " iterations=1");
+  EXPECT_EQ(record.outcome, Outcome::passed);
+  EXPECT_LT(device.largest, mebibytes(20));
+}
+
+TEST(Transform, TakesEnoughLongRowsAtOnceToFillEveryThreadsTile) {
+  const problem::Fft fft{.in = {}, .out = {}, .batch = 4096, .nx = 1, .ny = 1, .nz = 65536};
+  EXPECT_EQ(cpu::fewest_to_share(fft, 72), 72 * 32);
+}
+
 TEST(SparseProduct, IsRightInBandsAndByRows) {
   for (const char* type : {"fp32", "fp64", "bf16"}) {
     const std::string shape = fmt::format("spmm dtype={} m=530 n=131 k=260 density=", type);
     EXPECT_TRUE(expect_to_pass(shape + "0.15").details.has("band_rows"));
     EXPECT_FALSE(expect_to_pass(shape + "0.004").details.has("band_rows"));
   }
+  EXPECT_FALSE(expect_to_pass("spmm m=3 n=8 k=40000 density=1").details.has("band_rows"));
   EXPECT_TRUE(expect_to_pass("spmm m=3 n=300 k=1000 density=1").details.has("band_rows"));
 }
 

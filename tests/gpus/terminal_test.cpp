@@ -77,9 +77,8 @@ TEST(Csv, HasTheTimeAndTheLatency) {
   const std::string csv =
       Program("run pinned-copy --direction read --iterations 6 --csv -", simulator("--gpus 1"))
           .out();
-  EXPECT_THAT(
-      csv, ContainsRegex(
-               ",started,latency_us,latency_p99_us\n[^\n]*,20[-0-9]*T[:0-9]*Z,[0-9.]+,[0-9.]+\n"));
+  EXPECT_THAT(csv, ContainsRegex(",started,latency_us,latency_p99_us,revision\n[^\n]*,20[-0-9]*T[:"
+                                 "0-9]*Z,[0-9.]+,[0-9.]+,\n"));
 }
 
 TEST(DryRun, AssumesGpusOnAMachineThatHasNone) {

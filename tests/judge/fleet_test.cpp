@@ -143,6 +143,17 @@ Fleet cpus_beside(const std::string& last, const fleet::Criteria& options = {},
   return judged(Files{{"a.csv", csv + "n4" + start + last + ',' + shared + '\n'}}, options);
 }
 
+TEST(Fleet, AHostIsNotBlamedForAnOlderKernel) {
+  const auto failed_with = [](const std::string& revision) {
+    const std::string start = ",cpu,Made Up,cpu,fft,nx=64,passed,GFLOP/s,";
+    std::string csv = "host,device,model,backend,workload,params,outcome,unit,median,revision\n";
+    for (const char* host : {"n1", "n2", "n3"}) csv += host + start + "100,2\n";
+    return failed_in(judged(Files{{"a.csv", csv + "n4" + start + "45," + revision + '\n'}}));
+  };
+  EXPECT_EQ(failed_with(""), "");
+  EXPECT_EQ(failed_with("2"), "n4");
+}
+
 Baseline gemm_baseline_of_100() {
   const ExpectedRate rate{.filter = {.workload = "gemm"}, .unit = "GFLOP/s", .rate = 100};
   return {.models = {{.names = {"Made Up"}, .rates = {rate}}}};

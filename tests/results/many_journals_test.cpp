@@ -50,6 +50,17 @@ TEST(ManyJournals, TheFirstBadOneIsNamedWithItsLine) {
               testing::ContainsRegex("n40.jsonl:[0-9]+: 'outcome' is \"fine\""));
 }
 
+TEST(ManyJournals, AWholeOneHasTheSameLimitOnDepth) {
+  const auto nested = [](std::size_t depth) {
+    const std::string end = R"({"type":"end")";
+    return Files{{"n1.jsonl", replaced(a_good_journal(), end,
+                                       end + R"(,"x":)" + std::string(depth - 1, '[') + "0" +
+                                           std::string(depth - 1, ']'))}};
+  };
+  EXPECT_EQ(failed_in(judged(nested(64))), "");
+  EXPECT_THAT(refusal_of([&] { judged(nested(65)); }), testing::HasSubstr("64"));
+}
+
 TEST(ManyJournals, TwoInOneFileBothCount) {
   Files files = sixty_hosts(".jsonl");
   files["n16.jsonl"] += files.extract("n17.jsonl").mapped();

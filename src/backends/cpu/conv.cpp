@@ -31,10 +31,11 @@ Kernel prepare_conv(CpuDevice& device, const problem::Conv& conv) {
   if (conv.in.type == DType::tf32) throw unsupported_type("the CPU", conv.in.type);
   std::vector<Way<problem::Conv>> ways{
       [&](const auto& given) { return onednn_conv(device, given); },
-      [&](const auto& given) { return own_product(device, product_of(given), false); }};
+      [&](const auto& given) { return own_product(device, product_of(given), {}); }};
   if (device.outgrows_cache(conv.out))
-    ways.emplace_back(
-        [&](const auto& given) { return own_product(device, product_of(given), true); });
+    ways.emplace_back([&](const auto& given) {
+      return own_product(device, product_of(given), {.past_cache = true});
+    });
   return in_fastest_way(ways, conv, sample_of(conv, device.threads()));
 }
 

@@ -15,25 +15,36 @@
 #include "platform/write_watch.hpp"
 
 namespace hotsoak::cpu {
+namespace {
+
+/// For a kernel whose rate has changed since the first release.
+template <auto Prepare, class Problem>
+Kernel revised(CpuDevice& device, const Problem& given) {
+  Kernel kernel = Prepare(device, given);
+  kernel.details.set("revision", std::int64_t{2});
+  return kernel;
+}
+
+}  // namespace
 
 CpuDevice::CpuDevice(const DeviceInfo& info)
     : cpus_(info.cpus), cache_(info.cache), access_tuner_(info.cache), paths_(info.cpus) {
   start_team(info.cpus);
-  handle(*this, prepare_fill);
+  handle(*this, revised<prepare_fill, problem::Fill>);
   handle(*this, prepare_permutation);
   handle(*this, prepare_bins);
   handle(*this, prepare_digest);
   handle(*this, prepare_gemm);
   handle(*this, prepare_conv);
-  handle(*this, prepare_fft);
-  handle(*this, prepare_spmm);
+  handle(*this, revised<prepare_fft, problem::Fft>);
+  handle(*this, revised<prepare_spmm, problem::Spmm>);
   handle(*this, prepare_stencil);
-  handle(*this, prepare_wave_step);
+  handle(*this, revised<prepare_wave_step, problem::WaveStep>);
   handle(*this, prepare_update);
   handle(*this, prepare_scatter);
   handle(*this, prepare_copy);
   handle(*this, prepare_triad);
-  handle(*this, prepare_histogram);
+  handle(*this, revised<prepare_histogram, problem::Histogram>);
   handle(*this, prepare_march);
   handle(*this, prepare_screen);
   handle(*this, prepare_host_task);

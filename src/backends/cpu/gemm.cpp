@@ -27,6 +27,16 @@ std::optional<problem::Gemm> sample_of(problem::Gemm gemm, std::size_t threads) 
   return gemm;
 }
 
+/// A larger block of B means fewer passes over A, and pays where the last cache is fast. It comes
+/// first, since a trial's small A hides what those passes cost.
+std::vector<ProductStyle> styles_for(const problem::Gemm& gemm, bool past_cache) {
+  const ProductStyle usual{.past_cache = past_cache};
+  const ProductStyle large{.past_cache = past_cache, .block = mebibytes(1)};
+  const Bytes of_b{gemm.k * gemm.n * size_of(gemm.b.type)};
+  if (usual.block >= std::min(large.block, of_b)) return {usual};
+  return {large, usual};
+}
+
 }  // namespace
 
 Kernel prepare_gemm(CpuDevice& device, const problem::Gemm& gemm) {
@@ -44,9 +54,9 @@ Kernel prepare_gemm(CpuDevice& device, const problem::Gemm& gemm) {
     if (past_cache && !device.outgrows_cache(gemm.c)) break;
     ways.emplace_back(
         [&, past_cache](const auto& given) { return small_products(device, given, past_cache); });
-    ways.emplace_back([&, past_cache](const auto& given) {
-      return own_product(device, product_of(given), past_cache);
-    });
+    for (const ProductStyle style : styles_for(gemm, past_cache))
+      ways.emplace_back(
+          [&, style](const auto& given) { return own_product(device, product_of(given), style); });
   }
   if (!gemm.fixes_algorithm) return in_fastest_way(ways, gemm, sample_of(gemm, device.threads()));
   Kernel kernel = in_fastest_way(ways, gemm, {});

@@ -57,8 +57,9 @@ template <class Element>
 void count_privately(const problem::Histogram& histogram, View own, std::size_t threads) {
   using Real = RealFor<Element>;
   const std::size_t stride = own.count / threads;
-  const auto* indices = histogram.indices.as<std::uint32_t>();
   share_out(histogram.indices.count, 1, [=](Share share) {
+    // Not captured, or it would be loaded again after each store.
+    const auto* indices = histogram.indices.as<std::uint32_t>();
     Real* bins = own.as<Real>() + (share.thread * stride);
     std::fill_n(bins, stride, Real{0});
     constexpr std::size_t in_line = 16;

@@ -162,12 +162,12 @@ class BlockMultiplier {
 };
 
 template <class Element>
-Kernel product_kernel(CpuDevice& device, const Product& product, bool past_cache) {
+Kernel product_kernel(CpuDevice& device, const Product& product, ProductStyle style) {
   using Real = RealFor<Element>;
   const Blocking blocking(product, {.tile_rows = tile_rows,
                                     .tile_columns = tile_columns<Real>(),
                                     .most_depth = most_depth<Real>,
-                                    .most_of_b = CpuDevice::core_cache().count / 2 / sizeof(Real)});
+                                    .most_of_b = style.block.count / sizeof(Real)});
   const auto aligned = [](std::size_t count) { return hwy::RoundUpTo(count, vector_granule); };
   const std::size_t columns = blocking.most_columns();
   const bool is_one_deep = blocking.most_depth() >= product.k;
@@ -180,7 +180,7 @@ Kernel product_kernel(CpuDevice& device, const Product& product, bool past_cache
       allocate_array(device, device.threads() * room.size(), accumulator_of(product.c.type));
   return own_kernel(hwy::TargetName(HWY_TARGET), product.c.type, [=] {
     share_out(blocking.tiles(), 1, [&](Share tiles) {
-      BlockMultiplier<Element> multiplier(product, past_cache, room,
+      BlockMultiplier<Element> multiplier(product, style.past_cache, room,
                                           memory.view.as<Real>() + (tiles.thread * room.size()));
       blocking.for_each_block(
           {tiles.first, tiles.last},
@@ -190,9 +190,9 @@ Kernel product_kernel(CpuDevice& device, const Product& product, bool past_cache
   });
 }
 
-Kernel own_product(CpuDevice& device, const Product& product, bool past_cache) {
+Kernel own_product(CpuDevice& device, const Product& product, ProductStyle style) {
   return with_element(product.c.type, [&]<class Element>(Element) {
-    return product_kernel<Element>(device, product, past_cache);
+    return product_kernel<Element>(device, product, style);
   });
 }
 
@@ -203,8 +203,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace hotsoak::cpu {
 HWY_EXPORT(own_product);
-Kernel own_product(CpuDevice& device, const Product& product, bool past_cache) {
-  return HWY_DYNAMIC_DISPATCH(own_product)(device, product, past_cache);
+Kernel own_product(CpuDevice& device, const Product& product, ProductStyle style) {
+  return HWY_DYNAMIC_DISPATCH(own_product)(device, product, style);
 }
 }  // namespace hotsoak::cpu
 #endif

@@ -28,9 +28,15 @@ struct Product {
 Product product_of(const problem::Gemm& gemm);
 Product product_of(const problem::Conv& conv);
 
-/// Our own blocked product, for every type that the CPU has. With `past_cache` it writes its output
-/// past the cache where that is aligned.
-Kernel own_product(CpuDevice& device, const Product& product, bool past_cache);
+struct ProductStyle {
+  /// Whether to write the output past the cache, where that is aligned.
+  bool past_cache = false;
+  /// The most of B that a thread packs at once.
+  Bytes block{CpuDevice::core_cache().count / 2};
+};
+
+/// Our own blocked product, for every type that the CPU has.
+Kernel own_product(CpuDevice& device, const Product& product, ProductStyle style);
 
 /// A faster kernel for many small fp32 products with B transposed. Nothing for any other problem.
 std::optional<Kernel> small_products(CpuDevice& device, const problem::Gemm& gemm, bool past_cache);

@@ -1,5 +1,6 @@
-// Many small fp32 products A·Bᵀ of whole tiles, as in attention. They spend as much time on memory
-// as on arithmetic. So, unlike the general product, this code does not pack A or track blocks.
+// Many small fp32 products A·Bᵀ, as in attention. They spend as much time on memory as on
+// arithmetic. So, unlike the general product, this code does not pack A or track blocks. The last
+// tile of a row or a column may overlap the one before.
 
 #include "backends/cpu/product.hpp"
 
@@ -49,13 +50,18 @@ HWY_FLATTEN void multiply_share(const Product& product, View packed, bool past_c
   const std::size_t k = product.k;
   const std::size_t width = tile_columns<float>();
   const std::size_t fetch_each_tile = (std::max(m, n) * k / (m / small_rows * (n / width))) + 1;
-  float* panels = packed.as<float>() + (items.thread * n * k);
+  float* panels = packed.as<float>() + (items.thread * hwy::RoundUpTo(n, width) * k);
+  const std::size_t whole = n / width * width;
   for (std::size_t item = items.first; item < items.last; ++item) {
     const float* a = product.a.as<float>() + (item * m * k);
     const float* b = product.b.as<float>() + (item * n * k);
     float* c = product.c.as<float>() + (item * m * n);
-    pack_panels<float>(product, {.item = item, .rows = {}, .columns = {0, n}, .depth = {0, k}},
-                       panels);
+    const auto pack = [&](Range columns, float* to) HWY_ATTR {
+      pack_panels<float>(product, {.item = item, .rows = {}, .columns = columns, .depth = {0, k}},
+                         to);
+    };
+    pack({0, whole}, panels);
+    if (whole < n) pack({n - width, n}, panels + (whole * k));
     std::size_t fetched = 0;
     std::size_t due = 0;
     for (std::size_t column = 0; column < n; column += width) {
@@ -64,9 +70,10 @@ HWY_FLATTEN void multiply_share(const Product& product, View packed, bool past_c
           if (fetched < m * k) fetch_to_second_level(a, (m * k) + fetched);
           if (fetched < n * k) fetch_to_second_level(b, (n * k) + fetched);
         }
-        float* out = c + (row * n) + column;
+        const std::size_t top = std::min(row, m - small_rows);
+        float* out = c + (top * n) + std::min(column, n - width);
         if (!past_cache) fetch_later_tile(out, n);
-        multiply_small_tile(a + (row * k), panels + (column * k), out, n, k, past_cache);
+        multiply_small_tile(a + (top * k), panels + (column * k), out, n, k, past_cache);
       }
     }
   }
@@ -77,12 +84,14 @@ std::optional<Kernel> small_products(CpuDevice& device, const problem::Gemm& gem
                                      bool past_cache) {
   // Two pairs of matrices must fit in any core's second-level cache.
   constexpr std::size_t most_floats = 32768;
-  const bool suits = gemm.a.type == DType::fp32 && gemm.b_transposed &&
-                     gemm.batch >= 4 * device.threads() &&
-                     (gemm.m + gemm.n) * gemm.k <= most_floats && gemm.m % small_rows == 0 &&
-                     gemm.n % tile_columns<float>() == 0;
+  const bool suits =
+      gemm.a.type == DType::fp32 && gemm.b_transposed && gemm.batch >= 4 * device.threads() &&
+      (gemm.m + gemm.n) * gemm.k <= most_floats && gemm.m >= small_rows &&
+      gemm.n >= tile_columns<float>() && (!past_cache || gemm.n % hn::Lanes(FullTag<float>()) == 0);
   if (!suits) return std::nullopt;
-  const Scratch packed = allocate_array(device, device.threads() * gemm.n * gemm.k, DType::fp32);
+  const Scratch packed = allocate_array(
+      device, device.threads() * hwy::RoundUpTo(gemm.n, tile_columns<float>()) * gemm.k,
+      DType::fp32);
   const Product product = product_of(gemm);
   return shared_kernel(DType::fp32, gemm.batch, 1, [=](auto /*element*/, Share items) {
     multiply_share(product, packed.view, past_cache, items);

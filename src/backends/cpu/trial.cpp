@@ -5,7 +5,7 @@
 namespace hotsoak::cpu {
 
 std::size_t fastest_of(std::span<const Kernel> kernels) {
-  constexpr int fewest_rounds = 3;
+  constexpr int fewest_rounds = 5;
   constexpr int most_rounds = 12;
   constexpr Seconds enough{0.15};
   constexpr double clearly_shorter = 0.97;

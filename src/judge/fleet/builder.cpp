@@ -402,6 +402,9 @@ Test test_of(const Record& record, std::size_t threads, bool spans_ranks) {
             .unit = record.rate() == nullptr ? "" : record.rate()->unit,
             .setting = threads == 0 ? "" : fmt::format("{} threads", threads),
             .label = record.label};
+  // A host must not be blamed for having run an older and slower kernel.
+  if (const std::string revision = record.details.text_or_empty("revision"); !revision.empty())
+    test.setting += fmt::format("{}revision {}", test.setting.empty() ? "" : ", ", revision);
   // The share of free memory in a label is one host's.
   if (test.label.ends_with("%)"))
     test.label.erase(std::min(test.label.rfind(" ("), test.label.size()));

@@ -287,9 +287,17 @@ void put_in_order_of_tests(Fleet& fleet) {
   std::vector<std::size_t> next(fleet.tests.size());
   for (const Measurement& measured : fleet.measurements) ++next[measured.test];
   std::exclusive_scan(next.begin(), next.end(), next.begin(), std::size_t{0});
-  std::deque<Measurement> sorted(fleet.measurements.size());
-  for (const Measurement& measured : fleet.measurements) sorted[next[measured.test]++] = measured;
-  fleet.measurements = std::move(sorted);
+  std::vector<Id> places;
+  places.reserve(fleet.measurements.size());
+  for (const Measurement& measured : fleet.measurements)
+    places.push_back(static_cast<Id>(next[measured.test]++));
+  // In place, since they are most of a report's memory.
+  for (Id at = 0; at < places.size(); ++at) {
+    for (Id to = places[at]; to != at; to = places[at]) {
+      std::swap(fleet.measurements[at], fleet.measurements[to]);
+      std::swap(places[at], places[to]);
+    }
+  }
 }
 
 void test_peers(Fleet& fleet, Findings& findings) {

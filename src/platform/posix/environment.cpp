@@ -70,7 +70,7 @@ void set_library_environment(std::size_t threads) {
   setenv("HSA_NO_SCRATCH_RECLAIM", "1", 0);
   setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", 0);
   // In ms. By default idle threads spin for 200, and so take the cores from the checks.
-  setenv("KMP_BLOCKTIME", "5", 0);
+  if (!environment_variable("OMP_WAIT_POLICY")) setenv("KMP_BLOCKTIME", "5", 0);
   setenv("OMP_NUM_THREADS", std::to_string(threads).c_str(), 1);
 #ifdef __GLIBC__
   // Each thread of a check allocates and frees a megabyte at a time. By default glibc would give it

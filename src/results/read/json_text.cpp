@@ -9,7 +9,6 @@ namespace hotsoak::fleet {
 namespace {
 
 constexpr Bytes largest_document = gibibytes(1);
-constexpr std::size_t deepest = 64;
 /// A run of the most cases, each with a full timeline, has a fifth of this.
 constexpr std::size_t most_values = 50'000'000;
 /// An object keeps its keys in order, and so takes quadratic time to fill.
@@ -77,8 +76,8 @@ void JsonText::take_punctuation(char letter) {
     throw InputError(fmt::format("the JSON has over {} values, the limit", most_values));
   if (opens) {
     keys_.push_back(0);
-    if (keys_.size() > deepest)
-      throw InputError(fmt::format("the JSON is nested over {} deep, the limit", deepest));
+    if (keys_.size() > deepest_json)
+      throw InputError(fmt::format("the JSON is nested over {} deep, the limit", deepest_json));
   } else if (!keys_.empty() && (letter == '}' || letter == ']')) {
     keys_.pop_back();
   } else if (!keys_.empty() && letter == ':') {

@@ -6,6 +6,8 @@
 
 namespace hotsoak::fleet {
 
+inline constexpr std::size_t deepest_json = 64;
+
 /// Throws InputError if one object has too many.
 void require_few_keys(std::size_t keys);
 

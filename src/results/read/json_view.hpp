@@ -76,7 +76,11 @@ class JsonView {
 
 class JsonParser {
  public:
-  /// Nothing unless the text is strict JSON.
+  JsonParser() {
+    if (parser_.allocate(0, deepest_json + 1) != simdjson::SUCCESS) throw std::bad_alloc();
+  }
+
+  /// Nothing unless the text is strict JSON, within the limit on depth.
   std::optional<JsonView> parse(std::string_view text) {
     simdjson::dom::element root;
     if (parser_.parse(text.data(), text.size()).get(root) != simdjson::SUCCESS) return std::nullopt;

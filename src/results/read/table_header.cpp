@@ -12,7 +12,7 @@ namespace {
 
 using enum Column;
 
-constexpr std::array<std::pair<std::string_view, Column>, 58> headings{
+constexpr std::array<std::pair<std::string_view, Column>, 59> headings{
     {{"run_id", run_id},
      {"host", host},
      {"hostname", host},
@@ -29,6 +29,7 @@ constexpr std::array<std::pair<std::string_view, Column>, 58> headings{
      {"params", params},
      {"label", label},
      {"computed_in", computed_in},
+     {"revision", revision},
      {"threads", threads},
      {"outcome", outcome},
      {"status", status},

@@ -39,6 +39,7 @@ enum class Column : std::uint8_t {
   vbios,
   paced_by_host,
   guests,
+  revision,
   codes,
   started,
   median,

@@ -112,6 +112,8 @@ Test test_in(const Row& row) {
                                     {"measured_from", measured_from}}) {
     if (!is_blank(row[column])) record.details.set(key, std::string(row[column]));
   }
+  if (!is_blank(row[revision]))
+    record.details.set("revision", std::string(whole_at(row, revision)));
   const std::string_view count = whole_at(row, threads);
   return test_of(record, is_blank(count) ? 0 : static_cast<std::size_t>(parse_count(count)), false);
 }
@@ -187,7 +189,7 @@ void RowAdder::add_own(const Row& row) {
   Fleet& fleet = collector_->fleet();
   key_.clear();
   for (const Column column : {workload, device, model, backend, dtype, params, unit, computed_in,
-                              threads, near_device, measured_from})
+                              revision, threads, near_device, measured_from})
     key_.append(row[column]).push_back('\n');
   if (!is_blank(row[near_host])) key_ += row[near_host] == row[far_host] ? "loop" : "link";
   const auto remark = [&](Column column) {

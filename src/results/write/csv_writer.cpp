@@ -110,7 +110,8 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
        std::string(name_of(shared_with_guests(facts_in<DeviceFacts>(identity), record.facts())))},
       {"started", csv_cell(result.evidence.plan.started)},
       {"latency_us", latency_cell(record, "latency", "latency_p50_ms")},
-      {"latency_p99_us", latency_cell(record, "latency_p99", "latency_p99_ms")}};
+      {"latency_p99_us", latency_cell(record, "latency_p99", "latency_p99_ms")},
+      {"revision", detail("revision")}};
 }
 
 }  // namespace

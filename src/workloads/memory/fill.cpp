@@ -10,6 +10,8 @@ class FillJob : public DigestedJob {
       : DigestedJob(context), pattern_(Pattern::packed(params().dtype(), seed(0))) {
     set_output(allocate(array_elements(params()), params().dtype()).parts());
     add_kernel(problem::Fill{.out = output(), .pattern = pattern_});
+    // The first release took a hash for each value, and so was slower.
+    if (pattern_.shape == Shape::packed) note("revision", std::int64_t{2});
     warn_if_cached();
   }
 

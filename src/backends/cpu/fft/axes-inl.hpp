@@ -86,7 +86,7 @@ class RowAxis final : public Axis {
 
   /// Within each block.
   static HWY_INLINE Square transposed(const Square& in) {
-    const auto lower = [](Vector a, Vector b) HWY_ATTR { return hn::InterleaveLower(Tag(), a, b); };
+    const auto lower = [](auto a, auto b) HWY_ATTR { return hn::InterleaveLower(Tag(), a, b); };
     const auto upper = [](auto a, auto b) HWY_ATTR { return hn::InterleaveUpper(Tag(), a, b); };
     if constexpr (in_block == 4) {
       const Square half{lower(in[0], in[2]), lower(in[1], in[3]), upper(in[0], in[2]),

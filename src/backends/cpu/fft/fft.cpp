@@ -8,10 +8,7 @@ namespace {
 
 /// The fewest transforms that divide the batch and keep every thread busy.
 std::size_t group_size(const problem::Fft& fft, std::size_t threads) {
-  const std::size_t points = fft.nx * fft.ny * fft.nz;
-  const std::size_t fewest =
-      std::max((threads << 18U) / points, fft.nx * fft.ny == 1 ? threads : 1);
-  std::size_t size = std::min(fewest, fft.batch);
+  std::size_t size = std::min(fewest_to_share(fft, threads), fft.batch);
   while (fft.batch % size != 0) ++size;
   return size;
 }

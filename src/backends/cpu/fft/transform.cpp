@@ -16,21 +16,27 @@ HWY_BEFORE_NAMESPACE();
 namespace hotsoak::cpu::HWY_NAMESPACE {
 namespace {
 
-/// With one lane where there are too few lines to fill a vector, or where a tile of whole vectors
-/// would take too much memory.
+/// With one lane where there are too few lines to fill a vector or to occupy the threads. `abreast`
+/// of the lines can share a tile.
 template <template <class> class Kind, class Real, class Given>
-std::unique_ptr<Axis> axis_for(const Given& given, std::size_t lines, std::size_t length) {
-  constexpr std::size_t longest = std::size_t{1} << 17U;
-  if (lines >= hn::MaxLanes(FullTag<Real>()) && length <= longest)
+std::unique_ptr<Axis> axis_for(const Given& given, const problem::Fft& fft, std::size_t length,
+                               std::size_t abreast, std::size_t threads) {
+  const std::size_t lines = fft.batch * fft.nx * fft.ny * fft.nz / length;
+  if (abreast >= hn::MaxLanes(FullTag<Real>()) && lines >= 4 * threads &&
+      length <= longest_vector_line)
     return std::make_unique<Kind<FullTag<Real>>>(given);
   return std::make_unique<Kind<SingleTag<Real>>>(given);
 }
 
 template <class Real>
-std::unique_ptr<Axis> column_axis(const Matrices& matrices) {
+std::unique_ptr<Axis> column_axis(const Matrices& matrices, const problem::Fft& fft,
+                                  std::size_t threads) {
   if (matrices.rows == 1) return nullptr;
-  return axis_for<ColumnAxis, Real>(matrices, matrices.columns, matrices.rows);
+  return axis_for<ColumnAxis, Real>(matrices, fft, matrices.rows, matrices.columns, threads);
 }
+
+/// Of each thread's scratch memory, in bytes.
+std::size_t stride_of(const Axis& axis) { return hwy::RoundUpTo(axis.room().count, 4096); }
 
 class Transform {
  public:
@@ -39,33 +45,34 @@ class Transform {
       : fft_(fft),
         threads_(device.threads()),
         // A row must fill a block of a vector.
-        z_(axis_for<RowAxis, Real>(fft, fft.nz < 4 ? 0 : fft.batch * fft.nx * fft.ny, fft.nz)),
+        z_(axis_for<RowAxis, Real>(fft, fft, fft.nz, fft.nz < 4 ? 0 : fft.batch * fft.nx * fft.ny,
+                                   threads_)),
         y_(column_axis<Real>(
-            {.array = fft.out, .rows = fft.ny, .columns = fft.out_nz(), .at_once = {128}})),
-        x_(column_axis<Real>({.array = fft.out,
-                              .rows = fft.nx,
-                              .columns = fft.ny * fft.out_nz(),
-                              .at_once = {1024}})),
+            {.array = fft.out, .rows = fft.ny, .columns = fft.out_nz(), .at_once = {128}}, fft,
+            threads_)),
+        x_(column_axis<Real>(
+            {.array = fft.out, .rows = fft.nx, .columns = fft.ny * fft.out_nz(), .at_once = {1024}},
+            fft, threads_)),
         // Few enough to stay in the last cache between the passes, if that leaves each thread
         // enough planes.
-        group_(std::max(hwy::DivCeil(16 * threads_, fft.nx),
-                        (threads_ << 18U) / (fft.nx * fft.ny * fft.nz))) {
-    std::size_t busy = 1;
+        group_(std::max(y_ || x_ ? hwy::DivCeil(16 * threads_, fft.nx) : 1,
+                        fewest_to_share(fft, threads_))) {
+    std::size_t room = goes_by_planes(fft.batch) ? threads_ * plane_stride() : 0;
     for (const Axis* axis : {z_.get(), y_.get(), x_.get()}) {
       if (axis == nullptr) continue;
-      room_each_ = std::max(room_each_, hwy::RoundUpTo(axis->room().count, 4096));
-      busy = std::max(busy, std::min(threads_, axis->pieces()));
+      const std::size_t busy = std::min(threads_, hwy::DivCeil(axis->pieces(), axis->granule()));
+      room = std::max(room, busy * stride_of(*axis));
     }
-    room_ = allocate_array(device, busy * room_each_, DType::fp8);
+    room_ = allocate_array(device, room, DType::fp8);
   }
 
   void run() const {
     for (std::size_t first = 0; first < fft_.batch; first += group_) {
       const std::size_t items = std::min(group_, fft_.batch - first);
-      if (y_ && items * fft_.nx >= 4 * threads_) {
+      if (goes_by_planes(items)) {
         share_out(items * fft_.nx, 1, [&](Share planes) {
           run_planes((first * fft_.nx) + planes.first, (first * fft_.nx) + planes.last,
-                     room_of(planes));
+                     room_.view.address + (planes.thread * plane_stride()));
         });
       } else {
         run_axis(*z_, first, items);
@@ -76,15 +83,19 @@ class Transform {
   }
 
  private:
-  [[nodiscard]] std::byte* room_of(Share share) const {
-    return room_.view.address + (share.thread * room_each_);
+  [[nodiscard]] bool goes_by_planes(std::size_t items) const {
+    return y_ && items * fft_.nx >= 4 * threads_;
+  }
+  [[nodiscard]] std::size_t plane_stride() const {
+    return std::max(stride_of(*z_), stride_of(*y_));
   }
 
   void run_axis(const Axis& axis, std::size_t first_item, std::size_t items) const {
     const std::size_t in_item = axis.pieces() / fft_.batch;
     const std::size_t start = first_item * in_item;
     share_out(items * in_item, axis.granule(), [&](Share share) {
-      axis.run(start + share.first, start + share.last, room_of(share));
+      axis.run(start + share.first, start + share.last,
+               room_.view.address + (share.thread * stride_of(axis)));
     });
   }
 
@@ -105,7 +116,6 @@ class Transform {
   std::unique_ptr<Axis> z_, y_, x_;
   /// How many transforms of the batch go through the passes together.
   std::size_t group_;
-  std::size_t room_each_ = 0;
   Scratch room_;
 };
 
@@ -122,6 +132,15 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace hotsoak::cpu {
+
+std::size_t fewest_to_share(const problem::Fft& fft, std::size_t threads) {
+  // Two real rows in each of 16 lanes, the most that any vector has.
+  const std::size_t rows_in_tile = fft.nz > longest_vector_line ? 2 : 32;
+  const std::size_t rows = fft.nx * fft.ny;
+  return std::max((threads << 18U) / (rows * fft.nz), hwy::DivCeil(threads * rows_in_tile, rows));
+}
+
 HOTSOAK_DISPATCH(prepare_transform, problem::Fft)
+
 }  // namespace hotsoak::cpu
 #endif

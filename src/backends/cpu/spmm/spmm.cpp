@@ -164,7 +164,7 @@ Kernel by_rows(CpuDevice& device, const problem::Spmm& spmm) {
 }
 
 /// Reordering A is part of every launch, and so of its time. Nothing if a row has too few entries
-/// in a band to pay for loading its sums.
+/// in a band to pay for loading its sums, or if the scratch memory would rival the problem's own.
 template <class Element>
 std::optional<Kernel> by_bands(CpuDevice& device, const problem::Spmm& spmm) {
   using Real = RealFor<Element>;
@@ -173,6 +173,9 @@ std::optional<Kernel> by_bands(CpuDevice& device, const problem::Spmm& spmm) {
   const std::size_t band =
       std::bit_floor(first_level_cache.count / sizeof(Real) / Panel<Element, vectors>::width());
   if (spmm.values.count < 3 * spmm.m * hwy::DivCeil(spmm.k, band)) return std::nullopt;
+  if (spmm.values.count * sizeof(typename BandedMatrix<Real>::Entry) > gibibytes(1).count ||
+      spmm.k > 32768)
+    return std::nullopt;
   const BandedMatrix<Real> a(device, spmm, band);
   Kernel kernel =
       panel_kernel<Element, vectors>(device, spmm, a.blocks(), a.block_rows,
