@@ -41,7 +41,9 @@ PRECOMPILED = ROOT / "src/precompiled.hpp"
 
 
 def folder_of(unit: Unit) -> Path:
-    return unit.sources[0].parent
+    """The CPU back end counts as one folder."""
+    folder = unit.sources[0].parent
+    return CPU_BACK_END if folder.is_relative_to(CPU_BACK_END) else folder
 
 
 def name_of(unit: Unit) -> str:

@@ -16,7 +16,7 @@ dependencies:
   - libcxx=22.1  # [macos-libraries]
   - llvm-openmp=22.1  # [macos-libraries]
   - fmt=12.1  # [macos-libraries]
-  - simdjson=4.6  # [macos-libraries]
+  - simdjson>=4.2  # [macos-libraries]
   - spdlog=1.17  # [macos-libraries]
   - yaml-cpp=0.8  # [macos-libraries]
   - openssl=3  # [macos-libraries]

@@ -146,14 +146,18 @@ class KernelTests {
     const std::string& name = planned.workload;
     if (name == "memory") return planned.params.text("pattern") == "triad";
     if (name == "gemm" || name == "attention" || name == "conv") return !has_libraries_;
-    return name == "heat" || name == "schrodinger" || name == "spmm";
+    return name == "heat" || name == "schrodinger" || name == "spmm" || name == "fft";
   }
 
   [[nodiscard]] Complaint about_target(const Case& planned, const Record& record) const {
     const bool names_a_target =
         record.implementation.starts_with("hotsoak") &&
         std::ranges::any_of(targets_best_first(), [&](auto any) { return ran_on(record, any); });
-    if (ran_on(record, target_) || !(names_a_target || must_be_vectorised(planned))) return {};
+    // The transform's tiles cannot hold scalable vectors.
+    const bool takes_neon = planned.workload == "fft" && (target_ & HWY_ALL_SVE) != 0;
+    if (ran_on(record, takes_neon ? HWY_NEON : target_) ||
+        !(names_a_target || must_be_vectorised(planned)))
+      return {};
     return "it ran as " + record.implementation;
   }
 

@@ -58,19 +58,16 @@ HWY_INLINE void sum_tile(const Tile<Real>& tile, Lines of_a, Lines of_b, Sums...
   const std::size_t width = tile_vectors * lanes;
   const Real* strip = tile.strip;
   const Real* panel = tile.panel;
-  const auto step = [&]() HWY_ATTR {
-    std::size_t at = 0;
-    ((sum = hn::MulAdd(hn::Set(tag, strip[at / tile_vectors * strip_pitch<Real>]),
-                       hn::Load(tag, panel + (at % tile_vectors * lanes)), sum),
-      ++at),
-     ...);
-    ++strip;
-    panel += width;
-  };
   const auto steps = [&](std::size_t count) HWY_ATTR {
     // Unrolled, GCC moves the sums between registers and spills one.
     HWY_UNROLL(1)
-    for (const Real* end = strip + count; strip != end;) step();
+    for (const Real* end = strip + count; strip != end; ++strip, panel += width) {
+      std::size_t at = 0;
+      ((sum = hn::MulAdd(hn::Set(tag, strip[at / tile_vectors * strip_pitch<Real>]),
+                         hn::Load(tag, panel + (at % tile_vectors * lanes)), sum),
+        ++at),
+       ...);
+    }
   };
   const auto fetch_row = [&](const Real* row) {
     for (std::size_t line = 0; line < width; line += per_line<Real>)

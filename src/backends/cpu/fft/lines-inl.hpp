@@ -69,6 +69,12 @@ HWY_INLINE std::array<Point<Tag>, 4> transform_four(Point<Tag> a, Point<Tag> b, 
           plus_i_times(a - c, b - d)};
 }
 
+/// For a butterfly of odd radix: the sum and the difference of inputs i and -i.
+template <class Tag, std::size_t Radix>
+struct Pairs {
+  std::array<Point<Tag>, ((Radix == 0 ? fft::largest_radix : Radix) / 2) + 1> sums, differences;
+};
+
 /// One butterfly, in place. A `Radix` of 0 stands for the stage's own, which is odd.
 template <class Tag, std::size_t Radix, bool HasTwiddles>
 struct Butterfly {
@@ -83,7 +89,8 @@ struct Butterfly {
     first[i * span] = HasTwiddles && i > 0 ? value * twiddles[i - 1] : value;
   }
 
-  HWY_INLINE void run(std::size_t radix, const std::complex<Real>* roots) const {
+  HWY_INLINE void run(std::size_t radix, const std::complex<Real>* roots,
+                      Pairs<Tag, Radix>& pairs) const {
     if constexpr (Radix == 2) {
       const Point<Tag> difference = in(0) - in(1);
       out(0, in(0) + in(1));
@@ -95,7 +102,7 @@ struct Butterfly {
     } else if constexpr (Radix == 8) {
       run_eight();
     } else {
-      run_odd(radix, roots);
+      run_odd(radix, roots, pairs);
     }
   }
 
@@ -114,9 +121,9 @@ struct Butterfly {
   }
 
   /// Inputs i and -i meet the same cosine, and so do outputs k and -k.
-  HWY_INLINE void run_odd(std::size_t radix, const std::complex<Real>* roots) const {
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): each is written before it is read.
-    std::array<Point<Tag>, ((Radix == 0 ? fft::largest_radix : Radix) / 2) + 1> sums, differences;
+  HWY_INLINE void run_odd(std::size_t radix, const std::complex<Real>* roots,
+                          Pairs<Tag, Radix>& pairs) const {
+    auto& [sums, differences] = pairs;
     const Point<Tag> zeroth = in(0);
     Point<Tag> total = zeroth;
     for (std::size_t i = 1; i <= radix / 2; ++i) {
@@ -146,10 +153,12 @@ HWY_NOINLINE void run_stage(const fft::Stage<hn::TFromD<Tag>>& stage, Point<Tag>
   const std::size_t span = stage.span;
   const auto* roots = stage.roots.data();
   const auto* twiddles = stage.twiddles.data();
+  Pairs<Tag, Radix> pairs{};
   for (; first < last; first += radix * span) {
-    Butterfly<Tag, Radix, false>{first, span, nullptr}.run(radix, roots);
+    Butterfly<Tag, Radix, false>{first, span, nullptr}.run(radix, roots, pairs);
     for (std::size_t i = 1; i < span; ++i)
-      Butterfly<Tag, Radix, true>{first + i, span, twiddles + (i * (radix - 1))}.run(radix, roots);
+      Butterfly<Tag, Radix, true>{first + i, span, twiddles + (i * (radix - 1))}.run(radix, roots,
+                                                                                     pairs);
   }
 }
 
