@@ -54,7 +54,7 @@ TEST(Transform, IsRightForLongLinesAndLargePrimes) {
   for (const char* type : fft_types) {
     expect_to_pass(fft_of(type, 1, {1, 1, 100003}));
     expect_to_pass(fft_of(type, 1, {1, 140000, 1}));
-    expect_to_pass(fft_of(type, 1, {1, 17, 59 * 61}));
+    expect_to_pass(fft_of(type, 1, {1, 17, 59UL * 61}));
     expect_to_pass(fft_of(type, 1, {4099, 1, 34}));
   }
 }

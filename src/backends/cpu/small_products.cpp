@@ -44,6 +44,16 @@ HWY_INLINE void fetch_later_tile(const float* out, std::size_t n) {
   }
 }
 
+HWY_INLINE void pack_item(const Product& product, std::size_t item, float* panels) {
+  const std::size_t width = tile_columns<float>();
+  const std::size_t whole = product.n / width * width;
+  Block block{.item = item, .rows = {}, .columns = {0, whole}, .depth = {0, product.k}};
+  pack_panels<float>(product, block, panels);
+  if (whole == product.n) return;
+  block.columns = {product.n - width, product.n};
+  pack_panels<float>(product, block, panels + (whole * product.k));
+}
+
 HWY_FLATTEN void multiply_share(const Product& product, View packed, bool past_cache, Share items) {
   const std::size_t m = product.m;
   const std::size_t n = product.n;
@@ -51,17 +61,11 @@ HWY_FLATTEN void multiply_share(const Product& product, View packed, bool past_c
   const std::size_t width = tile_columns<float>();
   const std::size_t fetch_each_tile = (std::max(m, n) * k / (m / small_rows * (n / width))) + 1;
   float* panels = packed.as<float>() + (items.thread * hwy::RoundUpTo(n, width) * k);
-  const std::size_t whole = n / width * width;
   for (std::size_t item = items.first; item < items.last; ++item) {
     const float* a = product.a.as<float>() + (item * m * k);
     const float* b = product.b.as<float>() + (item * n * k);
     float* c = product.c.as<float>() + (item * m * n);
-    const auto pack = [&](Range columns, float* to) HWY_ATTR {
-      pack_panels<float>(product, {.item = item, .rows = {}, .columns = columns, .depth = {0, k}},
-                         to);
-    };
-    pack({0, whole}, panels);
-    if (whole < n) pack({n - width, n}, panels + (whole * k));
+    pack_item(product, item, panels);
     std::size_t fetched = 0;
     std::size_t due = 0;
     for (std::size_t column = 0; column < n; column += width) {

@@ -64,11 +64,12 @@ void upgrade_devices(std::span<DeviceInfo> devices) {
       devices, [](const DeviceInfo& device) { return device.name.starts_with("rocm:"); });
   for (DeviceInfo& device : devices) {
     if (!device.fault) continue;
-    const std::string_view code = code_in(device.fault->reason, fault_phrases);
+    Fault& fault = *device.fault;
+    const std::string_view code = code_in(fault.reason, fault_phrases);
     for (const auto& [known, cause] : {std::pair{"gpu.lost", Fault::Cause::lost},
                                        {"gpu.not-started", Fault::Cause::not_started},
                                        {"expect.gpus", Fault::Cause::too_few}}) {
-      if (code == known) device.fault->cause = cause;
+      if (code == known) fault.cause = cause;
     }
     device.stands_for = has_amd ? DeviceKind::rocm : DeviceKind::cuda;
   }
