@@ -110,9 +110,7 @@ models:
       - {of: tf32, rate: 156, unit: TFLOP/s, source: "stas00/ml-engineering, PyTorch Lightning"}
       - {of: [fp16, bf16], rate: 312, unit: TFLOP/s, source: "stas00/ml-engineering, PyTorch Lightning"}
     rates:
-      # Measured at 8192^3, and not held against smaller products.
-      - {<<: &large {<<: *burst, floor_percent: 70, source: *azure}, params: {dtype: fp16}, rate: 254}
-      - {<<: *sustained, params: {dtype: bf16}, rate: 270}
+      - {<<: *sustained, rate: 270}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 270}
       # A pair's rate is scaled to the NVLinks that join it. This one is a floor of Azure's itself.
       - &nvlink3
@@ -159,7 +157,9 @@ models:
       - {of: memory, rate: 2000, unit: GB/s, source: "stas00/ml-engineering"}
     rates:
       - {<<: *bandwidth, rate: 1564}
-      - {<<: *sustained, rate: 270}
+      # Measured at 8192^3, and not held against smaller products.
+      - {<<: &large {<<: *burst, floor_percent: 70, source: *azure}, params: {dtype: fp16}, rate: 254}
+      - {<<: *sustained, params: {dtype: bf16}, rate: 270}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 270}
       - {<<: *burst, params: {dtype: fp32}, rate: 19.2, source: *users}
       - *nvlink3

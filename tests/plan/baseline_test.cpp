@@ -58,6 +58,14 @@ TEST(Table, JudgesAnH100sMemoryAndProductsInEveryRealType) {
     EXPECT_GT(table_floor(words), 0) << words;
 }
 
+TEST(Table, JudgesAnA100sFp16ByTheRatePublishedForIt) {
+  const auto floor_of = [](const char* pci_id) {
+    return table_floor("gemm dtype=fp16", h100({{"pci_id", pci_id}}));
+  };
+  EXPECT_NEAR(floor_of("20b2"), 0.7 * 254000, 1);
+  EXPECT_NEAR(floor_of("20b0"), 0.7 * 270000, 1);
+}
+
 TEST(Table, AllowsForPowerAndMigAndSaysNothingOfTheUnknown) {
   EXPECT_NEAR(table_floor("gemm dtype=bf16", h100({{"power_limit_w", 420.0}})), 0.6 * 511000, 1);
   EXPECT_NEAR(table_floor("memory", h100({{"mig", true}, {"mig_slices", std::int64_t{2}}})),

@@ -29,6 +29,8 @@ set(options -x hip -std=c++20 -O3 -DNDEBUG -fPIC -fvisibility=hidden --no-defaul
   -include hip/hip_runtime.h
   # The hardware's atomic sums are right in the GPU's own memory, which is where all bins are.
   -munsafe-fp-atomics
+  # As hipcc does. A call would put a kernel's arguments in scratch memory.
+  -mllvm -amdgpu-early-inline-all=true -mllvm -amdgpu-function-calls=false
   # ROCm 6's headers ask for this, and clang 22 does not define it.
   -Wno-macro-redefined -Wno-deprecated-pragma -D__AMDGCN_WAVEFRONT_SIZE=64)
 file(GLOB own_kernels CONFIGURE_DEPENDS kernels/*.cu)
