@@ -1,6 +1,6 @@
 # The built-in references, in the form of a baseline (docs/speed.md). Those whose source is hotsoak
 # are near those in docs/gpu-performance.md; the rest are second-hand. Models are keyed by PCI id, since names are ambiguous.
-# A published rate in bf16 stands for fp16 too, unless a rate for fp16 comes first. On an H100 and an H200, fp16 is up to 4% slower.
+# For NVIDIA, a rate in bf16 stands for fp16 too, unless a rate for fp16 comes first. On an H100 and an H200, fp16 is up to 4% slower.
 # Peaks are dense and judge nothing; that of fp64 is the vector units', and is not shown for matrix work.
 version: 1
 models:
@@ -159,7 +159,7 @@ models:
       - {<<: *bandwidth, rate: 1564}
       # Measured at 8192^3, and not held against smaller products.
       - {<<: &large {<<: *burst, floor_percent: 70, source: *azure}, params: {dtype: fp16}, rate: 254}
-      - {<<: *sustained, params: {dtype: bf16}, rate: 270}
+      - {<<: *sustained, rate: 270}
       - {<<: *sustained, workload: burn, floor_percent: 60, rate: 270}
       - {<<: *burst, params: {dtype: fp32}, rate: 19.2, source: *users}
       - *nvlink3

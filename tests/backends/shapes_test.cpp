@@ -83,6 +83,14 @@ TEST(Transform, TakesEnoughLongRowsAtOnceToFillEveryThreadsTile) {
   EXPECT_EQ(cpu::fewest_to_share(fft, 72), 72 * 32);
 }
 
+TEST(Histogram, HasARevisionOnlyWhereItsRateChanged) {
+  expect_to_pass("atomics method=bins");
+  cpu::CpuDevice device(small_cpu());
+  const Record contended = measure_on(device, "atomics method=atomic iterations=1 warmup=0");
+  EXPECT_EQ(contended.outcome, Outcome::passed) << contended.reason;
+  EXPECT_FALSE(contended.details.has("revision"));
+}
+
 TEST(SparseProduct, IsRightInBandsAndByRows) {
   for (const char* type : {"fp32", "fp64", "bf16"}) {
     const std::string shape = fmt::format("spmm dtype={} m=530 n=131 k=260 density=", type);

@@ -64,6 +64,7 @@ TEST(Table, JudgesAnA100sFp16ByTheRatePublishedForIt) {
   };
   EXPECT_NEAR(floor_of("20b2"), 0.7 * 254000, 1);
   EXPECT_NEAR(floor_of("20b0"), 0.7 * 270000, 1);
+  EXPECT_GT(table_floor("gemm dtype=fp16 m=4096 n=4096 k=4096", h100({{"pci_id", "20b2"}})), 0);
 }
 
 TEST(Table, AllowsForPowerAndMigAndSaysNothingOfTheUnknown) {

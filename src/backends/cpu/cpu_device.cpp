@@ -17,12 +17,17 @@
 namespace hotsoak::cpu {
 namespace {
 
-/// For a kernel whose rate has changed since the first release.
+/// For a kernel that was rewritten since the first release, and has another rate.
 template <auto Prepare, class Problem>
 Kernel revised(CpuDevice& device, const Problem& given) {
   Kernel kernel = Prepare(device, given);
   kernel.details.set("revision", std::int64_t{2});
   return kernel;
+}
+
+Kernel revised_if_private(CpuDevice& device, const problem::Histogram& given) {
+  return given.contended ? prepare_histogram(device, given)
+                         : revised<prepare_histogram>(device, given);
 }
 
 }  // namespace
@@ -44,7 +49,7 @@ CpuDevice::CpuDevice(const DeviceInfo& info)
   handle(*this, prepare_scatter);
   handle(*this, prepare_copy);
   handle(*this, prepare_triad);
-  handle(*this, revised<prepare_histogram, problem::Histogram>);
+  handle(*this, revised_if_private);
   handle(*this, prepare_march);
   handle(*this, prepare_screen);
   handle(*this, prepare_host_task);
