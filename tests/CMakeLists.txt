@@ -130,5 +130,5 @@ set_tests_properties(Vendors.CatchesATestForAMaker PROPERTIES
 add_test(NAME Embedding.AnotherProjectTakesItInAsASubdirectory
          COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/embedding ${CMAKE_CURRENT_BINARY_DIR}/embedding
                  --build-generator ${CMAKE_GENERATOR} --build-noclean --build-target outer
-                 --build-options -DHOTSOAK=${PROJECT_SOURCE_DIR} -DHOTSOAK_CUDA=OFF -DHOTSOAK_TORCH=OFF -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+                 --build-options --fresh -DHOTSOAK=${PROJECT_SOURCE_DIR} -DHOTSOAK_CUDA=OFF -DHOTSOAK_TORCH=OFF -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
                                  -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER} "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}")

@@ -78,7 +78,9 @@ int temperature_of(const Gpu& gpu) {
   if (gpu.struck_by("hot")) return 97;
   if (gpu.has("stray-reading") && gpu.timings() % 2 == 1) return 511;
   if (gpu.has("sag") || gpu.has("warming")) return 50 + static_cast<int>(30 * gpu.warmth());
-  return gpu.struck_by("warm") ? 91 : 50 + gpu.index();
+  if (!gpu.struck_by("warm")) return 50 + gpu.index();
+  // An H100 SXM is meant to work below 87 C, and slows down at 89 C.
+  return machine().name == "hgx-h100" ? 88 : 91;
 }
 
 bool is_down(const Gpu& gpu, unsigned link) {

@@ -58,9 +58,9 @@ std::string model_text(const CaseResult& record) {
   std::string body;
   if (record.details.has("parameters"))
     body = line("Model parameters", with_commas(record.details.count("parameters")));
+  for (const std::string& warning : record.warnings) body += line("Warning", warning);
   if (record.workload == "train-cnn" && record.details.has("data") && !record.params.has("data"))
     body += line("Warning", "it trained on generated digits, since no --data was given");
-  for (const std::string& warning : record.warnings) body += line("Warning", warning);
   if (!record.injected.empty()) body += line("Warning", "a fault was injected: " + record.injected);
   if (finished_rate(record) != nullptr) {
     const double batches = batches_per_second(record);
