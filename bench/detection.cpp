@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <span>
 
+#include "cli/commands/child_roles.hpp"
 #include "device/plugin.hpp"
 #include "support/bit_flips.hpp"
-#include "support/child_roles.hpp"
 
 int main(int argc, char** argv) {
   using namespace hotsoak;
   constexpr std::size_t flips = 100;
   constexpr std::size_t fewest_caught = 99;
   const auto words = std::span(argv, static_cast<std::size_t>(argc)).subspan(1);
-  if (test::answered_as_child(words)) return 0;
+  if (serve_as_child(words)) return 0;
   bool falls_short = false;
   fmt::print("| Case | Caught, of {} | Named a core |\n|---|---|---|\n", flips);
   for (const std::string& name : test::cases_to_flip(exists(plugin_path("torch")))) {
