@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "judge/fleet/attribution.hpp"
 #include "judge/fleet/inventory_facts.hpp"
 #include "judge/fleet/runs.hpp"
 #include "results/read/torch_hammer.hpp"
