@@ -173,7 +173,7 @@ std::optional<StoredRun> read_whole_journal(const std::filesystem::path& path, b
   std::optional<JournalReader> journal;
   while (const std::optional<Line> line = file.next()) {
     if (journal && journal->has_ended()) return std::nullopt;
-    // Its values must be counted first, and many threads at once must not hold such lines.
+    // The general reader takes a long line, since it limits the values and runs on one thread.
     if (line->text.size() > mebibytes(4).count) return std::nullopt;
     if (journal && journal->take_unparsed(line->text)) continue;
     const std::optional<JsonView> json = parser.parse(line->text);

@@ -35,7 +35,7 @@ std::unique_ptr<Axis> column_axis(const Matrices& matrices, const problem::Fft& 
   return axis_for<ColumnAxis, Real>(matrices, fft, matrices.rows, matrices.columns, threads);
 }
 
-/// Of each thread's scratch memory, in bytes.
+/// The bytes from one thread's scratch memory to the next one's.
 std::size_t stride_of(const Axis& axis) { return hwy::RoundUpTo(axis.room().count, 4096); }
 
 class Transform {

@@ -4,7 +4,7 @@
 
 namespace hotsoak::cpu {
 
-/// Of a line whose tile holds whole vectors. A longer one's would take too much memory.
+/// Longer lines, in points, use one lane of a vector. Using all lanes would take too much memory.
 inline constexpr std::size_t longest_vector_line = std::size_t{1} << 17U;
 
 /// How many transforms of a batch give every thread enough work, and a full tile of rows.
