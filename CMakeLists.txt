@@ -11,7 +11,7 @@ option(HOTSOAK_TORCH "Build the torch back end, for models, if LibTorch is found
 set(HOTSOAK_TORCH_HOME "" CACHE PATH "The folder that holds the include and lib of LibTorch or PyTorch")
 option(HOTSOAK_MPI "Build the MPI plugin if MPI is found" ON)
 option(HOTSOAK_UCX "Build the UCX plugin if UCX is found" ON)
-set(HOTSOAK_CUDA_ARCHITECTURES "75;80;86;89;90;100;120" CACHE STRING
+set(HOTSOAK_CUDA_ARCHITECTURES "70;75;80;86;89;90;100;120" CACHE STRING
     "Compute capabilities to build kernels for; the newest gets PTX too")
 option(HOTSOAK_WERROR "Treat warnings as errors" OFF)
 

@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
   if (serve_as_child(words)) return 0;
   bool falls_short = false;
   fmt::print("| Case | Caught, of {} | Named a core |\n|---|---|---|\n", flips);
-  for (const std::string& name : test::cases_to_flip(exists(plugin_path("torch")))) {
+  for (const std::string& name : test::cases_to_flip(has_plugin("torch"))) {
     const auto is_in_name = [&](const char* word) { return name.find(word) != std::string::npos; };
     if (!words.empty() && std::ranges::none_of(words, is_in_name)) continue;
     const test::BitFlipper flipper(name);

@@ -7,6 +7,10 @@ set -uo pipefail
 prefix=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 hotsoak=$prefix/bin/hotsoak
 results=${1:-hotsoak-gpu-check}
+if [[ $results == -* ]]; then
+  echo "usage: hotsoak-gpu-check [FOLDER [--device cuda:N] [--tiny]]"
+  [[ $results == --help || $results == -h ]] && exit 0 || exit 2
+fi
 shift || true
 mkdir -p "$results" || exit 2
 
@@ -22,13 +26,13 @@ keep_worst() { [[ $1 == 0 || $worst == 1 ]] || worst=$1; }
 echo "== doctor"
 "$hotsoak" doctor | tee "$results/doctor.txt"
 keep_worst $?
-grep -q '^no usable GPU' "$results/doctor.txt" && exit 3
+"$hotsoak" run fill --device gpu --dry-run &>/dev/null || exit 3
 
 echo "== conformance"
 # The limits keep the whole within eight minutes; a run that is cut short still saves its results.
 timeout --foreground 150 "$hotsoak" check --profile conformance --device gpu --results-dir "$results" \
   --json "$results/conformance.json" 2>"$results/conformance.log" | grep -v -e '^cuda.* passed$' -e '^   ' -e '^$'
-keep_worst $?
+keep_worst "${PIPESTATUS[0]}"
 
 echo "== language models"
 # A profile leaves them out where LibTorch is missing.

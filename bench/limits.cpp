@@ -1,6 +1,10 @@
 // Measures one limit of this CPU, on the cores that hotsoak uses:
 //   hotsoak-limits fp32|fp64|bf16|copy|update|write|gather|random|bins
 // It prints the median of its passes: GFLOP/s, GB/s, or for the last two, millions a second.
+// fp32, fp64 and bf16 multiply and add in registers. copy, update and write sweep a large array,
+// and random reads random elements of one. gather loads a vector from the first-level cache for
+// each multiply-add, so no sparse product can be faster.
+
 #include "backends/cpu/limits.hpp"
 
 #include <fmt/format.h>

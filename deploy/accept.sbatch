@@ -6,7 +6,7 @@
 #
 #   HOTSOAK               the program, if it is not on PATH
 #   HOTSOAK_RESULTS       a new folder for journals and reports (default: hotsoak-JOBID)
-#   HOTSOAK_PAIRS         ring (default) or all
+#   HOTSOAK_PAIRS         ring (default), all, or none if hotsoak has no MPI or NVSHMEM
 #   HOTSOAK_LINK_OPTIONS  more options for the pairs and the network, such as `--size 1GiB`
 #   HOTSOAK_NODE_MAP      a CSV of hostname,location, if Slurm has no topology
 #   HOTSOAK_MPI           for `srun --mpi` (default: pmix)
@@ -43,7 +43,7 @@ step check "$SLURM_JOB_NODELIST" --no-kill bash -c '"$@" && touch "$0/$SLURMD_NO
 good=$(find "$results/passed" -type f -printf '%f\n' | sort -V | paste -sd ,)
 if [[ $good == *,* ]]; then
   link_options+=(--results-dir "$results/journals")
-  step pairs "$good" --mpi="${HOTSOAK_MPI:-pmix}" \
+  [[ ${HOTSOAK_PAIRS:-} == none ]] || step pairs "$good" --mpi="${HOTSOAK_MPI:-pmix}" \
     "$hotsoak" run remote-copy --pairs "${HOTSOAK_PAIRS:-ring}" "${link_options[@]}"
   step network "$good" --mpi="${HOTSOAK_MPI:-pmix}" \
     "$hotsoak" check --profile network "${link_options[@]}" ${HOTSOAK_NODE_MAP:+--node-map "$HOTSOAK_NODE_MAP"}

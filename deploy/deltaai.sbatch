@@ -11,6 +11,6 @@
 #SBATCH --time=00:45:00
 set -euo pipefail
 
-# Built on an Arm node against the site's MPI and its NVSHMEM with libfabric; see docs/data-movement.md.
+# Built on an Arm node against the site's MPI and its NVSHMEM with libfabric; see docs/install.md.
 export HOTSOAK=${HOTSOAK:-$PWD/build/site/bin/hotsoak}
 exec bash deploy/data-paths.sh

@@ -1,4 +1,4 @@
-# The built-in references of Macs' GPUs, in the form of a baseline (docs/speed.md). All are second-hand,
+# The built-in references of Macs' GPUs, in the form of a baseline (docs/reference/suites.md). All are second-hand,
 # and none was measured with hotsoak. Rates for the torch back end only warn. The floors are low, since
 # one chip comes with fewer cores, with a narrower memory bus, and in cases with no fan.
 version: 1

@@ -1,7 +1,8 @@
-# The built-in references, in the form of a baseline (docs/speed.md). Those whose source is hotsoak
-# are near those in docs/gpu-performance.md; the rest are second-hand. Models are keyed by PCI id, since names are ambiguous.
+# The built-in references, in the form of a baseline (docs/reference/suites.md). Those whose source is hotsoak
+# are near those in docs/hardware.md; the rest are second-hand. Models are keyed by PCI id, since names are ambiguous.
 # For NVIDIA, a rate in bf16 stands for fp16 too, unless a rate for fp16 comes first. On an H100 and an H200, fp16 is up to 4% slower.
 # Peaks are dense and judge nothing; that of fp64 is the vector units', and is not shown for matrix work.
+# AMD's rates are mostly the pass marks of its own tests. hotsoak has never run on those GPUs.
 version: 1
 models:
   - description: T4

@@ -1,4 +1,4 @@
-# The terms of the score (docs/speed.md). Each rate scores 100. They are round numbers of no particular
+# The terms of the score (docs/reference/method.md). Each rate scores 100. They are round numbers of no particular
 # machine, and never change, so that scores from any two releases compare.
 version: 1
 # The other groups depend on what a node has and where it was run, so they only stand beside it.

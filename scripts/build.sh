@@ -38,19 +38,34 @@ make_build_folder() {
     give_up "cannot write to $root/build; clone into a folder of your own"
 }
 
+# Of the build's output, passes on a line for each quarter of its steps, and all that is not a step.
+show_progress() {
+  local line step='^\[([0-9]+)/([0-9]+)\] ' shown=0 quarters
+  while IFS= read -r line; do
+    if [[ -n ${HOTSOAK_VERBOSE:-} || ! ($line =~ $step || $line == 'ninja: no work'* || $line == '-- '*) ]]; then
+      printf '%s\n' "$line"
+    elif [[ $line =~ $step ]] && ((BASH_REMATCH[2] >= 20)); then
+      quarters=$((4 * BASH_REMATCH[1] / BASH_REMATCH[2]))
+      ((quarters <= shown)) || say "built $((25 * quarters))% after $SECONDS s"
+      shown=$((quarters > shown ? quarters : shown))
+    fi
+  done
+}
+
 # build FOLDER PARTS [TARGET...]. Several builds at once take turns. Every build compiles the program
 # in the same way, and PARTS says what it has beside that:
 #   main-job      the back ends for this machine's CPU and NVIDIA GPUs
 #   everything    also the torch back end and the HTML report
 #   development   also the tests, the simulator and the CUDA back end that runs on it
 #   package       every back end, for every GPU
+#   toolkit       the CUDA back end for every GPU, and the simulator for that CUDA
 build() {
   local tree=$1 parts=$2 cuda=(-DHOTSOAK_CUDA=OFF) report=(-DHOTSOAK_REPORT=OFF) torch=(-DHOTSOAK_TORCH=OFF)
   enter_build_environment
   cuda_options "$parts"
   local hip=(-DHOTSOAK_HIP=OFF)
-  hip_options "$parts"
-  if [[ $parts != main-job ]]; then
+  [[ $parts == toolkit ]] || hip_options "$parts"
+  if [[ $parts != main-job && $parts != toolkit ]]; then
     torch_options "$parts"
     report_options
   fi
@@ -67,6 +82,7 @@ build() {
   case $parts in
     development) options+=(-DHOTSOAK_WERROR=ON -DHOTSOAK_TESTS=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON) ;;
     package) options+=(-DHOTSOAK_WERROR=ON) ;;
+    toolkit) options+=(-DHOTSOAK_WERROR=ON -DHOTSOAK_TESTS=ON) ;;
   esac
   # CMake ends a build's run path with an empty entry, by which libraries load from the current
   # folder. An installation's has none, but it leaves out every folder inside the checkout.
@@ -74,12 +90,13 @@ build() {
     options+=(-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON "-DCMAKE_INSTALL_RPATH=$prefix/lib")
   make_build_folder
   (
+    set -o pipefail
     take_turn 9 "another build is using $tree"
     if [[ $(cat "$tree/options" 2>/dev/null) != "$root ${options[*]}" ]]; then
       say "building in $tree; from nothing, that takes some minutes"
-      cmake -S "$root" -B "$tree" -G Ninja --fresh "${options[@]}" || exit
+      quietly cmake -S "$root" -B "$tree" -G Ninja --fresh "${options[@]}" || exit
       echo "$root ${options[*]}" >"$tree/options"
     fi
-    NINJA_STATUS='[%f/%t, %w] ' cmake --build "$tree" -- "${@:3}"
+    NINJA_STATUS='[%f/%t] ' cmake --build "$tree" -- "${@:3}" | show_progress
   ) 9>"$tree.lock" >&2 || give_up "the build failed; the cause is above"
 }

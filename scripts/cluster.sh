@@ -51,11 +51,3 @@ enter_cluster_test_environment() {
   ) 9>"$tools.lock" >&2 || give_up "could not install what the tests of clusters need; the cause is above"
   export HOTSOAK_CLUSTER_TOOLS=$tools/bin
 }
-
-# Builds deploy/Containerfile from this build, on a local Debian, and runs it.
-prove_image() {
-  build_development
-  begin_trial
-  install_bundle "$folder" "$target" drop
-  "$root/tests/kubernetes/image.sh" "$target" "$folder/bin" || give_up "the image was not shown to work; the cause is above"
-}

@@ -11,11 +11,7 @@ from rattler import MatchSpec, VirtualPackage, install, solve
 async def create(prefix: str, specs: list[str]) -> None:
     """Solve the specs for this machine and install them under the prefix."""
     wanted = [MatchSpec(spec, strict=False) for spec in specs]
-    # A spec such as file:///folder::hotsoak names a channel of its own.
-    channels = [spec.rpartition("::")[0] for spec in specs if "::" in spec] + ["conda-forge"]
-    records = await solve(channels, wanted, virtual_packages=VirtualPackage.detect())
-    megabytes = sum(record.size or 0 for record in records) / 1e6
-    print(f"hotsoak: fetching {len(records)} packages, up to {megabytes:.0f} MB", file=sys.stderr)
+    records = await solve(["conda-forge"], wanted, virtual_packages=VirtualPackage.detect())
     await install(records, prefix)
 
 

@@ -2,6 +2,8 @@
 # shellcheck disable=SC2154
 # Builds for arm64 macOS with the project's own CMake files, as a check: the result cannot run, and
 # must not be passed on. Sourced by ./dev.
+# This uses no SDK of Apple's, and has empty stand-ins for hwloc, Highway, GMP, MPI and the CPU's libraries.
+# Set-up has not met a real bash 3.2, or conda-forge's packages for macOS.
 
 # Prints the folder of PyTorch's wheel for macOS, fetching it first if need be.
 macos_torch() {

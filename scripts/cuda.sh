@@ -11,7 +11,7 @@ gpu_architectures() {
 # architectures_for PARTS: those that a build needs; nothing for all of them.
 architectures_for() {
   local present='' simulated=75
-  [[ $1 != package ]] || return 0
+  [[ $1 != package && $1 != toolkit ]] || return 0
   if [[ -n $(nvidia_gpus) ]]; then
     present=$(gpu_architectures)
     [[ -n $present ]] || return 0
@@ -21,6 +21,7 @@ architectures_for() {
 }
 
 # The newest CUDA that runs here: 13 needs driver 580 and sm_75. HOTSOAK_CUDA overrides it.
+# A build must run with or without cuda-compat, so it asks the kernel module, and not the library.
 cuda_major() {
   local architectures=$1 driver
   driver=$(driver_release)
@@ -78,7 +79,7 @@ nvshmem_home() {
 # one. Needs $prefix, the build environment.
 cuda_options() {
   local architectures major home nvml nvshmem
-  [[ -n $(nvidia_gpus) || $1 == development || $1 == package ]] || return 0
+  [[ -n $(nvidia_gpus) || $1 == development || $1 == package || $1 == toolkit ]] || return 0
   architectures=$(architectures_for "$1")
   major=$(cuda_major "$architectures")
   [[ $major == 1[23] ]] || give_up "HOTSOAK_CUDA is '$major'; set it to 12 or 13"

@@ -13,6 +13,20 @@ give_up() {
   exit 3
 }
 
+# quietly COMMAND...: shows what it printed only if it fails, or if HOTSOAK_VERBOSE is set.
+# What our CMake files say that they leave out is always shown.
+quietly() {
+  local said
+  if [[ -n ${HOTSOAK_VERBOSE:-} ]]; then
+    "$@" >&2
+  elif ! said=$("$@" 2>&1); then
+    printf '%s\n' "$said" >&2
+    return 1
+  else
+    sed -n 's/^-- hotsoak: /hotsoak: /p' <<<"$said" >&2
+  fi
+}
+
 # real_folder FOLDER: its path without links.
 real_folder() { (CDPATH='' cd -P "$1" && pwd); }
 
@@ -61,9 +75,9 @@ create_with_rattler() {
     give_up "set-up needs micromamba, mamba, conda or python3 with pip; install one of them"
   if [[ ! -d $tools/rattler ]]; then
     say "there is no conda client, so fetching py-rattler with pip"
-    python3 -m pip install --quiet --target "$tools" 'py-rattler==0.30.*' || return
+    quietly python3 -m pip install --target "$tools" 'py-rattler==0.30.*' || return
   fi
-  PYTHONPATH=$tools python3 "$root/scripts/create_environment.py" "$@"
+  PYTHONPATH=$tools quietly python3 "$root/scripts/create_environment.py" "$@"
 }
 
 create_environment() {
@@ -71,7 +85,7 @@ create_environment() {
   shift
   for client in "${MAMBA_EXE:-}" micromamba mamba "${CONDA_EXE:-}" conda; do
     if command -v "$client" >/dev/null; then
-      "$client" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
+      quietly "$client" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
       return
     fi
   done

@@ -25,7 +25,7 @@ run_fuzzer() {
     echo "$3: $(tail -1 "$place/log")"
   else
     tail -60 "$place/log"
-    echo "$3: a finding; once it is mended, keep it in tests/fuzz/inputs/$3"
+    echo "$3: a finding; once it is fixed, keep it in tests/fuzz/inputs/$3"
     return 1
   fi
 }

@@ -79,10 +79,10 @@ hip_options() {
     [[ -n $home ]] || say "there is no ROCm here; install 6.4 or later, or name its folder in ROCM_PATH"
     [[ $1 == development || $1 == package ]] || targets=$(amd_targets)
   fi
-  if [[ -z $home && $1 == development && $HOSTTYPE == x86_64 ]]; then
+  if [[ -z $home && ($1 == development || $1 == package) && $HOSTTYPE == x86_64 ]]; then
     home=$(rocm_headers experimental hip) || {
-      [[ -z ${CI:-} ]] || give_up "could not fetch ROCm's headers, which the tests of AMD GPUs need"
-      say "going on without the tests of AMD GPUs, which need ROCm, or Debian for its headers"
+      [[ -z ${CI:-} ]] || give_up "could not fetch ROCm's headers, which the HIP back end needs"
+      say "going on without the HIP back end, which needs ROCm, or Debian for its headers"
     }
   fi
   [[ -n $home ]] || return 0

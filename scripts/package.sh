@@ -1,81 +1,132 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154
-# Packs the program for another folder or another machine. Sourced by ./dev.
+# Packs the program for other machines. Sourced by ./dev.
 
-# copy_licence LIBRARY FOLDER: that of the conda package which holds it.
-copy_licence() {
-  local record package
-  record=$(grep -lF "\"lib/${1##*/}\"" "$prefix"/conda-meta/*.json | head -n1)
-  package=$(sed -n 's/.*"extracted_package_dir": "\([^"]*\)".*/\1/p' "$record")
-  if [[ -d $package/info/licenses ]]; then
-    mkdir -p "$2" && cp -rT "$package/info/licenses" "$2/${package##*/}"
-  fi
-}
+# shellcheck source=scripts/bundle.sh
+source "$root/scripts/bundle.sh"
+# shellcheck source=scripts/image.sh
+source "$root/scripts/image.sh"
 
-# install_bundle TREE PREFIX keep|drop: installs a build with the libraries from our environment. Those
-# of CUDA, LibTorch, MPI and UCX are not copied, and the paths to them are kept or dropped.
-install_bundle() {
-  local tree=$1 target=$2 bundled=$2/lib/hotsoak/bundled
-  local patchelf file installed name library paths
-  patchelf=$(environment package "$root/environment.yml" package)/bin/patchelf || exit
-  cmake --install "$tree" --prefix "$target" --strip >/dev/null
-  rm -rf "$bundled"
-  mkdir "$bundled"
-
-  for file in "$tree/bin/hotsoak" "$tree"/lib/hotsoak/*.so; do
-    installed=$target/${file#"$tree"/}
-    # shellcheck disable=SC2016
-    if [[ $file == *.so ]]; then paths='$ORIGIN/bundled'; else paths='$ORIGIN/../lib/hotsoak/bundled'; fi
-    [[ $3 == drop || $file != *.so || $file == */cpu.so ]] || paths+=:$("$patchelf" --print-rpath "$file")
-    "$patchelf" --force-rpath --set-rpath "$paths" "$installed"
-
-    # MPI must be the one that the launcher belongs to, and UCX the one that suits the node's drivers.
-    [[ $file != */mpi.so && $file != */ucx.so ]] || continue
-    # Each library under the name that it is asked for by.
-    while read -r name _ library; do
-      library=${library% (*}
-      [[ $library == "$prefix"/* && ! -e $bundled/$name ]] || continue
-      cp -L "$library" "$bundled/$name"
-      copy_licence "$(readlink -f "$library")" "$target/share/doc/hotsoak/bundled"
-    done < <(ldd "$file")
-  done
-  strip --strip-debug "$bundled"/lib{stdc++,gfortran,gcc_s}.so.*
-  cp -rT "$prefix/share/licenses" "$target/share/doc/hotsoak/bundled"
-  # One OpenMP runtime goes by two names, and must be loaded once.
-  ln -sf libgomp.so.1 "$bundled/libomp.so"
-  chmod -R a+rX "$target/lib/hotsoak"
-}
-
-# install_release PREFIX: the build of ./hotsoak, which is for this machine's GPUs.
-install_release() {
-  mkdir -p "$1" && [[ -w $1 ]] || give_up "cannot write to $1"
-  update_release everything
-  enter_build_environment
-  install_bundle "$release" "$(readlink -f "$1")" keep
-  echo "$1/bin/hotsoak"
-}
-
-packaged=$root/build/package
 archive=$root/build/hotsoak-slim.tar.xz
-channel=$root/build/channel
+# What every package but the archive holds, and where those packages go.
+portable=$root/build/hotsoak-portable
+dist=$root/build/dist
+# The plugins that are tied to one major version of CUDA.
+toolkit_plugins=(cuda cudnn nccl)
 
+# build_package MAJOR: every back end, with that CUDA. Sets $packaged to the build's folder.
 # The program is compiled as for the tests, so ccache has it. Only the GPU code is built anew.
 build_package() {
   local tools
-  build "$packaged" package
+  packaged=$root/build/package-cuda$1
+  HOTSOAK_CUDA=$1 build "$packaged" package
+  # The tests see the kernels of one architecture alone. The disassembler no longer knows the V100's.
+  [[ $1 != 12 ]] || return 0
   tools=$(environment inspect "$root/environment.yml" inspect) || exit
-  # The tests see the kernels of one architecture alone.
   PATH=$tools/bin:$PATH "$(environment pip "$root/environment.yml" pip)/bin/python" -B \
     "$root/tests/gpusim/proofs/inspect_kernels.py" "$packaged/lib/hotsoak/cuda.so" --cache "$cache/machine-code" >&2 ||
     give_up "the kernels' machine code has the faults above"
 }
 
+# build_cuda12 TARGET...: only those, from a build with CUDA 12. Sets $cuda12 to its folder.
+build_cuda12() {
+  cuda12=$root/build/toolkit-cuda12
+  HOTSOAK_CUDA=12 build "$cuda12" toolkit "$@"
+}
+
+project_fact() { sed -n "s/^CMAKE_PROJECT_$1:STATIC=//p" "$packaged/CMakeCache.txt"; }
+
+# library_version FOLDER NAME: as a build or an installation lists it.
+library_version() { sed -n "s/^$2 //p" "$1/share/hotsoak/libraries.txt"; }
+
+require_old_glibc() { "$root/scripts/glibc.sh" "$1" || give_up "$1 would not run on every system that it is for"; }
+
+# Makes $portable, with the plugins of both CUDA toolkits.
+package_folder() {
+  local plugins=$portable/lib/hotsoak name versions
+  build_package 13
+  build_cuda12 "${toolkit_plugins[@]/#/hotsoak_plugin_}"
+  for name in cpu nvml torch mpi ucx; do
+    [[ -e $packaged/lib/hotsoak/$name.so ]] || give_up "the build has no $name plugin, which every package needs"
+  done
+  rm -rf "$portable"
+  install_bundle "$packaged" "$portable" drop
+  # It holds NVIDIA's device library, whose licence does not let us pass it on.
+  rm -f "$plugins/nvshmem.so"
+  sed -i '/^nvshmem /d' "$portable/share/hotsoak/libraries.txt"
+  mkdir -p "$plugins"/cuda{12,13} "$dist"
+  for name in "${toolkit_plugins[@]}"; do
+    mv "$plugins/$name.so" "$plugins/cuda13"
+    strip -o "$plugins/cuda12/$name.so" "$cuda12/lib/hotsoak/$name.so"
+    # shellcheck disable=SC2016
+    patch_elf --force-rpath --set-rpath '$ORIGIN/../bundled' "$plugins"/cuda{12,13}/"$name.so"
+    versions=$(library_version "$cuda12" "$name")/$(library_version "$packaged" "$name")
+    sed -i "s|^$name .*|$name $versions|" "$portable/share/hotsoak/libraries.txt"
+  done
+  chmod -R a+rX "$portable"
+  require_old_glibc "$portable"
+}
+
+package_wheel() {
+  local stage=$root/build/wheel name tools template torch
+  tools=$(environment wheel "$root/packaging/tools.yml" wheel) || exit
+  name=$stage/hotsoak-$(project_fact VERSION)
+  torch=$(library_version "$portable" libtorch)
+  rm -rf "$stage" "$dist"/*.whl
+  mkdir -p "$name.dist-info/licenses" "$name.data/data/share"
+  cp -a "$portable" "$stage/hotsoak"
+  cp "$root"/packaging/wheel/hotsoak/*.py "$stage/hotsoak"
+  # A wheel cannot hold links. Its entry points give the program these names.
+  rm "$stage"/hotsoak/bin/{torch-hammer,torch-hammer.py,gpubench,gpu-benchmark}
+  mv "$stage"/hotsoak/share/{man,bash-completion,zsh} "$name.data/data/share"
+  for template in METADATA WHEEL entry_points.txt; do
+    sed "s/@VERSION@/$(project_fact VERSION)/; s/@SUMMARY@/$(project_fact DESCRIPTION)/; s/@TORCH@/${torch%.*}/
+      s/@MACHINE@/$HOSTTYPE/" "$root/packaging/wheel/$template.in" >"$name.dist-info/$template"
+  done
+  cat "$root/README.md" >>"$name.dist-info/METADATA"
+  cp "$root/LICENSE" "$name.dist-info/licenses"
+  "$tools/bin/wheel" pack --dest-dir "$dist" "$stage" >/dev/null || give_up "the wheel could not be packed"
+  echo "$dist"/*.whl
+}
+
+# run_cpack DEB|RPM
+run_cpack() {
+  rm -f "$dist"/*."${1,,}"
+  quietly cpack -G "$1" --config "$root/packaging/CPackConfig.cmake" -B "$dist" -R "$(project_fact VERSION)" \
+    -D "CPACK_PACKAGE_DESCRIPTION_SUMMARY=$(project_fact DESCRIPTION)" -D "CPACK_INSTALLED_DIRECTORIES=$portable;/usr" \
+    "${@:2}" || give_up "CPack failed; the cause is above"
+  rm -r "$dist/_CPack_Packages"
+}
+
+package_deb() {
+  local architecture=${HOSTTYPE/x86_64/amd64}
+  run_cpack DEB -D "CPACK_DEBIAN_PACKAGE_ARCHITECTURE=${architecture/aarch64/arm64}"
+  echo "$dist"/*.deb
+}
+
+package_rpm() {
+  local tools
+  tools=$(environment rpm "$root/packaging/tools.yml" rpm) || exit
+  PATH=$tools/bin:$PATH run_cpack RPM
+  echo "$dist"/*.rpm
+}
+
+package_image() {
+  local file
+  file=$dist/hotsoak-$(project_fact VERSION)-$HOSTTYPE.oci.tar
+  rm -f "$dist"/*.oci.tar
+  build_image "$portable" "$file"
+  echo "$file"
+}
+
+# It has one CUDA, and NVSHMEM, so it is for the site that builds it.
 package_archive() {
   local stage=$root/build/hotsoak-slim tools bytes
   tools=$(environment xz "$root/packaging/tools.yml" xz) || exit
+  build_package "$(cuda_major '')"
   rm -rf "$stage"
   install_bundle "$packaged" "$stage" drop
-  "$root/scripts/glibc.sh" "$stage" || give_up "the archive would not run on every system that it is for"
+  require_old_glibc "$stage"
   tar -C "$root/build" --owner=0 --group=0 --mode=a+rX -c hotsoak-slim | "$tools/bin/xz" -3 -T0 >"$archive"
 
   bytes=$(stat -c %s "$archive")
@@ -83,20 +134,17 @@ package_archive() {
   echo "$archive"
 }
 
-package_conda() {
-  local stage=$root/build/conda-stage pins=$root/build/conda-pins.yaml tools
-  tools=$(environment rattler-build "$root/packaging/tools.yml" conda) || exit
-  rm -rf "$stage" "$channel"
-  cmake --install "$packaged" --prefix "$stage" --strip >/dev/null
-  "$root/scripts/glibc.sh" "$stage" || give_up "the package would not run on every system that it is for"
-  {
-    package_specs "$root/environment.yml" | sed -E 's/^([^=]*)=([0-9.]*[0-9])(\.\*)?=?(.*)/\1: ["\2.* \4"]/; s/ "]$/"]/'
-    sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=\(.*\)/hotsoak_version: ["\1"]/p' "$packaged/CMakeCache.txt"
-    sed -n 's/^cuda \([0-9]*\).*/cuda_major: ["\1"]/p' "$stage/share/hotsoak/libraries.txt"
-  } >"$pins"
-  HOTSOAK_STAGE=$stage PATH=$tools/bin:$PATH rattler-build build --recipe "$root/packaging/recipe.yaml" \
-    --variant-config "$pins" --channel conda-forge --output-dir "$channel" --package-format conda:9 --test skip >&2 ||
-    give_up "rattler-build failed; the cause is above"
-  chmod -R a+rX "$channel"
-  echo "$channel"/linux-*/hotsoak-*.conda
+# package [KIND...]: makes those packages, or all, and prints their files.
+package() {
+  local kinds=("$@") kind
+  if [[ $# == 0 ]]; then
+    kinds=(wheel deb rpm image)
+    command -v buildah >/dev/null || { unset 'kinds[3]' && say "leaving out the image, which needs buildah"; }
+    package_archive
+  fi
+  package_folder
+  for kind in "${kinds[@]}"; do [[ $kind == folder ]] || "package_$kind"; done
+  [[ ${kinds[*]} != folder ]] || { echo "$portable" && return; }
+  (cd "$dist" && sha256sum hotsoak* >SHA256SUMS)
+  echo "$dist/SHA256SUMS"
 }

@@ -36,21 +36,74 @@ try_installation() {
 }
 
 prove_archive() {
-  build_package
   package_archive
   begin_trial
   "$(environment xz "$root/packaging/tools.yml" xz)/bin/xz" -dc "$archive" | tar -C "$target" --strip-components=1 -x
   try_installation
 }
 
-prove_conda() {
-  build_package
-  package_conda
-  begin_trial
-  rmdir "$target"
-  create_environment "$target" "file://$channel::hotsoak" >&2 || give_up "the package did not install"
-  "$root/scripts/glibc.sh" "$target" || give_up "a package that it brings would not run everywhere"
-  try_installation
+# try_in_debian COMMAND: the main job and a report, as the ordinary user of $debian, with no network.
+try_in_debian() {
+  local lent=() apart=(--net) place=/home/user
+  in_debian "$1" || give_up "the installed hotsoak did not pass this machine"
+  in_debian "$1" report hotsoak-results -o report.html >/dev/null && [[ -s $debian$place/report.html ]] ||
+    give_up "the installed hotsoak wrote no page"
+  in_debian "$1" --version
+}
+
+# Builds the simulator for each CUDA: $folder/bin/gpusim and $cuda12/bin/gpusim.
+build_simulators() {
+  build_development
+  build_cuda12 gpusim_cuda gpusim_nvidia-ml gpusim_cublasLt twin
+}
+
+# test_wheel [TEST...]: those of tests/install/wheel_test.py.
+test_wheel() {
+  build_simulators
+  "$(environment pip "$root/environment.yml" pip)/bin/python" -B "$root/tests/install/wheel_test.py" \
+    "$dist"/*.whl "$folder" "$cuda12" "$@" || give_up "the wheel fails the tests above"
+}
+
+prove_wheel() {
+  local lent=("$dist") apart=(--net) place=/home/user
+  package wheel
+  test_wheel WithNoExtra
+  can_make_debian || { say "only root with apt can try the wheel in a bare Debian" && return; }
+  make_debian python3-venv
+  # shellcheck disable=SC2016
+  in_debian bash -c 'TIMEFORMAT="hotsoak: making an environment and installing the wheel took %1R s"
+    time (python3 -m venv hotsoak && hotsoak/bin/pip install --quiet --no-index "$0")' "$dist"/*.whl ||
+    give_up "the wheel did not install"
+  try_in_debian hotsoak/bin/hotsoak
+}
+
+prove_extras() {
+  package wheel
+  test_wheel WithExtras
+}
+
+prove_deb() {
+  package deb
+  make_debian
+  cp "$dist"/*.deb "$debian/hotsoak.deb"
+  quietly chroot "$debian" dpkg --install /hotsoak.deb || give_up "the deb did not install"
+  try_in_debian hotsoak
+}
+
+# Debian's files are in no rpm database, so the need for glibc cannot be checked there.
+prove_rpm() {
+  package rpm
+  make_debian rpm
+  cp "$dist"/*.rpm "$debian/hotsoak.rpm"
+  quietly chroot "$debian" rpm --install --nodeps /hotsoak.rpm || give_up "the rpm did not install"
+  try_in_debian hotsoak
+}
+
+prove_image() {
+  build_development
+  package_folder
+  "$root/tests/kubernetes/image.sh" "$portable" "$folder/bin" "$(pristine_debian)" ||
+    give_up "the image was not shown to work; the cause is above"
 }
 
 # Of the last commit.

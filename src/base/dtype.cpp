@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "base/errors.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 namespace hotsoak {

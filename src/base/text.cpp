@@ -1,32 +1,14 @@
 #include "base/text.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
-#include <numeric>
 #include <utility>
 
 #include "base/encoding.hpp"
 
 namespace hotsoak {
-namespace {
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), std::size_t{0});
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t substitute = diagonal + (letter == to[j - 1] ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({substitute, row[j] + 1, row[j - 1] + 1}));
-    }
-  }
-  return row.back();
-}
-
-}  // namespace
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
@@ -63,18 +45,6 @@ std::string flag_of(std::string_view key) {
   std::string flag = "--" + std::string(key);
   std::ranges::replace(flag, '_', '-');
   return flag;
-}
-
-std::string suggest(std::string_view word, std::span<const std::string> known) {
-  const auto distance = [&](const std::string& other) {
-    // A much longer word cannot be near, and its distance would be slow to compute.
-    return word.size() > 4 * other.size() + 4 ? word.size() : edit_distance(word, other);
-  };
-  const auto nearest = std::ranges::min_element(known, {}, distance);
-  if (nearest != known.end() && distance(*nearest) <= (word.size() + 2) / 3) {
-    return fmt::format("did you mean '{}'?", *nearest);
-  }
-  return fmt::format("choose from: {}", fmt::join(known, ", "));
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,9 +17,6 @@ std::string canonical_key(std::string_view key);
 
 /// `grid_size` as it is typed on the command line: `--grid-size`.
 std::string flag_of(std::string_view key);
-
-/// What to tell someone who typed `word`: the nearest known one if it is close, otherwise all.
-std::string suggest(std::string_view word, std::span<const std::string> known);
 
 /// Replaces each `from`, which must not be empty, by `to`.
 std::string replace_all(std::string text, std::string_view from, std::string_view to);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cli/parser/option_help.hpp"
 #include "cli/parser/parser.hpp"
@@ -16,10 +17,9 @@ namespace hotsoak::compat {
 namespace {
 
 InputError not_taken(const Tool& tool, const std::string& word) {
-  const std::string hint = suggest(word, flags_in(tool.all_flags()));
-  return InputError{fmt::format(
-      "{} does not take '{}'; {}", tool.name, word,
-      hint.starts_with("did") ? hint : fmt::format("see 'hotsoak {} --help'", tool.name))};
+  const std::string hint = suggest_close(word, flags_in(tool.all_flags()))
+                               .value_or(fmt::format("see 'hotsoak {} --help'", tool.name));
+  return InputError{fmt::format("{} does not take '{}'; {}", tool.name, word, hint)};
 }
 
 std::string help_text(const Tool& tool) {

@@ -9,7 +9,7 @@ namespace hotsoak {
 std::string backend_obstacle(const std::string& name, bool for_gpu) {
   ChildProcess child(own_executable(), {"hotsoak", "__backend"});
   Channel& channel = child.channel();
-  channel.send(message::GpuFacts{.device = name, .facts = {{"for_gpu", for_gpu}}});
+  channel.send(message::LoadPlugin{.name = name, .for_gpu = for_gpu});
   // LibTorch is gigabytes of libraries, perhaps on a slow shared file system.
   for (const Stopwatch clock; !channel.closed() && clock.elapsed() < Seconds(300);) {
     if (const auto answer = channel.try_receive()) return std::get<message::Note>(*answer).text;
@@ -20,15 +20,17 @@ std::string backend_obstacle(const std::string& name, bool for_gpu) {
 
 void report_backend_obstacle() {
   Channel channel = Channel::inherited();
-  const auto asked = std::get<message::GpuFacts>(channel.receive().value_or(message::GpuFacts{}));
-  const std::string& name = asked.device;
+  const auto asked =
+      std::get<message::LoadPlugin>(channel.receive().value_or(message::LoadPlugin{}));
+  const std::string& name = asked.name;
   std::string obstacle;
   try {
     const FileCleanup cleanup(openmp_files(name));
     const Backend& backend = load_backend(name);
     if (backend.require_release != nullptr) backend.require_release();
-    if (asked.facts.flag("for_gpu") && backend.can_drive_gpu != nullptr && !backend.can_drive_gpu())
-      obstacle = "the " + name + " back end's library was built for no GPU and driver that is here";
+    if (asked.for_gpu && backend.can_drive_gpu != nullptr && !backend.can_drive_gpu())
+      obstacle =
+          "the " + name + " back end's library was not built for any GPU and driver on this node";
   } catch (const Unavailable& error) {
     obstacle = error.what();
   }

@@ -15,11 +15,18 @@
 
 namespace hotsoak {
 
-/// The path of the named plugin. It is relative to the executable: no other folder is searched.
-std::filesystem::path plugin_path(std::string_view name);
+/// The folder of the plugins. It is relative to the executable: no other folder is searched.
+std::filesystem::path plugin_folder();
+
+/// Whether this installation has the named plugin. Its libraries may still be missing.
+bool has_plugin(std::string_view name);
 
 /// Loads a plugin and returns what it offers. It is never unloaded, because its libraries start
 /// threads that keep running. Throws Unavailable with the loader's reason.
-const void* load_plugin(const std::filesystem::path& path);
+const void* load_plugin_file(const std::filesystem::path& path);
+
+/// The same by name. Of a plugin that was built for several CUDA toolkits, it loads the build that
+/// suits the driver and whose libraries are installed.
+const void* load_plugin(std::string_view name);
 
 }  // namespace hotsoak

@@ -57,7 +57,8 @@ void test_rises(const RateLimit& limit, std::span<const Rise> rises, Findings& f
     finding.rank = 1 / (1 + total);
     if (!worst.place.check.empty())
       finding.advice +=
-          "; it stands for an hour, or until 'hotsoak health --forget' with the same --state";
+          "; this finding stays for an hour, or until 'hotsoak health --forget' with the same "
+          "--state";
   }
   // A policy that plays down the higher limit must not thereby hide the lower one.
   const Policy& policy = findings.policy();

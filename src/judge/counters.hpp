@@ -12,8 +12,8 @@
 namespace hotsoak {
 
 /// The threshold of a rule that tests a counter of errors.
-inline constexpr Threshold allowed_count{.name = "limit",
-                                         .help = "How many a device may count during one case"};
+inline constexpr Threshold allowed_count{
+    .name = "limit", .help = "The most errors allowed on a device during one case"};
 
 /// Adds a finding if the counter rose by more than the rule allows. `what` is a plural noun.
 void test_counter(const Rule& rule, const std::string& counter, std::string_view what,

@@ -85,7 +85,8 @@ std::optional<PortCoverage> ports_tested(const Node& node, const NodeDevice& dev
     }
     ++coverage.ports;
     if (test->second->facts.far_port == port.name)
-      left_out["it reaches no like port, so its cable was not tested"].push_back(port.name);
+      left_out["it cannot reach any comparable port, so its cable was not tested"].push_back(
+          port.name);
   }
   for (const auto& [reason, names] : left_out)
     coverage.left_out.push_back(fmt::format("{}: {}", fmt::join(names, ", "), reason));

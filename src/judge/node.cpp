@@ -70,10 +70,11 @@ const Port* NodeCase::port() const {
 bool NodeCase::is_paced_by_host() const { return hotsoak::is_paced_by_host(record, facts); }
 
 bool is_paced_by_host(const Record& record, const CaseFacts& facts) {
-  constexpr double shortest_launch = 100e-6;  // seconds
+  constexpr double longest_paced_launch = 100e-6;  // seconds
   return facts.paced_by_host ||
          (facts.timed_seconds &&
-          *facts.timed_seconds < shortest_launch * static_cast<double>(record.check.launches_run));
+          *facts.timed_seconds <
+              longest_paced_launch * static_cast<double>(record.check.launches_run));
 }
 
 Node::Node(const Evidence& evidence, const Policy& policy) : evidence_(&evidence) {

@@ -9,10 +9,10 @@ inline constexpr Remedy cooling{Action::check_cooling,
                                 "check its fans, airflow, heat sink and inlet temperature"};
 inline constexpr Remedy reseat_gpu{
     Action::reseat,
-    "power the node off and on; if that does not mend it, reseat the GPU and its riser or bridge"};
+    "power the node off and on; if that does not fix it, reseat the GPU and its riser or bridge"};
 inline constexpr Remedy reseat_card{
     Action::reseat,
-    "power the node off and on; if that does not mend it, reseat the card and its riser"};
+    "power the node off and on; if that does not fix it, reseat the card and its riser"};
 inline constexpr Remedy check_cable{Action::reseat,
                                     "check its cable, its switch port and the subnet manager"};
 inline constexpr Remedy reboot{
@@ -27,9 +27,9 @@ inline constexpr Remedy disk{
     Action::retest,
     "read the kernel log and the disk's SMART data, and replace the disk if it happens again"};
 inline constexpr Remedy run_again{Action::retest,
-                                  "mend the cause that the message names, and run it again"};
+                                  "fix the cause that the message names, and run it again"};
 inline constexpr Remedy raise_power_limit{
     Action::fix_software, "raise the power limit ({set_power_limit}), or ask the node's owner to"};
-inline constexpr Remedy watch{Action::watch, "look whether it comes back in later runs"};
+inline constexpr Remedy watch{Action::watch, "check whether it comes back in later runs"};
 
 }  // namespace hotsoak::remedy

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 namespace hotsoak {

@@ -137,6 +137,8 @@ struct CaseFacts {
   /// For each logical CPU, the best rate of its own thread.
   Fields core_rate;
   std::string computed_in;
+  /// Set if the kernel's speed has changed since the first release.
+  std::optional<double> revision;
   /// Set if it ran in another type than was asked.
   std::optional<std::string> fallback_reason;
   /// Set only for a case that runs until it settles.

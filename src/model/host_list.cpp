@@ -47,7 +47,7 @@ std::vector<Range> ranges_in(std::string_view text) {
     const std::vector<std::string> ends = split(range, '-');
     if (ends.size() > 2 || !std::ranges::all_of(ends, is_number) ||
         number_of(ends.front()) > number_of(ends.back()))
-      throw InputError(fmt::format("'{}' is no range; write one as 001-512", range));
+      throw InputError(fmt::format("'{}' is not a valid range; write one as 001-512", range));
     ranges.push_back({.first = number_of(ends.front()),
                       .last = number_of(ends.back()),
                       .width = ends.front().size()});
@@ -180,9 +180,14 @@ std::string brief_host_list(std::vector<std::string> names) {
                      counted(names.size(), "host"));
 }
 
+std::string host_key(std::string_view name) {
+  if (name.size() > 1 && name.ends_with('.')) name.remove_suffix(1);
+  return lower_case(name);
+}
+
 std::string location_of(std::string_view host,
                         const std::map<std::string, std::string>& locations) {
-  const std::string name = lower_case(host);
+  const std::string name = host_key(host);
   auto found = locations.find(name);
   if (found == locations.end()) found = locations.find(name.substr(0, name.find('.')));
   return found == locations.end() ? "" : found->second;

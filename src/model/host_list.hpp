@@ -10,6 +10,9 @@ namespace hotsoak {
 
 inline constexpr std::size_t most_listed_hosts = 1'000'000;
 
+/// Equal for the spellings of one host's name: any letter case, with or without DNS's final dot.
+std::string host_key(std::string_view name);
+
 /// Commas and blanks separate entries, and an entry may have several ranges. Throws InputError,
 /// also for more than `most_listed_hosts`.
 std::vector<std::string> expand_host_list(std::string_view list);
@@ -20,7 +23,7 @@ std::string host_list_of(std::vector<std::string> names);
 /// The same for a sentence: cut short, with the number of hosts, if it is long.
 std::string brief_host_list(std::vector<std::string> names);
 
-/// From a map by names in lower case, with or without their domains. Empty if it has none.
+/// From a map by host_key, with or without their domains. Empty if it has none.
 std::string location_of(std::string_view host, const std::map<std::string, std::string>& locations);
 
 /// `node9` before `node10`.

@@ -104,6 +104,13 @@ struct Note {
   std::string text;
 };
 
+/// To a process that loads a plugin for its parent.
+struct LoadPlugin {
+  std::string name{};
+  /// Whether the plugin must be able to drive a GPU.
+  bool for_gpu = false;
+};
+
 /// To the process that tries ports, and back with their obstacles.
 struct Ports {
   std::vector<Port> ports;
@@ -156,7 +163,7 @@ struct StopGroup {
 using Message =
     std::variant<Assign, Go, Finish, Heartbeat, Ready, Sample, Partial, Result, DriverReport, Watch,
                  Poll, Reading, GpuFacts, LostGpus, GpuFiles, HostReading, Note, StaysBehind, Ports,
-                 Invitation, Hello, StartMember, Relay, StopGroup>;
+                 Invitation, Hello, StartMember, Relay, StopGroup, LoadPlugin>;
 
 std::string encode(const Message& message);
 Message decode(std::string_view line);

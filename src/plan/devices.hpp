@@ -19,6 +19,8 @@ struct Selection {
   std::vector<std::string> notes{};
   /// Whether the CPU came in just for the workloads that need it.
   bool cpu_only_where_needed = false;
+  /// Whether other ranks have the rest of the host's devices.
+  bool is_one_ranks_share = false;
   /// What is wrong with GPUs that are not among the devices.
   std::vector<Notice> notices{};
   std::shared_ptr<ChildProcess> driver_keeper{};

@@ -20,7 +20,7 @@ struct GpuInventory {
   std::vector<std::string> ignored{};
   /// GPUs of this job that the driver does not list, and that are shown to be at fault.
   std::vector<Notice> absent{};
-  /// Why no GPU can be tested, with the steps to mend it.
+  /// Why no GPU can be tested, with the steps to fix it.
   std::optional<Notice> problem{};
   std::shared_ptr<ChildProcess> driver_keeper{};
   /// Whether it was taken without CUDA or ROCm, so that no variable has hidden a GPU.

@@ -86,7 +86,8 @@ std::vector<Step> make_own_steps(const Request& request, const Selection& whole,
     plan = std::move(undivided);
     return common;
   }
-  const Selection share = share_of(whole, launch, find_shared_grants(whole, plan.settings));
+  Selection share = share_of(whole, launch, find_shared_grants(whole, plan.settings));
+  share.is_one_ranks_share = true;
   plan.devices = share.devices;
   plan.notes = share.notes;
   std::vector<Step> steps = make_steps(request, share, plan);
@@ -157,7 +158,7 @@ Plan make_plan(const Request& request, const Selection& selection) {
   add_repeats(settled, std::move(steps), plan);
   if (std::ranges::count(plan.cases, request.fresh_seed, &Case::seed) > 0)
     plan.notes.push_back(
-        fmt::format("its data are new; --seed {} gives the same again", request.fresh_seed));
+        fmt::format("its input data is new; use --seed {} to repeat it", request.fresh_seed));
   set_ranks_cases_apart(launch, plan);
   name_outputs(launch, plan);
   plan.rendezvous.folder = plan.settings.text("results_dir");

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/errors.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "judge/rules/heat.hpp"
 #include "judge/rules/speed.hpp"
@@ -38,8 +39,8 @@ std::vector<std::string> waivers_in(const Fields& settings) {
     // A port that this node lacks is no error, so that one command serves a whole fleet.
     if (word.find(':') == std::string::npos && std::ranges::count(checks, word) == 0)
       throw InputError(
-          fmt::format("--waive: '{}' is no check, PCI address or port, such as mlx5_2:1; {}", word,
-                      suggest(word, checks)));
+          fmt::format("--waive: '{}' is not a check, PCI address or port, such as mlx5_2:1; {}",
+                      word, suggest(word, checks)));
   }
   return words;
 }

@@ -38,10 +38,10 @@ void require_few_pairs(std::span<const Case> spanning, std::size_t ranks) {
     if (is_for_pairs(planned)) cases += links::count_pairs(planned.params.text("pairs"), ranks);
   }
   if (cases > most_pair_cases)
-    throw InputError(fmt::format(
-        "--pairs over {} ranks is {} cases and the limit is {}; take --pairs ring, one --direction "
-        "or fewer nodes",
-        ranks, cases, most_pair_cases));
+    throw InputError(
+        fmt::format("--pairs over {} ranks is {} cases and the limit is {}; use --pairs ring, one "
+                    "--direction or fewer nodes",
+                    ranks, cases, most_pair_cases));
 }
 
 void add_turns(const Case& pattern, std::size_t ranks, Plan& plan) {

@@ -54,28 +54,30 @@ StopRule stop_rule_of(const Fields& settings, const Fields& length) {
 std::span<const Option> case_settings() {
   static const std::vector<Option> table{
       {.name = "warmup",
-       .help = "Samples that are checked but not timed",
+       .help = "Number of warm-up samples, which are checked but not timed",
        .defaults = {"1"},
        .least = 0},
       {.name = "iterations", .help = "Take exactly this many samples"},
       duration("duration",
-               "Sample each case for this long; with iterations, the first reached ends it", 0.001),
-      duration("max_time", "Otherwise, how long a case may wait for a stable median", 0.001,
+               "Sample each case for this long; with --iterations, stop at whichever comes first",
+               0.001),
+      duration("max_time",
+               "Without --iterations or --duration, the longest wait for a stable median", 0.001,
                {"5s"}),
-      duration("timeout",
-               "Longest silence from a worker, beyond what the size of its work explains", 0.5,
+      duration("timeout", "How long a worker may be silent; large cases get extra time", 0.5,
                {"60s"}),
       {.name = "seed",
-       .help = "Seed of the inputs; fresh draws one for the run, the same for all ranks of a job",
+       .help = "Seed of the inputs; fresh picks a random one, which all ranks of a job share",
        .defaults = {"1"},
        .least = 0,
        .most = unbounded,
        .choices = {"fresh"}},
-      duration("new_data", "Give matrix products new inputs this often (default: never)", 0.001),
+      duration("new_data", "Give matrix multiplications new inputs this often (default: never)",
+               0.001),
       flag("fill_memory", "Size the case to 80% of the device's free memory"),
       {.name = "inject",
        .kind = OptionKind::choice,
-       .help = "Plant a fault, to prove on this hardware that it is caught",
+       .help = "Inject a fault, to prove that it is caught on this hardware",
        .choices = {"wrong", "nan", "slow", "hang", "crash"}}};
   return table;
 }
@@ -85,7 +87,7 @@ std::span<const Option> run_settings() {
       text("device", "LIST", "cpu, gpu (all of them), cuda:0,cuda:2, serials or UUIDs"),
       {.name = "backend",
        .kind = OptionKind::choice,
-       .help = "Whose kernels run",
+       .help = "Which kernels to run: hotsoak's own or LibTorch's",
        .defaults = {"native"},
        .choices =
            {
@@ -95,65 +97,68 @@ std::span<const Option> run_settings() {
 #undef BACKEND
            }},
       text("cpu_list", "LIST",
-           "CPUs for the CPU's cases, a thread on each: 0-3,8 or all (default: one on each core, "
-           "and all for stress)"),
+           "CPUs for the CPU's cases, one thread on each: 0-3,8 or all (default: one per core, or "
+           "all for stress workloads)"),
       {.name = "expect_gpus",
-       .help = "Fail unless at least this many whole GPUs are granted",
+       .help = "Fail unless at least this many whole GPUs are available to the job",
        .least = 0},
       text("expect_model", "WORDS",
-           "Fail unless each GPU's name has these words, such as H100; with no GPU, the CPU's"),
+           "Fail unless each GPU's name has these words, such as H100; with no GPU, checks the "
+           "CPU's name"),
       {.name = "expect_memory",
        .kind = OptionKind::bytes,
-       .help =
-           "Fail unless each GPU has about this much memory, such as 80GB; with no GPU, the host",
+       .help = "Fail unless each GPU has about this much memory, such as 80GB; with no GPU, checks "
+               "the host's memory",
        // A bare 80 is 80 bytes, which every device would pass.
        .least = 1e6,
        .most = unbounded},
       text("expect", "FILE",
-           "Fail on less of anything than a good node has; FILE is its 'hotsoak info --json'"),
+           "Fail if this node has less of anything than a good node; FILE is that node's 'hotsoak "
+           "info --json'"),
       duration("driver_timeout", "Longest wait for the GPU driver to start", 0.5, {"3m"}),
-      duration("join_timeout", "Longest wait for the other ranks, in tests of the network", 0.5,
-               {"3m"}),
+      duration("join_timeout", "Longest wait for the other ranks, in network tests", 0.5, {"3m"}),
       text("node_map", "FILE",
            "A CSV of hostname,location, to test within and between racks (default: Slurm's "
            "topology)"),
       text("waive", "LIST",
-           "Only warn of these before the load: remap, ecc, reset, kernel-log, fabric, pci, ports, "
-           "counters, "
-           "a port such as mlx5_2:1, or a PCI address"),
-      text("baseline", "FILE", "Judge speed against this file, in place of the built-in table"),
+           "Only warn of these problems if found before the load: remap, ecc, reset, kernel-log, "
+           "fabric, pci, ports, counters, a port such as mlx5_2:1, or a PCI address"),
+      text("baseline", "FILE", "Compare speed with this file, instead of the built-in table"),
       {.name = "price_per_hour",
        .kind = OptionKind::real,
-       .help = "What the node costs, to show its score for that",
+       .help = "The node's price per hour, to show its score per unit of cost",
        .least = 1e-9,
        .most = 1e12},
-      duration("time_limit", "Shorten the cases' sampling as far as ending within this takes", 1),
+      duration("time_limit", "Shorten sampling as needed to finish within this time", 1),
       duration("total_time",
-               "Fill this time, by scaling the cases that have a duration; where a suite sets it, "
-               "--duration does",
+               "Scale the cases that have a duration so that the run takes this long; if the suite "
+               "sets this, --duration overrides it",
                1),
-      duration("deadline", "Stop and give a verdict within this time, whatever hangs", 3),
+      duration("deadline", "Stop and give a verdict within this time, even if something hangs", 3),
       flag("with_health",
-           "Include a health check of the whole node, and spare the CPU of a GPU node"),
-      text("state", "DIR",
-           "Folder in which to remember counters and parts from one check to the next"),
+           "Also check the health of the whole node; check then skips the CPU of a GPU node by "
+           "default"),
+      text("state", "DIR", "Folder that saves error counters and the list of parts between checks"),
       text("cpu_gpu_map", "MAP",
-           "CPUs for each GPU's worker: 0:0-15,1:16-31 (default: those near it)"),
+           "CPUs for each GPU's worker: 0:0-15,1:16-31 (default: the CPUs near the GPU)"),
       flag("no_cpu_affinity", "Let GPUs' workers run on any CPU"),
-      duration("stagger", "Start each GPU's cases this long after the one before", 0, {"0s"}),
+      duration("stagger", "Start each GPU's cases this long after the previous GPU's", 0, {"0s"}),
       duration("telemetry_interval", "Time between readings of the sensors", 0.01, {"100ms"}),
-      threshold_option("temp_warn",
-                       "Warn from this temperature in C, or from the device's own if lower"),
-      threshold_option("temp_critical",
-                       "Fail from this temperature in C, or from the device's own if lower; unless "
-                       "this is given, memory and a junction fail at their own"),
-      threshold_option("slow_percent",
-                       "How far below its siblings or its baseline a device is slow"),
-      text("policy", "FILE", "A site's severities and thresholds, by code"),
+      threshold_option(
+          "temp_warn",
+          "Warn at this temperature in C, or at the device's own limit if that is lower"),
+      threshold_option(
+          "temp_critical",
+          "Fail at this temperature in C, or at the device's own limit if that is lower; without "
+          "this option, memory and junction sensors use their own limits"),
+      threshold_option(
+          "slow_percent",
+          "A device is slow if it is this many percent below its siblings or its baseline"),
+      text("policy", "FILE", "A file of your site's severities and thresholds, by finding code"),
       flag("strict", "Fail on warnings too"),
       {.name = "repeats", .help = "Run all the cases this many times", .defaults = {"1"}},
       duration("repeat_delay", "Idle time between repeats", 0, {"0s"}),
-      flag("shuffle", "Run the cases in a random order, which a seed fixes"),
+      flag("shuffle", "Run the cases in a random order, which the seed determines"),
       text("json", "FILE", "Write the results as JSON; - is standard output"),
       text("csv", "FILE", "Write the results as CSV; - is standard output"),
       text("prometheus", "FILE", "Write the results for node_exporter's textfile collector"),
@@ -170,11 +175,11 @@ std::span<const Option> run_settings() {
 }
 
 std::span<const Option> entry_settings() {
-  static const std::vector<Option> table{
-      {.name = "only",
-       .kind = OptionKind::choice,
-       .help = "Run this entry on one kind of device; cpu-node is the CPU of a run that has no GPU",
-       .choices = {"cpu", "gpu", "cpu-node"}}};
+  static const std::vector<Option> table{{.name = "only",
+                                          .kind = OptionKind::choice,
+                                          .help = "Run this entry on one kind of device; cpu-node "
+                                                  "means the CPU, but only if the run has no GPU",
+                                          .choices = {"cpu", "gpu", "cpu-node"}}};
   return table;
 }
 

@@ -1,6 +1,7 @@
 #include "plan/steps.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ranges>
@@ -10,6 +11,7 @@
 #include "base/text.hpp"
 #include "plan/settings.hpp"
 #include "plan/sweep.hpp"
+#include "platform/launcher.hpp"
 #include "workloads/compute/peak_shapes.hpp"
 #include "workloads/workload.hpp"
 
@@ -123,6 +125,7 @@ class StepMaker {
       for (const Entry& entry : request_->suite.entries) add_entry(entry, round);
     }
     std::erase_if(steps_, [](const Step& step) { return step.empty(); });
+    account_for_ports();
     for (Step& step : steps_) {
       leave_cores_to_gpus(*plan_, step);
       add_other_threads(*plan_, step);
@@ -166,6 +169,7 @@ class StepMaker {
         continue;
       std::vector<Variant> variants =
           expand(entry, given, with_common_free_memory(device, plan_->devices));
+      if (workload.runs_on == RunsOn::ports) note_ports(entry, variants);
       take_turns_if_exclusive(request_->command, workload, device, variants);
       steps_.resize(std::max(steps_.size(), first_step_ + variants.size()));
       require_few_enough(static_cast<double>(steps_.size()));
@@ -178,6 +182,32 @@ class StepMaker {
       }
     }
     separate_lone_cases();
+  }
+
+  /// A GPU has cases only for the ports that are near it. Where the run has no CPU to take the
+  /// others, a request to test them must not vanish from a run that passes.
+  void account_for_ports() {
+    // Rank 0 chooses the ports, from all of its host's devices.
+    if (selection_->is_one_ranks_share || find_launch().rank > 0) return;
+    for (const auto& [entry, ports] : ports_with_cases_) {
+      const GivenOptions& given =
+          request_->flags.contains("port") ? request_->flags : entry->options;
+      std::vector<std::string> missing;
+      if (given.contains("port")) missing = split(given.at("port").values.front(), ',');
+      std::erase_if(missing,
+                    [&found = ports](const std::string& name) { return found.contains(name); });
+      if (!ports.empty() && missing.empty()) continue;
+      const std::string problem = fmt::format(
+          "{}: no chosen GPU can test {}; add the CPU to --device", entry->workload->name,
+          missing.empty() ? "a port" : fmt::format("{}", fmt::join(missing, ", ")));
+      if (request_->command == Command::run) throw Unavailable(problem);
+      leave_out(problem);
+    }
+  }
+
+  void note_ports(const Entry& entry, std::span<const Variant> variants) {
+    std::set<std::string>& ports = ports_with_cases_[&entry];
+    for (const Variant& variant : variants) ports.insert(variant.params.text_or_empty("port"));
   }
 
   void fill_in(const Entry& entry, const GivenOptions& given, const Variant& variant,
@@ -243,13 +273,13 @@ class StepMaker {
     const std::string key(workload.fills_memory_by);
     if (key.empty()) {
       const std::string note =
-          fmt::format("{} has no size in memory for --fill-memory to raise", workload.name);
+          fmt::format("{} has no memory size that --fill-memory can increase", workload.name);
       if (std::ranges::count(plan_->notes, note) == 0) plan_->notes.push_back(note);
       return;
     }
     if (request_->flags.contains(key))
-      throw InputError(
-          fmt::format("--fill-memory and {} both size {}; drop one", flag_of(key), workload.name));
+      throw InputError(fmt::format("--fill-memory and {} both set the size of {}; drop one",
+                                   flag_of(key), workload.name));
     given[key] = {.values = {"80%"}, .origin = "--fill-memory"};
     if (!request_->flags.contains("fit_time")) given.erase("fit_time");
   }
@@ -290,6 +320,7 @@ class StepMaker {
   Plan* plan_;
   std::vector<Step> steps_;
   std::map<std::string, std::set<const Entry*>> stress_entries_;
+  std::map<const Entry*, std::set<std::string>> ports_with_cases_;
   /// Where the steps of the current entry begin.
   std::size_t first_step_ = 0;
 };

@@ -5,7 +5,7 @@
 
 namespace hotsoak {
 
-/// Why no GPU can be used. Its text has the cause on one line, and then numbered steps to mend
+/// Why no GPU can be used. Its text has the cause on one line, and then numbered steps to fix
 /// that, one to a line. Its kind says whether the node is to blame. `is_denied` is whether this
 /// process may not open the GPUs' files.
 Notice diagnose_gpus(const GpuHardware& hardware, const DriverReport& report,

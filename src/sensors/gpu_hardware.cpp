@@ -180,7 +180,7 @@ std::string pcie_route(const SystemFiles& files, const std::string& from, const 
   }
   const auto node = numa_node_of(files, from);
   const auto other = numa_node_of(files, to);
-  if (!node || !other) return "PCIe";
+  if (!node || !other) return "";
   if (node == other) return "PCIe through the CPU";
   return "PCIe between NUMA nodes " + std::to_string(std::min(*node, *other)) + " and " +
          std::to_string(std::max(*node, *other));

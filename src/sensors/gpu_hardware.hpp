@@ -91,7 +91,7 @@ std::ptrdiff_t shared_bridges(const SystemFiles& files, const std::string& one,
                               const std::string& other);
 inline constexpr std::ptrdiff_t bridges_of_a_switch = 2;
 
-/// Describes the PCIe route between two devices, for people.
+/// Describes the PCIe route between two devices, for people. Empty if it is not known.
 std::string pcie_route(const SystemFiles& files, const std::string& from, const std::string& to);
 
 /// The `granted` CPUs that are near the PCI device. All of them if none is near, or if that is

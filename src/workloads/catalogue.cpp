@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/errors.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "workloads/workload.hpp"
 

@@ -83,9 +83,9 @@ bool Job::note_if_cached(Bytes arrays) {
 
 void Job::warn_if_cached() {
   if (note_if_cached(allocated_))
-    warn_of_rate(
-        fmt::format("its {} is under four times the {} of cache, so the rate is partly the cache's",
-                    format_bytes(allocated_), format_bytes(context_.info->cache)));
+    warn_of_rate(fmt::format(
+        "its {} is under four times the {} of cache, so the rate partly measures the cache",
+        format_bytes(allocated_), format_bytes(context_.info->cache)));
 }
 
 }  // namespace hotsoak

@@ -38,9 +38,9 @@ std::string_view backend_for(const Workload& workload, const Fields& params) {
 std::string obstacle_to(const Workload& workload, const Fields& params, const DeviceInfo& device) {
   if (workload.make_job == nullptr) return "hotsoak was built without the library that it needs";
   if (workload.runs_on == RunsOn::host && device.is_gpu())
-    return "it runs on the host; add --device cpu";
+    return "it runs on the host; give --device cpu or --device gpu,cpu";
   const std::string_view backend = backend_for(workload, params);
-  if (!backend.empty() && !std::filesystem::exists(plugin_path(backend)))
+  if (!backend.empty() && !has_plugin(backend))
     return "hotsoak was built without LibTorch; run ./hotsoak from a checkout, which installs it";
   return workload.obstacle == nullptr ? "" : workload.obstacle(params, device);
 }

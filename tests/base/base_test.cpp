@@ -4,6 +4,7 @@
 #include <random>
 
 #include "base/dtype.hpp"
+#include "base/spelling.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "model/messages.hpp"
@@ -55,12 +56,20 @@ TEST(Units, NonsenseIsRefusedWithAnExample) {
   EXPECT_THAT(refusal_of([] { parse_share("101%"); }), HasSubstr("up to 100%"));
 }
 
-TEST(Text, SuggestsTheNearestNameOrAll) {
+TEST(Spelling, SuggestsTheNearestNameOrAll) {
   const std::vector<std::string> known{"batch", "grid_size"};
   EXPECT_EQ(suggest("gridsize", known), "did you mean 'grid_size'?");
+  EXPECT_EQ(suggest("bacth", known), "did you mean 'batch'?");
   EXPECT_EQ(suggest("colour", known), "choose from: batch, grid_size");
-  EXPECT_EQ(printable("a\033[2J\nb"), "a?[2J?b");
 }
+
+TEST(Spelling, SuggestsNothingThatIsNotClose) {
+  const std::vector<std::string> known{"--ny", "--m", "--seed", "fp64", "fp8", "int8", "bf16"};
+  for (const char* word : {"--only", "--nz", "--x", "--send-to", "fp4", "int4", "bf8", "fp128", ""})
+    EXPECT_EQ(suggest_close(word, known), std::nullopt) << word;
+}
+
+TEST(Text, ControlCharactersAreNotPrinted) { EXPECT_EQ(printable("a\033[2J\nb"), "a?[2J?b"); }
 
 double value_of(DType type, std::uint16_t code) {
   double value = 0;

@@ -91,7 +91,7 @@ TEST_F(Disk, AnInjectedErrorIsInTheFileAndFoundThere) {
   const Document result = Program(disk("--size 2MiB --iterations 1 --inject wrong")).json();
   ASSERT_THAT(outcomes_of(result), ElementsAre("wrong", "wrong", "wrong", "wrong", "wrong"));
   for (const Document& record : result.at("results"))
-    EXPECT_THAT(record.at("reason").dump(), HasSubstr("the disk gave back other data"));
+    EXPECT_THAT(record.at("reason").dump(), HasSubstr("the disk returned different data"));
 }
 
 TEST(DiskError, ABadSectorOrAFailedDriveIsTheNodesFaultAndAFullDiskIsNot) {

@@ -131,6 +131,12 @@ TEST(FoldedTable, RepeatsTheFirstColumnOfAMatrixThatIsTooWide) {
   EXPECT_THAT(render_table(rows, {}), Not(HasSubstr("\n\n")));
 }
 
+TEST(FoldedTable, ACombiningAccentTakesNoColumn) {
+  const std::vector<std::vector<Cell>> rows{{{.text = "e\u0301"}, {.text = "a"}},
+                                            {{.text = "ee"}, {.text = "b"}}};
+  EXPECT_EQ(render_table(rows, {}), "e\u0301   a\nee  b\n");
+}
+
 TEST(FoldedTable, WrapsAtSpacesAndLetsALongPathRunOver) {
   const std::vector<std::vector<Cell>> rows{
       {{.text = "a"}, {.text = "12.5 GB/s", .align_right = true}, {.text = "one two three four"}},

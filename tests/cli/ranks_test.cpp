@@ -191,7 +191,7 @@ TEST(Pairs, WhatCannotBeIsRefusedWithTheReason) {
   EXPECT_THAT(named.err(), HasSubstr("--dst-gpu is for two ranks"));
   Program vast("run remote-copy --pairs all", "env PMI_RANK=0 PMI_SIZE=1000");
   EXPECT_EQ(vast.exit_code(), 2);
-  EXPECT_THAT(vast.err(), HasSubstr("take --pairs ring"));
+  EXPECT_THAT(vast.err(), HasSubstr("use --pairs ring"));
 }
 
 TEST(Ranks, AFileThatTheyMayShareSaysWhoseResultsItHolds) {

@@ -93,7 +93,7 @@ TEST(Report, RefusesWhatItCannotDo) {
   for (const auto& [arguments, why] :
        {std::pair{"report", "name the results"},
         {"report absent", "cannot read absent"},
-        {"report a.csv c.txt", "c.txt is none of"},
+        {"report a.csv c.txt", "c.txt is not a hotsoak journal"},
         {"report a.csv --dtype fp64", "leave none"},
         {"report a.csv --expect-hosts 'n[1'", "--expect-hosts: the brackets"},
         {"report a.csv --json no/x", "cannot write no/x"},

@@ -26,6 +26,8 @@ TEST(Usage, AWrongGuessIsAnsweredWithWhatWasMeant) {
       {"check --profile models --skip models,attention", "leaves nothing"},
       {"--batched-gemm", "an option of 'hotsoak torch-hammer'"},
       {"run suite.yaml", "'run --config suite.yaml'"},
+      {"check --only gemm", "'hotsoak run NAME...'"},
+      {"run gemm --dtype fp6", "choose from: "},
       {"run all", "'hotsoak check'"},
       {"run matmul", "did you mean 'gemm'?"},
       {"run pinned", "'pinned-copy' or 'remote-pinned-copy'"},
@@ -48,6 +50,35 @@ TEST(Usage, AWrongGuessIsAnsweredWithWhatWasMeant) {
     EXPECT_THAT(run.err(), HasSubstr(answer)) << arguments;
     EXPECT_EQ(run.out(), "");
   }
+}
+
+TEST(Usage, ATorchHammerConfigIsSentToThatCommand) {
+  for (const char* text : {"profile: a\nbenchmarks:\n  - name: fft\n", "global:\n  warmup: 1\n",
+                           "batched-gemm: true\n"}) {
+    for (const char* command : {"run --config c.yaml", "check --profile c.yaml"}) {
+      Program run(command, "", [&](const ScratchFolder& folder) { folder.write("c.yaml", text); });
+      EXPECT_EQ(run.exit_code(), 2);
+      EXPECT_THAT(run.err(), HasSubstr("'hotsoak torch-hammer --config c.yaml'")) << text;
+    }
+  }
+  Program suite("run --config c.yaml", "", [](const ScratchFolder& folder) {
+    folder.write("c.yaml", "global: {}\ncases: [gemm]\n");
+  });
+  EXPECT_THAT(suite.err(), HasSubstr("unknown key 'global'"));
+}
+
+TEST(Usage, SkipSaysWhenANameIsAlsoAGroups) {
+  const auto write = [](const ScratchFolder& folder) {
+    folder.write("s.yaml", "cases: [memory, memtest, hash]\n");
+  };
+  const std::string check = "check --profile s.yaml --device cpu --dry-run --skip ";
+  Program workload(check + "memory", "", write);
+  EXPECT_THAT(workload.err(), HasSubstr("write 'group:memory' for its group"));
+  EXPECT_THAT(workload.out(), testing::ContainsRegex("cpu +memtest"));
+  Program group(check + "group:memory", "", write);
+  EXPECT_EQ(group.exit_code(), 0);
+  EXPECT_THAT(group.out(), Not(testing::ContainsRegex("cpu +mem")));
+  EXPECT_THAT(group.err(), Not(HasSubstr("its group")));
 }
 
 TEST(Usage, HelpAnswersToEachOfItsNames) {

@@ -172,6 +172,15 @@ TEST(Gpubench, IterationsAddUpAndTheOverviewIsBriefByDefault) {
   expect_golden("gpubench-json.txt", names);
 }
 
+TEST(Gpubench, TheTotalTimeIsTheSumOfTheRows) {
+  Program run(memory + "--num-iterations 2 --json");
+  const Document result = json_after_tables(run.out());
+  ASSERT_EQ(result["results"].size(), 2U);
+  EXPECT_DOUBLE_EQ(result["total_execution_time_seconds"].get<double>(),
+                   result["results"][0]["execution_time"].get<double>() +
+                       result["results"][1]["execution_time"].get<double>());
+}
+
 TEST(Gpubench, AFaultEarnsNoScore) {
   Program run(memory + "--inject wrong --json");
   EXPECT_EQ(run.exit_code(), 1);

@@ -233,6 +233,16 @@ TEST(TorchHammer, MeltRunsFirstAndOnceAndSettles) {
   expect_golden("torch-hammer-melt-plan.txt", plan_of(run));
 }
 
+TEST(TorchHammer, AMeltsWindowMayBeExactlyThreeBins) {
+  const auto exit_code_with = [](const std::string& flags) {
+    return Program(hammer + "--melt --melt-m 16 --melt-n 16 --melt-k 16 --dry-run " + flags)
+        .exit_code();
+  };
+  EXPECT_EQ(exit_code_with("--melt-window-s 0.6 --melt-bin-s 0.2"), 0);
+  EXPECT_EQ(exit_code_with("--melt-window-s 3.3 --melt-bin-s 1.1"), 0);
+  EXPECT_EQ(exit_code_with("--melt-window-s 0.599 --melt-bin-s 0.2"), 2);
+}
+
 TEST(TorchHammer, AMeltThatDoesNotSettleFails) {
   Program run(hammer + heat + melt +
               "--melt-only --melt-max-duration 1 --melt-target-gflops 1e8 --summary-csv s.csv");

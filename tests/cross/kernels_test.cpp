@@ -136,7 +136,8 @@ class KernelTests {
 
  private:
   std::unique_ptr<Device> open(const std::string& plugin) {
-    std::unique_ptr<Device> device = static_cast<const Backend*>(load_plugin(plugin))->open(cpu_);
+    std::unique_ptr<Device> device =
+        static_cast<const Backend*>(load_plugin_file(plugin))->open(cpu_);
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-static-cast-downcast): the plugin hides its types.
     access_tuner_ = &static_cast<cpu::CpuDevice&>(*device).access_tuner();
     return device;

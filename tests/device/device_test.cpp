@@ -46,9 +46,9 @@ TEST(Plugin, FailuresNameTheCause) {
               ThrowsMessage<Unavailable>(HasSubstr("no absent plugin")));
   const ScratchFolder folder;
   folder.write("cut.so", "\177ELF");
-  EXPECT_THAT([&] { load_plugin(folder.path() / "cut.so"); },
+  EXPECT_THAT([&] { load_plugin_file(folder.path() / "cut.so"); },
               ThrowsMessage<Unavailable>(HasSubstr("does not load")));
-  EXPECT_THAT([] { load_plugin(HOTSOAK_STALE_PLUGIN); },
+  EXPECT_THAT([] { load_plugin_file(HOTSOAK_STALE_PLUGIN); },
               ThrowsMessage<Unavailable>(HasSubstr("another build")));
 }
 

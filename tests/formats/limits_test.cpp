@@ -1,4 +1,9 @@
-// Input past each limit of docs/limits.md, given to the real program under caps on memory and time.
+// Input past each limit of docs/reference/suites.md, given to the real program under caps on memory
+// and time.
+
+// The rarer limits are: 64 merges with << into one mapping; CPU numbers up to 65,535; host names of
+// 255 characters; 500,000 prefixes in a capture; 50,000,000 values in a JSON result, and 20,000
+// keys in one object; 1,000,000 values in a safetensors header.
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

@@ -86,7 +86,7 @@ TEST(Burn, RunsOnEveryDeviceAndShowsASagWithItsHeat) {
       result_of("--gpus 2 --fault sag@0", "run burn --duration 6s --slow-percent 50");
   ASSERT_THAT(outcomes_of(result), ElementsAre("passed", "passed", "passed"));
   const Document& sagging = result.at("results").at(0);
-  EXPECT_THAT(sagging.at("warnings").dump(), ContainsRegex("sagged by 1[0-9]%.* to 80 C"));
+  EXPECT_THAT(sagging.at("warnings").dump(), ContainsRegex("dropped by 1[0-9]%.* to 80 C"));
   EXPECT_TRUE(result.at("results").at(1).at("warnings").empty());
   EXPECT_EQ(result.at("results").at(2).at("device"), "cpu");
   EXPECT_EQ(sagging.at("timeline").at(10).at("power_w"), 200);

@@ -172,6 +172,37 @@ TEST(Doctor, NamesAMissingLibraryOrBackEnd) {
   });
 }
 
+/// Which toolkit's plugin the doctor blames, in a package where only those named are whole.
+std::string toolkit_blamed(const std::string& faults, const std::vector<std::string>& whole,
+                           const std::string& variables = "") {
+  Program doctor("doctor", simulator(faults + " sh -c '" + variables + " exec bin/hotsoak \"$@\"'"),
+                 [&](const ScratchFolder& folder) {
+                   install_broken_copy(folder);
+                   const std::filesystem::path plugins = folder.path() / "lib/hotsoak";
+                   for (const std::string toolkit : {"cuda12", "cuda13"}) {
+                     std::filesystem::create_directory(plugins / toolkit);
+                     std::filesystem::copy(std::ranges::count(whole, toolkit) > 0
+                                               ? installed_folder("lib/hotsoak/cuda.so")
+                                               : plugins / "cuda.so",
+                                           plugins / toolkit);
+                   }
+                   std::filesystem::remove(plugins / "cuda.so");
+                 });
+  const std::string said = doctor.out() + doctor.err();
+  const std::size_t named = said.find("with cuda1");
+  if (named != std::string::npos) return said.substr(named + 5, 6);
+  return said.find("Simulated GPU") == std::string::npos ? said : "none";
+}
+
+TEST(Doctor, APackageTriesTheToolkitThatSuitsTheNodeFirst) {
+  EXPECT_EQ(toolkit_blamed("", {}), "cuda13");
+  EXPECT_EQ(toolkit_blamed("--fault cuda12-driver", {}), "cuda12");
+  EXPECT_EQ(toolkit_blamed("--fault volta", {}), "cuda12");
+  EXPECT_EQ(toolkit_blamed("", {"cuda13"}, "HOTSOAK_CUDA=12"), "cuda12");
+  // A new driver also runs the older toolkit, whose libraries PyTorch often brings.
+  EXPECT_EQ(toolkit_blamed("", {"cuda12"}), "none");
+}
+
 TEST(Doctor, ALibTorchThatDoesNotLoadIsSaidOnceAndFailsNothing) {
   Program doctor(
       "doctor", simulator("sh -c 'exec bin/hotsoak \"$@\"'"), [](const ScratchFolder& folder) {

@@ -192,7 +192,7 @@ TEST(Prolog, ASoundCaseThatTheDeadlineCutsShortIsNoFault) {
 }
 
 TEST(TimeLimit, AnOverrunIsSaid) {
-  const std::string note = "over its --time-limit of";
+  const std::string note = "over its time limit of";
   EXPECT_THAT(Program("run fill --time-limit 1s", simulator("--fault slow-start")).out(),
               HasSubstr(note));
   EXPECT_THAT(Program("run fill --iterations 6 --time-limit 1h", simulator("--gpus 1")).out(),

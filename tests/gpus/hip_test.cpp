@@ -18,7 +18,7 @@ using testing::StartsWith;
 class Hip : public testing::Test {
  protected:
   void SetUp() override {
-    if (!std::filesystem::exists(plugin_path("rccl"))) GTEST_SKIP() << "this build has no ROCm";
+    if (!has_plugin("rccl")) GTEST_SKIP() << "this build has no ROCm";
   }
 
   static Document result_of(const std::string& command, const std::string& node = "") {

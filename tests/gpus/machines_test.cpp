@@ -300,6 +300,8 @@ TEST(Simulator, HasNoFaultThatIsNeverPlanted) {
                   "bad-sm-bit", "bad-product"});
   // These need ranks, and the tests of the network plant them.
   planted.insert({"net-slow", "net-corrupt", "net-hang", "net-cut", "no-rdma-plugin"});
+  // This is a fault only for a build with CUDA 13, and the tests of packages plant it.
+  planted.insert("cuda12-driver");
   for (const Trial& trial : all_trials()) {
     for (const std::string& fault : split(trial.scenario.fault, ','))
       planted.insert(split(fault, '@').front());

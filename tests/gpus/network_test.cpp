@@ -240,5 +240,26 @@ TEST(Links, AReportKeepsTheValueThatWasSweptBetweenHosts) {
               AllOf(HasSubstr("from cuda:0"), HasSubstr(" passes=1 "), HasSubstr(" passes=2 ")));
 }
 
+TEST(Nic, ARequestForPortsThatNoGpuHasNeverVanishes) {
+  Program run("run nic fill --device gpu --size 64KiB --iterations 1", simulator("--gpus 2"));
+  EXPECT_EQ(run.exit_code(), 3);
+  EXPECT_THAT(run.err(), testing::HasSubstr("nic: no chosen GPU can test a port"));
+  Program typo("run nic --device gpu --port mlx5_0:1,mlx5_9:1 --dry-run",
+               simulator("--machine gh200x4 --fault verbs"));
+  EXPECT_EQ(typo.exit_code(), 3);
+  EXPECT_THAT(typo.err(), HasSubstr("can test mlx5_9:1;"));
+  Program check(
+      "check --profile s.yaml --device gpu --dry-run", simulator("--gpus 2"),
+      [](const ScratchFolder& folder) { folder.write("s.yaml", "cases: [nic, fill]\n"); });
+  EXPECT_THAT(check.out(), testing::HasSubstr("left out: nic: no chosen GPU"));
+}
+
+TEST(Report, NoGpuLacksACollectiveThatItTookPartIn) {
+  Program run("run fill allreduce --size 64KiB --iterations 1", simulator("--gpus 2"));
+  ASSERT_EQ(run.exit_code(), 0);
+  Program report("report --strict '" + run.folder().path().string() + "/hotsoak-results'");
+  EXPECT_EQ(report.exit_code(), 0) << report.out();
+}
+
 }  // namespace
 }  // namespace hotsoak::test

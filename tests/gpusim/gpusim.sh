@@ -1,5 +1,10 @@
 #!/usr/bin/env bash
 # Runs a command on a simulated node. CMake fills in the @...@ places and puts this in bin/gpusim.
+# Libraries with the driver's names go under the plugins through LD_PRELOAD. A kernel runs from a twin
+# library: the same .cu file, built by the host compiler. Blocks run in turn, and threads are fibers.
+# Work waits until the host synchronises. Device memory starts as NaN, and lies between guard pages.
+# The vendors' libraries are plain loops. LibTorch cannot run here, so train-llm uses tests/pretend_torch.
+# GPUSIM_NODE goes into each serial and UUID: GPU 1 of node 7 is SIM0701.
 set -euo pipefail
 libraries=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../lib/gpusim
 

@@ -62,6 +62,7 @@ add_gpus() {
     ! has vfio $gpu || driver=vfio-pci
     ! has x8-slot $gpu || link=("${gpu_link[0]:-32.0}" 8)
     ! has gen3-slot $gpu || link=(8.0 16)
+    ! has volta $gpu || gpu_id=1db5
     card "$address" "10de:$gpu_id" "$class" "$driver" "${link[@]}"
     if [[ $driver == nvidia && ! -L $root/proc ]] && ! has init-failed $gpu && ! has fell-off $gpu && ! has gone $gpu; then
       put "$root" "proc/driver/nvidia/gpus/$address/information=Device Minor: $gpu" "dev/nvidia$gpu="

@@ -11,6 +11,8 @@ cp -r "$project"/{hotsoak,dev,scripts,cmake,CMakeLists.txt,environment.yml} 'a c
 cat >client <<'END'
 #!/bin/bash
 echo "install ${4##*/}" >>"$SCRATCH/calls"
+echo "the solver's output"
+[[ -z ${OFFLINE:-} ]] || exit 1
 mkdir -p "$4"/{bin,lib}
 touch "$4"/lib/libtorch.{so,dylib}
 echo "${@:8}" >"$4/packages"
@@ -27,13 +29,14 @@ fi
 echo "build ${*:4}" >>"$SCRATCH/calls"
 # It lasts until every other rank has had to wait.
 while ((SECONDS < 100 && $(cat "$SCRATCH"/*.err | grep -c waiting) < ${OTHERS:-0})); do sleep 0.05; done
-[[ -z ${BROKEN:-} ]] || exit 1
+for ((step = 1; step <= 100; ++step)); do echo "[$step/100] Building"; done
+[[ -z ${BROKEN:-} ]] || { echo 'a.cpp:1: error' && exit 1; }
 printf '#!/bin/sh\necho ran "$@"\n' >"$2/bin/hotsoak"
 chmod +x "$2/bin/hotsoak"
 END
 chmod +x client cmake
 touch none.err
-unset HOTSOAK_TORCH HOTSOAK_PLOTLY HOTSOAK_CUDA ROCM_PATH CI
+unset HOTSOAK_TORCH HOTSOAK_PLOTLY HOTSOAK_CUDA HOTSOAK_VERBOSE ROCM_PATH CI
 export NVSHMEM_HOME=$scratch
 export SCRATCH=$scratch MAMBA_EXE=$scratch/client HOTSOAK_CACHE=$scratch/cache HOTSOAK_SYSTEM_ROOT=$scratch
 
@@ -70,6 +73,15 @@ ranks_share_a_failure() {
   expect 'inconclusive ranks' "$(BROKEN=1 start_eight_ranks | grep -cx 3)" 8
   expect builds "$(calls build)" 1
   expect 'a later start' "$(launch)" ran
+}
+
+set_up_says_little_unless_it_fails() {
+  expect 'no network' "$(OFFLINE=1 'a clone/hotsoak' 2>&1 | grep -c solver)" 1
+  expect 'a broken source' "$(BROKEN=1 'a clone/hotsoak' 2>&1 | grep -c 'a.cpp:1: error')" 1
+  rm -r cache 'a clone/build'
+  expect 'a first start' "$(launch) $(grep -vc '^hotsoak: ' alone.err) $(grep -c '% after' alone.err)" 'ran 0 4'
+  rm -r cache 'a clone/build'
+  expect 'all on request' "$(HOTSOAK_VERBOSE=1 'a clone/hotsoak' 2>&1 | grep -c 'solver\|Building')" 101
 }
 
 libtorch_comes_on_need() {

@@ -60,8 +60,9 @@ TEST(Fleet, NoSpreadExcusesHalfTheSpeed) {
 TEST(Fleet, OneFastHostFailsNoOther) {
   const Fleet found = judged(hosts_at({100, 101, 99, 100, 400}));
   EXPECT_EQ(found.verdict, Verdict::pass);
-  EXPECT_THAT(findings_on(found, "n5"), HasSubstr("400% of the 100.0 of like devices, so look at "
-                                                  "its settings, or at theirs [speed.differs]"));
+  EXPECT_THAT(findings_on(found, "n5"),
+              HasSubstr("400% of the 100.0 of identical devices, so look at "
+                        "its settings, or at theirs [speed.differs]"));
 }
 
 TEST(Fleet, OfASplitTheSlowerPartFailsEvenIfItIsTheLarger) {
@@ -164,7 +165,7 @@ TEST(Fleet, CoresThatWereSharedExplainOnlyAsMuchAsWasWaited) {
        {fleet::Criteria{}, fleet::Criteria{.baseline = gemm_baseline_of_100()}}) {
     const Fleet shared = cpus_beside("50,4,0.5,,", options);
     EXPECT_EQ(shared.verdict, Verdict::inconclusive);
-    EXPECT_THAT(findings_on(shared, "n4"), HasSubstr("other processes took turns"));
+    EXPECT_THAT(findings_on(shared, "n4"), HasSubstr("other processes were using its cores"));
     EXPECT_EQ(failed_in(cpus_beside("30,4,0.5,,", options)), "n4");
     EXPECT_EQ(failed_in(cpus_beside("50,4,0.01,,", options)), "n4");
   }
@@ -249,6 +250,14 @@ TEST(Fleet, AHostsNameHasNoLetterCase) {
   EXPECT_EQ(judged({{.host = "n1"}, {.host = "N1", .device = "cuda:1"}}).hosts.size(), 1U);
 }
 
+TEST(Fleet, AHostsNameHasNoFinalDotAndAnotherScriptIsPointedOut) {
+  const Fleet dotted = judged({{.host = "n1.lab"}, {.host = "n1.lab.", .device = "cuda:1"}});
+  EXPECT_EQ(dotted.hosts.size(), 1U);
+  EXPECT_THAT(dotted.notes, testing::Not(testing::Contains(HasSubstr("not ASCII"))));
+  EXPECT_THAT(judged({{.host = "n1"}, {.host = "\uff4e1"}}).notes,
+              testing::Contains(HasSubstr("not ASCII")));
+}
+
 TEST(Fleet, HeatWarnsAndThenFails) {
   std::string csv = compact_header;
   int host = 0;
@@ -258,7 +267,7 @@ TEST(Fleet, HeatWarnsAndThenFails) {
   EXPECT_EQ(failed_in(found), "n10");
   EXPECT_THAT(findings_on(found, "n9"), HasSubstr("near the limit of 95 C"));
   EXPECT_THAT(findings_on(found, "n8"),
-              HasSubstr("it ran hot, at 82 C where like devices reach 60 C [heat.outlier]"));
+              HasSubstr("it ran hot, at 82 C where identical devices reach 60 C [heat.outlier]"));
   EXPECT_EQ(findings_on(found, "n6"), "");
 }
 
@@ -277,7 +286,7 @@ TEST(Fleet, AMissingHostGpuOrCaseIsNoPass) {
               HasSubstr("results for 1 GPU, and other hosts with Made Up have 2 [missing.gpus]"));
   EXPECT_THAT(findings_on(found, "n5"), HasSubstr("[missing.host]"));
   EXPECT_THAT(findings_on(found, "n3"),
-              HasSubstr("no result for 3D FFT fp32, which like devices have [missing.cases]"));
+              HasSubstr("no result for 3D FFT fp32, which its peers have [missing.cases]"));
 }
 
 TEST(Fleet, SeveralHostsWithHalfTheGpusAreATypeOfNode) {

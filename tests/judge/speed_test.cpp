@@ -223,7 +223,7 @@ TEST(LongCase, SlowInTwoQuartersIsNotRunAgain) {
   EXPECT_EQ(heated.verdict, Verdict::fail);
   EXPECT_TRUE(heated.suspects.empty());
   EXPECT_THAT(heated.results[0].warnings,
-              testing::ElementsAre(testing::HasSubstr("sagged by 30%")));
+              testing::ElementsAre(testing::HasSubstr("dropped by 30%")));
   EXPECT_THAT(hour_of({0.7, 0.9, 0.9, 0.9}).suspects, testing::ElementsAre(0));
 }
 

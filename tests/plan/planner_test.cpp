@@ -147,7 +147,7 @@ TEST(Suite, ErrorsGiveTheFileAndTheLine) {
       {"cases:\n- workload: heat\n  alpha: 9\n", ":2: heat: alpha * delta_t"},
       {"settings:\n  warmup: [1, 2]\ncases: [gemm]\n", ":2: warmup: give one value"},
       {"cases: [gemm\n", "not valid YAML"},
-      {"cases:\n- &a {<<: *a}\n", "an alias stands within its own anchor"},
+      {"cases:\n- &a {<<: *a}\n", "an alias is inside its own anchor"},
       {"version: 2\n", "upgrade it"},
       {"cases: []\n", "has no cases"},
       {"", "is empty"}};

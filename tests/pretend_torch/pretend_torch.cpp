@@ -88,7 +88,7 @@ class SumsOnGpu : public Ranks {
 };
 
 const Backend& real_backend() {
-  return *static_cast<const Backend*>(load_plugin(HOTSOAK_REAL_TORCH));
+  return *static_cast<const Backend*>(load_plugin_file(HOTSOAK_REAL_TORCH));
 }
 
 class PretendGpu : public ForwardingDevice {

@@ -85,11 +85,11 @@ TEST_F(History, APageNeedsTheNameOfOneAndARepairAKnownHostAndANote) {
        {std::pair{"report results -o report.pdf", "must end in .html"},
         {"history results -o out.json", "give --json"},
         {"bundle results --device a-1 -o out.zip", ".tar.gz"},
-        {"bundle results --device a -o out.tar.gz", "fits 3 GPUs"},
+        {"bundle results --device a -o out.tar.gz", "matches 3 GPUs"},
         {"repaired b --note fan --results-dir results", "no results of 'b'"},
         {"repaired a --note fan --device cuda:7 --results-dir results", "no part 'cuda:7'"},
         {"repaired a --note fan --at 2999-01-01T00:00:00Z --results-dir results", "in the future"},
-        {"repaired a --note fan --at yesterday --results-dir results", "is no time"},
+        {"repaired a --note fan --at yesterday --results-dir results", "is not a valid time"},
         {"repaired a --note fan --results-dir absent", "cannot read absent"},
         {"repaired a --results-dir results", "--note"},
         {"check --retest results", "no journal of this host"}}) {

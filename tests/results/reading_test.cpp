@@ -107,7 +107,7 @@ TEST(Reading, WhatIsAmbiguousOrBrokenIsRefusedWithItsLine) {
   const std::string short_header = "hostname;gpu;gpu_model;benchmark;dtype;mean;unit\n";
   for (const auto& [text, why] : std::vector<std::pair<std::string, std::string>>{
            {short_header + "n1;0;M;B;fp32;1,234;GB/s\n",
-            "a.csv:2: '1,234' could have decimals or thousands"},
+            "a.csv:2: '1,234' is ambiguous: its separator could mark decimals or thousands"},
            {replaced(clean, "617.2500", "617,2500"), "a.csv:3: the row has 15 cells"},
            {replaced(clean, "617.2500", "fast"), "a.csv:3: 'fast' in column 10 is not a number"},
            {replaced(clean, "617.2500,", ""), "a.csv:3:"},
@@ -266,9 +266,9 @@ TEST(Reading, AJournalThatIsCutAnywhereIsNoPass) {
 TEST(Reading, AJournalThatIsDamagedWithinOrIsNewerIsRefused) {
   const std::string whole = stored("jsonl");
   EXPECT_THAT(refusal(replaced(whole, "\"timeline\":[]}", ""), "a.jsonl"),
-              HasSubstr("a.jsonl:3: the line is not whole"));
+              HasSubstr("a.jsonl:3: the line is incomplete"));
   EXPECT_THAT(refusal(replaced(whole, "\"record\",\"case\":1", "\"record\",\"case\":7"), "a.jsonl"),
-              HasSubstr("a.jsonl:4: the record is of no case"));
+              HasSubstr("a.jsonl:4: the record belongs to no case"));
   EXPECT_THAT(refusal(replaced(whole, "\"schema_version\":1", "\"schema_version\":3"), "a.jsonl"),
               HasSubstr("upgrade"));
 }

@@ -24,8 +24,7 @@ TEST_P(EveryLaunch, IsCheckedAndShowsAFlippedBit) {
     EXPECT_EQ(name_of(flipper.with_flip(random).outcome), "wrong");
 }
 
-INSTANTIATE_TEST_SUITE_P(Flips, EveryLaunch,
-                         testing::ValuesIn(cases_to_flip(exists(plugin_path("torch")))),
+INSTANTIATE_TEST_SUITE_P(Flips, EveryLaunch, testing::ValuesIn(cases_to_flip(has_plugin("torch"))),
                          [](const auto& test) { return name_from(test.param); });
 
 TEST(Solvers, TheLastBitOfAMiddleStepIsNotRoundedAway) {

@@ -2,6 +2,9 @@
 image: ""
 imagePullSecrets: []
 # The GPU Operator and k3s make this class. Set it to "" if 'kubectl get runtimeclass' lacks it.
+# With the GPU Operator's NRI plugin there is no class. Then install the chart in the operator's
+# namespace, and set health.podAnnotations to
+# {nvidia.cdi.k8s.io/container.hotsoak: management.nvidia.com/gpu=all}.
 runtimeClassName: nvidia
 
 # A DaemonSet that runs 'hotsoak health' and sets a node condition. It reserves and loads no GPU.
@@ -22,6 +25,7 @@ health:
   # The folder on each node for state/ and results/, which must outlive the pod.
   hostFolder: /var/lib/hotsoak
   # Only a privileged container can read the kernel log. Without it, hotsoak sees no Xids.
+  # Without it, your runtime must also accept NVIDIA_VISIBLE_DEVICES=all from an unprivileged pod.
   privileged: true
   # Lets each pod change only its own node, and there only the condition and the cordon.
   admissionPolicy: true
@@ -34,6 +38,8 @@ health:
     requests: {cpu: 10m, memory: 128Mi}
 
 # Cordons a node that fails the health check. Only a person uncordons it.
+# If you uncordon a node, it stays in use until it has a new fault, or the old one returns after a
+# pass. At the limit, a failed node gets the condition and waits for its cordon.
 cordon:
   enabled: false
   # No node is cordoned if more than this share of the checked nodes would then be out: cordoned by
@@ -59,6 +65,8 @@ acceptance:
 
 # A Job that runs 'hotsoak check --profile network' on all its nodes at once. It takes the GPUs and
 # loads the network fully. One release cannot have both this and the acceptance Job.
+# Its pods share no node with those of either Job of another release. They wait for that node,
+# sometimes for minutes after it is free.
 network:
   enabled: false
   nodes: 4
@@ -70,6 +78,7 @@ network:
   limits: {}
   # RDMA needs a memlock limit of 1 GiB. If your container runtime gives less, this runs the pods as
   # root with CAP_IPC_LOCK and no other capability. The claim must then not squash root.
+  # You can set LimitMEMLOCK=infinity on the container runtime's service instead.
   lockMemory: false
   # RoCE needs its interfaces in the pod: use the node's network, or name Multus networks in podAnnotations.
   hostNetwork: false

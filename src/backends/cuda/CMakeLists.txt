@@ -1,6 +1,8 @@
 set(architectures ${HOTSOAK_CUDA_ARCHITECTURES})
 if(CUDAToolkit_VERSION VERSION_LESS 12.8)
   list(FILTER architectures EXCLUDE REGEX "^1..$")
+elseif(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
+  list(REMOVE_ITEM architectures 70)
 endif()
 list(SORT architectures COMPARE NATURAL)
 list(GET architectures -1 newest)

@@ -44,6 +44,7 @@ Value setting_of(const cublasLtMatmulAlgo_t& algorithm, cublasLtMatmulAlgoConfig
 }
 
 /// A client of MPS can be held to a part.
+/// A share that is set in the MPS server is not seen here. The torch back end has no such guard.
 std::string percent_of_gpu() {
   return environment_variable("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE").value_or("100");
 }

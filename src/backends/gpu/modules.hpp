@@ -10,7 +10,7 @@ namespace hotsoak::gpu {
 
 template <class Module>
 const Module& module_named(std::string_view name) {
-  return *static_cast<const Module*>(load_plugin(plugin_path(name)));
+  return *static_cast<const Module*>(load_plugin(name));
 }
 
 struct ConvModule {

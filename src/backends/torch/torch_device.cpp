@@ -102,11 +102,9 @@ at::Device place_of(const DeviceInfo& info) {
   const bool is_amd = info.id().kind == DeviceKind::rocm;
   // A ROCm build goes by CUDA's name.
   if (!at::hasCUDA() || is_amd != Runtime("hip").is_loaded()) {
-    throw CaseError(
-        Outcome::unsupported,
-        fmt::format("{} cannot drive {}; run ./hotsoak on this node, or name a {} build "
-                    "in HOTSOAK_TORCH",
-                    library_name(), info.name, is_amd ? "ROCm" : "CUDA"));
+    throw CaseError(Outcome::unsupported,
+                    fmt::format("{} cannot drive {}; name a {} build of PyTorch in HOTSOAK_TORCH",
+                                library_name(), info.name, is_amd ? "ROCm" : "CUDA"));
   }
   return {at::kCUDA, static_cast<at::DeviceIndex>(ordinal_of(info))};
 }

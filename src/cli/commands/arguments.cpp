@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -22,7 +23,9 @@
 #include "cli/commands/report.hpp"
 #include "cli/commands/run.hpp"
 #include "cli/commands/version.hpp"
+#include "cli/terminal/ending.hpp"
 #include "compat/other_tools.hpp"
+#include "compat/torch_hammer/config.hpp"
 #include "plan/files/suite.hpp"
 #include "plan/settings.hpp"
 #include "platform/files.hpp"
@@ -91,10 +94,23 @@ int list(const Fields& options, std::span<const std::string> names) {
   return print(names.empty() ? catalogue_text(Style::of(stdout)) : workloads_text(names));
 }
 
+/// Reads a suite with `read`. A file that was written for torch-hammer is sent to that command.
+Suite suite_from(const std::string& file, const std::function<Suite(const std::string&)>& read) {
+  try {
+    return read(file);
+  } catch (const InputError&) {
+    if (!compat::hammer::is_config(file)) throw;
+    throw InputError(
+        fmt::format("{0} is a torch-hammer config, not a suite; run it with 'hotsoak torch-hammer "
+                    "--config {0}'",
+                    file));
+  }
+}
+
 Suite chosen_suite(const Fields& options, std::span<const std::string> names) {
   if (names.empty() != options.has("config"))
     throw InputError("run needs either workloads (see 'hotsoak list') or --config FILE");
-  if (names.empty()) return read_suite(options.text("config"));
+  if (names.empty()) return suite_from(options.text("config"), read_suite);
   Suite suite;
   for (const Workload* workload : workloads_named(names))
     suite.entries.push_back({.workload = workload});
@@ -104,6 +120,7 @@ Suite chosen_suite(const Fields& options, std::span<const std::string> names) {
 /// Drops the workloads of `--skip`, and returns what the results must say of that.
 std::vector<std::string> skip(const Fields& options, Suite& suite) {
   if (!options.has("skip")) return {};
+  for (const std::string& note : ambiguities_in(options.text("skip"))) complain("--skip: " + note);
   std::vector<std::string> left_out;
   for (const Workload* workload : workloads_named(std::array{options.text("skip")})) {
     const auto is_of_it = [&](const Entry& entry) { return entry.workload == workload; };
@@ -168,7 +185,7 @@ int run(const CommandRow& command, Invocation given, const std::string& command_
   Request request{.command = name == "run" ? Command::run : Command::check,
                   .command_line = command_line,
                   .suite = name == "run" ? chosen_suite(options, given.operands)
-                                         : read_profile(options.text("profile")),
+                                         : suite_from(options.text("profile"), read_profile),
                   .flags = std::move(given.flags)};
   take_standards(options.text_or_empty("standards_of"), request.suite);
   const std::vector<std::string> left_out = skip(options, request.suite);

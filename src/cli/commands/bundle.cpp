@@ -99,9 +99,10 @@ fleet::PartHistory the_gpu_named(const Histories& all, const std::string& device
   for (const fleet::PartHistory& part : parts | std::views::take(16))
     names.push_back(fmt::format("{} {}", part.subject.serial, part.subject.uuid));
   throw InputError(
-      parts.empty() ? fmt::format("--device: '{}' is no GPU with a serial or a UUID", device)
-                    : fmt::format("--device: '{}' fits {}; give the serial or the UUID of one:\n{}",
-                                  device, counted(parts.size(), "GPU"), fmt::join(names, "\n")));
+      parts.empty()
+          ? fmt::format("--device: '{}' is not a GPU with a serial or a UUID", device)
+          : fmt::format("--device: '{}' matches {}; give the serial or the UUID of one:\n{}",
+                        device, counted(parts.size(), "GPU"), fmt::join(names, "\n")));
 }
 
 }  // namespace
@@ -109,7 +110,7 @@ fleet::PartHistory the_gpu_named(const Histories& all, const std::string& device
 std::span<const Option> bundle_options() {
   static const std::vector<Option> table{
       text_flag("device", "SERIAL", "The GPU: its serial or its UUID"),
-      text_flag("output", "FILE", "Where the archive goes: a name that ends in .tar.gz")};
+      text_flag("output", "FILE", "The archive to write; its name must end in .tar.gz")};
   return table;
 }
 

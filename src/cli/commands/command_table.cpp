@@ -33,7 +33,7 @@ std::vector<OptionGroup> with_settings(std::vector<Option> own) {
 
 Option standards_option() {
   return text_flag("standards_of", "SUITE",
-                   "Take the devices, expectations, waivers and limits from this suite's settings");
+                   "Use the devices, expectations, waivers and limits in this suite's settings");
 }
 
 CommandRow check_command() {
@@ -41,20 +41,19 @@ CommandRow check_command() {
       .name = "check",
       .summary = "Run a profile on every device and give a verdict (the default)",
       .groups = with_settings(
-          {text_flag(
-               "profile", "NAME",
-               "prolog (ten seconds), quick (under a minute), standard (ten minutes), "
-               "burn-in (an hour), sdc (ten minutes of screening), network (all nodes together), "
-               "models or a suite's file",
-               "quick"),
-           text_flag("skip", "WORKLOADS", "Leave these workloads or groups out: disk,models"),
+          {text_flag("profile", "NAME",
+                     "prolog (ten seconds), quick (about a minute), standard (ten minutes), "
+                     "burn-in (an hour), sdc (ten minutes of screening), network (all nodes "
+                     "together), models or a suite file",
+                     "quick"),
+           text_flag("skip", "WORKLOADS", "Skip these workloads or groups, such as disk,models"),
            standards_option(),
            text_flag("retest", "PATH",
-                     "Run what failed on this host in these results, and all that a replaced "
-                     "GPU had run")}),
+                     "Rerun what failed on this host in these results, and all the tests of a "
+                     "replaced GPU")}),
       .runs_workloads = true,
-      .examples = {{"check --expect-gpus 8 --expect-model H100", "Vet a rented node"},
-                   {"check --profile burn-in --duration 8h", "Burn a node in overnight"},
+      .examples = {{"check --expect-gpus 8 --expect-model H100", "Check a rented node"},
+                   {"check --profile burn-in --duration 8h", "Burn in a node overnight"},
                    {"check --retest results", "After a repair"}}};
 }
 
@@ -64,8 +63,8 @@ CommandRow run_command() {
           .operands = Operands::workloads,
           .groups = with_settings({text_flag("config", "FILE", "A suite in YAML")}),
           .runs_workloads = true,
-          .examples = {{"run gemm --dtype bf16,fp32 --json -", "Two types, with JSON for a script"},
-                       {"run pinned-copy --size 1MiB..64MiB", "Sweep a size by doubling"},
+          .examples = {{"run gemm --dtype bf16,fp32 --json -", "Two data types, with JSON output"},
+                       {"run pinned-copy --size 1MiB..64MiB", "Sweep sizes, doubling each time"},
                        {"run memtest --inject wrong", "Prove that a fault is caught"}}};
 }
 
@@ -79,9 +78,9 @@ CommandRow health_command() {
   options.insert(options.begin() + 1, {forget_option(), standards_option()});
   options.push_back(text_flag("json", "[FILE]", "Write JSON, to standard output or to a file"));
   return {.name = "health",
-          .summary = "Check the node in a second, with no load, even beside a job",
+          .summary = "Check the node in a second, with no load, even while a job runs",
           .groups = {{"Options", std::move(options)}},
-          .examples = {{"health --state /var/lib/hotsoak --brief", "For a monitor"}}};
+          .examples = {{"health --state /var/lib/hotsoak --brief", "For a monitoring system"}}};
 }
 
 CommandRow replay_command() {
@@ -92,10 +91,11 @@ CommandRow replay_command() {
        {"device", "cpu_list", "driver_timeout", "json", "results_dir", "quiet", "brief"})
     options.push_back(*find_option(run_settings(), name));
   return {.name = "replay",
-          .summary = "Run again the test in which an SM or a core gave a wrong answer",
+          .summary = "Rerun the test in which an SM or a core gave a wrong answer",
           .operands = Operands::file,
           .groups = {{"Options", std::move(options)}},
-          .examples = {{"replay case7.replay.yaml --duration 10m", "Try it for longer"}}};
+          .examples = {
+              {"replay case7.replay.yaml --duration 10m", "Repeat the failed test for longer"}}};
 }
 
 CommandRow report_command() {
@@ -125,7 +125,7 @@ std::vector<CommandRow> make_commands() {
       run_command(),
       health_command(),
       {.name = "doctor",
-       .summary = "Say why a GPU or a library is unusable, and how to mend it",
+       .summary = "Say why a GPU or a library is unusable, and how to fix it",
        .groups = {{"Options", {timeout, driver_timeout, *find_option(run_settings(), "brief")}}}},
       {.name = "info",
        .summary = "Describe this machine",
@@ -145,10 +145,11 @@ std::vector<CommandRow> make_commands() {
        .examples = {{"repaired node07 --note 'new fan' --results-dir results",
                      "Before the retest"}}},
       {.name = "history",
-       .summary = "Follow a GPU or a host over time, or list the parts that are getting worse",
+       .summary = "Show the history of a GPU or a host, or list the parts that are getting worse",
        .operands = Operands::paths,
        .groups = {{"Options", rows_of(history_options())}},
-       .examples = {{"history results --device 1652000000000", "One GPU, in whichever hosts"}}},
+       .examples = {{"history results --device 1652000000000",
+                     "One GPU, in every host it was in"}}},
       {.name = "bundle",
        .summary = "Gather the evidence for returning a GPU",
        .operands = Operands::paths,
@@ -164,16 +165,16 @@ std::vector<CommandRow> make_commands() {
        .operands = Operands::paths,
        .groups = {{"Options", rows_of(baseline_options())}},
        .examples = {{"baseline hotsoak-results -o baseline.yaml", "For check --baseline"}}},
-      other_tool("torch-hammer", "Take the flags and write the outputs of torch-hammer",
+      other_tool("torch-hammer", "Run with torch-hammer's flags and output formats",
                  compat::hammer::tool().all_flags()),
-      other_tool("gpubench", "Take the flags and write the outputs of gpubench",
+      other_tool("gpubench", "Run with gpubench's flags and output formats",
                  compat::gpubench::tool().all_flags()),
-      other_tool("gpu-benchmark", "Take the flags and write the outputs of gpu-benchmark",
+      other_tool("gpu-benchmark", "Run with gpu-benchmark's flags and output formats",
                  compat::training_tool().all_flags()),
       {.name = "completion",
-       .summary = "Print the script that completes these commands in a shell",
+       .summary = "Print a shell completion script",
        .operands = Operands::shell},
-      {.name = "version", .summary = "Name the commit, the back ends and their libraries"},
+      {.name = "version", .summary = "Show the commit, the back ends and their libraries"},
       {.name = "help", .summary = "Describe a command", .operands = Operands::command}};
 }
 

@@ -71,7 +71,8 @@ std::string explanation_of(std::span<const std::string> codes, Style style) {
 std::string codes_page() {
   std::string page =
       "# Codes\n\n"
-      "`hotsoak explain --markdown` writes this page from the rule table. [Findings](findings.md) "
+      "`hotsoak explain --markdown` writes this page from the rule table. "
+      "[Findings](reference/findings.md) "
       "says how to use\n"
       "the codes, and how a policy changes them.\n\n"
       "| Code | Severity | Action |\n|---|---|---|\n";

@@ -14,7 +14,8 @@
 namespace hotsoak {
 
 Option forget_option() {
-  return switch_flag("forget", "Drop what --state remembers, after a repair or a planned change");
+  return switch_flag("forget",
+                     "Clear the state saved in --state, after a repair or a planned change");
 }
 
 HealthCheck check_health(const Request& request) {
@@ -24,7 +25,7 @@ HealthCheck check_health(const Request& request) {
   const bool forgets =
       resolve_settings(std::array{forget_option()}, std::array{&request.flags}).flag("forget");
   if (forgets && !settings.has("state"))
-    throw InputError("--forget needs the --state DIR that is to forget");
+    throw InputError("--forget needs --state DIR, the folder whose state to clear");
   HealthMemory memory(settings.text_or_empty("state"), outline.host, forgets);
   const UtcTime now = utc_now();
   HealthSurvey survey = survey_health(host_cpu(), memory.note_question(boot_id_of(SystemFiles())),

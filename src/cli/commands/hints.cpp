@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/errors.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 namespace hotsoak {
@@ -28,18 +29,16 @@ std::string did_you_mean_one(const std::string& name) {
   return name.empty() ? "" : did_you_mean(std::array{name});
 }
 
-/// Empty unless one is near.
-std::string nearest_of(const std::string& word, std::span<const std::string> known) {
-  const std::string hint = suggest(word, known);
-  return hint.starts_with("did") ? hint : "";
-}
+constexpr std::string_view group_prefix = "group:";
 
-/// A workload's name comes before a group's, since `memory` is both.
+/// A workload's name comes before a group's. `memory` is both, so the group is `group:memory`.
 Workloads matching(const std::string& word) {
+  const std::string name = lower_case(word);
   Workloads found;
   for (const Workload& workload : catalogue()) {
     if (canonical_key(workload.name) == canonical_key(word)) return {&workload};
-    if (workload.group == lower_case(word)) found.push_back(&workload);
+    if (name == workload.group || name == fmt::format("{}{}", group_prefix, workload.group))
+      found.push_back(&workload);
   }
   return found;
 }
@@ -83,8 +82,7 @@ std::string hint_for_workload(const std::string& word) {
       longer.push_back(workload.name);
   }
   if (!longer.empty()) return did_you_mean(longer);
-  const std::string nearest = nearest_of(word, known);
-  return nearest.empty() ? "see 'hotsoak list'" : nearest;
+  return suggest_close(word, known).value_or("see 'hotsoak list'");
 }
 
 /// Of the workloads' options, only those of the chosen ones, if there are any.
@@ -119,6 +117,7 @@ std::string hint_for_habit(const CommandRow& command, const std::string& flag) {
                      {"--cpu", "did you mean '--device cpu'?"},
                      {"-v", "did you mean '--verbose' or 'hotsoak --version'?"},
                      {"--time", "--duration is each case's length, and --total-time the run's"},
+                     {"--only", "'hotsoak run NAME...' runs only the workloads that you name"},
                      {"--exclude", "did you mean 'check --skip'?"},
                      {"--config", "did you mean '--profile FILE' or 'run --config FILE'?"}},
                     flag);
@@ -150,7 +149,7 @@ std::string hint_for_flag(const CommandRow& command, const std::string& flag,
   const std::vector<std::string> known = flags_of(command, operands);
   for (const std::string& hint :
        {hint_for_habit(command, flag), hint_for_part(flag, known), hint_for_owner(flag, false),
-        hint_for_owner(flag, true), nearest_of(flag, known)}) {
+        hint_for_owner(flag, true), suggest_close(flag, known).value_or("")}) {
     if (!hint.empty()) return hint;
   }
   return "";
@@ -174,6 +173,20 @@ Workloads workloads_named(std::span<const std::string> words) {
     }
   }
   return named;
+}
+
+std::vector<std::string> ambiguities_in(const std::string& list) {
+  std::vector<std::string> notes;
+  for (const std::string& word : split(lower_case(list), ',')) {
+    const std::string group = fmt::format("{}{}", group_prefix, word);
+    const Workloads members = matching(group);
+    if (members.empty() || members == matching(word)) continue;
+    std::vector<std::string_view> names;
+    for (const Workload* member : members) names.push_back(member->name);
+    notes.push_back(fmt::format("'{}' means only that workload; write '{}' for its group ({})",
+                                word, group, fmt::join(names, ", ")));
+  }
+  return notes;
 }
 
 std::string hint_for_command(const std::string& word) {

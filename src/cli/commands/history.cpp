@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "cli/commands/stored_results.hpp"
 #include "cli/terminal/history_text.hpp"
@@ -42,7 +43,7 @@ Histories::Histories(std::span<const std::string> paths, fleet::Criteria criteri
   criteria.wants_history = true;
   fleet = judge_fleet(read_stored(paths, criteria, ignored));
   if (fleet.runs.empty())
-    throw InputError("none of these results gives its time; name hotsoak's journals");
+    throw InputError("none of these results has a timestamp; give hotsoak's journals instead");
   parts = histories_of(fleet);
 }
 

@@ -23,8 +23,9 @@ UtcTime time_of_repair(const Fields& settings) {
   if (!settings.has("at")) return utc_now();
   const std::optional<UtcTime> time = parse_utc(settings.text("at"));
   if (!time)
-    throw InputError(fmt::format("--at: '{}' is no time; give it in UTC, like '2026-03-01 14:05'",
-                                 settings.text("at")));
+    throw InputError(
+        fmt::format("--at: '{}' is not a valid time; give it in UTC, like '2026-03-01 14:05'",
+                    settings.text("at")));
   if (*time > utc_now())
     throw InputError(fmt::format("--at: {} is in the future; give it in UTC, where it is now {}",
                                  settings.text("at"), minute_text(utc_now())));
@@ -38,7 +39,7 @@ std::set<std::string> hosts_with_journals(const std::filesystem::path& folder) {
   for (const auto& file : std::filesystem::recursive_directory_iterator(
            folder, std::filesystem::directory_options::skip_permission_denied, error)) {
     if (file.path().extension() == ".jsonl" && !is_name_of_repair(file.path().filename()))
-      hosts.insert(lower_case(fleet::host_in_file_name(file.path().filename())));
+      hosts.insert(host_key(fleet::host_in_file_name(file.path().filename())));
   }
   if (error)
     throw InputError(
@@ -51,7 +52,7 @@ std::set<std::string> hosts_with_journals(const std::filesystem::path& folder) {
 void require_results(std::span<const Repair> repairs, const std::string& folder) {
   const std::set<std::string> named = hosts_with_journals(folder);
   const auto is_plainly_known = [&](const Repair& repair) {
-    return repair.device.empty() && named.contains(lower_case(repair.host));
+    return repair.device.empty() && named.contains(host_key(repair.host));
   };
   // A folder may be kept for repairs alone.
   if (std::ranges::all_of(repairs, is_plainly_known) || named.empty()) return;
@@ -112,8 +113,9 @@ int record_repair(std::span<const std::string> hosts, const GivenOptions& flags)
     write_standard_output(printable(fmt::format("{}: repair recorded in {}", repair.host,
                                                 write_repair(folder, repair).string())) +
                           '\n');
-  write_standard_output(printable(fmt::format("Now run 'hotsoak check --retest {}' on {}.", folder,
-                                              names.size() == 1 ? "it" : "each of them")) +
+  write_standard_output(printable(fmt::format("Now run 'hotsoak check --retest {}' on {}. After a "
+                                              "network fault, repeat that test instead.",
+                                              folder, names.size() == 1 ? "it" : "each of them")) +
                         '\n');
   return exit_code::pass;
 }

@@ -32,7 +32,7 @@ Option price_option(std::string_view name, std::string_view help) {
 Option outlier_threshold_option() {
   Option option = threshold_option(
       "slow_percent",
-      "The least by which a device must trail its peers or its baseline to be slow, in percent");
+      "A device is slow if it is at least this many percent below its peers or its baseline");
   option.alias = std::exchange(option.name, "outlier_threshold");
   option.least = 0;
   return option;
@@ -41,11 +41,12 @@ Option outlier_threshold_option() {
 std::vector<Option> with_shared_options(std::vector<Option> own) {
   own.insert(
       own.end(),
-      {text_flag("benchmark", "TEXT", "Only the workloads with this in their name"),
-       text_flag("dtype", "TYPE", "Only the results of this type"), outlier_threshold_option(),
-       threshold_option("temp_warn", "In torch-hammer's results, warn from this temperature in C"),
+      {text_flag("benchmark", "TEXT", "Only the workloads whose name contains this text"),
+       text_flag("dtype", "TYPE", "Only the results of this data type"), outlier_threshold_option(),
+       threshold_option("temp_warn",
+                        "In torch-hammer's results, warn at or above this temperature in C"),
        threshold_option("temp_critical",
-                        "In torch-hammer's results, fail from this temperature in C"),
+                        "In torch-hammer's results, fail at or above this temperature in C"),
        *find_option(run_settings(), "policy"), *find_option(run_settings(), "strict"),
        switch_flag("quiet", "Print no summary")});
   return own;
@@ -98,23 +99,26 @@ std::span<const Option> report_options() {
        *find_option(run_settings(), "brief"),
        text_flag("json", "[FILE]", "Write JSON, to standard output or to a file"),
        text_flag("expect_hosts", "LIST", "Hosts that must have results: 'node[001-512]'"),
-       text_flag("baseline", "FILE",
-                 "Judge speed against this, in place of the runs' own baseline"),
-       price_option("price_per_hour", "What a host costs, for --compare (default: its run's)"),
-       price_option("old_price_per_hour", "The same for the older results"),
+       text_flag("baseline", "FILE", "Compare speed with this baseline, instead of the runs' own"),
+       price_option("price_per_hour",
+                    "A host's price per hour, for --compare (default: the price given to its run)"),
+       price_option("old_price_per_hour", "A host's price per hour in the older results"),
        text_flag("node_map", "FILE", "CSV of hostname,location, to show the hosts by rack"),
-       text_flag("system_name", "TEXT", "For the title"),
-       text_flag("job_name", "TEXT", "For the title"),
-       switch_flag("dot_plot", "Open the page with dots in place of histograms"),
+       text_flag("system_name", "TEXT", "Text for the page's title"),
+       text_flag("job_name", "TEXT", "Text for the page's title"),
+       switch_flag("dot_plot", "Open the page with dots instead of histograms"),
        switch_flag("no_color", "Print no colour"),
-       switch_flag("interactive", "For torch-hammer's scripts; the page always is"),
-       switch_flag("shell_output", "For torch-hammer's scripts; captures are always recognised")});
+       switch_flag("interactive",
+                   "Accepted for torch-hammer's scripts; the page is always interactive"),
+       switch_flag(
+           "shell_output",
+           "Accepted for torch-hammer's scripts; captured shell output is always recognised")});
   return table;
 }
 
 std::span<const Option> baseline_options() {
   static const std::vector<Option> table = with_shared_options(
-      {text_flag("output", "FILE", "Where it goes: YAML, or JSON if the name ends in .json")});
+      {text_flag("output", "FILE", "The file to write: YAML, or JSON if the name ends in .json")});
   return table;
 }
 

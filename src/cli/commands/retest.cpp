@@ -10,6 +10,7 @@
 #include "judge/fleet/judge_fleet.hpp"
 #include "judge/fleet/replacements.hpp"
 #include "judge/rules/injection.hpp"
+#include "model/host_list.hpp"
 #include "plan/files/baseline_file.hpp"
 #include "plan/policy.hpp"
 #include "plan/retest.hpp"
@@ -22,8 +23,8 @@ namespace hotsoak {
 namespace {
 
 constexpr std::string_view network_retest =
-    "one host cannot repeat a test of the network; run 'hotsoak check --profile network' again on "
-    "the same hosts, or 'hotsoak run train-llm' if that is what failed";
+    "one host cannot repeat a network test; run 'hotsoak check --profile network' again on the "
+    "same hosts, or 'hotsoak run train-llm' if that is what failed";
 
 /// Speed is judged against siblings, heat needs the whole node under load, and links that ran
 /// together share their paths.
@@ -75,7 +76,7 @@ std::set<std::size_t> cases_for_new_gpus(const std::map<std::string, Evidence>& 
 Retest::Retest(const std::string& path, const Request& request) : path_(path) {
   const std::string host = node_name();
   const fleet::Criteria criteria{.on_run = [&](const Evidence& run) {
-    if (lower_case(run.plan.host) == lower_case(host)) runs_[run.plan.run_id] = run;
+    if (host_key(run.plan.host) == host_key(host)) runs_[run.plan.run_id] = run;
   }};
   const Fields settings = settings_of(request);
   std::vector<std::filesystem::path> outputs;
@@ -85,7 +86,7 @@ Retest::Retest(const std::string& path, const Request& request) : path_(path) {
       std::ranges::any_of(all.search_findings, [&](const fleet::RunFinding& found) {
         return found.finding.severity > Severity::warning &&
                found.finding.status != FindingStatus::closed &&
-               lower_case(found.finding.subject.host) == lower_case(host);
+               host_key(found.finding.subject.host) == host_key(host);
       });
   if (runs_.empty() && is_blamed_by_search_)
     throw InputError(fmt::format("--retest: {}", network_retest));

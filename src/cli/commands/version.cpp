@@ -44,10 +44,9 @@ std::vector<Part> plugins() {
                           {"mpi", {"openmpi", "mpich", "mpi-standard"}},
                           {"ucx", {"ucx"}}};
   std::error_code ignored;
-  for (const auto& file :
-       std::filesystem::directory_iterator(plugin_path("cpu").parent_path(), ignored)) {
+  for (const auto& file : std::filesystem::directory_iterator(plugin_folder(), ignored)) {
     const std::string name = file.path().stem();
-    if (file.path() == plugin_path(name) && std::ranges::count(parts, name, &Part::name) == 0)
+    if (file.path().extension() == ".so" && std::ranges::count(parts, name, &Part::name) == 0)
       parts.push_back({name, {}});
   }
   return parts;
@@ -84,7 +83,7 @@ std::string plugins_text(const Versions& versions) {
   const std::vector<Part> parts = plugins();
   std::map<std::string, ChildProcess> children;
   for (const Part& part : parts) {
-    if (!exists(plugin_path(part.name))) continue;
+    if (!has_plugin(part.name)) continue;
     children.try_emplace(part.name, own_executable(), std::vector<std::string>{"hotsoak", "__try"})
         .first->second.channel()
         .send(message::Note{part.name});
@@ -118,8 +117,9 @@ std::string version_text() {
   const Versions versions = library_versions();
   const Part program{"", {"compiler", "hwloc", "gmp", "openssl", "zlib"}};
   return fmt::format(
-      "hotsoak {}\ncommit {}\n{}back ends and modules, as built:\n{}", HOTSOAK_VERSION,
+      "hotsoak {}\ncommit {}\nfiles in {}\n{}back ends and modules, as built:\n{}", HOTSOAK_VERSION,
       commit.hash.empty() ? "unknown" : printable(commit.hash + ' ' + commit.date),
+      printable(installed_folder("share/hotsoak").string()),
       wrap("built with ", libraries_text(program, versions)), plugins_text(versions));
 }
 
@@ -129,7 +129,7 @@ void try_plugin() {
       std::get<message::Note>(channel.receive().value_or(message::Note{})).text;
   try {
     const FileCleanup cleanup(openmp_files(name));
-    load_plugin(plugin_path(name));
+    load_plugin(name);
     channel.send(message::Note{});
   } catch (const Unavailable& error) {
     channel.send(message::Note{error.what()});

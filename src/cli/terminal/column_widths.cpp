@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 
 namespace hotsoak {
@@ -27,7 +28,13 @@ std::size_t screen_width(std::string_view text) {
   // bytes.
   const std::string shown = printable(text);
   const std::size_t padding = fmt::formatted_size("{:{}}", shown, shown.size()) - shown.size();
-  return shown.size() - padding;
+  std::size_t accents = 0;
+  // These combine with the letter before them, and take no column of their own.
+  for (std::string_view rest = shown; !rest.empty();) {
+    const char32_t code = take_character(rest).value_or(0);
+    if (code >= 0x300 && code <= 0x36f) ++accents;
+  }
+  return shown.size() - padding - accents;
 }
 
 std::size_t longest_word_in(std::string_view text) {

@@ -47,7 +47,7 @@ void Console::run_started(std::span<const Finding> findings) {
 
 void Console::open_log() {
   const std::string& path = plan_->settings.text("log_file");
-  // Opened first by our own means, for an error that names the cause and the mend.
+  // Opened first by our own means, for an error that names the cause and the fix.
   const OutputFile proof(path, OutputFile::Mode::append);
   log_ = std::make_shared<spdlog::logger>(
       "hotsoak", std::make_shared<spdlog::sinks::basic_file_sink_st>(path));

@@ -66,6 +66,8 @@ Syslog::Syslog(const Plan& plan, OutputErrors& errors)
   if (to_daemon_) require_system_log(files_);
 }
 
+// The tag is `hotsoak`. The torch-hammer command uses `torch-hammer`, with a start and an end for
+// each device. On several GPUs, it sends one more of each with the tag `torch-hammer-mgpu`.
 void Syslog::send_start(std::string_view tag, std::size_t gpus) {
   send(tag, LogLevel::info, "RUN_START",
        {{"ts", utc_text(utc_now())}, {"host", plan_->host}, {"gpus", std::to_string(gpus)}});

@@ -111,8 +111,9 @@ std::string diagnostics_text(std::span<const CaseResult> results) {
 
 bool rules_out_fp16(std::span<const CaseResult> results) {
   return std::ranges::any_of(results, [](const CaseResult& record) {
-    return record.outcome != Outcome::passed && record.label.starts_with("fp16") &&
-           record.label != "fp16_conv2d";
+    const std::string operation = record.params.text_or_empty("operation");
+    return record.outcome != Outcome::passed && operation.starts_with("fp16") &&
+           operation != "fp16_conv2d";
   });
 }
 

@@ -40,7 +40,6 @@ class Watcher : public Console {
 
 std::optional<Conclusion> run_tests(std::span<const std::string> arguments,
                                     const GivenOptions& flags, OutputErrors& errors) {
-  const Stopwatch since_start;
   Schedule schedule = make_schedule(arguments, flags);
   const Fields& values = schedule.node.settings.values;
   const GpuLogFormat log_format(values.text("gpu_log_metrics"));
@@ -60,7 +59,6 @@ std::optional<Conclusion> run_tests(std::span<const std::string> arguments,
   fill_in(schedule, conclusion.result.judgement);
   report.judgement = conclusion.result.judgement;
   report.journal = conclusion.result.journal;
-  report.total_time = since_start.elapsed();
   errors.attempt([&] { write_standard_output(report_text(report)); });
   return conclusion;
 }

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "base/upper_case.hpp"
 #include "cli/terminal/result_columns.hpp"

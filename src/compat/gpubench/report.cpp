@@ -37,6 +37,13 @@ double total_score(std::span<const Row> rows) {
   return total;
 }
 
+/// Of the rows that show a time.
+Seconds total_time(std::span<const Row> rows) {
+  Seconds total{};
+  for (const Row& row : rows) total += has_score(row) ? row.time : Seconds{};
+  return total;
+}
+
 Json result_of(const Row& row) {
   Json result{{"task", row.test->task},
               {"category", category_of(row)},
@@ -72,7 +79,7 @@ std::string table_text(const Report& report) {
                    {"Total Score / Exec. Time"},
                    {""},
                    {""},
-                   right(fmt::format("{:.2f}", report.total_time.count())),
+                   right(fmt::format("{:.2f}", total_time(rows).count())),
                    right(fmt::format("{:.1f}", total_score(rows)))});
   return "Benchmark Results:\n" + render_table(lines, {});
 }
@@ -148,7 +155,7 @@ Json document_of(const Report& report, const Json& system) {
   }
   return {{"results", results},
           {"system_info", system},
-          {"total_execution_time_seconds", report.total_time.count()},
+          {"total_execution_time_seconds", total_time(report.schedule->rows).count()},
           {"total_score", total_score(report.schedule->rows)},
           {"skipped_workloads", skipped},
           {"failed_workloads", failed},

@@ -16,7 +16,6 @@ struct Report {
   const Inventory* system;
   std::map<std::string, Reading> readings_before{};
   Judgement judgement{};
-  Seconds total_time{};
   std::string journal{};
 };
 

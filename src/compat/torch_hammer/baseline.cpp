@@ -56,7 +56,7 @@ class Referee {
     if (target == model.rates.end()) return std::nullopt;
     const Wording wording = translation_->wording_of(planned.id);
     const std::string hint = fmt::format(
-        "{}: this target is held against correct counts; if it is one of torch-hammer's own "
+        "{}: this target is compared with correct counts; if it is one of torch-hammer's own "
         "figures for {}, add --legacy-counts",
         target->origin, wording.benchmark);
     if (counts_differently(planned) && !translation_->settings.values.flag("legacy_counts") &&

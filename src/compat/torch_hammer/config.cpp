@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "plan/files/baseline_file.hpp"
 
@@ -31,11 +32,10 @@ void add_flag(const YamlFile& file, const Item& item, std::span<const Option> fl
   const Option* option = find_option(flags, item.key);
   if (option == nullptr) {
     std::ranges::copy(names_in(flags), std::back_inserter(other_keys));
-    const std::string hint = suggest(item.key, other_keys);
-    throw file.error_at(
-        item.key_node,
-        fmt::format("unknown key '{}'; {}", item.key_node.Scalar(),
-                    hint.starts_with("did") ? hint : "see 'hotsoak torch-hammer --help'"));
+    const std::string hint =
+        suggest_close(item.key, other_keys).value_or("see 'hotsoak torch-hammer --help'");
+    throw file.error_at(item.key_node,
+                        fmt::format("unknown key '{}'; {}", item.key_node.Scalar(), hint));
   }
   if (item.key == "config" || item.key == "list_profiles")
     throw file.error_at(item.key_node, item.key + " belongs on the command line");
@@ -121,6 +121,20 @@ Config read_config(const std::filesystem::path& path, std::span<const Option> fl
   }
   for (const char* section : {"runtime", "global", "top"}) config.flags.merge(sections[section]);
   return config;
+}
+
+bool is_config(const std::filesystem::path& path) {
+  // A pipe cannot be read a second time.
+  std::error_code ignored;
+  if (!is_regular_file(path, ignored)) return false;
+  const YamlFile file(path);
+  const std::vector<Item> items = file.items_of(file.root(), "a suite");
+  const auto has = [&](std::string_view key) {
+    return std::ranges::count(items, key, &Item::key) > 0;
+  };
+  const auto is_selected = [&](const Benchmark& one) { return has(one.selector.name); };
+  return !has("cases") && (has("benchmarks") || has("global") || has("runtime") ||
+                           std::ranges::any_of(benchmarks(), is_selected));
 }
 
 std::string profile_text(const std::string& path, const Config& config) {

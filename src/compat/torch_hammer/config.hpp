@@ -26,6 +26,9 @@ struct Config {
 /// Throws InputError with the file, the line and the cause.
 Config read_config(const std::filesystem::path& path, std::span<const Option> flags);
 
+/// Whether it is a file that has torch-hammer's keys, and none that only a suite has.
+bool is_config(const std::filesystem::path& path);
+
 /// What `--list-profiles` prints.
 std::string profile_text(const std::string& path, const Config& config);
 

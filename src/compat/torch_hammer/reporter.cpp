@@ -69,6 +69,7 @@ void Reporter::sample_taken(const Case& planned, const message::Sample& sample) 
                               .timestamp = local_time("%FT%T", 6),
                               .performance = performance,
                               .telemetry = std::move(telemetry)});
+  // Unlike torch-hammer, thin `iteration_telemetry` evenly, so that a long run's JSON stays small.
   constexpr std::size_t most_kept = 1000;
   if (track.iterations.size() <= most_kept) return;
   track.stride *= 2;

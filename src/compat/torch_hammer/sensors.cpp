@@ -39,6 +39,8 @@ Value whole_if_it_is(double value) {
 
 }  // namespace
 
+/// torch-hammer's columns. `vbst_sync` is always empty. `power_limit` is 1 while the power cap
+/// holds the clocks down.
 std::vector<std::string_view> telemetry_columns(const DeviceInfo& device) {
   if (!device.is_gpu()) return {"vendor", "model", "device_id"};
   if (device.id().kind == DeviceKind::rocm)

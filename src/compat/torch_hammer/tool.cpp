@@ -47,14 +47,14 @@ std::vector<Option> general_flags() {
       count_flag("skip_telemetry_first_n", "Leave this many readings out of the means", "10", 0),
       switch_flag("no_telemetry_thread", "No meaning here: another process reads the sensors"),
 
-      real_flag("temp_warn_c", "Warn from this temperature", "90"),
-      real_flag("temp_critical_c", "Fail from this temperature", "95"),
-      real_flag("power_warn_pct", "Warn from this share of the power limit", "98"),
+      real_flag("temp_warn_c", "Warn at this temperature", "90"),
+      real_flag("temp_critical_c", "Fail at this temperature", "95"),
+      real_flag("power_warn_pct", "Warn at this share of the power limit", "98"),
       real_flag("outlier_threshold_pct", "Mark a GPU this far from the mean; fail a slow one", "15",
                 0, 100),
       real_flag("efficiency_warn_pct", "Fail below this share of the baseline", "70", 0, 100),
       text_flag("baseline_file", "FILE", "Targets or peaks for each model, as YAML or JSON"),
-      switch_flag("no_validation", "Judge speed against no baseline or built-in reference"),
+      switch_flag("no_validation", "Do not compare speed with a baseline or a reference"),
       text_flag("temp_dir", "DIR", "Make the journal's folder here (or in TORCH_HAMMER_TEMP_DIR)")};
 }
 

@@ -8,6 +8,7 @@
 #include "judge/rules/cases.hpp"
 #include "judge/rules/injection.hpp"
 #include "judge/rules/surroundings.hpp"
+#include "model/labels.hpp"
 
 namespace hotsoak::fleet {
 
@@ -22,11 +23,10 @@ Test test_of(const Record& record, std::size_t threads, bool spans_ranks) {
             .setting = threads == 0 ? "" : fmt::format("{} threads", threads),
             .label = record.label};
   // A host must not be blamed for having run an older and slower kernel.
-  if (const std::string revision = record.details.text_or_empty("revision"); !revision.empty())
-    test.setting += fmt::format("{}revision {}", test.setting.empty() ? "" : ", ", revision);
+  if (facts.revision)
+    test.setting += fmt::format("{}revision {}", test.setting.empty() ? "" : ", ", *facts.revision);
   // The share of free memory in a label is one host's.
-  if (test.label.ends_with("%)"))
-    test.label.erase(std::min(test.label.rfind(" ("), test.label.size()));
+  if (test.label.ends_with("%)")) test.label = without_remark(test.label);
   if (facts.has_two_ranks()) {
     test.reach = Reach::link_between_hosts;
     test.start = facts.near_device;

@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "judge/rules/speed.hpp"
 #include "model/host_list.hpp"
+#include "model/labels.hpp"
 
 namespace hotsoak::fleet {
 namespace {
@@ -32,12 +33,6 @@ void round_size(Test& test) {
   test.label = "about " + format_bytes({static_cast<std::uint64_t>(rounded)});
 }
 
-/// Labels end in `(HOST to HOST)` or `(rank 0 to 1)`.
-std::string without_ends(std::string label) {
-  if (label.ends_with(')')) label.erase(std::min(label.rfind(" ("), label.size()));
-  return label;
-}
-
 /// Where a link's ends are is no part of what is measured.
 void drop_ends(Test& test) {
   Fields kept;
@@ -49,7 +44,7 @@ void drop_ends(Test& test) {
   }
   test.params = std::move(kept);
   // The rest of the label stays, since it shows the values that were swept.
-  test.label = without_ends(test.label);
+  test.label = without_remark(test.label);
 }
 
 /// Each host's search ends at a shape of its own, and they have all still run the same test.
@@ -101,7 +96,7 @@ bool Measurement::is_comparable() const {
 }
 
 Id Fleet::host_id(std::string_view name) {
-  const Id id = host_names_.add(lower_case(name));
+  const Id id = host_names_.add(host_key(name));
   if (id == hosts.size()) hosts.push_back({.name = std::string(name)});
   return id;
 }
@@ -183,11 +178,11 @@ std::string Fleet::reason_for(const Measurement& measured) const {
   if (!measured.trails_peers) return std::string(texts[measured.reason]);
   const Test& test = tests[measured.test];
   const Distribution& peers = test.found;
-  Reference reference{.source = fmt::format("the median of {} like devices", peers.devices),
+  Reference reference{.source = fmt::format("the median of {} identical devices", peers.devices),
                       .unit = test.unit,
                       .expected = peers.expected,
                       .floor = peers.floor};
-  if (peers.is_split) reference.source = "the faster group of like devices";
+  if (peers.is_split) reference.source = "the faster group of identical devices";
   if (test.spans_hosts()) reference.source = "the upper quartile of like links";
   return shortfall_text(*measured.rule,
                         {.median = measured.rate, .unhindered = measured.unhindered()}, reference);

@@ -282,7 +282,7 @@ struct RunFinding {
   bool is_of_cases = false;
 };
 
-/// A fault that was mended, and has passed its retest.
+/// A fault that was fixed, and has passed its retest.
 struct ClosedFault {
   Finding finding;
   /// When the repair was recorded, or the new GPU was first seen.

@@ -16,12 +16,25 @@
 namespace hotsoak::fleet {
 namespace {
 
+/// Unicode has several ways to write one letter, and host_key knows only ASCII.
+void add_note_on_host_names(Fleet& fleet) {
+  std::vector<std::string> unusual;
+  for (const Host& host : fleet.hosts) {
+    if (std::ranges::any_of(host.name, [](unsigned char byte) { return byte > 0x7f; }))
+      unusual.push_back(host.name);
+  }
+  if (!unusual.empty())
+    fleet.notes.push_back(
+        "these host names are not ASCII, so another spelling of one counts as another host: " +
+        brief_host_list(std::move(unusual)));
+}
+
 void add_notes_on_repairs(Fleet& fleet) {
   std::set<std::string> known;
-  for (const Host& host : fleet.hosts) known.insert(lower_case(host.name));
+  for (const Host& host : fleet.hosts) known.insert(host_key(host.name));
   std::vector<std::string> unknown_hosts;
   for (const Repair& repair : fleet.repairs) {
-    if (!known.contains(lower_case(repair.host))) unknown_hosts.push_back(repair.host);
+    if (!known.contains(host_key(repair.host))) unknown_hosts.push_back(repair.host);
   }
   if (!unknown_hosts.empty())
     fleet.notes.push_back("there are repairs and no results of " +
@@ -29,6 +42,7 @@ void add_notes_on_repairs(Fleet& fleet) {
 }
 
 void add_notes(Fleet& fleet) {
+  add_note_on_host_names(fleet);
   add_notes_on_repairs(fleet);
   std::vector<bool> has_gpu(fleet.hosts.size());
   std::vector<bool> has_cpu(fleet.hosts.size());
@@ -50,7 +64,7 @@ void add_notes(Fleet& fleet) {
   if (std::ranges::any_of(fleet.tests, lacks_model))
     fleet.notes.emplace_back(
         "some results name no model, as torch-hammer's summaries do not, so their devices are "
-        "taken to be alike");
+        "assumed to be identical");
   if (std::ranges::any_of(fleet.tests, &Test::is_foreign))
     fleet.notes.emplace_back(
         "torch-hammer's formats do not say whether answers were checked, so only speed and sensors "

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/text.hpp"
+#include "model/host_list.hpp"
 
 namespace hotsoak::fleet {
 namespace {
@@ -35,7 +36,7 @@ void name_dead_gpu(const Fleet& fleet, RunFinding& found) {
   for (const Id id : std::views::reverse(host.runs)) {
     const Run& run = fleet.runs[id];
     const auto lies_between = [&](const Repair& repair) {
-      return lower_case(repair.host) == lower_case(host.name) && repair.time > run.started &&
+      return host_key(repair.host) == host_key(host.name) && repair.time > run.started &&
              repair.time < own.started;
     };
     if (run.started >= own.started || std::ranges::any_of(fleet.repairs, lies_between)) continue;

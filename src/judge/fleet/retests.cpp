@@ -99,6 +99,8 @@ bool Retests::repeats(const Measurement& later, const Measurement& failed) const
   // A case that stops once it is stable takes up to 5 s, and a slow device takes longer over a
   // fixed number of samples.
   const double is_long_from = is_slow ? long_case.count() : 6;
+  // The retest may be a quarter smaller, because a size can follow the free memory. After a long
+  // case, it must run for at least half as long. After slowness, it must have a reference.
   return is_same_place && (!is_slow || is_judged) &&
          size_of(fleet_->tests[later.test]) >= 0.75 * size_of(test) &&
          (failed.seconds < is_long_from || later.seconds >= failed.seconds / 2);
@@ -113,7 +115,7 @@ std::optional<Id> Retests::of_case(const Measurement& failed, UtcTime since) con
   return found == passes->second.end() ? std::nullopt : std::optional(found->dated_run);
 }
 
-/// At any severity, since a waiver or another policy mends nothing.
+/// At any severity, since a waiver or another policy fixes nothing.
 bool Retests::shows(Id run, const Finding& finding) const {
   const auto [first, last] = findings_of_run_.equal_range(run);
   return std::any_of(first, last, [&](const auto& own) {

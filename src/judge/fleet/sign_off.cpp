@@ -10,13 +10,14 @@
 #include "judge/fleet/retests.hpp"
 #include "judge/rules/injection.hpp"
 #include "judge/rules/run.hpp"
+#include "model/host_list.hpp"
 
 namespace hotsoak::fleet {
 namespace {
 
 /// A repair or a replacement.
 struct Mending {
-  /// Runs that start after this are of the mended part.
+  /// Runs that start after this are of the fixed part.
   UtcTime since{};
   UtcTime time{};
   std::string note{};
@@ -40,7 +41,7 @@ class SignOff {
  public:
   explicit SignOff(Fleet& fleet) : fleet_(&fleet), retests_(fleet, hosts_to_review(fleet)) {
     for (const Repair& repair : fleet.repairs)
-      repairs_of_host_[lower_case(repair.host)].push_back(&repair);
+      repairs_of_host_[host_key(repair.host)].push_back(&repair);
   }
 
   void review(RunFinding& found) {
@@ -131,7 +132,7 @@ class SignOff {
   std::vector<Mending> mendings_of(std::span<const Subject> parts, UtcTime found_at) {
     std::vector<Mending> mendings;
     for (const Subject& part : parts) {
-      for (const Repair* repair : repairs_of_host_[lower_case(part.host)]) {
+      for (const Repair* repair : repairs_of_host_[host_key(part.host)]) {
         if (repair->time > found_at && repair->is_about(part))
           mendings.push_back({.since = repair->time, .time = repair->time, .note = repair->note});
       }

@@ -10,6 +10,7 @@
 #include "judge/fleet/replacements.hpp"
 #include "judge/history/trends.hpp"
 #include "judge/rules/injection.hpp"
+#include "model/host_list.hpp"
 
 namespace hotsoak::fleet {
 namespace {
@@ -189,7 +190,7 @@ bool answers_to(const Fleet& fleet, const PartHistory& part, std::string_view wa
       (word.size() > 4 && lower_case(part.subject.uuid).starts_with(word)))
     return !word.empty();
   return std::ranges::any_of(part.visits, [&](const Visit& visit) {
-    const std::string host = lower_case(fleet.hosts[fleet.runs[visit.run].host].name);
+    const std::string host = host_key(fleet.hosts[fleet.runs[visit.run].host].name);
     return word == host || word == host + '/' + visit.device;
   });
 }

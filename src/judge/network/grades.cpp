@@ -126,7 +126,7 @@ class Grader {
       const bool varies = trial.stage == SearchStage::racks || trial.transport == "tcp" ||
                           trial.transport == "Socket";
       references.push_back({.kind = ReferenceKind::siblings,
-                            .source = "like groups",
+                            .source = "similar groups",
                             .unit = "GB/s",
                             .expected = expected,
                             .floor = std::pow(1 - margin_, varies ? 2 : 1) * expected});

@@ -7,6 +7,8 @@ std::optional<Reference> port_reference(const Port& port, bool gpu_memory, Bytes
   constexpr Seconds shortest_pass{1e-3};
   const double line = port.line_rate();
   if (!(line > 0) || Seconds(size.real() / 1e9 / line) < shortest_pass) return std::nullopt;
+  // Some healthy ports miss their line rate, such as virtual functions and ports far from the job's
+  // CPUs or GPU. For them a miss is only a warning.
   const bool is_firm =
       port.reaches_line_rate && !port.is_far_from_cpus && (!gpu_memory || port.shares_switch);
   return Reference{.kind = is_firm ? ReferenceKind::table : ReferenceKind::guide,

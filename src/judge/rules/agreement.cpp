@@ -15,30 +15,33 @@ constexpr Rule answer_outvoted{
     .code = "answer.outvoted",
     .outcome = Outcome::wrong,
     .meaning =
-        "A library gave other bits on one device than on two or more like devices, with the same "
-        "seed, algorithm, library and driver.",
-    .certainty = "Likely hardware. The error is within all tolerances, and the same each time.",
-    .remedy = {
-        Action::replace,
-        "take it out of service; 'hotsoak check --profile sdc' may name the unit that errs"}};
+        "A library's result on one device differs from its result on two or more identical "
+        "devices. The seed, algorithm, library and driver were the same.",
+    .certainty = "Likely hardware. The error is within all tolerances, and is the same each time.",
+    .remedy = {Action::replace,
+               "take it out of service; 'hotsoak check --profile sdc' may name the faulty unit"}};
 
 constexpr Rule answer_disputed{
     .code = "answer.disputed",
     .severity = Severity::unknown,
     .outcome = Outcome::not_run,
-    .meaning = "A library gave other bits on this device than on a like one, and no two agree.",
-    .certainty = "One of them is likely faulty, and nothing shows which.",
+    .meaning =
+        "A library's result on this device differs from its result on an identical device, and no "
+        "two devices agree.",
+    .certainty = "One of them is likely faulty, but nothing shows which.",
     .remedy = {Action::retest,
-               "run the case with the same --seed on another like device, and "
-               "'hotsoak report' on all the results"}};
+               "run the case with the same --seed on another identical device, then run 'hotsoak "
+               "report' on all the results"}};
 
 constexpr Rule answer_split{
     .code = "answer.split",
     .severity = Severity::warning,
     .meaning =
-        "Several like devices agree on a library's bits, and at least as many agree on others.",
+        "Several identical devices agree on a library's result, and at least as many agree on a "
+        "different result.",
     .certainty =
-        "Likely a difference in software or firmware. Defects hardly give the same wrong bits.",
+        "Likely a difference in software or firmware. Faulty devices rarely give the same wrong "
+        "result.",
     .remedy = {Action::watch, "compare the two groups' firmware, libraries and settings"}};
 
 const Rule& rule_of(const Disagreement& found) {
@@ -47,9 +50,9 @@ const Rule& rule_of(const Disagreement& found) {
 }
 
 std::string text_of(const Disagreement& found) {
-  if (found.opponents == 1) return "its answers differ from those of a like device";
+  if (found.opponents == 1) return "its answers differ from those of an identical device";
   return fmt::format(
-      "{} answers differ from those on which {} like devices agree",
+      "{} answers differ from those on which {} identical devices agree",
       found.backers > 1 ? fmt::format("it is one of {} whose", found.backers) : "its",
       found.opponents);
 }

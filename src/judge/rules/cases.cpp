@@ -25,9 +25,9 @@ constexpr Rule case_warning{
     .code = "case.warning",
     .severity = Severity::warning,
     .meaning =
-        "A case passed with a remark, which the message gives. Results that are stored "
-        "without codes give all their warnings under this code.",
-    .certainty = "It is mostly about the options of the case, and not about the hardware.",
+        "A case passed with a warning; see the message. Results that were stored without codes use "
+        "this code for all their warnings.",
+    .certainty = "It is usually about the case's options, not the hardware.",
     .remedy = {Action::watch, "read the message"}};
 
 constexpr Rule case_unsettled{
@@ -35,8 +35,8 @@ constexpr Rule case_unsettled{
     .severity = Severity::warning,
     .outcome = Outcome::slow,
     .meaning =
-        "A case that runs until its speed and temperature settle ran out of time first. "
-        "It is a fault in the torch-hammer command.",
+        "A case ran out of time before its speed and temperature settled. The torch-hammer command "
+        "counts this as a fault.",
     .certainty = "Unsure. The time may be too short, or the target too high.",
     .remedy = remedy::cooling};
 
@@ -46,9 +46,9 @@ constexpr Remedy read_host_log{
 constexpr Rule device_failed{
     .code = "device.failed",
     .meaning =
-        "A device gave an error when it was opened or used. Results that are stored without "
-        "codes give an unhealthy case under this code.",
-    .certainty = "Likely hardware or the driver. The message has the driver's own words.",
+        "A device gave an error when it was opened or used. Results that were stored without codes "
+        "use this code for any unhealthy case.",
+    .certainty = "Likely hardware or the driver. The message quotes the driver.",
     .remedy = remedy::reboot,
     .on_host = read_host_log,
     .on_disk = remedy::disk,
@@ -62,8 +62,9 @@ constexpr Remedy find_missing_gpu{Action::reseat,
 constexpr Rule gpu_not_started{
     .code = "gpu.not-started",
     .meaning =
-        "A GPU of this job is on the PCI bus, and the driver did not start it. The kernel log says "
-        "so, its file under /dev gives an I/O error, or only it has no driver.",
+        "A GPU of this job is on the PCI bus, but the driver did not start it. Either the kernel "
+        "log says so, its file under /dev gives an I/O error, or it is the only GPU with no "
+        "driver.",
     .certainty = "Likely hardware. The kernel log says why it did not start.",
     .remedy = find_missing_gpu,
     .is_essential = true};
@@ -80,8 +81,8 @@ constexpr Rule answer_wrong{
                "take it out of service and have it replaced, even if it passes later; 'hotsoak "
                "check --profile sdc' may name the SM"},
     .on_host = Remedy{Action::replace,
-                      "take the node out of service; 'hotsoak run memtest --device cpu' tells its "
-                      "memory from its cores"},
+                      "take the node out of service; 'hotsoak run memtest --device cpu' shows "
+                      "whether the memory or the cores are at fault"},
     .on_disk = remedy::disk,
     .on_link = remedy::link,
     .is_essential = true};
@@ -90,9 +91,9 @@ constexpr Rule case_crashed{
     .code = "case.crashed",
     .outcome = Outcome::crashed,
     .meaning =
-        "The process that ran a case died of a fault or of SIGKILL, or a GPU kernel faulted.",
+        "The process that ran a case crashed or was killed with SIGKILL, or a GPU kernel faulted.",
     .certainty =
-        "Likely hardware or the driver. A kill for lack of memory is case.not-run instead.",
+        "Likely hardware or the driver. An out-of-memory kill is reported as case.not-run instead.",
     .remedy = remedy::reboot,
     .on_host = read_host_log,
     .on_disk = remedy::disk,
@@ -102,7 +103,7 @@ constexpr Rule case_crashed{
 constexpr Rule case_hung{
     .code = "case.hung",
     .outcome = Outcome::hung,
-    .meaning = "A case, or the GPU driver, gave no sign of life before its deadline.",
+    .meaning = "A case, or the GPU driver, did not respond before its deadline.",
     .certainty = "Likely hardware or the driver. The deadline grows with the size of the work.",
     .remedy = remedy::reboot,
     .on_host = read_host_log,
@@ -110,31 +111,32 @@ constexpr Rule case_hung{
     .on_link = remedy::link,
     .is_essential = true};
 
-constexpr Rule expect_gpus{.code = "expect.gpus",
-                           .meaning = "Fewer whole GPUs were found than --expect-gpus asks for.",
-                           .certainty = "Sure. Check first that the job was granted them all.",
-                           .remedy = find_missing_gpu,
-                           .is_essential = true};
+constexpr Rule expect_gpus{
+    .code = "expect.gpus",
+    .meaning = "Fewer whole GPUs were found than --expect-gpus asks for.",
+    .certainty = "Sure. First check that all the GPUs were allocated to the job.",
+    .remedy = find_missing_gpu,
+    .is_essential = true};
 
 constexpr Rule case_unsupported{
     .code = "case.unsupported",
     .severity = Severity::unknown,
     .outcome = Outcome::unsupported,
-    .meaning = "The device or its library lacks the type or the shape that a case asks for.",
+    .meaning =
+        "The device or its library does not support the data type or the shape that a case needs.",
     .certainty = "It says nothing about the health of the device.",
     .remedy = {Action::fix_software, "choose another type or size, or install what is missing"},
     .is_essential = true};
 
-constexpr Rule case_not_run{
-    .code = "case.not-run",
-    .severity = Severity::unknown,
-    .outcome = Outcome::not_run,
-    .meaning =
-        "A case did not run to its end. The causes are too little memory, a library that is "
-        "missing or fails, and an interrupt.",
-    .certainty = "It says nothing about the health of the device.",
-    .remedy = remedy::run_again,
-    .is_essential = true};
+constexpr Rule case_not_run{.code = "case.not-run",
+                            .severity = Severity::unknown,
+                            .outcome = Outcome::not_run,
+                            .meaning =
+                                "A case did not finish. The cause is too little memory, a missing "
+                                "or failing library, or an interrupt.",
+                            .certainty = "It says nothing about the health of the device.",
+                            .remedy = remedy::run_again,
+                            .is_essential = true};
 
 constexpr Rule case_unverified{
     .code = "case.unverified",

@@ -18,13 +18,15 @@ constexpr Remedy free_the_cpu{
 constexpr Rule clock_stuck{
     .code = "clock.stuck",
     .meaning =
-        "Under load, a device ran below half of its base clock. Where that is not known, half of "
-        "its highest clock stands for it.",
-    .certainty = "Sure that it is slow. A failed power supply or sensor can hold a clock down.",
+        "Under load, a device ran below half of its base clock. If the base clock is unknown, "
+        "hotsoak assumes that it is half of the highest clock.",
+    .certainty = "Sure that it is slow. A failed power supply or sensor can keep the clock low.",
     .remedy = free_the_clock,
     .on_host = free_the_cpu,
-    .threshold = Threshold{
-        .name = "percent", .usual = 50, .help = "The share of the base clock", .most = 100}};
+    .threshold = Threshold{.name = "percent",
+                           .usual = 50,
+                           .help = "The lowest acceptable clock, in percent of the base clock",
+                           .most = 100}};
 
 constexpr Rule clock_low{
     .code = "clock.low",
@@ -33,8 +35,10 @@ constexpr Rule clock_low{
     .certainty = "Likely a power cap or the governor. The widest vector units lower the clock too.",
     .remedy = free_the_clock,
     .on_host = free_the_cpu,
-    .threshold = Threshold{
-        .name = "percent", .usual = 75, .help = "The share of the base clock", .most = 100}};
+    .threshold = Threshold{.name = "percent",
+                           .usual = 75,
+                           .help = "The lowest acceptable clock, in percent of the base clock",
+                           .most = 100}};
 
 /// An idle core shows its lowest clock, and only `burn` surely keeps every core busy.
 std::optional<double> cpu_clock_in(const NodeCase& one, const Telemetry& seen) {

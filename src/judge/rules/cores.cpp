@@ -26,27 +26,30 @@ constexpr Rule cpu_slow_core{
     .code = "cpu.slow-core",
     .outcome = Outcome::slow,
     .meaning =
-        "A core or a whole socket was much slower at the same work than cores with the same "
-        "design, clocks and caches.",
-    .certainty = "Sure that it is slow: each core's best launch counts, and no waiting does.",
+        "A core or a whole socket was much slower than other cores with the same design, clocks "
+        "and caches.",
+    .certainty =
+        "Sure that it is slow. hotsoak compares each core's best launch, and does not count time "
+        "spent waiting.",
     .remedy =
         {Action::check_cooling,
          "check that socket's heat sink, and the cores' clock limits ('cpupower frequency-info')"},
-    .threshold = Threshold{
-        .name = "percent",
-        .usual = 25,
-        .help = "How far below like cores a core is slow. Healthy sockets differ in power and heat",
-        .least = 1,
-        .most = 100}};
+    .threshold = Threshold{.name = "percent",
+                           .usual = 25,
+                           .help = "A core is slow if it is this many percent below identical "
+                                   "cores. Healthy sockets differ in power and heat",
+                           .least = 1,
+                           .most = 100}};
 
 constexpr Rule cpu_uneven{
     .code = "cpu.uneven",
     .severity = Severity::warning,
     .outcome = Outcome::slow,
     .meaning =
-        "A core or a socket was a little slower than like cores, or slower in a virtual machine.",
+        "A core or a socket was a little slower than identical cores, or was slower in a virtual "
+        "machine.",
     .certainty = "Unsure. A virtual machine cannot see what else runs on its cores.",
-    .remedy = {Action::watch, "look whether the same cores are slow in later runs"}};
+    .remedy = {Action::watch, "check whether the same cores are slow in later runs"}};
 
 struct CoreRate {
   int cpu;
@@ -65,7 +68,7 @@ void report_cores(const Rule& rule, std::span<const CoreRate> slow, const Standa
   const bool is_socket = cpus.size() > 1 && cpus == slowest.group->cpus;
   findings
       .add(rule, place,
-           fmt::format("{}CPU {} ran at {:.0f}% of the rate of like cores",
+           fmt::format("{}CPU {} ran at {:.0f}% of the rate of identical cores",
                        is_socket ? fmt::format("all of socket {}, ", slowest.group->socket) : "",
                        format_cpu_list(cpus), 100 * slowest.rate / standard.expected),
            {{"rate", slowest.rate},

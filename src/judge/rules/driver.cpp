@@ -25,29 +25,27 @@ constexpr Remedy reset_the_gpu{
 constexpr Rule xid_hardware{
     .code = "xid.hardware",
     .meaning =
-        "The driver reported a hardware error of a GPU or an NVSwitch, during the run or lately in "
-        "the kernel log. "
-        "For NVIDIA that is an Xid, and the action is the one in NVIDIA's catalogue, so it can "
-        "also be reboot or check-power. "
-        "For AMD it is an uncorrectable error, or a reset that failed, whose action is reboot.",
-    .certainty = "Likely hardware. The message has the Xid's number, or the driver's own words.",
+        "The driver reported a hardware error of a GPU or an NVSwitch, during the run or recently "
+        "in the kernel log. For NVIDIA this is an Xid. The action comes from NVIDIA's Xid "
+        "catalogue, so it can also be reboot or check-power. For AMD it is an uncorrectable error "
+        "or a failed reset. After a failed reset, the action is reboot.",
+    .certainty = "Likely hardware. The message gives the Xid number, or quotes the driver.",
     .remedy = reset_the_gpu,
     .threshold = Threshold{.name = "age_hours",
                            .usual = 24,
-                           .help = "An older one in the kernel log is xid.other, since a reset may "
-                                   "have mended it"}};
+                           .help = "An error in the kernel log that is older than this is "
+                                   "xid.other, since a reset may have fixed it"}};
 
 namespace {
 
-constexpr Rule xid_other{
-    .code = "xid.other",
-    .severity = Severity::warning,
-    .meaning =
-        "The driver reported an error that ends only a program, an error that is old or "
-        "was followed by a reset, or an error of a GPU or a MIG slice outside this job. On an AMD "
-        "GPU, a ring's timeout and a reset count here.",
-    .certainty = "Unsure. Healthy nodes have these.",
-    .remedy = {Action::watch, ""}};
+constexpr Rule xid_other{.code = "xid.other",
+                         .severity = Severity::warning,
+                         .meaning =
+                             "The driver reported an error that affects only one program, is old, "
+                             "was followed by a reset, or is on a GPU or a MIG slice outside this "
+                             "job. On an AMD GPU, this includes ring timeouts and resets.",
+                         .certainty = "Unsure. Healthy nodes have these errors too.",
+                         .remedy = {Action::watch, ""}};
 
 constexpr Rule gpu_needs_reset{.code = "gpu.needs-reset",
                                .meaning = "The driver says that the GPU needs a reset.",

@@ -30,13 +30,14 @@ constexpr Rule driver_silent{
 constexpr Rule driver_hung{
     .code = "driver.hung",
     .meaning =
-        "The GPU driver does not answer health checks. The kernel log has a GPU's error, or "
-        "--state shows that the silence has lasted.",
+        "The GPU driver does not answer health checks. Either the kernel log has a GPU error, or "
+        "--state shows that the driver has been silent for too long.",
     .certainty = "Sure that no job can use the GPUs. The cause is a GPU or the driver.",
     .remedy = remedy::reboot,
-    .threshold = Threshold{.name = "seconds",
-                           .usual = 180,
-                           .help = "How long it may be silent with nothing in the kernel log"},
+    .threshold =
+        Threshold{.name = "seconds",
+                  .usual = 180,
+                  .help = "How long the driver may be silent if the kernel log has no GPU error"},
     .is_essential = true};
 
 /// The latest uncured error in the kernel log that can hang a driver.
@@ -161,7 +162,7 @@ class Losses {
     finding.needs_state = true;
     if (capacity) finding.values = {{"count", *capacity}, {"limit", part.capacity}};
     finding.advice +=
-        "; if the change is meant, run 'hotsoak health --forget' with the same --state";
+        "; if the change is intended, run 'hotsoak health --forget' with the same --state";
   }
 
   const Node* node_;

@@ -18,20 +18,21 @@ constexpr Rule missing_work{
     .code = "missing.work",
     .severity = Severity::unknown,
     .meaning =
-        "A host's devices ran under half as many tests as those of most like hosts, or ran for a "
-        "much shorter time. A new GPU is held to the one that it replaced.",
-    .certainty = "It says nothing about the hardware, but its pass would prove much less.",
+        "A host's devices ran fewer than half as many tests as those of most similar hosts, or ran "
+        "for a much shorter time. A new GPU is compared with the one that it replaced.",
+    .certainty = "It says nothing about the hardware, but a pass on this host proves much less.",
     .remedy = {Action::retest, "run the same profile on it as on the others"},
-    .threshold = Threshold{.name = "percent",
-                           .usual = 20,
-                           .help = "The least share of their time under load",
-                           .most = 100}};
+    .threshold = Threshold{
+        .name = "percent",
+        .usual = 20,
+        .help = "The shortest acceptable time under load, in percent of the other hosts' time",
+        .most = 100}};
 
 constexpr Rule part_moved{
     .code = "part.moved",
     .severity = Severity::warning,
     .meaning = "A GPU that had a fault in one host was taken out, and is now in another.",
-    .certainty = "Unsure. The fault can have been the first host's slot.",
+    .certainty = "Unsure. The first host's slot may have caused the fault.",
     .remedy = {Action::watch, "follow it with 'hotsoak history --device SERIAL'"}};
 
 /// What a host's devices went through. Running the same again adds nothing.
@@ -131,7 +132,7 @@ void compare_efforts(const Fleet& fleet, std::span<const Id> alike, std::span<co
       continue;
     findings
         .add(missing_work, fleet.place_of_host(host),
-             fmt::format("its devices ran {} in {} each, and those of like hosts {:g} in {}",
+             fmt::format("its devices ran {} in {} each, and those of similar hosts {:g} in {}",
                          counted(static_cast<std::size_t>(own.tests), "test"),
                          format_duration(Seconds(own.seconds)), tests,
                          format_duration(Seconds(seconds))),

@@ -16,28 +16,28 @@ namespace {
 constexpr Remedy check_order{Action::replace,
                              "check that this is the node or instance type that was ordered"};
 
-constexpr Rule expect_model{
-    .code = "expect.model",
-    .meaning =
-        "A device's name lacks a word of --expect-model, or is not that of the GPUs in --expect.",
-    .certainty = "Sure.",
-    .remedy = check_order,
-    .is_essential = true};
+constexpr Rule expect_model{.code = "expect.model",
+                            .meaning =
+                                "A device's name lacks a word of --expect-model, or differs from "
+                                "the GPU name in the --expect file.",
+                            .certainty = "Sure.",
+                            .remedy = check_order,
+                            .is_essential = true};
 
 constexpr Rule expect_memory{
     .code = "expect.memory",
     .meaning = "A device has less than 90% of the memory of --expect-memory.",
-    .certainty = "Sure. The 10% allows for ECC, firmware, and GB against GiB.",
+    .certainty = "Sure. The 10% allows for ECC, firmware, and the difference between GB and GiB.",
     .remedy = check_order,
     .is_essential = true};
 
 constexpr Rule expect_hardware{
     .code = "expect.hardware",
-    .meaning = "The node has less of something than the good node whose inventory --expect names.",
-    .certainty = "Sure. Sizes of memory may be 2% apart.",
+    .meaning = "The node has less of something than the good node in the --expect file.",
+    .certainty = "Sure. Memory sizes are allowed to differ by 2%.",
     .remedy = {Action::reseat,
-               "compare its 'hotsoak info' with the good node's; mend what it lacks, or ask for "
-               "the node that was ordered"},
+               "compare its 'hotsoak info' with the good node's; repair or add what is missing, or "
+               "ask for the node that was ordered"},
     .is_essential = true};
 
 std::vector<std::string> words_of(const std::string& name) {

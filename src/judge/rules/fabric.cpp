@@ -19,7 +19,7 @@ constexpr Remedy start_fabric_manager{
     "/var/log/fabricmanager.log"};
 
 constexpr std::string_view advice_in_rack =
-    "the fabric's manager runs on the rack's switch trays; check it, this tray's NVLink partition "
+    "the fabric manager runs on the rack's switch trays; check it, this tray's NVLink partition "
     "and the cable cartridges there";
 
 }  // namespace
@@ -27,9 +27,9 @@ constexpr std::string_view advice_in_rack =
 constexpr Rule fabric_down{
     .code = "fabric.down",
     .meaning =
-        "A GPU has not joined the NVLink fabric that it belongs to. The node has NVSwitches or a "
-        "whole board, or its other GPUs have joined.",
-    .certainty = "Sure. The cause is mostly the fabric manager.",
+        "A GPU has not joined the NVLink fabric that it belongs to. A fabric is expected if the "
+        "node has NVSwitches or a whole board, or if its other GPUs have joined.",
+    .certainty = "Sure. The cause is usually the fabric manager.",
     .remedy = start_fabric_manager};
 
 namespace {
@@ -44,9 +44,9 @@ constexpr Rule fabric_not_joined{
 constexpr Rule fabric_unhealthy{
     .code = "fabric.unhealthy",
     .meaning =
-        "The driver says that a GPU's NVLink fabric is degraded, has a bad route or is set up "
-        "wrongly.",
-    .certainty = "Sure. The cause can be the GPU, a switch or the fabric's manager.",
+        "The driver says that a GPU's NVLink fabric is degraded, has a bad route or is "
+        "misconfigured.",
+    .certainty = "Sure. The cause can be the GPU, a switch or the fabric manager.",
     .remedy = {Action::reset_gpu,
                "read the fabric manager's log and 'nvidia-smi -q', reset the GPU ({reset}) and "
                "check again"}};
@@ -54,11 +54,11 @@ constexpr Rule fabric_unhealthy{
 constexpr Rule fabric_no_peer{
     .code = "fabric.no-peer-access",
     .meaning =
-        "GPUs are joined by active NVLinks or xGMI links, and still may not reach each other's "
-        "memory.",
+        "GPUs are connected by active NVLinks or xGMI links, but have no peer access to each "
+        "other's memory.",
     .certainty =
-        "Sure that jobs will fall back to PCIe. On NVIDIA's boards, the cause is mostly the fabric "
-        "manager.",
+        "Sure that jobs will fall back to PCIe. On NVIDIA's boards, the cause is usually the "
+        "fabric manager.",
     .remedy = {Action::fix_software, "see {show_peer_access}; {restore_peer_access}, or reboot"}};
 
 bool belongs_to_fabric(const Node& node, const NodeDevice& gpu) {

@@ -28,22 +28,23 @@ constexpr Rule missing_gpus{
     .code = "missing.gpus",
     .severity = Severity::unknown,
     .meaning = "A host has results for fewer GPUs than most hosts with that model.",
-    .certainty = "Unsure. A GPU may have fallen off the bus, or the job was not granted it.",
+    .certainty =
+        "Unsure. A GPU may have fallen off the bus, or may not have been allocated to the job.",
     .remedy = {Action::retest, "run the check on it with --expect-gpus"}};
 
 constexpr Rule missing_cases{
     .code = "missing.cases",
     .severity = Severity::unknown,
-    .meaning = "A device has no result for a workload that like devices have.",
-    .certainty = "Unsure. A torch-hammer that fails leaves no row, and a CSV can be cut short.",
+    .meaning = "A device has no result for a workload that its peers ran.",
+    .certainty = "Unsure. A failed torch-hammer run writes no row, and a CSV can be truncated.",
     .remedy = {Action::retest, "run the same check on every host"}};
 
 constexpr Rule missing_by_design{
     .code = "missing.by-design",
     .severity = Severity::warning,
     .meaning =
-        "A host has fewer GPUs or cases than most. Its own plan has no more cases, or "
-        "several hosts have that number of GPUs.",
+        "A host has fewer GPUs or cases than most hosts. Either it ran all the cases in its plan, "
+        "or several hosts have the same number of GPUs.",
     .certainty = "Likely no fault. Clusters mix hosts of two, four and eight GPUs.",
     .remedy = {Action::none, ""}};
 
@@ -53,11 +54,11 @@ void add_absent_hosts(Fleet& fleet, Findings& findings) {
   std::set<std::string> whole;
   std::set<std::string> shortened;
   for (const Host& host : fleet.hosts) {
-    whole.insert(lower_case(host.name));
-    shortened.insert(short_name(lower_case(host.name)));
+    whole.insert(host_key(host.name));
+    shortened.insert(short_name(host_key(host.name)));
   }
   for (const std::string& name : fleet.expected_hosts) {
-    const std::string key = lower_case(name);
+    const std::string key = host_key(name);
     if (!whole.contains(key) && !shortened.contains(key) && !whole.contains(short_name(key)))
       findings
           .add(missing_host, fleet.place_of_host(fleet.host_id(name)),
@@ -82,8 +83,9 @@ std::vector<std::vector<Id>> families_of_devices(const Fleet& fleet, int kind, T
   }
   std::vector<Id> family_of;
   for (const Test& test : fleet.tests) {
-    const bool counts =
-        test.reach == Reach::device && kind_of(test) == kind && rated.contains(test.family());
+    // What several devices run together is recorded on only the first.
+    const bool counts = test.reach == Reach::device && !test.params.has("members") &&
+                        kind_of(test) == kind && rated.contains(test.family());
     family_of.push_back(counts ? names.add(test.family()) : none);
   }
   std::vector<std::vector<Id>> families(fleet.devices.size());
@@ -120,7 +122,7 @@ void find_missing_cases(const Fleet& fleet, const Texts& names, std::span<const 
         .add(fleet.devices[device].is_planned ? missing_by_design : missing_cases,
              fleet.place_of(device),
              fmt::format(
-                 "it has no result for {}{}, which like devices have",
+                 "it has no result for {}{}, which its peers have",
                  fmt::join(std::span(lacking).first(named), ", "),
                  named < lacking.size() ? fmt::format(" and {} more", lacking.size() - named) : ""),
              {{"count", static_cast<double>(lacking.size())}})

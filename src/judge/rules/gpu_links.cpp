@@ -21,9 +21,9 @@ namespace hotsoak {
 constexpr Rule nvlink_down{
     .code = "nvlink.down",
     .meaning =
-        "A GPU has NVLinks or xGMI links down that should be up. Its siblings or the baseline have "
-        "more, "
-        "they went down during the run, or its model has more on a whole board.",
+        "A GPU has NVLinks or xGMI links down that should be up. Either its siblings or the "
+        "baseline have more links up, the links went down during the run, or this model has more "
+        "on a whole board.",
     .certainty = "Sure that they are down. The cause can be the GPU, a bridge or a switch.",
     .remedy = remedy::reseat_gpu};
 
@@ -35,7 +35,7 @@ constexpr Rule nvlink_inactive{
     .meaning =
         "A GPU has some of its NVLinks or xGMI links down, and nothing shows that they should be "
         "up. Or its xGMI links are narrower than its siblings'.",
-    .certainty = "Unsure. A card with fewer bridges than it can take is like this.",
+    .certainty = "Unsure. This is normal for a card that does not have all its bridges fitted.",
     .remedy = {Action::watch, "compare it with a good node of this kind"}};
 
 constexpr Rule c2c_down{
@@ -43,7 +43,7 @@ constexpr Rule c2c_down{
     .meaning = "Some of the links between a GPU and its Grace CPU are down.",
     .certainty = "Sure. Both are on one module.",
     .remedy = {Action::reboot,
-               "power the node off and on; if that does not mend it, have the module replaced"}};
+               "power the node off and on; if that does not fix it, have the module replaced"}};
 
 /// The most that a GPU had under load. NaN is not known, and is never too few.
 struct LinkCounts {

@@ -16,14 +16,14 @@ namespace hotsoak {
 constexpr Rule heat_critical{
     .code = "heat.critical",
     .meaning =
-        "A temperature reached its limit. A device's own limit applies if it is lower. "
-        "Memory and a junction are built to run hotter, so their own limit applies even if "
-        "it is higher, unless you set limit_c.",
+        "A temperature reached its limit. The device's own limit applies if it is lower. Memory "
+        "and junction sensors are designed to run hotter, so their own limit applies even if it is "
+        "higher, unless you set limit_c.",
     .certainty = "Sure that it is hot. The cause is more often the cooling than the device.",
     .remedy = remedy::cooling,
     .threshold = Threshold{.name = "limit_c",
                            .usual = 95,
-                           .help = "Fail from this temperature in C; the same as --temp-critical",
+                           .help = "Fail at this temperature in C; the same as --temp-critical",
                            .least = 1,
                            .most = 150}};
 
@@ -31,14 +31,13 @@ constexpr Rule heat_high{
     .code = "heat.high",
     .severity = Severity::warning,
     .meaning =
-        "A temperature came near its limit, or one stray reading was above it. A device's own "
-        "highest working temperature applies if "
-        "it is lower.",
-    .certainty = "The device still works as it should, with little room for a warmer day.",
+        "A temperature came near its limit, or a single stray reading was above it. The device's "
+        "own maximum operating temperature applies if it is lower.",
+    .certainty = "The device still works correctly, but has little margin if the room gets warmer.",
     .remedy = remedy::cooling,
     .threshold = Threshold{.name = "limit_c",
                            .usual = 90,
-                           .help = "Warn from this temperature in C; the same as --temp-warn",
+                           .help = "Warn at this temperature in C; the same as --temp-warn",
                            .least = 1,
                            .most = 150}};
 

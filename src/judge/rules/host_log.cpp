@@ -21,7 +21,8 @@ constexpr Rule host_machine_check{
     .threshold = Threshold{
         .name = "age_hours",
         .usual = 24,
-        .help = "An older error of any of the host's parts in the kernel log only warns"}};
+        .help =
+            "A host hardware error in the kernel log that is older than this is only a warning"}};
 
 constexpr Rule host_corrected{
     .code = "host.corrected",
@@ -29,7 +30,8 @@ constexpr Rule host_corrected{
     .meaning =
         "The CPU or the firmware reported a hardware error that was corrected, is old, or is "
         "from before the last restart.",
-    .certainty = "Unsure. A few are normal, and many can come before uncorrected ones.",
+    .certainty =
+        "Unsure. A few are normal. A large number can be an early sign of uncorrected errors.",
     .remedy = remedy::watch};
 
 constexpr Rule disk_failed{
@@ -58,7 +60,7 @@ constexpr Rule adapter_errors{.code = "adapter.errors",
                               .meaning =
                                   "A network adapter's driver reported heat, a bad cable, or an "
                                   "error that it recovered from.",
-                              .certainty = "Unsure. The message has the driver's own words.",
+                              .certainty = "Unsure. The message quotes the driver.",
                               .remedy = remedy::watch};
 
 struct Meaning {

@@ -6,14 +6,13 @@
 
 namespace hotsoak {
 
-constexpr Rule inject_caught{
-    .code = "inject.caught",
-    .meaning =
-        "A fault that --inject planted was caught. The run fails, as it should, and no host "
-        "or part is to blame.",
-    .certainty = "It says nothing about the hardware.",
-    .remedy = {Action::none, "nothing: the fault was injected"},
-    .is_essential = true};
+constexpr Rule inject_caught{.code = "inject.caught",
+                             .meaning =
+                                 "A fault injected with --inject was caught. The run fails, as it "
+                                 "should. No host or part is to blame.",
+                             .certainty = "It says nothing about the hardware.",
+                             .remedy = {Action::none, "nothing: the fault was injected"},
+                             .is_essential = true};
 
 namespace {
 
@@ -21,7 +20,7 @@ constexpr Rule inject_missed{
     .code = "inject.missed",
     .severity = Severity::unknown,
     .meaning =
-        "A fault that --inject planted was not caught, so this case proves less than it should.",
+        "A fault injected with --inject was not caught, so this case proves less than it should.",
     .certainty = "It says nothing about the hardware.",
     .remedy = {Action::retest, "run it again with more --iterations"},
     .is_essential = true};

@@ -19,7 +19,8 @@ constexpr Rule inventory_differs{
     .code = "inventory.differs",
     .severity = Severity::warning,
     .meaning =
-        "A version, a setting or the size of a GPU's memory differs from that of most like hosts.",
+        "A version, a setting or the size of a GPU's memory differs from that of most similar "
+        "hosts.",
     .certainty = "Unsure. Hosts that differ can run one job at different speeds.",
     .remedy = {Action::fix_software, ""}};
 
@@ -28,7 +29,7 @@ namespace {
 constexpr Rule inventory_mixed{
     .code = "inventory.mixed",
     .severity = Severity::info,
-    .meaning = "It sums up the findings of inventory.differs about one version, setting or size.",
+    .meaning = "It summarises the inventory.differs findings for one version, setting or size.",
     .certainty = "Sure.",
     .remedy = {Action::none, ""}};
 

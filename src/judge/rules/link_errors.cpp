@@ -13,87 +13,91 @@ namespace hotsoak {
 constexpr Rule pcie_errors{.code = "pcie.errors",
                            .severity = Severity::warning,
                            .meaning = "A PCIe link counted or logged errors that were not fatal.",
-                           .certainty = "No data was lost. Many point to a bad contact.",
+                           .certainty = "No data was lost. A large number suggests a bad contact.",
                            .remedy = remedy::watch,
                            .threshold = allowed_count};
 
 constexpr Rule pcie_fatal{
     .code = "pcie.fatal",
-    .meaning = "A PCIe link had a fatal error, during the run or lately in the kernel log.",
-    .certainty = "Likely a bad contact, riser or device, unless someone pulled a drive.",
+    .meaning = "A PCIe link had a fatal error, during the run or recently in the kernel log.",
+    .certainty = "Likely a bad contact, riser or device, unless someone removed a drive.",
     .remedy = remedy::reseat_card,
     .threshold =
-        Threshold{.name = "per_minute", .help = "How many a link may count in any minute"}};
+        Threshold{.name = "per_minute", .help = "The most errors allowed on a link in any minute"}};
 
 namespace {
 
-constexpr Rule pcie_replays{.code = "pcie.replays",
-                            .severity = Severity::warning,
-                            .meaning = "A GPU's PCIe link sent packets again during the run.",
-                            .certainty = "No data was lost. Many point to a bad contact.",
-                            .remedy = remedy::watch,
-                            .threshold = allowed_count};
+constexpr Rule pcie_replays{
+    .code = "pcie.replays",
+    .severity = Severity::warning,
+    .meaning = "A GPU's PCIe link retransmitted packets (replays) during the run.",
+    .certainty = "No data was lost. A large number suggests a bad contact.",
+    .remedy = remedy::watch,
+    .threshold = allowed_count};
 
 constexpr Rule pcie_replay_storm{
     .code = "pcie.replay-storm",
-    .meaning = "A GPU's PCIe link sent more packets again than a sound link does.",
+    .meaning = "A GPU's PCIe link retransmitted more packets (replays) than a healthy link does.",
     .certainty = "Likely a bad contact or riser. No data was lost.",
     .remedy = remedy::reseat_gpu,
-    .threshold = Threshold{.name = "per_minute",
-                           .usual = 80,
-                           .help = "How many in any minute. DCGM's PCIe test fails over 80"}};
+    .threshold = Threshold{
+        .name = "per_minute",
+        .usual = 80,
+        .help = "The most replays allowed in any minute. DCGM's PCIe test fails above 80"}};
 
 constexpr Rule pcie_error_storm{
     .code = "pcie.error-storm",
     .meaning =
-        "The PCIe link of a GPU, an adapter or a drive corrected more errors than a sound link "
+        "The PCIe link of a GPU, an adapter or a drive corrected more errors than a healthy link "
         "does.",
     .certainty = "Likely a bad contact or riser. No data was lost.",
     .remedy = remedy::reseat_card,
-    .threshold = Threshold{.name = "per_15_minutes",
-                           .usual = 480,
-                           .help = "How many in any 15 minutes. This is DCGM's limit under load"}};
+    .threshold = Threshold{
+        .name = "per_15_minutes",
+        .usual = 480,
+        .help = "The most errors allowed in any 15 minutes. This is DCGM's limit under load"}};
 
 constexpr Rule nvlink_errors{
     .code = "nvlink.errors",
     .severity = Severity::warning,
     .meaning =
         "A GPU's NVLinks counted CRC errors during the run, or its xGMI links corrected errors.",
-    .certainty = "No data was lost. Many point to a bad contact.",
+    .certainty = "No data was lost. A large number suggests a bad contact.",
     .remedy = remedy::watch,
     .threshold = allowed_count};
 
 constexpr Rule nvlink_error_storm{
     .code = "nvlink.error-storm",
-    .meaning = "A GPU's NVLinks or xGMI links corrected more errors than sound links do.",
+    .meaning = "A GPU's NVLinks or xGMI links corrected more errors than healthy links do.",
     .certainty = "Likely the GPU's seating, a bridge or a switch. No data was lost.",
     .remedy = remedy::reseat_gpu,
-    .threshold = Threshold{.name = "per_minute",
-                           .usual = 6000,
-                           .help = "How many in any minute. DCGM fails 100 a second"}};
+    .threshold =
+        Threshold{.name = "per_minute",
+                  .usual = 6000,
+                  .help = "The most errors allowed in any minute. DCGM fails at 100 per second"}};
 
-constexpr Threshold none_for_dcgm{.name = "per_minute",
-                                  .help = "How many in any minute. DCGM fails any"};
+constexpr Threshold none_for_dcgm{
+    .name = "per_minute", .help = "The most errors allowed in any minute. DCGM allows none"};
 
-constexpr Rule nvlink_replays{.code = "nvlink.replays",
-                              .meaning = "A GPU's NVLinks sent packets again during the run.",
-                              .certainty = "Likely the GPU's seating, a bridge or a switch.",
-                              .remedy = remedy::reseat_gpu,
-                              .threshold = none_for_dcgm};
-
-constexpr Rule nvlink_recoveries{
-    .code = "nvlink.recoveries",
-    .meaning = "One of a GPU's NVLinks had to train again during the run.",
+constexpr Rule nvlink_replays{
+    .code = "nvlink.replays",
+    .meaning = "A GPU's NVLinks retransmitted packets (replays) during the run.",
     .certainty = "Likely the GPU's seating, a bridge or a switch.",
     .remedy = remedy::reseat_gpu,
     .threshold = none_for_dcgm};
 
+constexpr Rule nvlink_recoveries{.code = "nvlink.recoveries",
+                                 .meaning = "One of a GPU's NVLinks had to retrain during the run.",
+                                 .certainty = "Likely the GPU's seating, a bridge or a switch.",
+                                 .remedy = remedy::reseat_gpu,
+                                 .threshold = none_for_dcgm};
+
 constexpr Rule nvlink_symbol_errors{
     .code = "nvlink.symbol-errors",
     .meaning =
-        "A GPU's NVLink 5 counted errors that its code could not correct, or gets over one bit in "
-        "10^12 wrong, which is DCGM's limit. Or a GPU's xGMI links have had uncorrected errors "
-        "since the driver was loaded.",
+        "A GPU's NVLink 5 counted errors that its error correction could not fix, or its bit error "
+        "rate is above DCGM's limit of 1 in 10^12. On AMD, a GPU's xGMI links have had uncorrected "
+        "errors since the driver was loaded.",
     .certainty = "Likely the GPU's seating, a cable cartridge or a switch.",
     .remedy = remedy::reseat_gpu,
     .threshold = none_for_dcgm};
@@ -108,13 +112,14 @@ constexpr Rule c2c_errors{
 
 constexpr Rule c2c_error_storm{
     .code = "grace.link-error-storm",
-    .meaning = "The links between a GPU and its Grace CPU counted more errors than sound links do.",
+    .meaning =
+        "The links between a GPU and its Grace CPU counted more errors than healthy links do.",
     .certainty = "Likely the module. No data was lost.",
     .remedy = remedy::reboot,
-    .threshold = Threshold{
-        .name = "per_minute",
-        .usual = 6000,
-        .help = "How many in any minute. NVIDIA gives no limit, so this is DCGM's for NVLink"}};
+    .threshold = Threshold{.name = "per_minute",
+                           .usual = 6000,
+                           .help = "The most errors allowed in any minute. NVIDIA gives no limit, "
+                                   "so this is DCGM's limit for NVLink"}};
 
 constexpr RateLimit corrected_on_pcie{"corrected PCIe errors", &pcie_error_storm, Seconds(900),
                                       &pcie_errors};

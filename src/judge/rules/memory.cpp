@@ -23,9 +23,9 @@ constexpr Remedy replace_gpu{Action::replace, "drain the node and have the GPU r
 constexpr Rule ecc_uncorrected{
     .code = "ecc.uncorrected",
     .meaning =
-        "Memory had errors that ECC could not correct. They came during the run, or since the "
+        "Memory had errors that ECC could not correct. They occurred during the run, or since the "
         "GPU's last reset or the host's last restart. An AMD GPU counts them since its driver was "
-        "loaded, and its deferred errors count too. Those are bad data that nothing has read yet.",
+        "loaded. On AMD this includes deferred errors: bad data that nothing has read yet.",
     .certainty = "Sure. Data was lost.",
     .remedy = reset_and_test,
     .on_host = Remedy{Action::replace,
@@ -35,10 +35,11 @@ constexpr Rule ecc_uncorrected{
 constexpr Rule ecc_corrected{
     .code = "ecc.corrected",
     .severity = Severity::warning,
-    .meaning = "Memory had errors that ECC corrected, during the run or lately in the kernel log.",
+    .meaning =
+        "Memory had errors that ECC corrected, during the run or recently in the kernel log.",
     .certainty =
-        "No data was lost. A few are normal, and many can come "
-        "before uncorrected ones.",
+        "No data was lost. A few are normal. A large number can be an early sign of uncorrected "
+        "errors.",
     .remedy = remedy::watch,
     .threshold = allowed_count};
 
@@ -46,40 +47,40 @@ namespace {
 
 constexpr Rule ecc_storm{
     .code = "ecc.corrected-storm",
-    .meaning = "ECC corrected more errors during the run than sound memory has.",
+    .meaning = "ECC corrected more errors during the run than is normal for healthy memory.",
     .certainty = "Likely failing memory. No data was lost, but the corrections slow it.",
     .remedy = reset_and_test,
     .on_host = ecc_uncorrected.on_host,
     .threshold = Threshold{.name = "per_minute",
                            .usual = 14'000,
-                           .help = "How many in any minute. Azure's health check fails 20 million, "
-                                   "which this rate reaches in a day"}};
+                           .help = "The most errors allowed in any minute. Azure's health check "
+                                   "fails at 20 million, which this rate reaches in a day"}};
 
 constexpr Rule ecc_elsewhere{
     .code = "ecc.other-slice",
     .severity = Severity::warning,
     .meaning =
         "A GPU has had uncorrected ECC errors, and none is known to have been in this MIG slice.",
-    .certainty = "The GPU keeps such an error within the slice that met it.",
+    .certainty = "The GPU contains such an error within the slice where it occurred.",
     .remedy = {Action::watch, "tell the node's owner"}};
 
 constexpr Rule pages_retired{
     .code = "memory.retired-pages",
     .meaning =
-        "A GPU has retired so many pages of its memory that it has no room to note more. Or an AMD "
-        "GPU has more bad pages than its driver's threshold.",
-    .certainty = "Sure. Its maker takes such a GPU back.",
+        "A GPU has retired so many memory pages that it cannot record any more. Or an AMD GPU has "
+        "more bad pages than its driver's threshold.",
+    .certainty = "Sure. The vendor accepts such a GPU for return (RMA).",
     .remedy = replace_gpu,
     .threshold = Threshold{.name = "limit",
                            .usual = 62,
-                           .help = "How many it may have. DCGM fails 63. On an AMD GPU, the "
-                                   "default is the driver's threshold"}};
+                           .help = "The most retired pages allowed. DCGM fails at 63. On an AMD "
+                                   "GPU, the default is the driver's threshold"}};
 
 constexpr Rule host_pages_offline{
     .code = "memory.pages-offline",
     .severity = Severity::warning,
     .meaning = "The kernel has taken pages of the host's memory out of use after errors.",
-    .certainty = "Unsure. It does so after repeated corrected errors too.",
+    .certainty = "Unsure. The kernel also does this after repeated corrected errors.",
     .remedy = {Action::watch,
                "find the module in the BMC's event log or with 'ras-mc-ctl --errors'"}};
 
@@ -88,20 +89,19 @@ constexpr Rule inforom_corrupt{
     .meaning =
         "The GPU's InfoROM, which holds its settings and its record of bad memory, is corrupt.",
     .certainty = "Sure. DCGM fails such a GPU.",
-    .remedy = {Action::replace,
-               "ask the vendor to flash the InfoROM again, or to replace the GPU"}};
+    .remedy = {Action::replace, "ask the vendor to reflash the InfoROM, or to replace the GPU"}};
 
 constexpr Rule ecc_disabled{
     .code = "ecc.disabled",
     .severity = Severity::warning,
-    .meaning = "ECC is turned off, so errors in the GPU's memory go unseen.",
-    .certainty = "Sure. It is a setting, and not a fault.",
+    .meaning = "ECC is turned off, so errors in the GPU's memory are not detected.",
+    .certainty = "Sure. It is a setting, not a fault.",
     .remedy = {Action::fix_software, "turn it on with {turn_on_ecc} and reboot"}};
 
 constexpr Rule ecc_sram_worn{
     .code = "ecc.sram-worn",
     .meaning = "The GPU's SRAM has had more uncorrected errors than NVIDIA's diagnostics allow.",
-    .certainty = "Sure. NVIDIA takes such a GPU back.",
+    .certainty = "Sure. NVIDIA accepts such a GPU for return (RMA).",
     .remedy = replace_gpu};
 
 constexpr Rule remap_failed{
@@ -109,7 +109,8 @@ constexpr Rule remap_failed{
     .meaning =
         "A bad row of the GPU's memory could not be replaced by a spare, or AMD's driver could not "
         "take a bad page out of use.",
-    .certainty = "Sure. The bad memory is still in use. NVIDIA takes such a GPU back.",
+    .certainty =
+        "Sure. The bad memory is still in use. NVIDIA accepts such a GPU for return (RMA).",
     .remedy = replace_gpu};
 
 constexpr Rule remap_uncorrected{
@@ -117,7 +118,7 @@ constexpr Rule remap_uncorrected{
     .meaning =
         "A row or a page of the GPU's memory had uncorrected errors. It stays in use until "
         "the GPU is reset.",
-    .certainty = "Sure. A reset mostly mends it.",
+    .certainty = "Sure. A reset usually fixes it.",
     .remedy = reset_and_test};
 
 constexpr Rule remap_corrected{

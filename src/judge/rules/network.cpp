@@ -1,4 +1,4 @@
-// Cases that ran among groups of hosts, and ports that reach no other.
+// Cases that ran among groups of hosts.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -26,7 +26,9 @@ namespace {
 
 constexpr Rule network_cut_off{
     .code = "network.cut-off",
-    .meaning = "A host, a port or a rack could not reach good partners, which reach each other.",
+    .meaning =
+        "A host, a port or a rack could not reach healthy peers, although those peers reach each "
+        "other.",
     .certainty = "Likely a cable, a switch port, a route or a firewall.",
     .remedy = {Action::reseat,
                "check its cable and its switch port, then its addresses, routes and firewall"}};
@@ -35,7 +37,7 @@ constexpr Rule network_untested{
     .code = "network.untested",
     .severity = Severity::unknown,
     .outcome = Outcome::not_run,
-    .meaning = "A host could not take part in a test of the network, or a rank never joined.",
+    .meaning = "A host could not take part in a network test, or a rank never joined.",
     .certainty = "Unsure. The message names the cause.",
     .remedy = remedy::run_again,
     .is_essential = true};
@@ -46,21 +48,11 @@ constexpr Rule network_sockets{
     .outcome = Outcome::not_run,
     .meaning =
         "NCCL or UCX used TCP between hosts that have RDMA ports, so their fabric was not tested.",
-    .certainty = "Sure. It is a matter of software, and it makes a job many times slower.",
-    .remedy = {
-        Action::fix_software,
-        "give the job /dev/infiniband, libibverbs and 'ulimit -l unlimited', and check "
-        "NCCL_IB_HCA; if TCP is meant, set NCCL_IB_DISABLE=1 and name the interface with --port"}};
-
-constexpr Rule port_isolated{
-    .code = "port.isolated",
-    .severity = Severity::warning,
-    .meaning =
-        "A port reached no like port of its host, while most of the others did. Its cable was not "
-        "tested.",
-    .certainty = "Unsure. It may lead to another fabric by design.",
-    .remedy = {Action::watch,
-               "if it should be on the same fabric, check its cable and its switch port"}};
+    .certainty = "Sure. It is a software problem, and it makes a job many times slower.",
+    .remedy = {Action::fix_software,
+               "give the job /dev/infiniband, libibverbs and 'ulimit -l unlimited', and check "
+               "NCCL_IB_HCA; if you intend to use TCP, set NCCL_IB_DISABLE=1 and name the "
+               "interface with --port"}};
 
 constexpr Remedy check_uplink{Action::reseat,
                               "check the cables and error counts of the switch's uplink ports"};
@@ -142,7 +134,7 @@ class GroupRules {
           !run_->trials.empty()) {
         findings_->add(port_differs, place, host.obstacle);
       } else if (host.port && host.port->is_down && 2 * absent < run_->hosts.size()) {
-        findings_->add(port_down, place, "the port is down, and most other hosts' is up");
+        findings_->add(port_down, place, "the port is down, but it is up on most other hosts");
       } else {
         findings_->add(network_untested, place, "not tested: " + host.obstacle);
       }
@@ -175,7 +167,8 @@ class GroupRules {
           (usual % own != 0 || counts.at(own) == 1))
         findings_->add(
             network_untested, place_at({.host = host.name}),
-            fmt::format("it took part with {}, and like hosts with {}", counted(own, "GPU"), usual),
+            fmt::format("it took part with {}, and similar hosts with {}", counted(own, "GPU"),
+                        usual),
             {{"count", static_cast<double>(own)}, {"limit", static_cast<double>(usual)}});
     }
   }
@@ -356,34 +349,17 @@ class GroupRules {
   Search search_;
 };
 
-void test_isolated_ports(const Node& node, Findings& findings) {
-  std::vector<const NodeCase*> isolated;
-  std::size_t joined = 0;
-  for (const NodeCase& one : node.cases()) {
-    const Port* port = one.port();
-    if (port == nullptr || port->partners.empty() || one.facts.far_port.empty()) continue;
-    if (one.facts.far_port == port->name) isolated.push_back(&one);
-    if (one.facts.far_port != port->name) ++joined;
-  }
-  for (const NodeCase* one : isolated) {
-    if (joined > isolated.size())
-      findings.add(port_isolated, one->place,
-                   "it reaches no like port of this host, and the others do");
-  }
-}
-
 void test_network(const Node& node, Findings& findings) {
   std::map<std::string, Subject> blamed_ports;
   for (const NodeCase& one : node.cases()) {
     if (one.record.groups) GroupRules(one, *one.record.groups, findings, blamed_ports).test();
   }
-  test_isolated_ports(node, findings);
 }
 
 }  // namespace
 
 RuleFamily network_rules() {
-  return {.rules = {&network_cut_off, &network_untested, &network_sockets, &port_isolated},
+  return {.rules = {&network_cut_off, &network_untested, &network_sockets},
           .test_node = test_network};
 }
 

@@ -20,7 +20,7 @@ constexpr Rule pcie_narrow{
         "A GPU, an adapter or a drive had fewer PCIe lanes than its siblings or the baseline. "
         "A GPU also fails with under half of its slot's lanes. An adapter or a drive also fails if "
         "it loses lanes during the run.",
-    .certainty = "Likely a bad contact. A slot that says that it is narrower is allowed for.",
+    .certainty = "Likely a bad contact. hotsoak allows for a slot that reports fewer lanes.",
     .remedy = remedy::reseat_card};
 
 namespace {
@@ -28,8 +28,8 @@ namespace {
 constexpr Rule pcie_slow{
     .code = "pcie.slow",
     .meaning =
-        "A GPU, an adapter or a drive ran at an older PCIe generation than its siblings. A GPU "
-        "that is two or more below what it and its slot allow counts too.",
+        "A GPU, an adapter or a drive ran at an older PCIe generation than its siblings. This also "
+        "applies to a GPU that is two or more generations below what it and its slot support.",
     .certainty = "Likely a bad contact or riser, or a setting in the BIOS.",
     .remedy = remedy::reseat_card};
 
@@ -37,10 +37,11 @@ constexpr Rule pcie_below_max{
     .code = "pcie.below-max",
     .severity = Severity::warning,
     .meaning =
-        "A PCIe link was narrower or slower than it could be, and no sibling shows that to be a "
+        "A PCIe link was narrower or slower than its maximum, but no sibling shows that this is a "
         "fault.",
     .certainty =
-        "Unsure. Healthy cloud GPUs can run narrow, and some slots are wired with fewer lanes.",
+        "Unsure. Healthy cloud GPUs can use fewer lanes, and some slots are wired with fewer "
+        "lanes.",
     .remedy = {Action::watch, "compare it with a good node of this kind"}};
 
 /// One of a link's two measures, and what it is compared with. NaN is not known.
@@ -102,6 +103,8 @@ bool is_at_full_power(const Telemetry& seen) {
   return seen.gauge("pstate").value_or(Gauge{}).min <= 2;
 }
 
+/// A link fails if it is below what the GPU and its slot allow, and below its siblings'. It needs
+/// no sibling if it has under half of the slot's lanes, or is two generations too old.
 void test_gpu(const Node& node, const NodeDevice& gpu,
               const std::map<const NodeDevice*, double>& generations, Findings& findings) {
   const DeviceFacts& facts = gpu.facts;

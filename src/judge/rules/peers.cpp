@@ -21,27 +21,28 @@ namespace {
 constexpr Rule speed_split{
     .code = "speed.split",
     .severity = Severity::warning,
-    .meaning = "The rates of like devices fall into two separate groups.",
+    .meaning = "The rates of identical devices fall into two separate groups.",
     .certainty = "Likely a setting or a version that differs between the groups.",
     .remedy = {Action::fix_software, "compare the settings and versions of the two groups"}};
 
 constexpr Rule speed_differs{
     .code = "speed.differs",
     .severity = Severity::warning,
-    .meaning = "A device is much faster than like devices, or is the slower of only two.",
-    .certainty = "Unsure which of them is the odd one.",
+    .meaning = "A device is much faster than identical devices, or is the slower of only two.",
+    .certainty = "Unsure which of them is abnormal.",
     .remedy = {Action::watch, "compare their settings"}};
 
 constexpr Rule heat_outlier{
     .code = "heat.outlier",
     .severity = Severity::warning,
-    .meaning = "A device ran much hotter than like devices did in the same case.",
+    .meaning = "A device ran much hotter than identical devices did in the same case.",
     .certainty = "Likely the cooling. A GPU at the back of a chassis is hotter by design.",
     .remedy = remedy::cooling,
-    .threshold = Threshold{.name = "difference_c",
-                           .usual = 15,
-                           .help = "The least difference from their median, in C",
-                           .most = 150}};
+    .threshold =
+        Threshold{.name = "difference_c",
+                  .usual = 15,
+                  .help = "The smallest difference from their median that gives a warning, in C",
+                  .most = 150}};
 
 double failing_floor(const Distribution& peers, const Measurement& measured) {
   if (measured.shared == SharedWithGuests::path) return 0;
@@ -185,7 +186,7 @@ class PeerComparison {
       warn_of_rate(*shortfall, test, run, speed.median, "which is below the floor");
     } else if (speed.median < peers.floor && first_of(run).shared != SharedWithGuests::nothing) {
       warn_of_rate(speed_trails, test, run, speed.median,
-                   "but other guests of its machine can be the cause");
+                   "but other guests on the same machine may be the cause");
     } else if (lowest < peers.floor) {
       warn_of_rate(
           speed_unsteady, test, run, lowest,
@@ -193,13 +194,13 @@ class PeerComparison {
     } else if (shortfall_of(speed, standard.usual_least) == &speed_slow) {
       // Its run has said so already if it trails its own siblings.
       if (first_of(run).warning == none && !first_of(run).is_rough)
-        warn_of_rate(speed_trails, test, run, speed.median, "and those are close together");
+        warn_of_rate(speed_trails, test, run, speed.median, "and their rates are close together");
     } else if (speed.median > 2 * peers.expected - peers.floor) {
       warn_of_rate(speed_differs, test, run, speed.median, "so look at its settings, or at theirs");
     } else if (peers.devices == 2 &&
                speed.median < (1 - slow_margin(fleet_->policy)) * peers.highest) {
       warn_of_rate(speed_differs, test, run, speed.median,
-                   "but two are too few to say which is odd");
+                   "but two devices are too few to say which is abnormal");
     }
   }
 
@@ -211,9 +212,9 @@ class PeerComparison {
          {.rule = &rule,
           .test = &test,
           .rank = std::min(share, 1 / share),
-          .message =
-              fmt::format("{} {} is {:.0f}% of the {} of like devices, {}", format_figure(rate),
-                          test.unit, 100 * share, format_figure(expected), comment),
+          .message = fmt::format("{} {} is {:.0f}% of the {} of identical devices, {}",
+                                 format_figure(rate), test.unit, 100 * share,
+                                 format_figure(expected), comment),
           .values = {{"rate", rate}, {"expected", expected}, {"floor", test.found.floor}}});
   }
 
@@ -235,8 +236,8 @@ class PeerComparison {
            {.rule = &heat_outlier,
             .test = &test,
             .rank = norm.median / celsius,
-            .message = fmt::format("it ran hot, at {:g} C where like devices reach {:g} C", celsius,
-                                   norm.median),
+            .message = fmt::format("it ran hot, at {:g} C where identical devices reach {:g} C",
+                                   celsius, norm.median),
             .values = {{"temperature_c", celsius}, {"limit_c", limit}}});
     }
   }

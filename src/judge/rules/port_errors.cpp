@@ -11,8 +11,8 @@
 namespace hotsoak {
 namespace {
 
-constexpr Threshold none_for_nvsentinel{.name = "per_minute",
-                                        .help = "How many in any minute. NVSentinel fails any"};
+constexpr Threshold none_for_nvsentinel{
+    .name = "per_minute", .help = "The most events allowed in any minute. NVSentinel allows none"};
 
 constexpr Rule port_flapped{
     .code = "port.flapped",
@@ -31,21 +31,22 @@ constexpr Rule port_integrity{
 
 constexpr Rule port_symbol_errors{
     .code = "port.symbol-errors",
-    .meaning = "A network port counted more symbol errors during the run than a sound link does.",
+    .meaning = "A network port counted more symbol errors during the run than a healthy link does.",
     .certainty = "Likely a dirty or damaged cable.",
     .remedy = remedy::check_cable,
-    .threshold = Threshold{.name = "per_hour",
-                           .usual = 120,
-                           .help = "How many in any hour. This is NVSentinel's limit"}};
+    .threshold =
+        Threshold{.name = "per_hour",
+                  .usual = 120,
+                  .help = "The most errors allowed in any hour. This is NVSentinel's limit"}};
 
 constexpr Rule port_errors{
     .code = "port.errors",
     .severity = Severity::warning,
     .meaning =
-        "A network port has counted link errors since the node started, or lesser errors during "
-        "the run at over NVSentinel's rates for a warning.",
-    .certainty = "Unsure. The restart of a switch, and a busy network, add to the counts.",
-    .remedy = {Action::watch, "if they go on rising, clean or replace its cable"}};
+        "A network port has counted link errors since the node started. Or it counted minor errors "
+        "during the run, faster than NVSentinel's warning thresholds.",
+    .certainty = "Unsure. A switch restart or a busy network also increases the counts.",
+    .remedy = {Action::watch, "if the counts keep rising, clean or replace its cable"}};
 
 struct LesserCounter {
   const char* name;

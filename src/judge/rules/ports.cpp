@@ -12,31 +12,30 @@
 
 namespace hotsoak {
 
-constexpr Rule port_differs{
-    .code = "port.differs",
-    .severity = Severity::warning,
-    .meaning =
-        "A network port is down or slower, and too few like ports do better to call it a fault. "
-        "You also get this warning if all ports are down, or if this container was not given the "
-        "port.",
-    .certainty = "Unsure. A spare port is down by design.",
-    .remedy = {Action::watch, ""}};
+constexpr Rule port_differs{.code = "port.differs",
+                            .severity = Severity::warning,
+                            .meaning =
+                                "A network port is down or slow, but too few comparable ports do "
+                                "better to call it a fault. You also get this warning if all ports "
+                                "are down, or if this container was not given the port.",
+                            .certainty = "Unsure. A spare port can be down on purpose.",
+                            .remedy = {Action::watch, ""}};
 
 constexpr Rule port_down{
     .code = "port.down",
     .meaning =
-        "A network port is down while most like ports are up, it has a link and no subnet manager, "
-        "or it has lost a link that it had.",
+        "A network port is down while most comparable ports are up, has a link but no subnet "
+        "manager, or has lost its link.",
     .certainty =
-        "Likely a cable, a switch port or the subnet manager. --waive PORT excuses a spare.",
+        "Likely a cable, a switch port or the subnet manager. Use --waive PORT for a spare port.",
     .remedy = remedy::check_cable};
 
-constexpr Rule port_slow{
-    .code = "port.slow",
-    .meaning =
-        "A network port runs at a lower rate than most like ports, or than it did before the load.",
-    .certainty = "Likely a cable or a switch port.",
-    .remedy = remedy::check_cable};
+constexpr Rule port_slow{.code = "port.slow",
+                         .meaning =
+                             "A network port runs at a lower rate than most comparable ports, or "
+                             "than it did before the load.",
+                         .certainty = "Likely a cable or a switch port.",
+                         .remedy = remedy::check_cable};
 
 namespace {
 
@@ -46,8 +45,9 @@ constexpr Rule port_starting{
     .meaning = "A health check found a port down soon after the node started.",
     .certainty = "Unsure. A link takes a while to train, and to be found by the subnet manager.",
     .remedy = {Action::retest, "check again in a few minutes"},
-    .threshold =
-        Threshold{.name = "seconds", .usual = 300, .help = "Until how long after the start"}};
+    .threshold = Threshold{.name = "seconds",
+                           .usual = 300,
+                           .help = "How long after the node starts a port may still be down"}};
 
 double rate_of(const PortFacts& port) { return port.is_up() ? port.rate_gbps : 0; }
 
@@ -79,7 +79,7 @@ void test_rate(const Node& node, const PortFacts& port, Findings& findings) {
   Values values{{"rate_gbps", rate_of(port)}};
   if (better > 0) {
     values["limit_gbps"] = std::ranges::max(siblings);
-    message += fmt::format(", and {} of its {} like ports run at up to {:g} Gb/s", better,
+    message += fmt::format(", and {} of its {} comparable ports run at up to {:g} Gb/s", better,
                            siblings.size(), values["limit_gbps"]);
   }
   const bool stands_out = !port.not_granted && ((better >= 2 && 2 * better >= siblings.size()) ||
@@ -87,7 +87,7 @@ void test_rate(const Node& node, const PortFacts& port, Findings& findings) {
   const Rule& fault = port.is_up() ? port_slow : rule_for_port_down(node, findings.policy());
   Finding& finding = findings.add(stands_out ? fault : port_differs,
                                   node.place_of(port).before_load("ports"), message, values);
-  if (stands_out) finding.advice += "; if it is meant to be so, add --waive " + port.name;
+  if (stands_out) finding.advice += "; if this is intended, add --waive " + port.name;
 }
 
 void test_changes(const Node& node, const PortFacts& port, Findings& findings) {

@@ -12,7 +12,7 @@ constexpr Rule power_limited{
     .code = "power.limited",
     .severity = Severity::warning,
     .meaning = "A GPU's power limit is below its default, so it is slower under a heavy load.",
-    .certainty = "Sure. It is a setting, and not a fault.",
+    .certainty = "Sure. It is a setting, not a fault.",
     .remedy = remedy::raise_power_limit};
 
 constexpr Remedy ask_for_whole{Action::none,
@@ -22,7 +22,7 @@ constexpr Rule gpu_slice{
     .code = "gpu.slice",
     .severity = Severity::warning,
     .meaning = "The device is a MIG slice or a partition, and the rest of its GPU was not tested.",
-    .certainty = "Sure. It is a setting, and not a fault.",
+    .certainty = "Sure. It is a setting, not a fault.",
     .remedy = ask_for_whole};
 
 constexpr Rule gpu_virtual{
@@ -30,7 +30,7 @@ constexpr Rule gpu_virtual{
     .severity = Severity::warning,
     .meaning =
         "The device is a virtual GPU, which other guests may share. Most sensors are hidden.",
-    .certainty = "Sure. It is a setting, and not a fault.",
+    .certainty = "Sure. It is a setting, not a fault.",
     .remedy = ask_for_whole};
 
 bool has_whole_of(const Node& node, const NodeDevice& slice) {

@@ -17,11 +17,11 @@ constexpr Rule rank_straggler{
     .code = "rank.straggler",
     .outcome = Outcome::slow,
     .meaning =
-        "In data-parallel training, one rank took much longer to compute a step than like ranks, "
-        "and they all waited for it. The margin is that of speed.slow.",
+        "In data-parallel training, one rank took much longer to compute a step than its peers, "
+        "and they all waited for it. The threshold is the same as for speed.slow.",
     .certainty =
-        "Sure that it is slow: its whole interval was beyond the limit. The cause is often a "
-        "setting or the cooling.",
+        "Sure that it is slow: its whole confidence interval was beyond the limit. The cause is "
+        "often a setting or the cooling.",
     .remedy = {Action::retest,
                "look for fixed clocks and throttling ({show_clocks}), check its cooling, and run "
                "'hotsoak check' on its node"},
@@ -70,7 +70,7 @@ class LikeRanks {
                               std::min(by_clock.floor,
                                        on_core.floor / static_cast<double>(replica.sharers))) ==
                  &speed_slow) {
-        report(rank, computing, by_clock, "other processes took turns on its cores");
+        report(rank, computing, by_clock, "other processes were using its cores");
       }
     }
   }
@@ -91,11 +91,12 @@ class LikeRanks {
   [[nodiscard]] std::string_view excuse_for(const Replica& replica, double share) const {
     if (!case_->record.injected.empty()) return "";
     if (replica.has_other_processes) return "another process was using its GPU";
-    if (case_->facts.paced_by_host) return "the steps were so short that the hosts set their pace";
+    if (case_->facts.paced_by_host)
+      return "the steps were so short that the hosts limited the speed";
     if (!replica.on_core_ms.value_or(Summary{}).interval) return "it was timed in too few steps";
     // Not every kernel counts preemption, and ranks on one core also evict each other's data.
     if (replica.sharers > 1 && share * static_cast<double>(replica.sharers) > 0.8)
-      return "it takes turns on its cores with other ranks";
+      return "it shares its cores with other ranks";
     if (replica.is_virtual_cpu && share > 2.0 / 3)
       return "a virtual machine cannot see what else uses its cores";
     return "";
@@ -106,7 +107,7 @@ class LikeRanks {
     const double usual = 1000 / standard.expected;
     findings_
         ->add(excuse.empty() ? rank_straggler : rank_held_back, place_of_rank(*node_, *case_, rank),
-              fmt::format("rank {} computes for {} ms in a step and like ranks for {} ms, so they "
+              fmt::format("rank {} computes for {} ms in a step and its peers for {} ms, so they "
                           "wait for it{}{}",
                           rank, format_figure(time.median), format_figure(usual),
                           excuse.empty() ? "" : "; but ", excuse),

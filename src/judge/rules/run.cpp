@@ -15,15 +15,15 @@ namespace hotsoak {
 constexpr Rule run_unfinished{
     .code = "run.unfinished",
     .severity = Severity::unknown,
-    .meaning = "The run was killed or is still going, or its file holds no result.",
-    .certainty = "Unsure. A node that crashes under load leaves such a run too.",
+    .meaning = "The run was killed or is still running, or its file holds no result.",
+    .certainty = "Unsure. A node that crashes under load also leaves an unfinished run.",
     .remedy = {Action::retest, "find out what ended the run, and run it again"},
     .is_essential = true};
 
 constexpr Rule baseline_unmatched{
     .code = "baseline.unmatched",
     .severity = Severity::unknown,
-    .meaning = "The baseline that was given has nothing for any of the cases.",
+    .meaning = "The given baseline has no entry for any of the cases.",
     .certainty =
         "It says nothing about the hardware, unless this is not the model that you ordered.",
     .remedy = {Action::fix_software,
@@ -33,17 +33,17 @@ constexpr Rule results_incomplete{
     .code = "results.incomplete",
     .severity = Severity::unknown,
     .meaning =
-        "A stored file lacks the facts that a baseline or a policy needs. A CSV has outcomes "
-        "and rates, and few of the readings behind them.",
+        "A stored file lacks the data that a baseline or a policy needs. A CSV has outcomes and "
+        "rates, but few sensor readings.",
     .certainty = "It says nothing about the hardware.",
-    .remedy = {Action::retest, "report on the runs' journals"}};
+    .remedy = {Action::retest, "run 'hotsoak report' on the runs' journals"}};
 
 namespace {
 
 constexpr Rule run_no_device{
     .code = "run.no-device",
     .severity = Severity::unknown,
-    .meaning = "Nothing was tested, mostly because no GPU was usable.",
+    .meaning = "Nothing was tested, usually because no GPU was usable.",
     .certainty = "Unsure. The cause can be the driver, the job's settings or the hardware.",
     .remedy = {Action::fix_software, "follow the steps in the message, or run 'hotsoak doctor'"},
     .is_essential = true};
@@ -59,7 +59,7 @@ constexpr Rule run_test_skipped{
 constexpr Rule baseline_partial{
     .code = "baseline.partial",
     .severity = Severity::warning,
-    .meaning = "The baseline has nothing for one device, or one of its entries cannot be used.",
+    .meaning = "The baseline has no entry for one device, or one of its entries cannot be used.",
     .certainty = "It says nothing about the hardware.",
     .remedy = {Action::fix_software, ""}};
 
@@ -67,9 +67,8 @@ constexpr Rule speed_no_table{
     .code = "speed.no-table",
     .severity = Severity::warning,
     .meaning =
-        "The built-in table lists this GPU and cannot judge it. It is a virtual GPU or a "
-        "partition, or its "
-        "power limit is unknown or under half the usual.",
+        "The built-in table lists this GPU model, but does not apply here. The device is a virtual "
+        "GPU or a partition, or its power limit is unknown or under half the usual value.",
     .certainty = "It says nothing about the hardware.",
     .remedy = {Action::fix_software, "give a --baseline from a good node of this kind"}};
 

@@ -23,14 +23,14 @@ constexpr Rule inventory_short{
     .severity = Severity::unknown,
     .meaning =
         "A host has fewer GPUs, adapters, drives or cores, less memory or slower ports than the "
-        "hosts that are most like it, and no other host is the same.",
-    .certainty = "Likely a part that is dead or missing, unless the host is one of a kind.",
+        "most similar hosts. No other host has the same configuration.",
+    .certainty = "Likely a dead or missing part, unless the host is meant to be different.",
     .remedy = {Action::reseat,
                "compare its 'hotsoak info' with a peer's, and reseat or replace what it lacks"}};
 
 constexpr Rule inventory_down{
     .code = "inventory.down",
-    .meaning = "A host has ports down or cores offline that work on like hosts.",
+    .meaning = "A host has ports down or cores offline that work on similar hosts.",
     .certainty = "Sure that they do not work. Several hosts with ports down point to a switch.",
     .remedy = {Action::reseat, "check its cables and their switch"},
     .on_host = Remedy{Action::reboot,

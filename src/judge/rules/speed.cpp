@@ -15,12 +15,12 @@ constexpr Rule speed_slow{
     .code = "speed.slow",
     .outcome = Outcome::slow,
     .meaning =
-        "A rate was below its floor. The reference is the baseline, the built-in table, a GPU's "
-        "design, the "
-        "device's siblings or, in a report, like devices on other hosts.",
+        "A rate was below its floor, the lowest acceptable rate. The floor comes from the "
+        "baseline, the built-in table, the GPU's design, the device's siblings or, in a report, "
+        "identical devices on other hosts.",
     .certainty =
-        "Sure that it is slow: its whole interval was below the floor, and a run measures "
-        "it twice. The cause is often a setting or the cooling.",
+        "Sure that it is slow: its whole confidence interval was below the floor, and a run "
+        "measures it twice. The cause is often a setting or the cooling.",
     .remedy = {Action::reset_gpu,
                "look for fixed clocks and throttling ({show_clocks}) and check its cooling; then "
                "reset it and check again"},
@@ -29,12 +29,12 @@ constexpr Rule speed_slow{
                       "profile, cooling and memory modules"},
     .on_disk = remedy::disk,
     .on_link = remedy::link,
-    .threshold = Threshold{
-        .name = "percent",
-        .usual = 15,
-        .help = "How far below its reference a rate is slow. For a run, --slow-percent sets it too",
-        .least = 1,
-        .most = 100}};
+    .threshold = Threshold{.name = "percent",
+                           .usual = 15,
+                           .help = "A rate is slow if it is this many percent below its reference. "
+                                   "For a run, --slow-percent sets it too",
+                           .least = 1,
+                           .most = 100}};
 
 constexpr Rule speed_unsteady{
     .code = "speed.unsteady",
@@ -59,18 +59,20 @@ constexpr Rule speed_trails{
     .severity = Severity::warning,
     .outcome = Outcome::slow,
     .meaning =
-        "A rate was over 5% below a tight group of like devices, or below a figure that some "
-        "healthy devices miss. Such figures are others' floors for copies to the host, the rates "
-        "of Macs' GPUs, and for a virtual machine its other NUMA nodes and its peers' CPUs and "
-        "disks.",
-    .certainty = "Unsure. It is enough to hold back a job that spans many devices.",
-    .remedy = {Action::watch, "compare its clocks, temperature and link with a good one's"}};
+        "A rate was over 5% below identical devices whose rates are close together, or below a "
+        "reference that some healthy devices miss. These references are third-party floors for "
+        "copies to the host and the rates of Mac GPUs. In a virtual machine, they also include its "
+        "other NUMA nodes and its peers' CPUs and disks.",
+    .certainty = "Unsure. It is enough to slow down a job that spans many devices.",
+    .remedy = {Action::watch,
+               "compare its clocks, temperature and link with those of a good device"}};
 
 constexpr Rule baseline_stale{
     .code = "baseline.stale",
     .severity = Severity::warning,
     .meaning =
-        "A rate is over three times its baseline, which is then too low to catch a slow device.",
+        "A rate is over three times its baseline, so the baseline is too low to catch a slow "
+        "device.",
     .certainty = "It says nothing about the hardware.",
     .remedy = {Action::fix_software, "make a new baseline with 'hotsoak baseline'"}};
 
@@ -80,8 +82,7 @@ constexpr Rule speed_unsure{
     .code = "speed.unsure",
     .severity = Severity::unknown,
     .meaning =
-        "A rate was over a quarter below its floor, and its samples vary too much to call "
-        "it slow.",
+        "A rate was over 25% below its floor, and its samples vary too much to call it slow.",
     .certainty = "Unsure. Something disturbed the measurement, or the device stalls at times.",
     .remedy = speed_unsteady.remedy};
 
@@ -89,8 +90,8 @@ constexpr Rule speed_crowded{
     .code = "speed.crowded",
     .severity = Severity::unknown,
     .meaning =
-        "A CPU was below its floor. Other processes on its cores, or having only some of "
-        "the cores, can explain the whole shortfall.",
+        "A CPU was below its floor, but the whole shortfall can be explained: other processes used "
+        "its cores, or the run had only some of the cores.",
     .certainty = "It says nothing about the hardware.",
     .remedy = {Action::retest, "run it again on all the cores of an idle node"}};
 
@@ -98,7 +99,7 @@ constexpr Rule speed_recovered{
     .code = "speed.recovered",
     .severity = Severity::warning,
     .outcome = Outcome::slow,
-    .meaning = "A case looked slow at first, and not when it was measured again.",
+    .meaning = "A case looked slow at first, but not when it was measured again.",
     .certainty = "Unsure. One low measurement can be chance.",
     .remedy = remedy::watch};
 
@@ -109,15 +110,18 @@ constexpr Rule speed_sag{
     .meaning = "The rate at the end of a long case was well below the rate at its start.",
     .certainty = "Likely the cooling. Healthy GPUs lose a few percent between cold and warm.",
     .remedy = remedy::cooling,
-    .threshold = Threshold{
-        .name = "percent", .usual = 8, .help = "How much speed a case may lose", .most = 100}};
+    .threshold = Threshold{.name = "percent",
+                           .usual = 8,
+                           .help = "The percentage of its speed that a case may lose",
+                           .most = 100}};
 
-constexpr Rule speed_fixed_clocks{
-    .code = "speed.fixed-clocks",
-    .severity = Severity::warning,
-    .meaning = "Application clocks held the GPU back, so the built-in table does not judge it.",
-    .certainty = "Sure. It is a setting, and not a fault.",
-    .remedy = {Action::fix_software, "free them with {free_clocks}"}};
+constexpr Rule speed_fixed_clocks{.code = "speed.fixed-clocks",
+                                  .severity = Severity::warning,
+                                  .meaning =
+                                      "Application clocks limited the GPU's speed, so hotsoak does "
+                                      "not compare it with the built-in table.",
+                                  .certainty = "Sure. It is a setting, not a fault.",
+                                  .remedy = {Action::fix_software, "free them with {free_clocks}"}};
 
 /// The median of a value between two times, which are shares of the case's length.
 std::optional<double> median_between(const Record& record, const std::string& name, double first,
@@ -243,7 +247,7 @@ void test_sag(const NodeCase& one, Findings& findings) {
   const double percent = 100 * (1 - *late / *early);
   if (!(percent > findings.threshold(speed_sag))) return;
   std::string message =
-      fmt::format("its speed sagged by {:.0f}%, from {} to {} {}", percent, format_figure(*early),
+      fmt::format("its speed dropped by {:.0f}%, from {} to {} {}", percent, format_figure(*early),
                   format_figure(*late), record.rate()->unit);
   const auto cold = median_between(record, "temperature_c", 0, 0.125);
   const auto hot = median_between(record, "temperature_c", 0.75, 1);
@@ -259,8 +263,9 @@ void test_speed(const Node& node, Findings& findings) {
     test_baseline_age(one, findings);
     test_sag(one, findings);
     if (has_fixed_clocks(one.record))
-      findings.add(speed_fixed_clocks, one.place,
-                   "application clocks held it back, so the built-in table does not judge it");
+      findings.add(
+          speed_fixed_clocks, one.place,
+          "application clocks limited its speed, so it is not compared with the built-in table");
   }
 }
 
@@ -280,7 +285,7 @@ std::string shortfall_text(const Rule& shortfall, const Speed& speed, const Refe
   if (&shortfall == &speed_crowded)
     doubt =
         speed.unhindered < 1
-            ? "other processes took turns on its cores, so run it again when they are idle"
+            ? "other processes were using its cores, so run it again when they are idle"
             : fmt::format("it had only {:.0f}% of the host's cores, so run it again on all of them",
                           100 * speed.granted);
   return fmt::format(

@@ -14,32 +14,34 @@ namespace hotsoak {
 constexpr Rule device_shared{
     .code = "device.shared",
     .severity = Severity::warning,
-    .meaning = "Another process was using the device, so its speed is not judged.",
+    .meaning = "Another process was using the device, so hotsoak does not judge its speed.",
     .certainty = "It says nothing about the hardware.",
     .remedy = {Action::retest, "run it again when the device is idle"}};
 
 namespace {
 
-constexpr Rule sensors_unwatched{
-    .code = "sensors.unwatched",
-    .severity = Severity::warning,
-    .meaning = "A device's sensors could not be read, so its heat, errors and links went unseen.",
-    .certainty = "Unsure. Answers and speed were still checked.",
-    .remedy = {Action::fix_software, "run 'hotsoak doctor'"}};
+constexpr Rule sensors_unwatched{.code = "sensors.unwatched",
+                                 .severity = Severity::warning,
+                                 .meaning =
+                                     "A device's sensors could not be read, so its temperature, "
+                                     "errors and links were not monitored.",
+                                 .certainty = "Unsure. Answers and speed were still checked.",
+                                 .remedy = {Action::fix_software, "run 'hotsoak doctor'"}};
 
 constexpr Rule sensors_blind{
     .code = "sensors.blind",
     .severity = Severity::unknown,
     .meaning =
-        "A device's sensors gave no answer for much of its load, so errors and heat could not have "
-        "shown. You also get this if the host's ports stop answering, or if a health check cannot "
-        "read a GPU.",
+        "A device's sensors did not respond for much of the load, so errors and overheating could "
+        "have been missed. You also get this if the host's ports stop responding, or if a health "
+        "check cannot read a GPU.",
     .certainty = "It says nothing about the hardware. Answers and speed were still checked.",
     .remedy = {Action::fix_software, "run 'hotsoak doctor', and check again"},
-    .threshold = Threshold{.name = "percent",
-                           .usual = 50,
-                           .help = "How much of a device's load may go unwatched",
-                           .most = 100}};
+    .threshold = Threshold{
+        .name = "percent",
+        .usual = 50,
+        .help = "The percentage of the time under load that may pass without sensor readings",
+        .most = 100}};
 
 /// Empty if it was watched.
 std::string why_unwatched(const NodeReadings& readings) {

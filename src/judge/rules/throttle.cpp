@@ -32,9 +32,9 @@ constexpr Rule throttle_brief{
     .code = "throttle.brief",
     .severity = Severity::warning,
     .meaning =
-        "A slowdown showed only for a moment, or while the GPU was well below its limits. A CPU "
-        "that counted thermal throttling has this too. So have a slowdown in AMD's kernel log, and "
-        "a Mac under heavy thermal pressure.",
+        "A GPU throttled only briefly, or while it was well below its limits. This code also "
+        "covers thermal throttling of a CPU, a slowdown in AMD's kernel log, and a Mac under heavy "
+        "thermal pressure.",
     .certainty = "Unsure. Healthy GPUs do this when their clocks change.",
     .remedy = remedy::watch};
 

@@ -16,23 +16,24 @@
 
 namespace hotsoak {
 
-constexpr Rule pci_lost{.code = "pci.lost",
-                        .meaning =
-                            "A network adapter, a drive or an NVSwitch has fallen off the PCI bus, "
-                            "before the run or during it.",
-                        .certainty =
-                            "Sure, unless someone removed it. In a virtual machine, one that is "
-                            "detached is no finding.",
-                        .remedy = remedy::reseat_card};
+constexpr Rule pci_lost{
+    .code = "pci.lost",
+    .meaning =
+        "A network adapter, a drive or an NVSwitch has fallen off the PCI bus, "
+        "before the run or during it.",
+    .certainty =
+        "Sure, unless someone removed it. In a virtual machine, a detached device is not reported.",
+    .remedy = remedy::reseat_card};
 
 namespace {
 
 constexpr Rule driver_down{
     .code = "driver.down",
     .meaning =
-        "No GPU can be used because of the node's driver. It is not loaded, it does not start, or "
-        "its library and its kernel module differ. For 'run' this is run.no-device.",
-    .certainty = "Sure that no job can use the GPUs. The hardware may be sound.",
+        "No GPU can be used because of the node's driver. The driver is not loaded, does not "
+        "start, or its library and its kernel module have different versions. The 'run' command "
+        "reports this as run.no-device.",
+    .certainty = "Sure that no job can use the GPUs. The hardware may be healthy.",
     .remedy = {Action::fix_software, "follow the steps that 'hotsoak doctor' gives"},
     .is_essential = true};
 
@@ -40,9 +41,9 @@ constexpr Rule pci_not_started{
     .code = "pci.not-started",
     .meaning =
         "A network adapter or a drive is on the PCI bus with no driver. The kernel log says that "
-        "its driver failed, or identical ones have the driver.",
+        "its driver failed, or identical devices have a driver.",
     .certainty =
-        "Likely hardware or firmware. --waive ADDRESS excuses one that is unbound on purpose.",
+        "Likely hardware or firmware. Use --waive ADDRESS for a device that is unbound on purpose.",
     .remedy = remedy::reseat_card};
 
 void test_gpu_notice(const Node& node, const Notice& notice, Findings& findings) {
@@ -56,7 +57,7 @@ void test_gpu_notice(const Node& node, const Notice& notice, Findings& findings)
     findings.add(notice.kind == Notice::Kind::lost_gpu ? gpu_lost : gpu_not_started, place,
                  notice.text);
   } else if (blames_node(notice, findings.policy())) {
-    // The cause has the first line, and each step to mend it another.
+    // The cause has the first line, and each step to fix it another.
     const std::vector<std::string> lines = split(notice.text, '\n');
     Finding& finding =
         findings.add(notice.kind == Notice::Kind::broken_fabric ? fabric_down : driver_down,
@@ -80,7 +81,7 @@ std::string why_not_started(const Node& node, const PciFacts& device, std::span<
   });
   return device.id.empty() || started == node.pci_devices().end()
              ? ""
-             : fmt::format("it has no driver, and {} holds an identical one", started->driver);
+             : fmt::format("it has no driver, but an identical device uses {}", started->driver);
 }
 
 void test_unusable(const Node& node, Findings& findings) {

@@ -23,8 +23,5 @@ inline Json text_or_null(const std::string& text) { return text.empty() ? Json()
 inline std::string text_at(const Json& json, const char* key) {
   return optional_at<std::string>(json, key).value_or("");
 }
-inline Seconds seconds_at(const Json& json, const char* key) {
-  return Seconds(optional_at<double>(json, key).value_or(0));
-}
 
 }  // namespace hotsoak

@@ -42,7 +42,7 @@ Inventory read_inventory(const std::filesystem::path& path) {
   const YAML::Node& root = file.root();
   const YAML::Node system = root.IsMap() && root["system"] ? root["system"] : root;
   if (!system.IsMap() || !system["hotsoak_version"])
-    throw file.error_at(root, "this is no inventory; make one with 'hotsoak info --json FILE'");
+    throw file.error_at(root, "this is not an inventory; make one with 'hotsoak info --json FILE'");
   for (const YamlFile::Item& item : file.items_of(root, "an inventory")) {
     if (item.key == "schema_version") file.check_version(item, "inventory");
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "plan/files/yaml_file.hpp"
 #include "plan/settings.hpp"

@@ -78,7 +78,7 @@ class Reader {
       throw file_->unknown_key(entry, names);
     }
     if (benchmark == nullptr || benchmark->target.empty()) {
-      pass_over(entry, "is no benchmark that can have a target");
+      pass_over(entry, "is not a benchmark that can have a target");
       return;
     }
     for (const Item& type : file_->items_of(entry.value, entry.key)) {
@@ -161,6 +161,9 @@ class Reader {
 
 }  // namespace
 
+/// The first key that is a part of the device's name, or of a CPU's architecture, wins.
+/// torch-hammer counts a thousand times too many images, so `target_imgps` is divided by that.
+/// Peaks judge `gemm` at 70%, and `memory` at 49% unless its pattern is `random`.
 Baseline read_torch_hammer_baseline(const YamlFile& file, BaselineUse use) {
   return Reader(file, use).read();
 }

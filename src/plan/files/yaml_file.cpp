@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/encoding.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "model/record.hpp"
 #include "plan/files/yaml_limits.hpp"
@@ -56,7 +57,8 @@ YamlFile::YamlFile(std::filesystem::path path) : path_(std::move(path)) {
     const auto first = std::ranges::find_if(documents, is_content);
     if (first == documents.end()) throw InputError(path_.string() + " is empty");
     const auto second = std::find_if(first + 1, documents.end(), is_content);
-    if (second != documents.end()) throw error_at(*second, "a second document; keep one to a file");
+    if (second != documents.end())
+      throw error_at(*second, "a second YAML document starts here; use one document per file");
     root_ = *first;
   } catch (const YAML::Exception& error) {
     throw InputError(fmt::format(

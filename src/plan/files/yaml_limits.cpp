@@ -46,7 +46,7 @@ class Measurer final : public YAML::EventHandler {
     add(mark, anchored_[anchor] = {.values = 1, .text = {value.size()}});
   }
   void OnAlias(const Mark& mark, anchor_t anchor) override {
-    if (!anchored_.contains(anchor)) refuse(mark, "an alias stands within its own anchor");
+    if (!anchored_.contains(anchor)) refuse(mark, "an alias is inside its own anchor");
     add(mark, anchored_[anchor]);
   }
 

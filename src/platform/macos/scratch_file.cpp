@@ -32,6 +32,7 @@ std::optional<FileSystem> file_system_of(const std::filesystem::path& folder) {
   return found;
 }
 
+/// macOS limits a process to 16 operations in flight, whatever `--depth` and `--jobs` say.
 std::string_view fio_queue_engine() { return "posixaio"; }
 
 ScratchFile::ScratchFile(const std::filesystem::path& folder)

@@ -19,10 +19,10 @@ namespace hotsoak {
 namespace {
 
 InputError cannot_write(const std::filesystem::path& path, std::error_code cause) {
-  const char* mend = "choose another place";
-  if (cause == std::errc::no_such_file_or_directory) mend = "create its folder first";
-  if (cause == std::errc::no_space_on_device || cause.value() == EDQUOT) mend = "free some space";
-  return InputError{fmt::format("cannot write {}: {}; {}", path.string(), cause.message(), mend)};
+  const char* fix = "choose another place";
+  if (cause == std::errc::no_such_file_or_directory) fix = "create its folder first";
+  if (cause == std::errc::no_space_on_device || cause.value() == EDQUOT) fix = "free some space";
+  return InputError{fmt::format("cannot write {}: {}; {}", path.string(), cause.message(), fix)};
 }
 
 std::error_code last_error() { return {errno, std::generic_category()}; }

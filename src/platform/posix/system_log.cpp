@@ -22,9 +22,9 @@ int priority_of(LogLevel level) {
   return user_facility + static_cast<int>(level);
 }
 
-InputError cannot_send(const std::filesystem::path& path, int cause, std::string_view mend) {
+InputError cannot_send(const std::filesystem::path& path, int cause, std::string_view fix) {
   return InputError{fmt::format("cannot write to {}: {}; {}", path.string(),
-                                std::generic_category().message(cause), mend)};
+                                std::generic_category().message(cause), fix)};
 }
 
 InputError no_daemon(const SystemFiles& files, int cause) {

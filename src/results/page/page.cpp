@@ -14,7 +14,7 @@ std::string content_of(const std::filesystem::path& path) {
   if (!file)
     throw InputError(fmt::format(
         "this installation cannot write a page, since it lacks {}; build it with plotly.js, as "
-        "docs/report.md says",
+        "docs/install.md says",
         path.string()));
   std::ostringstream text;
   text << file.rdbuf();

@@ -127,8 +127,9 @@ Fleet Collector::finish() && {
                                 counted(other_line_count_, "line"),
                                 first_few(other_lines_, other_line_count_)));
   if (!repeated_runs_.empty())
-    notes.push_back(fmt::format("{} stored in more than one format counted once, by the fullest",
-                                counted(repeated_runs_.size(), "run")));
+    notes.push_back(fmt::format(
+        "{} stored in more than one format counted once, using the most complete format",
+        counted(repeated_runs_.size(), "run")));
   return std::move(builder_).finish();
 }
 

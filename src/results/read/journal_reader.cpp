@@ -13,7 +13,7 @@ namespace {
 void require_of_plan(const Plan& plan, std::optional<std::size_t> case_id, std::string_view device,
                      std::string_view what) {
   if ((case_id && *case_id >= plan.cases.size()) || plan.find_device(device) == nullptr)
-    throw InputError(fmt::format("the {} is of no case of the plan", what));
+    throw InputError(fmt::format("the {} belongs to no case in the plan", what));
 }
 
 /// It has the line's events, and not its gauges.
@@ -104,7 +104,8 @@ void JournalReader::take(const JsonView& json, std::string_view line) {
     stored::read_members(json, evidence.host_windows.emplace_back());
   } else if (type == "partial") {
     const auto id = stored::member_at<std::size_t>(json, "case");
-    if (id >= plan.cases.size()) throw InputError("the partial result is of no case of the plan");
+    if (id >= plan.cases.size())
+      throw InputError("the partial result belongs to no case in the plan");
     evidence.partials[id] =
         blank_record(plan.cases[id], plan.device(plan.cases[id].device), Outcome::not_run, "");
   } else if (type == "telemetry") {

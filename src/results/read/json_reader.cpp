@@ -49,7 +49,8 @@ void JsonReader::take(const Line& line) {
   const bool starts_a_journal =
       text.starts_with(opening) || (is_first && !line.is_ended && opening.starts_with(text));
   if (cut_line_ && !starts_a_journal)
-    throw source_->error_at(*cut_line_, "the line is not whole, and not the journal's last");
+    throw source_->error_at(*cut_line_,
+                            "the line is incomplete, and is not the journal's last line");
   cut_line_.reset();
   if (is_first) {
     document_.clear();

@@ -70,7 +70,7 @@ void LogReader::take_row(const Line& row) {
   cells_.split(row.text, separator_);
   if (cells_.all().size() < columns_.size() || cells_.count_filled() > columns_.size())
     throw source_->error_at(row.number,
-                            fmt::format("the row has {} and its header {}; mend or remove it",
+                            fmt::format("the row has {} and its header {}; fix or remove it",
                                         counted(cells_.all().size(), "cell"), columns_.size()));
   const double iteration = number(cell("iter"), row.number);
   const auto [place, is_new] = open_.try_emplace(

@@ -63,7 +63,7 @@ std::map<std::string, std::string> locations_in(const Source& source) {
         if (++named > most_listed_hosts)
           throw InputError(
               fmt::format("the map names more than {} hosts, the limit", most_listed_hosts));
-        const std::string& known = locations.try_emplace(lower_case(name), location).first->second;
+        const std::string& known = locations.try_emplace(host_key(name), location).first->second;
         if (known != location)
           throw InputError(fmt::format("{} is already in {}; keep one row", name, known));
       }

@@ -110,7 +110,7 @@ void read_file(const Found& found, const std::string& host, Collector& collector
     collector.lacks_results(source, "holds no result");
   } else if (found.is_named && content == Content::other_text) {
     throw InputError(source.file +
-                     " is none of hotsoak's journals, JSON or CSV, nor an output of torch-hammer");
+                     " is not a hotsoak journal, JSON or CSV file, or an output of torch-hammer");
   } else if (must_be_results && content == Content::other_text) {
     // Such as the error that a node printed in place of its rows.
     collector.lacks_results(source, "holds no result, only other text");

@@ -36,7 +36,7 @@ void TableReader::take(const Line& line) {
   // A stray quote must not swallow the rows that follow it.
   if (line.number - open_line_ > most_lines_in_a_row ||
       (line.text.find('"') == std::string_view::npos && looks_like_data(line.text)))
-    throw source_->error_at(open_line_, "a quote is never closed; mend the row");
+    throw source_->error_at(open_line_, "a quote is never closed; fix the row");
   const std::string joined = std::exchange(open_row_, {}) + ' ' + std::string(line.text);
   take_whole({.text = joined, .number = open_line_, .is_ended = line.is_ended});
 }
@@ -97,7 +97,7 @@ void TableReader::take_row(const Line& line) {
                        !std::ranges::all_of(cells.subspan(header_.width), &std::string_view::empty);
   if (is_short || is_long)
     throw source_->error_at(line.number,
-                            fmt::format("the row has {} and its header {}; mend or remove it",
+                            fmt::format("the row has {} and its header {}; fix or remove it",
                                         counted(cells.size(), "cell"), header_.width));
   has_rows_ = true;
   if (!learn_mark()) {
@@ -141,7 +141,7 @@ void TableReader::add_row(std::size_t line) {
 }
 
 bool TableReader::finish() {
-  if (is_in_a_cell()) throw source_->error_at(open_line_, "a quote is never closed; mend the row");
+  if (is_in_a_cell()) throw source_->error_at(open_line_, "a quote is never closed; fix the row");
   add_waiting_rows();
   return has_rows_;
 }

@@ -35,11 +35,11 @@ double number_at(const Row& row, Column column) {
   if (is_blank(cell)) return unknown;
   if (const auto number = number_in(cell, row.mark)) return *number;
   if (is_ambiguous(cell))
-    throw InputError(fmt::format(
-        "'{}' could have decimals or thousands, and the other numbers do not settle which; save "
-        "the file without separators of thousands and with four decimals",
-        cell));
-  throw InputError(fmt::format("'{}' in column {} is not a number; mend the row", cell,
+    throw InputError(
+        fmt::format("'{}' is ambiguous: its separator could mark decimals or thousands; save the "
+                    "file with four decimals and no thousands separators",
+                    cell));
+  throw InputError(fmt::format("'{}' in column {} is not a number; fix the row", cell,
                                row.header->place_of(column) + 1));
 }
 
@@ -49,7 +49,7 @@ float small_at(const Row& row, Column column) { return static_cast<float>(number
 std::string_view unit_at(const Row& row) {
   const std::string_view text = row[unit];
   if (!text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) == 0)
-    throw InputError(fmt::format("'{}' is no unit; the row has lost or gained a cell", text));
+    throw InputError(fmt::format("'{}' is not a unit; the row has lost or gained a cell", text));
   return text;
 }
 
@@ -81,7 +81,7 @@ Fields params_in(std::string_view text) {
     if (const std::size_t sign = word.find('='); sign != std::string::npos) {
       pairs.emplace_back(word.substr(0, sign), word.substr(sign + 1));
     } else if (!word.empty() && pairs.empty()) {
-      throw InputError(fmt::format("'{}' is no list of parameters; mend the row", text));
+      throw InputError(fmt::format("'{}' is not a list of parameters; fix the row", text));
     } else if (!word.empty()) {
       pairs.back().second += ' ' + word;
     }
@@ -114,7 +114,7 @@ Test test_in(const Row& row) {
     if (!is_blank(row[column])) record.details.set(key, std::string(row[column]));
   }
   if (!is_blank(row[revision]))
-    record.details.set("revision", std::string(whole_at(row, revision)));
+    record.details.set("revision", parse_count(whole_at(row, revision)));
   const std::string_view count = whole_at(row, threads);
   return test_of(record, is_blank(count) ? 0 : static_cast<std::size_t>(parse_count(count)), false);
 }

@@ -168,8 +168,8 @@ BaselineText baseline_of(const Fleet& fleet, double threshold, bool as_json) {
   const Json json = foreign ? foreign_form(rates, threshold, made) : own_form(fleet, rates, hosts);
   if (made.rates == 0)
     throw InputError(
-        "no baseline can be made: no host that did not fail has a passed result with a model's "
-        "name and without an injected fault; see 'hotsoak report'");
+        "no baseline can be made: it needs a passed result that has a model name and no injected "
+        "fault, from a host that did not fail; see 'hotsoak report'");
   if (!foreign && has(true))
     made.notes.emplace_back("torch-hammer's results are left out, since they count differently");
   if (const std::string failed = fleet.hosts_with(Verdict::fail); !failed.empty())

@@ -10,6 +10,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "judge/fleet/replacements.hpp"
+#include "model/host_list.hpp"
 #include "platform/environment.hpp"
 #include "platform/files.hpp"
 #include "platform/run_to_end.hpp"
@@ -94,7 +95,7 @@ bool may_have_gpu(const Plan& plan, const std::string& wanted) {
   const LookBack past = plan.look_back.value_or(LookBack{});
   for (const KnownPart& part : past.parts)
     gpus.push_back({.uuid = part.uuid, .serial = part.serial});
-  return wanted.substr(0, wanted.find('/')) == lower_case(plan.host) ||
+  return wanted.substr(0, wanted.find('/')) == host_key(plan.host) ||
          std::ranges::any_of(gpus, [&](const DeviceId& gpu) {
            return (!gpu.pci_address.empty() && gpu.serial.empty() && gpu.uuid.empty()) ||
                   lower_case(gpu.serial) == wanted || lower_case(gpu.uuid).starts_with(wanted);

@@ -100,12 +100,14 @@ std::vector<std::pair<std::string_view, std::string>> cells_of(const RunResult& 
       {"far_host", detail("far_host")},
       {"far_device", detail("far_device")},
       {"paced_by_host", is_paced_by_host(record, record.facts()) ? "true" : ""},
+      // All the time lost to others: waiting, stolen time and half of `cpu_shared`.
       {"cpu_waited", record.details.has("cpu_waited") ? number(record.facts().cpu_lost()) : ""},
       {"host_cores", identity.text_or_empty("host_cores")},
       {"codes", fmt::format("{}", fmt::join(record.codes, " "))},
       {"action", record.codes.empty() ? "" : std::string(name_of(record.action))},
       {"pcie_width", link_count("pcie_width")},
       {"nvlinks", link_count("nvlinks_active")},
+      // In a virtual machine: `cpu`, or `path` for a disk.
       {"shared_with_guests",
        std::string(name_of(shared_with_guests(facts_in<DeviceFacts>(identity), record.facts())))},
       {"started", csv_cell(result.evidence.plan.started)},

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "model/host_list.hpp"
 #include "model/record.hpp"
 #include "model/stored/json_fields.hpp"
 #include "results/write/time_series.hpp"
@@ -75,7 +76,7 @@ std::vector<Repair> repairs_of(const Fleet& fleet, const PartHistory& part) {
     Subject then = part.subject;
     then.device = last.device;
     then.pci_address = last.pci_address;
-    if (lower_case(fleet.hosts[fleet.runs[last.run].host].name) == lower_case(repair.host) &&
+    if (host_key(fleet.hosts[fleet.runs[last.run].host].name) == host_key(repair.host) &&
         (repair.is_about(then) || then.kind == SubjectKind::node))
       repairs.push_back(repair);
   }

@@ -80,7 +80,7 @@ std::optional<SensorWindow> Journal::add_reading(const Reading& reading) {
     return point;
   }
   text_ += line;
-  // Too frequent to mend anything. The next line of another kind does.
+  // Too frequent to fix anything. The next line of another kind does.
   for (Copy* copy : {&own_, &spare_}) {
     try {
       if (copy->file) copy->file->write_lazily(line);

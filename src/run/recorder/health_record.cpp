@@ -67,7 +67,7 @@ void keep_journal(RunResult& result) {
   replace_file(latest, journal.filename().string() + fingerprint + '\n');
 }
 
-/// A check without load cannot show that what failed under load is mended.
+/// A check without load cannot show that what failed under load is fixed.
 void spare_failed_check(RunResult& result) {
   Plan& plan = result.evidence.plan;
   const std::string place = plan.settings.text_or_empty("prometheus");

@@ -23,7 +23,7 @@ class LiveOutputs {
   /// After every change, unless a vast sweep would then spend its time rewriting them.
   [[nodiscard]] bool is_due() const;
   /// Calls `judged` for the result. Returns what went wrong. Each file is written whole, so the
-  /// next update mends it.
+  /// next update fixes it.
   std::vector<std::string> update(const std::function<const RunResult&()>& judged);
 
  private:

@@ -29,7 +29,7 @@ void note_overrun(Plan& plan) {
   const Seconds limit = plan.settings.duration("time_limit");
   if (const Seconds taken = process_age(); taken > limit)
     plan.notes.push_back(fmt::format(
-        "the run took {}, which is over its --time-limit of {}; only sampling can be shortened",
+        "the run took {}, which is over its time limit of {}; only sampling can be shortened",
         format_duration(taken), format_duration(limit)));
 }
 

@@ -17,9 +17,7 @@ const SensorModule& sensors_of(DeviceKind maker) {
       .list = [] { return list_amd_gpus(SystemFiles()); },
       .find_lost = [] { return std::vector<int>(); },
       .open = [](const DeviceInfo& own) { return amd_sensor(SystemFiles(), own); }};
-  return maker == DeviceKind::rocm
-             ? amd
-             : *static_cast<const SensorModule*>(load_plugin(plugin_path("nvml")));
+  return maker == DeviceKind::rocm ? amd : *static_cast<const SensorModule*>(load_plugin("nvml"));
 }
 
 DriverReport list_gpus_of(const GpuHardware& hardware) {
@@ -28,9 +26,8 @@ DriverReport list_gpus_of(const GpuHardware& hardware) {
   try {
     return sensors_of(hardware.kind()).list();
   } catch (const Unavailable& error) {
-    return {.state = std::filesystem::exists(plugin_path("nvml"))
-                         ? DriverState::plugin_does_not_load
-                         : DriverState::plugin_not_built,
+    return {.state = has_plugin("nvml") ? DriverState::plugin_does_not_load
+                                        : DriverState::plugin_not_built,
             .detail = error.what()};
   }
 }

@@ -230,7 +230,7 @@ class Measurement {
     if (burst_scheduler_ &&
         sampler_->wall_time() > planned_->duty_cycle.value_or(DutyCycle{}).burst)
       record_->warnings.emplace_back(
-          "one launch outlasts a burst; choose a smaller size or a longer --burst");
+          "one launch takes longer than a burst; choose a smaller size or a longer --burst");
   }
 
   [[nodiscard]] bool is_on_libtorch() const {

@@ -65,11 +65,12 @@ void NoiseDetector::note(Record& record, Seconds elapsed, double duty) const {
   const bool crowded =
       waited / static_cast<double>(std::max<std::size_t>(cpus_.size(), 1)) > most_quiet_loss;
   const char* cause = nullptr;
-  if (scattered) cause = "its samples disagree, so another run may fall outside its interval";
+  if (scattered)
+    cause = "its samples vary widely, so another run may fall outside its confidence interval";
   if (watched && shared > 2 * most_quiet_loss)
     cause = "other processes ran on its cores' other threads";
   if (watched && stolen > most_quiet_loss) cause = "the hypervisor gave its cores to other guests";
-  if (watched && crowded) cause = "other processes took turns on its cores";
+  if (watched && crowded) cause = "other processes were using its cores";
   record.details.set("noisy", cause != nullptr);
   if (cause != nullptr) record.details.set("noise", cause);
 }

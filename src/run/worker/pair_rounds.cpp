@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "model/case_error.hpp"
+#include "model/labels.hpp"
 #include "run/worker/heartbeat_sender.hpp"
 #include "run/worker/pair_ends.hpp"
 #include "run/worker/partners.hpp"
@@ -38,8 +39,7 @@ Record as_result_of(const message::Assign& assignment, const World& world, Recor
   PairSlot::erase_from(record.params);
   record.label = planned.label;
   if (near != far)
-    record.label =
-        fmt::format("{} ({} to {})", planned.label.substr(0, planned.label.rfind(" (")), near, far);
+    record.label = fmt::format("{} ({} to {})", without_remark(planned.label), near, far);
   record.details.merge({{"near_host", near},
                         {"far_host", far},
                         {"near_rank", static_cast<std::int64_t>(slot.pair.near)},

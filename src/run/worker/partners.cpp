@@ -85,8 +85,7 @@ std::unique_ptr<Wire> start_partners(std::span<const DeviceInfo> gpus) {
 
 std::unique_ptr<World> join_ranks(const SupervisorConnection& supervisor) {
   HeartbeatSender(supervisor).wait_for_others("waiting for the other ranks to connect");
-  std::unique_ptr<World> ranks =
-      static_cast<const WorldModule*>(load_plugin(plugin_path("mpi")))->join();
+  std::unique_ptr<World> ranks = static_cast<const WorldModule*>(load_plugin("mpi"))->join();
   if (const std::size_t started = find_launch().ranks; ranks->size() != started) {
     const std::string problem = fmt::format(
         "the launcher started {} and {} connected; use the mpirun of {}, or 'srun --mpi=pmix'",

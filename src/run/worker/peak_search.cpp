@@ -44,6 +44,8 @@ std::vector<Trial> best_of(std::vector<Trial> trials, std::size_t count) {
   return trials;
 }
 
+/// Tries up to 15 output shapes, and then five more depths for the best two. The best three run for
+/// half of the duration. The result's `details.run_again` is the command for the winning shape.
 class PeakSearch {
  public:
   PeakSearch(const message::Assign& assignment, Device& device,
@@ -132,9 +134,10 @@ class PeakSearch {
                        static_cast<std::int64_t>(seen_.size() - trials_.size() - out_of_time_));
     record.details.set("shapes_out_of_time", static_cast<std::int64_t>(out_of_time_));
     if (record.outcome == Outcome::passed) {
-      record.warnings.push_back(fmt::format(
-          "the best of {} is held against no baseline or fleet; as a fixed case it is: {}",
-          counted(trials_.size(), "shape"), record.details.text("run_again")));
+      record.warnings.push_back(
+          fmt::format("the best of {} is not compared with a baseline or a fleet; to run it as a "
+                      "fixed case, use: {}",
+                      counted(trials_.size(), "shape"), record.details.text("run_again")));
     }
     return record;
   }

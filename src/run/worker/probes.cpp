@@ -111,7 +111,7 @@ void discover_gpus() {
     // Holds the driver open until the next process has it.
     channel.receive();
   } catch (const Unavailable& error) {
-    const bool built = std::filesystem::exists(plugin_path(plugin));
+    const bool built = has_plugin(plugin);
     channel.send(DriverReport{
         .state = built ? DriverState::plugin_does_not_load : DriverState::plugin_not_built,
         .detail = error.what()});

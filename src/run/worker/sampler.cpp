@@ -161,6 +161,8 @@ void Sampler::make_queue(RunsAhead& ahead) {
   }
 }
 
+/// A launch counts as checked only if one flipped bit in its output would have shown. Short GPU
+/// launches that run back to back, with no ring of outputs, count only the last of each sample.
 LaunchTally Sampler::tally() const {
   LaunchTally own = job_->tally(launches_);
   if (is_one_span_ && !shows_every_launch(job_->launch_kind())) own.checked = 1;
@@ -281,6 +283,8 @@ void Sampler::restore() {
   restore_output();
 }
 
+/// On a CPU, the output is poisoned only before each sample. So a launch that writes nothing can
+/// go unseen there, if an earlier launch of the sample left the right answer.
 void Sampler::restore_output() {
   if (ring_) ring_->poison();
   if (!ring_) job_->restore();

@@ -6,7 +6,7 @@ namespace {
 
 constexpr const char* confirm_rocm = "Confirm that 'rocminfo' lists the GPUs.";
 constexpr const char* join_group =
-    "Join the group that owns it, which is mostly render ('sudo usermod -aG render,video $USER'), "
+    "Join the group that owns it, which is usually render ('sudo usermod -aG render,video $USER'), "
     "and log in again. For a container, use 'docker run --group-add' with the group's number.";
 constexpr const char* ask_for_gpus = "In a job, ask for GPUs (in Slurm, --gpus-per-node).";
 constexpr const char* give_devices =

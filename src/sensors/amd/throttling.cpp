@@ -4,6 +4,9 @@
 #include <array>
 #include <utility>
 
+// Versions 1.4 and 1.5 of `gpu_metrics`, from older MI300 drivers, do not show throttling. From 1.6
+// to 1.9, heat counts if it held the clocks down for 5% of the time.
+
 namespace hotsoak {
 namespace {
 

@@ -4,7 +4,7 @@
 
 namespace hotsoak {
 
-/// Why a Mac's GPU cannot be used, and the steps that mend it. The cause is always software.
+/// Why a Mac's GPU cannot be used, and the steps that fix it. The cause is always software.
 Notice diagnose_apple_gpu(const DriverReport& report);
 
 }  // namespace hotsoak

@@ -67,18 +67,20 @@ Diagnosis from_driver(const GpuHardware& hardware, const DriverReport& report) {
     case DriverState::plugin_does_not_load:
       return {
           "a library is missing or unusable: " + report.detail,
-          {"Add the folder with that library to LD_LIBRARY_PATH, or load the site's CUDA module.",
+          {"For the wheel, add the extra that is named above: hotsoak[cuda12] or hotsoak[cuda13].",
+           "Add the folder with that library to LD_LIBRARY_PATH, or load the site's CUDA module.",
            rebuild_here}};
     case DriverState::absent:
       return {"the driver's library, libcuda.so.1, is missing",
               {"Install the libraries that go with the driver, and run 'sudo ldconfig'.",
                "In a container, set NVIDIA_DRIVER_CAPABILITIES=compute,utility."}};
     case DriverState::too_old:
-      return {fmt::format("the driver is too old: it supports CUDA {} and this build needs CUDA {}",
-                          runtime_version_text(report.driver_supports), report.built_for / 1000),
-              {fmt::format("Upgrade the driver to release {} or later.",
-                           report.built_for >= 13000 ? 580 : 525),
-               rebuild_here}};
+      return {
+          fmt::format("the driver is too old: it supports CUDA {} and this build needs CUDA {}",
+                      runtime_version_text(report.driver_supports), report.built_for / 1000),
+          {fmt::format("Upgrade the driver to release {} or later.",
+                       report.built_for >= 13000 ? 580 : 525),
+           "With the extra hotsoak[cuda12], the wheel runs on drivers from 525.", rebuild_here}};
     case DriverState::stub:
       return {"the libcuda that was loaded is the toolkit's stub, not the driver's",
               {"Take any folder named 'stubs' out of LD_LIBRARY_PATH and /etc/ld.so.conf.d.",

@@ -91,8 +91,8 @@ Workload atomics_workload() {
           .summary = "Adds 1 at fixed random bins from all threads at once",
           .counts = "updates; zeroing the bins is timed but not counted",
           .check =
-              "every count, exactly; where a count would outgrow the type, the updates go in "
-              "rounds, each to bins of its own",
+              "every count, exactly; if a count would overflow the type, the updates are split "
+              "into rounds, each with its own bins",
           .options = {dtype_option(),
                       {.name = "method",
                        .kind = OptionKind::choice,
@@ -104,9 +104,9 @@ Workload atomics_workload() {
                        .defaults = {"1e4", "1e6", "1e7"},
                        .most = unbounded,
                        .alias = "num_updates"},
-                      {.name = "target_size", .help = "Bins that exist", .defaults = {"1e6"}},
+                      {.name = "target_size", .help = "Total number of bins", .defaults = {"1e6"}},
                       {.name = "contention_range",
-                       .help = "Bins that the updates fall on, at most target_size",
+                       .help = "Bins that receive updates, at most target_size",
                        .defaults = {"1024"}}},
           .fills_memory_by = "updates",
           .validate = validate_atomics,

@@ -64,44 +64,45 @@ std::unique_ptr<Job> make_attention_job(const JobContext& context) {
 }  // namespace
 
 Workload attention_workload() {
-  return {.name = "attention",
-          .group = "compute",
-          .summary =
-              "Attention scores, Q times K transposed, with no scaling or softmax; with --fused, "
-              "all of scaled dot-product attention",
-          .counts =
-              "2 * batch * heads * seq_len^2 * head_dim operations, four times that if complex; "
-              "--fused counts twice that, --causal about half, and --backward three times as many",
-          .check = product_check,
-          .options =
-              {dtype_option(matrix_types),
-               {.name = "batch", .help = "Sequences", .defaults = {"1", "32", "128", "64", "32"}},
-               {.name = "heads", .help = "Heads for each", .defaults = {"2", "8", "8", "8", "16"}},
-               {.name = "seq_len",
-                .help = "Tokens in a sequence",
-                .defaults = {"64", "128", "128", "512", "1024"}},
-               {.name = "head_dim",
-                .help = "Length of a query or key",
-                .defaults = {"32", "64", "64", "128", "128"},
-                .alias = "d_model"},
-               switch_flag("fused",
-                           "Scores, softmax and values in LibTorch's fused kernel. Every output is "
-                           "checked against fp64"),
-               switch_flag("causal",
-                           "With --fused: each token attends only to itself and earlier ones"),
-               switch_flag("backward", "With --fused: run the backward pass too")},
-          .fills_memory_by = "batch",
-          .resolve = resolve_attention,
-          .obstacle =
-              [](const Fields& params, const DeviceInfo& device) {
-                return params.flag("fused") ? torch_obstacle(device) : "";
-              },
-          .limit = matrix_limit,
-          .validate = validate_attention,
-          .label = attention_label,
-          .footprint = attention_footprint,
-          .work = attention_work,
-          .make_job = make_attention_job};
+  return {
+      .name = "attention",
+      .group = "compute",
+      .summary =
+          "Attention scores, Q times K transposed, with no scaling or softmax; with --fused, "
+          "all of scaled dot-product attention",
+      .counts =
+          "2 * batch * heads * seq_len^2 * head_dim operations, four times that if complex; "
+          "--fused counts twice that, --causal about half, and --backward three times as many",
+      .check = product_check,
+      .options =
+          {dtype_option(matrix_types),
+           {.name = "batch", .help = "Sequences", .defaults = {"1", "32", "128", "64", "32"}},
+           {.name = "heads", .help = "Heads per sequence", .defaults = {"2", "8", "8", "8", "16"}},
+           {.name = "seq_len",
+            .help = "Tokens in a sequence",
+            .defaults = {"64", "128", "128", "512", "1024"}},
+           {.name = "head_dim",
+            .help = "Length of a query or key",
+            .defaults = {"32", "64", "64", "128", "128"},
+            .alias = "d_model"},
+           switch_flag("fused",
+                       "Scores, softmax and values in LibTorch's fused kernel. Every output is "
+                       "checked against fp64"),
+           switch_flag("causal",
+                       "With --fused: each token attends only to itself and earlier ones"),
+           switch_flag("backward", "With --fused: run the backward pass too")},
+      .fills_memory_by = "batch",
+      .resolve = resolve_attention,
+      .obstacle =
+          [](const Fields& params, const DeviceInfo& device) {
+            return params.flag("fused") ? torch_obstacle(device) : "";
+          },
+      .limit = matrix_limit,
+      .validate = validate_attention,
+      .label = attention_label,
+      .footprint = attention_footprint,
+      .work = attention_work,
+      .make_job = make_attention_job};
 }
 
 }  // namespace hotsoak

@@ -169,7 +169,8 @@ double points_of(const Fields& params) {
 }
 
 void validate_fft(const Fields& params) {
-  if (points_of(params) < 2) throw InputError("one point is no transform; make an axis longer");
+  if (points_of(params) < 2)
+    throw InputError("a transform needs more than one point; make an axis longer");
 }
 
 std::string fft_label(const Fields& params) {

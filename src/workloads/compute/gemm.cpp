@@ -63,6 +63,9 @@ std::unique_ptr<Job> make_gemm_job(const JobContext& context) {
 Workload gemm_workload() {
   const std::vector<std::string_view> side{"96", "1024", "2048", "4096", "8192"};
   Option type = dtype_option(matrix_types);
+  // int8 needs a GPU's int8 matrix units or a CPU with VNNI, and its 32-bit sums must be exact.
+  // fp4 needs Blackwell or the MI350 series. Its inputs are E2M1 with scales of 1, and its output
+  // is bf16.
   type.choices.insert(type.choices.end(), {"int8", "fp4"});
   return {
       .name = "gemm",
@@ -77,9 +80,9 @@ Workload gemm_workload() {
                   {.name = "k", .help = "Columns of A and rows of B", .defaults = side},
                   {.name = "find_peak",
                    .kind = OptionKind::flag,
-                   .help = "Search those of m, n and k that are not given for the best sustained "
-                           "rate, and measure the winner for --duration (default 10s). It takes a "
-                           "minute or two, and no baseline or fleet judges it"}},
+                   .help = "Find the m, n and k with the best sustained rate, keeping any that you "
+                           "give, and measure that shape for --duration (default 10s). It takes a "
+                           "minute or two. The result is not compared with a baseline or a fleet"}},
       .fills_memory_by = "batch",
       .resolve = resolve_gemm,
       .arrange = arrange_gemm,

@@ -178,8 +178,8 @@ Workload schrodinger_workload() {
   return {.name = "schrodinger",
           .group = "compute",
           .summary =
-              "The Schrodinger equation on a ring, by pair rotations that conserve the norm; "
-              "a real type names the parts of the complex wave",
+              "The Schrodinger equation on a ring, by pair rotations that conserve the norm; a "
+              "real --dtype is the type of the wave's real and imaginary parts",
           .counts = "time steps; also grid_size lattice updates in a step",
           .check = "the first and the last step of a sample at every point, and the norm",
           .sized_by = SizedBy::cache,

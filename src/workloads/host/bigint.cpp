@@ -83,7 +83,7 @@ Workload bigint_workload() {
   Workload workload{
       .name = "bigint",
       .group = "host",
-      .summary = "A Fibonacci number, exactly, by one big addition a step (GMP)",
+      .summary = "Computes a Fibonacci number exactly, with one big addition per step (GMP)",
       .counts = "steps * threads",
       .check = "the number modulo two primes, against the same steps in machine words",
       .options = {{.name = "steps",

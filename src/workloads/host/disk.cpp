@@ -134,13 +134,13 @@ Workload disk_workload() {
       .options =
           {{.name = "access",
             .kind = OptionKind::choice,
-            .help = "In order or at random, by fio; or fsync, the plain write",
+            .help = "Sequential or random I/O with fio; or fsync, a plain write",
             .defaults = {"read,write,randread,randwrite,fsync"},
             .choices = {"read", "write", "randread", "randwrite", "fsync"}},
            {.name = "path",
             .kind = OptionKind::text,
-            .help = "Folder for the file; local is the first on a local disk of /var/tmp, /tmp, "
-                    "TMPDIR and .",
+            .help = "Folder for the file; local picks the first on a local disk from: /var/tmp, "
+                    "/tmp, TMPDIR and .",
             .defaults = {"."},
             .choices = {"DIR"}},
            {.name = "size",
@@ -151,7 +151,7 @@ Workload disk_workload() {
             .most = unbounded},
            {.name = "block_size",
             .kind = OptionKind::bytes,
-            .help = "Bytes in an operation (default: 1MiB in order, 4KiB at random)",
+            .help = "Bytes per operation (default: 1MiB if sequential, 4KiB if random)",
             .least = 512,
             .most = 0x1p30},
            {.name = "depth",

@@ -21,7 +21,7 @@ DiskJob::DiskJob(const JobContext& context)
       "path",
       std::filesystem::weakly_canonical(std::filesystem::absolute(params().text("path"))).string());
   if (file_system && file_system->kind == FileSystem::Kind::memory)
-    warn("the folder is in memory, so this is no disk's figure");
+    warn("the folder is in memory, so this does not measure a disk");
   if (file_system && file_system->kind == FileSystem::Kind::network)
     warn("the folder is on a shared file system, so this is not the node's own disk");
 }

@@ -97,7 +97,7 @@ FioFigures Fio::run(const std::vector<std::string>& options, const std::string& 
   const int error = reported ? json.at("jobs").at(0).value("error", 0) : 0;
   if (error == EILSEQ)
     throw CaseError(Outcome::wrong,
-                    "the disk gave back other data than was written: " + first_line(said));
+                    "the disk returned different data from what was written: " + first_line(said));
   if (error != 0) disk_error(error, "fio stopped: " + cause_in(first_line(said), error));
   if (!reported || !ended.succeeded())
     throw CaseError(Outcome::not_run,

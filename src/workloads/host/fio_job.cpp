@@ -20,7 +20,7 @@ class FioJob : public DiskJob {
         block_{params().count("block_size")},
         region_{size().count / params().count("jobs")},
         sample_time_(fmt::format("--runtime={:.0f}ms", 1000 * params().real("sample_time"))) {
-    if (params().flag("buffered")) warn("buffered I/O is partly the page cache's");
+    if (params().flag("buffered")) warn("buffered I/O partly measures the page cache");
     explaining_errors([&] { lay_out(); });
     start("fio " + fio_.version(), [this] { transfer(); });
   }

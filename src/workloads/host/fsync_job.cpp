@@ -42,9 +42,10 @@ class FsyncJob : public DiskJob {
       const auto wrong = std::ranges::mismatch(chunk_for(at), std::span(found).first(length)).in2 -
                          std::span(found).begin();
       if (std::cmp_less(wrong, found.size())) {
-        throw CaseError(Outcome::wrong,
-                        fmt::format("the disk gave back other data than was written, at offset {}",
-                                    at + static_cast<std::size_t>(wrong)));
+        throw CaseError(
+            Outcome::wrong,
+            fmt::format("the disk returned different data from what was written, at offset {}",
+                        at + static_cast<std::size_t>(wrong)));
       }
       report_progress();
     }

@@ -40,7 +40,7 @@ std::vector<Option> model_options(std::vector<std::string_view> models,
   std::vector<Option> options{
       model,
       text_flag("weights", "DIR",
-                "A Hugging Face checkpoint in place of --model: config.json and safetensors files"),
+                "A Hugging Face checkpoint instead of --model: config.json and safetensors files"),
       {.name = "layers",
        .help = "Run only this many of the model's layers (default: as many as fit)",
        .most = 1000},

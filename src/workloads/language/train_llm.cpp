@@ -178,7 +178,7 @@ Workload train_llm_workload() {
                 "This node's GPUs, or all GPUs of all ranks (default: ranks if there are several)"),
             network::members_option(),
             {.name = "faulty_rank",
-             .help = "The rank that --inject wrong or slow strikes (default: the last)",
+             .help = "The rank that --inject wrong or slow affects (default: the last)",
              .least = 0}}),
        .fills_memory_by = "batch",
        .resolve = resolve_train_llm,

@@ -40,7 +40,7 @@ std::string peer_group_of(const Fields& params, const DeviceInfo& device) {
   if (params.text("mode") == "together" &&
       device.facts().nvlink_ends.find('?') != std::string::npos)
     return "";
-  if (peer != nullptr && (peer->route == "PCIe" || peer->route == "an unknown route")) return "";
+  if (peer != nullptr && peer->route.empty()) return "";
   if (uses_host && !is_near_host(params, device)) return "";
   Fields rest = params;
   rest.erase("dst_gpu");

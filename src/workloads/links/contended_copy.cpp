@@ -164,9 +164,9 @@ Workload contended_copy_workload() {
           .group = "links",
           .summary = "pinned-copy and peer-copy, each alone and then both at once",
           .counts =
-              "the bytes of both over the time of both; a slowdown is the rate alone over the rate "
-              "together, overlap is the share of that time in which both ran, and the latencies "
-              "are of idle links",
+              "the bytes of both copies divided by their combined time; slowdown is the rate alone "
+              "divided by the rate together; overlap is the share of that time in which both ran; "
+              "latencies are measured on idle links",
           .check = copy_check,
           .options = kernel_copy_options(options),
           .has_one_launch = true,

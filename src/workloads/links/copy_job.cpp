@@ -107,7 +107,8 @@ View CopyJob::followers_output(View own) {
 
 void CopyJob::describe(std::string path) {
   if (device_info().is_gpu() && ways_.size() == 2 && ways_.back().leg.far == Far::pageable)
-    warn_of_rate("a copy to pageable memory holds up the host, so the two ways took turns");
+    warn_of_rate(
+        "a copy to pageable memory blocks the host, so the two directions ran one after the other");
   if (device_info().is_gpu() && team().ranks() != nullptr && device_info().cpus.size() < 2)
     warn("this rank has one CPU, which the network's threads must share; bind it to more");
   if (const Ranks* ranks = team().ranks()) {
@@ -143,8 +144,10 @@ std::string CopyJob::connect(Way& way, View own, const SharedMemory& shared,
     if (team().leads())
       way.far = words_at(shared.far, own.count).slice(first_word, slots_ * words_);
     const Peer* peer = team().ranks() == nullptr ? chosen_peer(params(), device_info()) : nullptr;
-    return peer == nullptr ? shared.path
-                           : fmt::format("{}, to {} over {}", shared.path, peer->name, peer->route);
+    return peer == nullptr
+               ? shared.path
+               : fmt::format("{}, to {} over {}", shared.path, peer->name,
+                             peer->route.empty() ? "PCIe or an untraced link" : peer->route);
   }
   if (!team().leads()) return "";
   const HostMemory memory =

@@ -84,9 +84,7 @@ std::string nvshmem_obstacle(const DeviceInfo& gpu) {
 }
 
 std::string plugin_obstacle(std::string_view plugin, std::string_view library) {
-  return std::filesystem::exists(plugin_path(plugin))
-             ? ""
-             : fmt::format("hotsoak was built without {}", library);
+  return has_plugin(plugin) ? "" : fmt::format("hotsoak was built without {}", library);
 }
 
 }  // namespace hotsoak::links

@@ -9,7 +9,7 @@ namespace hotsoak::links {
 Option direction_option(std::vector<std::string_view> choices) {
   return {.name = "direction",
           .kind = OptionKind::choice,
-          .help = "Whether the device reads the far memory or writes it",
+          .help = "Whether the device reads or writes the memory at the other end",
           .defaults = {choices.size() == 2 ? "read,write" : "read,write,both"},
           .choices = std::move(choices)};
 }
@@ -25,7 +25,7 @@ Option size_option() {
 
 Option passes_option() {
   return {.name = "passes",
-          .help = "Passes in a sample; each has a destination of its own, as far as memory allows",
+          .help = "Passes in a sample; each has its own destination, if memory allows",
           .defaults = {"2", "2", "2", "10"},
           .most = 1e6};
 }
@@ -66,45 +66,47 @@ Option place_option(std::string_view name, std::string_view help,
 
 Option host_node_option(std::string_view by_default) {
   return place_option("numa_node",
-                      "NUMA node of the host memory; all is each that has CPUs and memory",
+                      "NUMA node of the host memory; all tests each node that has CPUs and memory",
                       {"all", "near"}, {by_default});
 }
 
 std::vector<Option> kernel_copy_options(std::vector<Option> own) {
-  own.insert(own.end(),
-             {direction_option(),
-              size_option(),
-              {.name = "blocks",
-               .help = "Blocks in the kernel's grid",
-               .defaults = {"2", "64"},
-               .most = 1e6},
-              {.name = "threads",
-               .help = "Threads in a block, a multiple of 32",
-               .defaults = {"64", "512"},
-               .most = 1024},
-              {.name = "bytes_per_warp",
-               .kind = OptionKind::bytes,
-               .help = "A warp's share; the warps take shares in turn until size is moved",
-               .defaults = {"4KiB", "64KiB"},
-               .most = unbounded},
-              passes_option()});
+  own.insert(
+      own.end(),
+      {direction_option(),
+       size_option(),
+       {.name = "blocks",
+        .help = "Blocks in the kernel's grid",
+        .defaults = {"2", "64"},
+        .most = 1e6},
+       {.name = "threads",
+        .help = "Threads in a block, a multiple of 32",
+        .defaults = {"64", "512"},
+        .most = 1024},
+       {.name = "bytes_per_warp",
+        .kind = OptionKind::bytes,
+        .help = "Bytes that a warp moves at a time; the warps take turns until size is moved",
+        .defaults = {"4KiB", "64KiB"},
+        .most = unbounded},
+       passes_option()});
   return own;
 }
 
 std::vector<Option> peer_options() {
   return {
-      place_option("src_gpu", "The GPU that does the moving (default: each)"),
+      place_option("src_gpu", "The GPU that moves the data (default: each)"),
       place_option("dst_gpu", "The GPU whose memory it reads or writes", {"all", "next"}, {"all"}),
       place_option("src_numa",
-                   "NUMA node of the first one's worker (default: near it; on a CPU, each)"),
-      place_option("dst_numa",
-                   "NUMA node of the other's worker (default: near it; on a CPU, each)"),
+                   "NUMA node of the source's worker (default: near its GPU; on a CPU, each node)"),
+      place_option(
+          "dst_numa",
+          "NUMA node of the destination's worker (default: near its GPU; on a CPU, each node)"),
       mode_option()};
 }
 
 std::vector<Option> rank_options() {
-  return {place_option("src_gpu", "Rank 0's GPU, which does the moving (default: its first)"),
-          place_option("dst_gpu", "Rank 1's GPU (default: by its place among its host's ranks)"),
+  return {place_option("src_gpu", "Rank 0's GPU, which moves the data (default: its first)"),
+          place_option("dst_gpu", "Rank 1's GPU (default: chosen by its local rank)"),
           place_option("src_numa",
                        "NUMA node of rank 0's worker and host memory (default: near its GPU)"),
           place_option("dst_numa",
@@ -117,7 +119,7 @@ void validate_geometry(const Fields& params) {
   const std::size_t threads = params.count("threads");
   if (threads % 32 != 0)
     throw InputError(
-        fmt::format("{} threads are no whole number of warps; give a multiple of 32, such as {}",
+        fmt::format("{} threads are not a whole number of warps; give a multiple of 32, such as {}",
                     threads, (threads + 31) / 32 * 32));
 }
 

@@ -41,6 +41,6 @@ inline constexpr std::string_view copy_counts =
     "size bytes in a pass; latency is the median time of one 8-byte read, or write and fence, that "
     "waits for the one before";
 inline constexpr std::string_view copy_check =
-    "every byte of every pass, at a destination that is spoilt before the sample";
+    "every byte of every pass, at a destination that is overwritten before the sample";
 
 }  // namespace hotsoak::links

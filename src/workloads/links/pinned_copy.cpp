@@ -28,7 +28,7 @@ Workload pinned_copy_workload() {
        .summary = "A kernel moves data between its GPU and pinned host memory",
        .counts = copy_counts,
        .check = copy_check,
-       .options = {place_option("src_gpu", "The GPU that does the moving (default: each)"),
+       .options = {place_option("src_gpu", "The GPU that moves the data (default: each)"),
                    host_node_option("all"), mode_option()},
        .resolve = resolve_pinned_copy,
        .obstacle = with_own_kernels<node_obstacle>,

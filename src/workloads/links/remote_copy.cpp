@@ -52,11 +52,11 @@ std::unique_ptr<Job> make_remote_copy_job(const JobContext& context) {
 
 Workload remote_copy_workload() {
   std::vector<Option> options = rank_options();
-  options.push_back({.name = "pairs",
-                     .kind = OptionKind::choice,
-                     .help = "Over any number of ranks and from each GPU: every pair, or each rank "
-                             "and the next",
-                     .choices = {"all", "ring"}});
+  options.push_back(
+      {.name = "pairs",
+       .kind = OptionKind::choice,
+       .help = "Test each GPU across any number of ranks: every pair, or each rank and the next",
+       .choices = {"all", "ring"}});
   return as_kernel_copy(
       {.name = "remote-copy",
        .group = "links",

@@ -11,7 +11,7 @@ using namespace links;
 
 std::string remote_pinned_copy_obstacle(const Fields& params, const DeviceInfo& device) {
   if (params.text("transport") == "fabric" && !device.is_gpu())
-    return "fabric handles need GPUs; take --transport staged";
+    return "fabric handles need GPUs; use --transport staged";
   return two_ranks_obstacle(params, device);
 }
 
@@ -25,7 +25,7 @@ std::unique_ptr<Job> make_remote_pinned_copy_job(const JobContext& context) {
 Workload remote_pinned_copy_workload() {
   std::vector<Option> options = rank_options();
   options.push_back(transport_option(
-      "Through pinned memory here and MPI, or as a pointer through a CUDA fabric handle",
+      "staged: through local pinned memory and MPI; fabric: through a CUDA fabric handle",
       {"staged", "fabric"}));
   return as_kernel_copy(
       {.name = "remote-pinned-copy",

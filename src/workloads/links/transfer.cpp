@@ -69,12 +69,13 @@ std::unique_ptr<Job> make_transfer_job(const JobContext& context) {
 
 Workload transfer_workload() {
   std::vector<Option> options = peer_options();
-  options.insert(options.begin(),
-                 {.name = "to",
-                  .kind = OptionKind::choice,
-                  .help = "The far end; all is the host and each GPU that has peer access",
-                  .defaults = {"all"},
-                  .choices = {"all", "host", "peer"}});
+  options.insert(
+      options.begin(),
+      {.name = "to",
+       .kind = OptionKind::choice,
+       .help = "The other end of the copy; all means the host and each GPU that has peer access",
+       .defaults = {"all"},
+       .choices = {"all", "host", "peer"}});
   options.insert(options.end(), {host_node_option("near"),
                                  {.name = "host_memory",
                                   .kind = OptionKind::choice,

@@ -160,6 +160,7 @@ class MemtestJob : public Job {
     for (const auto& [index, bits] : errors.bits)
       places.push_back(fmt::format("offset {:#x} bits {:#x}", index * sizeof(Word), bits));
     note("errors", static_cast<std::int64_t>(errors.count));
+    // The offsets are within the tested block. They are not physical addresses.
     note("error_places", fmt::format("{}", fmt::join(places, ", ")));
     const auto listed = std::span(places).first(std::min<std::size_t>(places.size(), 4));
     throw CaseError(
@@ -219,7 +220,7 @@ Workload memtest_workload() {
           "Writes patterns to memory and reads them back, for --duration (default 10s) and at "
           "least once",
       .counts =
-          "the bytes written and read: 4 * size for each test, and size more; flushing the cache "
+          "the bytes written and read: 4 * size for each test, plus size once; flushing the cache "
           "between the sweeps of a small block is timed and not counted",
       .check = "every word of every pattern, after proving that a planted error is found",
       .options =
@@ -237,7 +238,7 @@ Workload memtest_workload() {
             .most = unbounded},
            {.name = "fit_time",
             .kind = OptionKind::flag,
-            .help = "Test less than that if it would take much longer than the duration"},
+            .help = "Test less memory if size would take much longer than the duration"},
            {.name = "keep_size",
             .kind = OptionKind::flag,
             .help = "With fit_time, keep the size and run only the random test instead"}},

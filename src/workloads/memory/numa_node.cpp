@@ -19,10 +19,11 @@ const NumaNode* chosen_node(const Fields& params, const DeviceInfo& device) {
 }  // namespace
 
 Option numa_node_option() {
-  return {.name = "numa_node",
-          .help = "On a CPU, use only this NUMA node's cores and memory; all is each in turn",
-          .least = 0,
-          .choices = {"all"}};
+  return {
+      .name = "numa_node",
+      .help = "On a CPU, use only this NUMA node's cores and memory; all tests each node in turn",
+      .least = 0,
+      .choices = {"all"}};
 }
 
 std::vector<Fields> on_numa_nodes(Fields params, const DeviceInfo& device) {

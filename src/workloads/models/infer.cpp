@@ -87,7 +87,7 @@ Workload infer_workload() {
                     .most = 1e7},
                    {.name = "weights",
                     .kind = OptionKind::text,
-                    .help = "Hugging Face safetensors, in place of seeded weights",
+                    .help = "Hugging Face safetensors, instead of seeded weights",
                     .choices = {"FILE"}},
                    {.name = "save_outputs",
                     .kind = OptionKind::text,

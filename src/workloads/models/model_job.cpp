@@ -33,6 +33,8 @@ std::string torch_obstacle(const DeviceInfo& device) {
   return on_cpu;
 }
 
+// For the logits of `serve`, the worst errors on a Zen 5 CPU were 2.4e-6 in fp32, 0.0036 in fp16
+// and 0.037 in bf16. For the gradient of `train-llm`, they were 1e-5, 0.0021 and 0.061.
 double output_limit(DType precision) {
   if (precision == DType::fp64) return 1e-10;
   if (precision == DType::fp32) return 1e-4;
@@ -128,8 +130,8 @@ void ModelJob::require_near(const std::string& name, const Source& got, const So
   const double size = checker().sum_of_squares(expected, count);
   if (size == 0 || !std::isfinite(size))
     throw CaseError(Outcome::not_run,
-                    fmt::format("the CPU's {} is all zero or not finite, so nothing can be held "
-                                "against it; choose a larger model or another seed",
+                    fmt::format("the CPU's {} is all zero or not finite, so nothing can be "
+                                "compared with it; choose a larger model or another seed",
                                 name));
   const double error = std::sqrt(missed / size);
   if (std::isnan(error) || error > limit) {

@@ -16,8 +16,8 @@ Workload as_model(Workload workload);
 /// Why LibTorch cannot run on the device; empty if it can.
 std::string torch_obstacle(const DeviceInfo& device);
 
-/// The limit on the relative L2 error of a network's output. docs/models.md has the errors that
-/// were seen.
+/// The limit on the relative L2 error of a network's output. Healthy devices reach about 8e-7 in
+/// fp32, 0.002 in fp16 and 0.015 in bf16.
 double output_limit(DType precision);
 
 /// What training and inference share: a network, its weights, and the CPU that it is checked

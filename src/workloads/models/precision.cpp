@@ -23,8 +23,8 @@ Option fallback_option() {
   return {.name = "precision_fallback",
           .kind = OptionKind::flag,
           .help =
-              "Step down from a precision that the device lacks, and try once more in fp32 after "
-              "an error of cuBLAS; a CPU takes fp32"};
+              "Use a fallback precision if the device lacks this one, and retry in fp32 after a "
+              "cuBLAS error; a CPU uses fp32"};
 }
 
 Precision precision_on(const Fields& params, const DeviceInfo& device) {

@@ -18,6 +18,10 @@ constexpr Seconds shortest_span{2};
 
 }  // namespace
 
+// These cannot be replayed: train-mlp on several GPUs, Apple's GPUs, attention in a half type on
+// AMD GPUs, and any operation with no deterministic algorithm. The result then has
+// `steps_replayed: false`, with the reason in `steps_not_checked`. An error in a timed step is then
+// caught only if it ruins the loss.
 StepReplay::StepReplay(Device& device, Communicator& team, std::uint64_t kind, Checkpointing state,
                        std::uint64_t seed, std::function<StepDigests(std::size_t)> take_step)
     : device_(&device),
@@ -85,10 +89,9 @@ void StepReplay::finish_span() {
     const Trace third = replay();
     if (!team_->any(third != trace_) || !team_->any(third != again)) throw mismatch(again);
     if (!team_->leads()) team_->await_dismissal();
-    throw CaseError(
-        Outcome::not_run,
-        "the first step gave other bits each time that it was run, so either the GPU "
-        "errs or its libraries are not deterministic; run 'hotsoak check --profile sdc'");
+    throw CaseError(Outcome::not_run,
+                    "the first step gave a different result each time, so either the GPU is faulty "
+                    "or its libraries are not deterministic; run 'hotsoak check --profile sdc'");
   }
   require_equal_replicas(trace_.back());
   first_step_ += steps_in_span();
@@ -116,7 +119,7 @@ CaseError StepReplay::mismatch(const Trace& again) const {
   constexpr std::string_view run_again = "run again from the same checkpoint";
   if (team_->size() == 1)
     return {Outcome::wrong,
-            fmt::format("steps {} to {} gave other weights or losses when they were {}",
+            fmt::format("steps {} to {} gave different weights or losses when they were {}",
                         first_step_ + 1, first_step_ + steps_in_span(), run_again)};
   // The all-reduce hands one member's error to all the others, so only the earliest counts.
   const std::size_t earliest = std::ranges::min(differences);

@@ -123,7 +123,8 @@ Workload train_cnn_workload() {
        .options = training_options(
            {"8", "32", "32", "256"}, cnn_learning_rate,
            {{.name = "channels",
-             .help = "Of the first convolutions; the later ones have two and four times as many",
+             .help =
+                 "Channels of the first convolutions; later ones have two and four times as many",
              .defaults = {"64"},
              .least = 4,
              .most = 1e5},

@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t steps_to_learn = 20;
 
 /// Limits on the relative L2 error. A gradient's limit is far larger, because rounding can flip a
-/// ReLU or change which value a pool picks. docs/models.md has the errors that were seen.
+/// ReLU or change which value a pool picks. In fp32, fp16 and bf16, a healthy Xeon and H100 gave at
+/// most 1.1e-6, 0.0008 and 0.007 for the logits, and 1e-6, 0.09 and 0.13 for the gradient.
 struct Limits {
   double logits, gradient;
 };

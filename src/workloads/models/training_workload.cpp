@@ -3,7 +3,7 @@
 namespace hotsoak {
 
 Option learning_rate_option(std::string_view usual) {
-  return real_flag("learning_rate", "The optimizer's", usual, 1e-9, 1e9);
+  return real_flag("learning_rate", "Learning rate of the optimiser", usual, 1e-9, 1e9);
 }
 
 std::vector<Option> training_options(std::vector<std::string_view> batches,

@@ -86,8 +86,8 @@ Workload allreduce_gemm_workload() {
   workload.name = "allreduce-gemm";
   workload.summary = "Runs allreduce while each GPU multiplies two matrices on another stream";
   workload.counts =
-      "as allreduce, over the sum's own time; product is 2 * m^3 operations over the product's own "
-      "time; both are of a sample's last pass on the first GPU";
+      "as allreduce, timing only the sum; product is 2 * m^3 operations, timing only the product; "
+      "both come from a sample's last pass on the first GPU";
   workload.check = "every sum and every product of every pass on every member, exactly";
   workload.options.front().defaults = {"bf16"};
   workload.options.push_back({.name = "m",

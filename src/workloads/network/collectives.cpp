@@ -90,8 +90,8 @@ Workload collective_workload(std::string_view name, std::string_view summary,
                "This node's GPUs, or all GPUs of all ranks (default: ranks if there are several)"),
            members_option(),
            switch_flag("search",
-                       "Over ranks, test pairs of hosts even if the whole looks healthy, and leave "
-                       "latency out"),
+                       "Across ranks, test pairs of hosts even if the whole group looks healthy, "
+                       "and skip latency"),
            text_flag("port", "NAME",
                      "For CPUs with --search: the RDMA port or TCP interface (default: the first "
                      "RDMA port)"),
@@ -138,7 +138,7 @@ std::size_t count_members(const Fields& params, const DeviceInfo& device) {
 }
 
 Option members_option() {
-  return {.name = "members", .help = "How many take part, which the devices or the ranks decide"};
+  return {.name = "members", .help = "Number of members; the devices or the ranks determine it"};
 }
 
 void settle_members(Fields& params, std::size_t members) {

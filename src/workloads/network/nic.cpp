@@ -163,9 +163,11 @@ Workload nic_workload() {
       .summary =
           "Moves data through each network port, from host memory and from the nearest GPU's",
       .counts =
-          "size bytes in a pass, sent and then received back; the rate is that of the slower way; "
-          "latency is half the time of a round trip of 16 bytes",
-      .check = "every byte that comes back, at a destination that is spoilt before the sample",
+          "size bytes in a pass, sent and then received back; the rate is that of the slower "
+          "direction; latency is half the time of a round trip of 16 bytes",
+      .check =
+          "every byte that comes back, at a destination that is overwritten with wrong data before "
+          "the sample",
       .options =
           {over_option("From port to port of this node, or rail by rail between hosts (default: "
                        "ranks if there are several)"),

@@ -251,8 +251,7 @@ class NicJob : public SlottedJob {
     const std::string far_port = details().text_or_empty("far_port");
     std::string way = fmt::format("through {} of each host", port);
     if (!far_port.empty()) way = fmt::format("from {} to {}", port, far_port);
-    if (far_port == port)
-      way = fmt::format("from {} back to itself, which leaves out any cable", port);
+    if (far_port == port) way = fmt::format("from {} back to itself, so no cable is tested", port);
     if (team().ranks() != nullptr) way = "through ports of its own choice";
     note("transport", transport);
     note("path", fmt::format("{} {}", transport, way));

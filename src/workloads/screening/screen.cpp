@@ -103,11 +103,11 @@ Workload screen_workload() {
       .group = "screening",
       .summary =
           "Gives every SM and every logical CPU the same work, in many operators, types and "
-          "magnitudes, and names the one that errs; for --duration (default 1m)",
+          "magnitudes, and names any that gives wrong results; for --duration (default 1m)",
       .counts = "rounds, each of every chosen test on new data; the rate is never judged",
       .check =
-          "every unit's results against all the others', bit for bit; and against an exact "
-          "answer at first, and whenever they differ",
+          "every unit's results against all the others', bit for bit; also against an exact "
+          "answer, at the start and whenever they differ",
       .options = {choice_of<screen::Operator>("operator", "Only this operator"),
                   choice_of<screen::Type>("type", "Only this type"),
                   choice_of<screen::Band>("band", "Only this band of magnitude"),
@@ -116,7 +116,7 @@ Workload screen_workload() {
                    .least = 0,
                    .most = unbounded},
                   {.name = "blocks",
-                   .help = "Blocks for each unit; a CPU takes its vector widths in turn",
+                   .help = "Blocks for each unit; a CPU uses each of its vector widths in turn",
                    .defaults = {"1", "4"},
                    .most = 64},
                   {.name = "lanes",

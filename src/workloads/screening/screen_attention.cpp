@@ -10,7 +10,7 @@ Workload screen_attention_workload() {
   return compared_between_devices(
       {.name = "screen-attention",
        .group = {},
-       .summary = "LibTorch's fused attention, forward, which like devices must give bit for bit; "
+       .summary = "LibTorch's fused attention, forward; identical devices must agree bit for bit; "
                   "for --duration (default 10s)",
        .counts = "4 * heads * seq_len^2 * head_dim operations",
        .check = "every output, against fp64",

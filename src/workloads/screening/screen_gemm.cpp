@@ -22,9 +22,8 @@ Workload screen_gemm_workload() {
   return compared_between_devices(
       {.name = "screen-gemm",
        .group = {},
-       .summary =
-           "Matrix products in a fixed algorithm of the vendor's library, which like devices "
-           "must give bit for bit; for --duration (default 10s)",
+       .summary = "Matrix products in a fixed algorithm of the vendor's library; identical devices "
+                  "must agree bit for bit; for --duration (default 10s)",
        .counts = "2 * batch * m * n * k operations",
        .check = product_check,
        .options = {dtype_option(std::array<std::string_view, 2>{"tf32", "fp8"}),

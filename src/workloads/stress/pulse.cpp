@@ -26,7 +26,10 @@ Option real_option(std::string_view name, std::string_view help, std::string_vie
 }
 
 void validate_pulse(const Fields& params) {
-  if (params.flag("until_settled") && params.real("settle_window") < 3 * params.real("settle_bin"))
+  // In binary, three times 0.2 is a little more than 0.6.
+  constexpr double fewest_bins = 3 - 1e-9;
+  if (params.flag("until_settled") &&
+      params.real("settle_window") < fewest_bins * params.real("settle_bin"))
     throw InputError("settle_window must hold three of settle_bin; lengthen it or shorten the bin");
 }
 
@@ -74,30 +77,33 @@ Workload pulse_workload() {
       .name = "pulse",
       .group = "stress",
       .summary =
-          "Tests power delivery with bursts of matrix products, in step by the wall clock on "
-          "every GPU and the CPU, for --duration (default 1m)",
+          "Tests power delivery with bursts of matrix products, synchronised by the wall clock "
+          "across every GPU and the CPU, for --duration (default 1m)",
       .counts = "2 * batch * m * n * k operations in a launch; the idle gaps are not timed",
       .check = product_check,
       .options = hottest_product_options(
           side, side,
           {time_option("burst", "Length of a burst", "140ms", 0.001),
-           time_option("idle", "Length of the gap after it", "100ms", 0),
+           time_option("idle", "Length of the idle gap after each burst", "100ms", 0),
            {.name = "until_settled",
             .kind = OptionKind::flag,
             .help =
                 "Stop before --duration once every device's speed and temperature have settled"},
-           time_option("min_duration", "Do not count as settled before this", "0s", 0),
+           time_option("min_duration", "Run at least this long before counting as settled", "0s",
+                       0),
            time_option("settle_bin", "Average the rate over bins of this length", "10s", 0.1),
-           time_option("settle_window", "Judge the bins of this much time", "60s", 0.3),
-           real_option("plateau_percent",
-                       "The most that those bins may vary, as a standard deviation", "1", 100),
-           real_option("settled_percent", "The least that they may be of the best earlier plateau",
-                       "98", 100),
-           real_option("target_rate", "The least that they may be in GFLOP/s", "0", unbounded),
+           time_option("settle_window",
+                       "Use the bins of this much time to decide whether the rate has settled",
+                       "60s", 0.3),
+           real_option("plateau_percent", "Largest standard deviation of those bins, in percent",
+                       "1", 100),
+           real_option("settled_percent",
+                       "Lowest settled rate, in percent of the best earlier plateau", "98", 100),
+           real_option("target_rate", "Lowest settled rate, in GFLOP/s", "0", unbounded),
            real_option("temp_slope",
-                       "The most that the temperature may move in C a minute; 0 is any", "0.5",
-                       100),
-           time_option("temp_window", "Judge the temperature over this much time", "5m", 0.3)}),
+                       "Largest temperature change, in C per minute; 0 means no limit", "0.5", 100),
+           time_option("temp_window", "Measure the temperature change over this much time", "5m",
+                       0.3)}),
       .runs_on = RunsOn::whole_node,
       .default_duration = Seconds(60),
       .fills_memory_by = "batch",

@@ -8,9 +8,20 @@
 
 namespace gpusim {
 
+namespace {
+
+/// The newest CUDA that the driver supports, as 1000 * major + 10 * minor.
+int driver_version() {
+  if (node_has("no-driver")) return 0;
+  if (node_has("old-driver")) return 11040;
+  return node_has("cuda12-driver") ? 12000 : 13020;
+}
+
+}  // namespace
+
 cudaError_t driver_status() {
   start_driver();
-  if (node_has("no-driver") || node_has("old-driver")) return cudaErrorInsufficientDriver;
+  if (driver_version() / 1000 < CUDART_VERSION / 1000) return cudaErrorInsufficientDriver;
   if (node_has("dead-driver")) return cudaErrorUnknown;
   if (is_revoked()) return cudaErrorNoDevice;
   if (node_has("stub")) return cudaErrorStubLibrary;
@@ -49,9 +60,13 @@ void __cudaRegisterFunction(void** /*binary*/, const char* stub, char* /*functio
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 cudaError_t cudaDriverGetVersion(int* version) {
-  *version = node_has("old-driver") ? 11040 : 13020;
-  if (node_has("no-driver")) *version = 0;
+  *version = driver_version();
   return cudaSuccess;
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  *version = driver_version();
+  return CUDA_SUCCESS;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
@@ -64,6 +79,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
   properties->major = 9;
   if (gpu->has("blackwell")) properties->major = 10;
   if (gpu->has("turing")) std::tie(properties->major, properties->minor) = std::pair(7, 5);
+  if (gpu->has("volta")) properties->major = 7;
   if (gpu->has("maxwell")) std::tie(properties->major, properties->minor) = std::pair(5, 2);
   return cudaSuccess;
 }

@@ -56,7 +56,7 @@ TEST_F(Noise, WaitingCountsAgainstTheTimeThatABurstyCaseWorks) {
 TEST_F(Noise, ScatteredSamplesAreNoisy) {
   const Record record = watch({1, 1.2, 0.8, 1, 1.2, 0.8, 1, 1.2, 0.8, 1, 1.2, 0.8});
   EXPECT_TRUE(record.details.flag("noisy"));
-  EXPECT_THAT(record.details.text_or_empty("noise"), HasSubstr("its samples disagree"));
+  EXPECT_THAT(record.details.text_or_empty("noise"), HasSubstr("its samples vary widely"));
 }
 
 TEST_F(Noise, ARateThatMovedIsNoisyEvenIfItsIntervalIsNarrow) {

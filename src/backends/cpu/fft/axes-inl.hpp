@@ -68,7 +68,6 @@ class RowAxis final : public Axis {
   static constexpr std::size_t lanes = hn::MaxLanes(Tag());
   /// Vectors shuffle fastest within blocks of 16 bytes.
   static constexpr std::size_t in_block = std::min(lanes, 16 / sizeof(Real));
-  using BlockTag = hn::CappedTag<Real, in_block>;
   using Square = std::array<Vector, in_block>;
 
   struct Rows {

@@ -8,6 +8,8 @@
 #include "backends/gpu/status.hpp"
 #include "backends/gpu/tuning.hpp"
 
+// MIOpen must repeat bit for bit here. A job that lets it use atomic sums can be faster.
+
 namespace hotsoak::gpu {
 namespace {
 

@@ -14,9 +14,10 @@ namespace hotsoak {
 namespace {
 
 constexpr std::string_view description =
-    "hotsoak loads each GPU and the CPU, verifies every answer, and holds each rate against a "
-    "reference. Nothing skipped, crashed or hung reads as a pass. With no command it runs check. "
-    "Results go to standard output, progress to standard error, and a journal to hotsoak-results.";
+    "hotsoak loads each GPU and the CPU, verifies every answer, and compares each rate with a "
+    "reference. A test that is skipped, crashes or hangs never counts as a pass. With no command "
+    "it runs check. Results go to standard output, progress to standard error, and a journal to "
+    "hotsoak-results.";
 
 constexpr std::string_view fixed_sections = R"(.SH EXIT STATUS
 .TP

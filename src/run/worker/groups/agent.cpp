@@ -119,7 +119,8 @@ bool serve_groups_without_mpi(const message::Watch& rank, const SupervisorConnec
   const Rendezvous& rendezvous = rank.rendezvous;
   HeartbeatSender heartbeats(supervisor);
   heartbeats.begin("waiting for rank 0", rendezvous.patience);
-  for (const Stopwatch waited; waited.elapsed() < wait_for_file(rendezvous); heartbeats.beat()) {
+  const Seconds patience = wait_for_file(rendezvous);
+  for (const Stopwatch waited; waited.elapsed() < patience; heartbeats.beat()) {
     const std::optional<message::Invitation> invitation = InvitationFile::read(rendezvous.folder);
     if (invitation && serve_groups(*invitation, rank, supervisor)) return true;
     std::this_thread::sleep_for(Seconds(0.05));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "base/errors.hpp"
 #include "device/plugin.hpp"
 #include "platform/files.hpp"
 #include "platform/launcher.hpp"
@@ -51,7 +52,14 @@ std::optional<message::Invitation> InvitationFile::read(const std::filesystem::p
 }
 
 bool can_meet_through_mpi() {
-  return is_started_by_mpi_launcher() && std::filesystem::exists(plugin_path("mpi"));
+  if (!is_started_by_mpi_launcher()) return false;
+  try {
+    // A package has the plugin even where the node has no Open MPI.
+    load_plugin("mpi");
+    return true;
+  } catch (const Unavailable&) {
+    return false;
+  }
 }
 
 Seconds wait_for_file(const Rendezvous& rendezvous) {

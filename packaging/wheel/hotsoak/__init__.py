@@ -1,0 +1,1 @@
+"""Starts the hotsoak program that lies in this package. It has no Python interface."""
