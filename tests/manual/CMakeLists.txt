@@ -1,5 +1,5 @@
 function(manual_test name file)
-  add_test(NAME Manual.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${file} ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND})
+  add_test(NAME Manual.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${file} ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND} ${ARGN})
   # The first to run installs the tools.
   set_tests_properties(Manual.${name} PROPERTIES TIMEOUT 600)
 endfunction()
@@ -11,4 +11,16 @@ manual_test(LicencesCoverTheDependencies licences_test.py)
 if(TARGET hotsoak_manual)
   manual_test(ManPageIsCleanAndWhole man_page_test.py)
   manual_test(BashAndZshComplete completion_test.py)
+endif()
+
+# The pages' commands run on simulated GPUs and nodes. The program itself writes two of the pages.
+if(TARGET gpusim AND TARGET hotsoak_plugin_mpi AND TARGET hotsoak_plugin_ucx AND TARGET hotsoak_plugin_torch)
+  file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/docs/*.md)
+  list(REMOVE_ITEM pages docs/reference.md docs/codes.md)
+  foreach(page README.md ${pages})
+    manual_test(CommandsRun/${page} run_pages.py ${PROJECT_SOURCE_DIR}/${page})
+    set_tests_properties(Manual.CommandsRun/${page} PROPERTIES LABELS slow)
+  endforeach()
+  manual_test(APlantedMistakeInAPageIsCaught page_runner_test.py)
+  set_tests_properties(Manual.APlantedMistakeInAPageIsCaught PROPERTIES LABELS slow)
 endif()

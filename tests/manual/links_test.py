@@ -40,10 +40,11 @@ class Links(TestInScratch):
         page.write_text("# A `good` one?\n[a](#a-good-one) [b](page.md#bad) [c](gone.md)")
         self.assertEqual(broken_links(page), ["page.md#bad", "gone.md"])
 
-    def test_the_readme_leads_to_every_page(self) -> None:
-        linked = {link.partition("#")[0] for link in links_of(SOURCE / "README.md")}
-        names = {str(page.relative_to(SOURCE)) for page in pages()}
-        self.assertEqual(names - linked, {"README.md"})
+    def test_the_index_leads_to_every_page(self) -> None:
+        index = SOURCE / "docs/README.md"
+        linked = {(index.parent / link.partition("#")[0]).resolve() for link in links_of(index)}
+        self.assertEqual(set(pages()) - linked, {index, SOURCE / "README.md"})
+        self.assertIn("docs/README.md", links_of(SOURCE / "README.md"))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,13 @@ def output_of(*command: object) -> str:
 
 
 def pages() -> list[Path]:
-    return [*sorted(SOURCE.glob("*.md")), *sorted((SOURCE / "docs").glob("*.md"))]
+    return [*sorted(SOURCE.glob("*.md")), *sorted((SOURCE / "docs").rglob("*.md"))]
+
+
+def written_pages() -> list[Path]:
+    """README.md and the pages of docs/ that the program does not generate."""
+    others = [SOURCE / name for name in ("CHANGELOG.md", "docs/reference.md", "docs/codes.md")]
+    return [page for page in pages() if page not in others]
 
 
 class TestInScratch(unittest.TestCase):

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# run.sh TEST BUILD CMAKE: runs one of the tests here, with the tools that they need.
+# run.sh TEST BUILD CMAKE [ARGUMENT...]: runs one of the tests here, with the tools that they need.
 set -euo pipefail
 here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 root=$here/../..
@@ -7,4 +7,4 @@ root=$here/../..
 source "$root/scripts/environment.sh"
 
 tools=$(environment manual "$here/tools.yml")
-PATH=$tools/bin:$PATH HOTSOAK_BUILD=$2 CMAKE=$3 exec "$tools/bin/python" -B "$here/$1"
+PATH=$tools/bin:$PATH HOTSOAK_BUILD=$2 CMAKE=$3 exec "$tools/bin/python" -B "$here/$1" "${@:4}"

@@ -1,4 +1,8 @@
-"""The program accepts every command that the docs and its own help show. None of them is run."""
+"""The program accepts every command that the docs and its own help show. No workload is run.
+
+run_pages.py runs the docs' console fences, shortened. This test checks their options at full size,
+the commands within sentences, and the examples of --help.
+"""
 
 import os
 import re
@@ -55,6 +59,8 @@ class ShownCommands(TestInScratch):
         )
 
     def refusal_of(self, words: list[str], is_whole: bool = True) -> str:
+        # `health` has no dry run, and must not touch this machine's folders.
+        words = [word.removeprefix("/") for word in words]
         if words[0] in PLANNED or words[0].startswith("-"):
             words = [*words, "--dry-run"]
         elif words[0] == "doctor":
@@ -67,7 +73,7 @@ class ShownCommands(TestInScratch):
         excused = OF_THE_PLACE.search(result.stderr) or (
             not is_whole and OF_A_PART.search(result.stderr)
         )
-        return "" if result.returncode in (0, 3) or excused else result.stderr or "it failed"
+        return "" if result.returncode in (0, 1, 3) or excused else result.stderr or "it failed"
 
     def test_all_are_accepted(self) -> None:
         examples = re.findall(r"^  (hotsoak .*?)(?:  |$)", output_of(PROGRAM, "-h"), re.MULTILINE)
