@@ -1,6 +1,7 @@
 """Run each kind of kernel on one GPU in hotsoak and then in PyTorch, and print the ratios."""
 
-# Usage: python3 share/hotsoak/gpu_compare.py bin/hotsoak FOLDER, with the CUDA libraries on LD_LIBRARY_PATH.
+# Usage: python3 share/hotsoak/gpu_compare.py bin/hotsoak FOLDER
+# The CUDA libraries must be on LD_LIBRARY_PATH.
 
 import sys
 

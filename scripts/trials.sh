@@ -65,6 +65,7 @@ test_wheel() {
 }
 
 prove_wheel() {
+  # shellcheck disable=SC2034 # in_debian reads them.
   local lent=("$dist") apart=(--net) place=/home/user
   package wheel
   test_wheel WithNoExtra

@@ -46,7 +46,7 @@ def sites_of(python: str | Path | None) -> list[Path]:
 
 
 def users_python() -> str | None:
-    """The first on PATH but ours. pipx and uvx give us an environment without the user's packages."""
+    """The first on PATH but ours. Under pipx and uvx, ours lacks the user's packages."""
     own = Path(sys.executable).parent
     others = [path for path in os.get_exec_path() if Path(path).is_absolute() and Path(path) != own]
     return shutil.which("python3", path=os.pathsep.join(others))

@@ -20,8 +20,9 @@ FILLS_THE_MEMORY = "update triad copy bias stencil wave digest march"
 HBM_ARCHITECTURES = ("sm_80", "sm_90")
 MOST_WARPS, REGISTERS, REGISTER_UNIT, BLOCK_WARPS, WARP_LANES = 64, 65536, 256, 8, 32
 SHARED_BYTES = 164 * 1024  # the A100's, which is the less
-# By Little's law, an SM must have its share of the bandwidth times the latency in flight. At 3,350 GB/s
-# and 800 ns, that is 20 KiB on each of an H100's 132 SMs. We ask for twice that, since threads also compute.
+# By Little's law, an SM must have its share of the bandwidth times the latency in flight. At
+# 3,350 GB/s and 800 ns, that is 20 KiB on each of an H100's 132 SMs. We ask for twice that, since
+# threads also compute.
 LEAST_IN_FLIGHT = 40 * 1024
 SKIPPED = 77
 
