@@ -200,9 +200,19 @@ class StepMaker {
       const std::string problem = fmt::format(
           "{}: no chosen GPU can test {}; add the CPU to --device", entry->workload->name,
           missing.empty() ? "a port" : fmt::format("{}", fmt::join(missing, ", ")));
-      if (request_->command == Command::run) throw Unavailable(problem);
+      // Someone who names a whole group, and no port, wants whatever of it applies.
+      if (request_->command == Command::run &&
+          (!missing.empty() || !has_whole_group(entry->workload->group)))
+        throw Unavailable(problem);
       leave_out(problem);
     }
+  }
+
+  [[nodiscard]] bool has_whole_group(std::string_view group) const {
+    return std::ranges::all_of(catalogue(), [&](const Workload& workload) {
+      return workload.group != group ||
+             std::ranges::count(request_->suite.entries, &workload, &Entry::workload) > 0;
+    });
   }
 
   void note_ports(const Entry& entry, std::span<const Variant> variants) {

@@ -244,6 +244,9 @@ TEST(Nic, ARequestForPortsThatNoGpuHasNeverVanishes) {
   Program run("run nic fill --device gpu --size 64KiB --iterations 1", simulator("--gpus 2"));
   EXPECT_EQ(run.exit_code(), 3);
   EXPECT_THAT(run.err(), testing::HasSubstr("nic: no chosen GPU can test a port"));
+  Program group("run links --device gpu --dry-run", simulator("--gpus 2"));
+  EXPECT_EQ(group.exit_code(), 0);
+  EXPECT_THAT(group.out(), testing::HasSubstr("left out: nic: no chosen GPU"));
   Program typo("run nic --device gpu --port mlx5_0:1,mlx5_9:1 --dry-run",
                simulator("--machine gh200x4 --fault verbs"));
   EXPECT_EQ(typo.exit_code(), 3);
