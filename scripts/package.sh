@@ -14,18 +14,21 @@ dist=$root/build/dist
 # The plugins that are tied to one major version of CUDA.
 toolkit_plugins=(cuda cudnn nccl)
 
+# inspect_kernels MAJOR FOLDER. The tests see the kernels of one architecture alone.
+inspect_kernels() {
+  local tools
+  tools=$(environment inspect "$root/environment.yml" inspect) || exit
+  PATH=$tools/bin:$PATH "$(environment pip "$root/environment.yml" pip)/bin/python" -B \
+    "$root/tests/gpusim/proofs/inspect_kernels.py" "$2/lib/hotsoak/cuda.so" --cache "$cache/machine-code/cuda$1" >&2 ||
+    give_up "the kernels' machine code for CUDA $1 has the faults above"
+}
+
 # build_package MAJOR: every back end, with that CUDA. Sets $packaged to the build's folder.
 # The program is compiled as for the tests, so ccache has it. Only the GPU code is built anew.
 build_package() {
-  local tools
   packaged=$root/build/package-cuda$1
   HOTSOAK_CUDA=$1 build "$packaged" package
-  # The tests see the kernels of one architecture alone. The disassembler no longer knows the V100's.
-  [[ $1 != 12 ]] || return 0
-  tools=$(environment inspect "$root/environment.yml" inspect) || exit
-  PATH=$tools/bin:$PATH "$(environment pip "$root/environment.yml" pip)/bin/python" -B \
-    "$root/tests/gpusim/proofs/inspect_kernels.py" "$packaged/lib/hotsoak/cuda.so" --cache "$cache/machine-code" >&2 ||
-    give_up "the kernels' machine code has the faults above"
+  inspect_kernels "$1" "$packaged"
 }
 
 # build_cuda12 TARGET...: only those, from a build with CUDA 12. Sets $cuda12 to its folder.
@@ -46,6 +49,7 @@ package_folder() {
   local plugins=$portable/lib/hotsoak name versions
   build_package 13
   build_cuda12 "${toolkit_plugins[@]/#/hotsoak_plugin_}"
+  inspect_kernels 12 "$cuda12"
   for name in cpu nvml torch mpi ucx; do
     [[ -e $packaged/lib/hotsoak/$name.so ]] || give_up "the build has no $name plugin, which every package needs"
   done

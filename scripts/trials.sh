@@ -83,21 +83,24 @@ prove_extras() {
   test_wheel WithExtras
 }
 
+# try_system_package KIND INSTALLER...: in $debian.
+try_system_package() {
+  cp "$dist"/*."$1" "$debian/hotsoak.$1"
+  quietly chroot "$debian" "${@:2}" "/hotsoak.$1" || give_up "the $1 did not install"
+  try_in_debian hotsoak
+}
+
 prove_deb() {
   package deb
   make_debian
-  cp "$dist"/*.deb "$debian/hotsoak.deb"
-  quietly chroot "$debian" dpkg --install /hotsoak.deb || give_up "the deb did not install"
-  try_in_debian hotsoak
+  try_system_package deb dpkg --install
 }
 
 # Debian's files are in no rpm database, so the need for glibc cannot be checked there.
 prove_rpm() {
   package rpm
   make_debian rpm
-  cp "$dist"/*.rpm "$debian/hotsoak.rpm"
-  quietly chroot "$debian" rpm --install --nodeps /hotsoak.rpm || give_up "the rpm did not install"
-  try_in_debian hotsoak
+  try_system_package rpm rpm --install --nodeps
 }
 
 prove_image() {

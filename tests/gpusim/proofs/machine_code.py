@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 INSTRUCTION_BYTES = 16
+# The V100's, which nvdisasm 13 no longer knows.
+UNREADABLE_ARCHITECTURE = "sm_70"
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def short_names(symbols: list[str]) -> dict[str, str]:
 
 
 def read_kernels(binary: Path, cache: Path, only: str | None = None) -> list[Kernel]:
-    """For every architecture in the binary, or `only` one. Listings are kept in `cache`."""
+    """For every readable architecture in the binary, or `only` one. Listings are kept in `cache`."""
     sections: dict[str, dict[str, bytes]] = {}
     with tempfile.TemporaryDirectory() as folder:
         output_of("cuobjdump", "--extract-elf", "all", binary.resolve(), folder=folder)
@@ -115,6 +117,7 @@ def read_kernels(binary: Path, cache: Path, only: str | None = None) -> list[Ker
             sections.setdefault(cubin.suffixes[-2][1:], {}).update(
                 code_sections(cubin.read_bytes())
             )
+    sections.pop(UNREADABLE_ARCHITECTURE, None)
     if not sections:
         return []
     resources = resources_of(binary)
