@@ -115,6 +115,23 @@ TEST(Faults, FewerGpusThanExpectedFailAndTheRestRun) {
   EXPECT_EQ(Program(expecting + "1").exit_code(), 1);
 }
 
+TEST(Faults, OnlyAGpuThatIsReallyMissingIsToBeReseated) {
+  for (const auto& [node, action] : {std::pair{"--gpus 2 --fault vfio@1", "fix-software"},
+                                     {"--gpus 2 --fault mig@1", "fix-software"},
+                                     {"--gpus 1", "reseat"},
+                                     {"--gpus 1 --fault mig", "reseat"},
+                                     {"--gpus 2 --fault unbound@1", "reseat"}}) {
+    SCOPED_TRACE(node);
+    const Document result = result_under(node, "run heat --iterations 1 --expect-gpus 2");
+    EXPECT_EQ(result.at("verdict"), "fail");
+    std::vector<std::string> actions;
+    for (const Document& finding : result.at("findings")) {
+      if (finding.at("code") == "expect.gpus") actions.push_back(finding.at("action"));
+    }
+    EXPECT_THAT(actions, ElementsAre(action));
+  }
+}
+
 TEST(Faults, ADriverThatNeverAnswersIsHung) {
   const Document result = result_under("--fault driver-hang", "run gemm --driver-timeout 2s");
   EXPECT_THAT(outcomes_of(result), ElementsAre("hung"));

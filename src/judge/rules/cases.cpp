@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "judge/fleet/fleet.hpp"
 #include "judge/node.hpp"
@@ -114,9 +115,15 @@ constexpr Rule case_hung{
 constexpr Rule expect_gpus{
     .code = "expect.gpus",
     .meaning = "Fewer whole GPUs were found than --expect-gpus asks for.",
-    .certainty = "Sure. First check that all the GPUs were allocated to the job.",
+    .certainty =
+        "Sure. First check that all the GPUs were allocated to the job. If the others are only "
+        "divided into slices or kept for virtual machines, the action is fix-software.",
     .remedy = find_missing_gpu,
     .is_essential = true};
+
+constexpr Remedy reclaim_gpus{Action::fix_software,
+                              "the other GPUs are present, but sliced or kept for virtual "
+                              "machines; give them back to the host's driver as whole GPUs"};
 
 constexpr Rule case_unsupported{
     .code = "case.unsupported",
@@ -157,10 +164,27 @@ const Rule& rule_for_fault(const Fault& fault) {
   return rule_for(fault.outcome);
 }
 
-const Rule& rule_for_ending(const NodeCase& one) {
-  const std::optional<Fault>& fault = one.device->info->fault;
-  return fault && fault->outcome == one.record.outcome ? rule_for_fault(*fault)
-                                                       : rule_for(one.record.outcome);
+/// Whether the node has all the expected GPUs, counting those that are sliced or passed through.
+bool has_expected_hardware(const Node& node) {
+  std::set<std::string> present;
+  for (const DeviceInfo& device : node.plan().devices) {
+    if (device.is_gpu() && !device.fault) present.insert(device.id().pci_address);
+  }
+  for (const PciFacts& device : node.pci_devices()) {
+    if (device.is_gpu() && is_pass_through(device.driver) && !device.unreachable &&
+        !device.virtual_function)
+      present.insert(device.pci_address);
+  }
+  present.erase("");
+  const Fields& settings = node.plan().settings;
+  return settings.has("expect_gpus") && present.size() >= settings.count("expect_gpus");
+}
+
+void report_fault(const Node& node, const Fault& fault, const Place& place,
+                  const std::string& message, Findings& findings) {
+  Finding& finding = findings.add(rule_for_fault(fault), place, message);
+  if (fault.cause == Fault::Cause::too_few && has_expected_hardware(node))
+    set_remedy(finding, reclaim_gpus, place.kind);
 }
 
 /// A health check has devices with no case to tell that they are unusable.
@@ -169,7 +193,7 @@ void test_idle_devices(const Node& node, Findings& findings) {
     const std::optional<Fault>& fault = device.info->fault;
     if (fault && node.plan().look_back &&
         std::ranges::count(node.plan().cases, device.info->name, &Case::device) == 0)
-      findings.add(rule_for_fault(*fault), device.place.before_load("gpus"), fault->reason);
+      report_fault(node, *fault, device.place.before_load("gpus"), fault->reason, findings);
   }
 }
 
@@ -228,8 +252,11 @@ void test_endings(const Node& node, Findings& findings) {
                      {{"rank", static_cast<double>(rank)}});
     } else if (record.outcome == Outcome::wrong) {
       report_wrong_answer(one, findings);
+    } else if (const std::optional<Fault>& fault = one.device->info->fault;
+               fault && fault->outcome == record.outcome) {
+      report_fault(node, *fault, one.place, record.reason, findings);
     } else if (record.outcome != Outcome::passed) {
-      findings.add(rule_for_ending(one), one.place, record.reason);
+      findings.add(rule_for(record.outcome), one.place, record.reason);
     } else if (!one.is_verified()) {
       findings.add(case_unverified, one.place, "it gave no verified figure");
     } else if (one.facts.settled == false) {
