@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/ascii.hpp"
+
 namespace hotsoak {
 namespace {
 
@@ -36,8 +38,7 @@ std::string_view without_dashes(std::string_view flag) {
 
 std::string digits_in(std::string_view word) {
   std::string digits;
-  std::ranges::copy_if(word, std::back_inserter(digits),
-                       [](char letter) { return letter >= '0' && letter <= '9'; });
+  std::ranges::copy_if(word, std::back_inserter(digits), is_digit);
   return digits;
 }
 

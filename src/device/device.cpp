@@ -32,10 +32,12 @@ Scratch allocate_array(Device& device, std::size_t count, DType type) {
 
 void require_memory(Bytes wanted, Bytes free) {
   if (wanted > free) {
-    throw CaseError(Outcome::not_run,
-                    fmt::format("it needs {} of memory and {} is free; end other jobs on the "
-                                "device or choose a smaller size",
-                                format_bytes(wanted), format_bytes(free)));
+    throw CaseError(
+        Outcome::not_run,
+        fmt::format("it needs {} of memory and {} is free, {} too little; end other jobs on the "
+                    "device or choose a smaller size",
+                    format_bytes(wanted), format_bytes(free),
+                    format_bytes({wanted.count - free.count})));
   }
 }
 

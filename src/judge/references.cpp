@@ -91,8 +91,8 @@ std::string peer_key_of(const NodeCase& one) {
 
 std::string source_of(const Standard& standard, const Peers& peers, std::size_t count) {
   if (standard.is_faster_group && count > 2)
-    return peers.are_links ? "the fastest like links" : "the fastest of its siblings";
-  if (peers.are_links) return "the upper quartile of like links";
+    return peers.are_links ? "the fastest similar links" : "the fastest of its siblings";
+  if (peers.are_links) return "the upper quartile of similar links";
   return count == 2 ? "the faster of the two siblings" : "its siblings' median";
 }
 

@@ -41,7 +41,12 @@ const Rule& rule_named(std::string_view code) {
   if (const Rule* rule = find_rule(wanted)) return *rule;
   std::vector<std::string> known;
   for (const Rule* rule : all_rules()) known.emplace_back(rule->code);
-  throw InputError(fmt::format("unknown code '{}'; {}", code, suggest(wanted, known)));
+  std::optional<std::string> hint = suggest_close(wanted, known);
+  const std::string family = wanted.substr(0, wanted.find('.')) + '.';
+  std::erase_if(known, [&](const std::string& other) { return !other.starts_with(family); });
+  if (!hint && !known.empty()) hint = suggest(wanted, known);
+  throw InputError(fmt::format("unknown code '{}'; {}", code,
+                               hint.value_or("'hotsoak explain' lists the codes")));
 }
 
 std::optional<double> chosen_threshold(const Policy& policy, const Rule& rule) {

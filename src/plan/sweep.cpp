@@ -141,9 +141,10 @@ void validate(const Entry& entry, const Variant& variant, const DeviceInfo& devi
   if (size_was_given && !device.fault && needed > device.free_memory &&
       obstacle_to(workload, variant.params, device).empty()) {
     throw InputError(fmt::format(
-        "{}{} {} needs {}{} of memory and {} has {} free; choose a smaller size", entry.origin,
-        workload.name, variant.label, needed == Bytes::from(HUGE_VAL) ? "over " : "",
-        format_bytes(needed), device.name, format_bytes(device.free_memory)));
+        "{}{} {} needs {}{} of memory and {} has {} free, {} too little; choose a smaller size",
+        entry.origin, workload.name, variant.label, needed == Bytes::from(HUGE_VAL) ? "over " : "",
+        format_bytes(needed), device.name, format_bytes(device.free_memory),
+        format_bytes({needed.count - device.free_memory.count})));
   }
 }
 

@@ -31,7 +31,7 @@ std::vector<message::Message> collect(ChildProcess& child, std::size_t expected,
 DriverReport ask_driver(ChildProcess& child, const std::string& backend, Seconds timeout,
                         Deadline deadline) {
   const Stopwatch waited;
-  child.channel().send(message::Note{backend});
+  child.channel().send(message::LoadPlugin{.name = backend});
   auto messages = collect(child, 1, timeout, deadline);
   const bool has_loaded = !messages.empty();
   if (has_loaded && std::holds_alternative<message::Heartbeat>(messages.front()))

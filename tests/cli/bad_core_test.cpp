@@ -97,6 +97,7 @@ TEST(Replay, FailsOnTheBadCoreAndPassesOnAGoodOne) {
   Program report(
       fmt::format("report '{}' --json -", (first.folder().path() / "hotsoak-results").string()));
   EXPECT_EQ(cores_at_fault(report.json()), std::set{cpu});
+  EXPECT_THAT(report.json().at("notes").dump(), testing::Not(HasSubstr("passed over")));
 }
 
 TEST(Sdc, AScreenNamesTheCoreBehindAnotherWorkloadsWrongAnswer) {

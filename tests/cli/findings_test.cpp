@@ -82,6 +82,8 @@ TEST(Findings, ABadPolicyIsRefusedWithItsLine) {
   for (const auto& [policy, why] :
        {std::pair{"rules:\n  heat.critcal: {severity: info}",
                   "policy.yaml:2: unknown code 'heat.critcal'; did you mean 'heat.critical'?"},
+        {"rules:\n  xid: {severity: info}", "choose from: xid.hardware, xid.other\n"},
+        {"rules:\n  fan.loud: {severity: info}", "'hotsoak explain' lists the codes"},
         {"rules:\n  heat.critical: {limit: 90}", "did you mean 'limit_c'?"},
         {"rules:\n  heat.critical: {limit_c: 900}", "give at most 150"},
         {"rules:\n  heat.critical: {severity: fatal}",

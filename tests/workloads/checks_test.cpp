@@ -69,7 +69,7 @@ TEST_P(EveryCase, FailsAndLocatesOneFlippedBit) {
   expect_wrong(record);
   EXPECT_THAT(
       record.reason,
-      testing::MatchesRegex("sample 1 differs .* wrong: element [0-9]+ bits 0x1; .*CPU [0-9].*"));
+      testing::MatchesRegex("sample 1 differs .* flipped: element [0-9]+ bits 0x1; .*CPU [0-9].*"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Checks, EveryCase,

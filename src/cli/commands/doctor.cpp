@@ -113,14 +113,19 @@ std::string device_text(const DeviceInfo& device, std::span<const CaseResult> re
   return text;
 }
 
-/// The cause, and the numbered steps after it. Each stays one line where a script may read it.
+/// The cause has the first line, and each numbered step another. A script may read those lines, so
+/// they are wrapped only on a terminal.
 std::string problem_text(const std::string& problem, Style style) {
-  std::string text = "\n";
-  for (const std::string& line : split(problem, '\n')) {
-    const std::size_t lead = line.find(". ") == 1 ? 3 : 0;
-    text +=
-        style.columns == 0 ? printable(line) + '\n' : wrap(line.substr(0, lead), line.substr(lead));
+  if (style.columns == 0) {
+    std::string text = "\n";
+    for (const std::string& line : split(problem, '\n')) text += printable(line) + '\n';
+    return text;
   }
+  constexpr std::size_t number_width = 3;
+  const std::vector<std::string> lines = split(problem, '\n');
+  std::string text = '\n' + wrap("", lines.front());
+  for (const std::string& step : std::span(lines).subspan(1))
+    text += wrap(step.substr(0, number_width), step.substr(std::min(number_width, step.size())));
   return text;
 }
 

@@ -86,7 +86,7 @@ std::string plugins_text(const Versions& versions) {
     if (!has_plugin(part.name)) continue;
     children.try_emplace(part.name, own_executable(), std::vector<std::string>{"hotsoak", "__try"})
         .first->second.channel()
-        .send(message::Note{part.name});
+        .send(message::LoadPlugin{.name = part.name});
   }
   const Stopwatch clock;
   std::string text;
@@ -126,7 +126,7 @@ std::string version_text() {
 void try_plugin() {
   Channel channel = Channel::inherited();
   const std::string name =
-      std::get<message::Note>(channel.receive().value_or(message::Note{})).text;
+      std::get<message::LoadPlugin>(channel.receive().value_or(message::LoadPlugin{})).name;
   try {
     const FileCleanup cleanup(openmp_files(name));
     load_plugin(name);

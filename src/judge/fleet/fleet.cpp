@@ -183,7 +183,7 @@ std::string Fleet::reason_for(const Measurement& measured) const {
                       .expected = peers.expected,
                       .floor = peers.floor};
   if (peers.is_split) reference.source = "the faster group of identical devices";
-  if (test.spans_hosts()) reference.source = "the upper quartile of like links";
+  if (test.spans_hosts()) reference.source = "the upper quartile of similar links";
   return shortfall_text(*measured.rule,
                         {.median = measured.rate, .unhindered = measured.unhindered()}, reference);
 }

@@ -12,6 +12,7 @@
 #include "platform/threads.hpp"
 #include "platform/topology.hpp"
 #include "results/read/capture.hpp"
+#include "results/write/replay_file.hpp"
 
 namespace hotsoak::fleet {
 namespace {
@@ -46,8 +47,8 @@ void list_folder(const fs::path& folder, std::vector<Found>& files) {
     for (auto entry = fs::recursive_directory_iterator(folder); entry != decltype(entry)();
          ++entry) {
       const std::string name = entry->path().filename();
-      // Hidden files, and the locks of open spreadsheets.
-      if (name.starts_with('.') || name.starts_with("~$")) {
+      // Hidden files, the locks of open spreadsheets, and what a run leaves beside its journal.
+      if (name.starts_with('.') || name.starts_with("~$") || name.ends_with(replay_suffix)) {
         entry.disable_recursion_pending();
       } else if (entry->is_regular_file() || (entry->is_symlink() && !entry->is_other())) {
         paths.push_back(entry->path());

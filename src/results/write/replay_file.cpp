@@ -17,7 +17,7 @@ std::filesystem::path write_replay(const std::filesystem::path& journal, const R
       fmt::format("{} ({}): {}", record.device, record.model, record.reason);
   std::filesystem::path path = journal;
   path.replace_filename(
-      fmt::format("{}-case{}.replay.yaml", journal.stem().string(), record.case_id));
+      fmt::format("{}-case{}{}", journal.stem().string(), record.case_id, replay_suffix));
   // JSON is YAML too, and quotes any text.
   replace_file(path, fmt::format("version: {}\ndescription: {}\ncases:\n  - {}\n", schema_version,
                                  dump(description), dump(entry)));

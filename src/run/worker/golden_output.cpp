@@ -141,8 +141,8 @@ std::string GoldenOutput::locate(std::size_t step, const Blocks& bad, const Diag
   std::vector<std::string> flips;
   for (const auto& [index, bits] : wrong)
     flips.push_back(fmt::format("element {} bits {:#x}", index % period_, bits));
-  std::string text =
-      fmt::format("wrong: {}{}", fmt::join(flips, ", "), flips.size() == most_listed ? "..." : "");
+  std::string text = fmt::format("flipped: {}{}", fmt::join(flips, ", "),
+                                 flips.size() == most_listed ? "..." : "");
   if (!diagnosis.author_of) return text;
   if (const auto cpu = diagnosis.author_of(output(step).slice(wrong.front().index, 1))) {
     details = {wrong_unit(*cpu)};

@@ -102,7 +102,7 @@ class SensorThread {
 void discover_gpus() {
   Channel channel = Channel::inherited();
   const std::string plugin =
-      std::get<message::Note>(channel.receive().value_or(message::Note{})).text;
+      std::get<message::LoadPlugin>(channel.receive().value_or(message::LoadPlugin{})).name;
   try {
     const FileCleanup cleanup(openmp_files(plugin));
     const Backend& backend = load_backend(plugin);

@@ -50,7 +50,7 @@ void validate_disk(const Fields& params) {
   std::error_code ignored;
   if (!std::filesystem::is_directory(path, ignored))
     throw InputError(
-        fmt::format("{} is not a folder; name one, and a new file is made in it", path));
+        fmt::format("{} is not a folder; create it, or name another with --path", path));
   if (access(path.c_str(), W_OK | X_OK) != 0)
     throw InputError(fmt::format("cannot write in {}; name another folder with --path", path));
   if (const auto file_system = file_system_of(path);

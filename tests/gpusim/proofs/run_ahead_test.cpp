@@ -149,7 +149,7 @@ TEST_F(RunAhead, AWrongSampleIsNamedWithItsElementsThoughLaterOnesHaveOverwritte
   EXPECT_EQ(record.outcome, Outcome::wrong);
   EXPECT_THAT(record.reason,
               AllOf(HasSubstr("sample 3 differs from the verified result in 1 of 2 blocks (block "
-                              "1); wrong: element 65543 bits 0x"),
+                              "1); flipped: element 65543 bits 0x"),
                     Not(HasSubstr("65544"))));
   EXPECT_EQ(record.samples, 2U);
   EXPECT_TRUE(record.metrics.empty());
