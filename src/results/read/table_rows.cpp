@@ -30,6 +30,15 @@ std::string_view required_at(const Row& row, Column column, std::string_view nam
   return text_in(row, column);
 }
 
+/// Any name is taken, since a later release may have more. But a stray mark would silently part the
+/// row from its peers.
+std::string name_in(std::string_view cell, std::string_view kind) {
+  std::string name = lower_case(cell);
+  if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") != std::string::npos)
+    throw InputError(fmt::format("'{}' is not the name of a {}; fix the row", cell, kind));
+  return name;
+}
+
 double number_at(const Row& row, Column column) {
   const std::string_view cell = row[column];
   if (is_blank(cell)) return unknown;
@@ -92,10 +101,10 @@ Fields params_in(std::string_view text) {
 }
 
 Test test_in(const Row& row) {
-  Record record{.workload = lower_case(required_at(row, workload, "workload")),
+  Record record{.workload = name_in(required_at(row, workload, "workload"), "workload"),
                 .device = lower_case(row[device]),
                 .model = std::string(text_in(row, model)),
-                .backend = lower_case(row[backend]),
+                .backend = is_blank(row[backend]) ? "" : name_in(row[backend], "back end"),
                 .params = params_in(row[params]),
                 .label = std::string(text_in(row, label))};
   if (row.header->place_of(label) == TableHeader::absent) {
