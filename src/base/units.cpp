@@ -110,12 +110,12 @@ Bytes parse_bytes(std::string_view text) {
 std::optional<double> parse_share(std::string_view text) {
   text = trim(text);
   if (!text.ends_with('%')) return std::nullopt;
-  const double percent = parse_real(text.substr(0, text.size() - 1));
-  if (percent <= 0 || percent > 100) {
+  const double share = parse_real(text.substr(0, text.size() - 1)) / 100;
+  if (share <= 0 || share > 1) {
     throw InputError(
         fmt::format("'{}' is out of range; give a share above 0% and up to 100%", text));
   }
-  return percent / 100;
+  return share;
 }
 
 Seconds parse_duration(std::string_view text) {

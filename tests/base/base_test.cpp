@@ -54,6 +54,7 @@ TEST(Units, NonsenseIsRefusedWithAnExample) {
   EXPECT_THAT(refusal_of([] { parse_count("99999999999999999999"); }), HasSubstr("too large"));
   EXPECT_THAT(refusal_of([] { parse_bytes("-1GB"); }), HasSubstr("not a size"));
   EXPECT_THAT(refusal_of([] { parse_share("101%"); }), HasSubstr("up to 100%"));
+  EXPECT_THAT(refusal_of([] { parse_share("1e-322%"); }), HasSubstr("above 0%"));
 }
 
 TEST(Spelling, SuggestsTheNearestNameOrAll) {
