@@ -109,7 +109,7 @@ def short_names(symbols: list[str]) -> dict[str, str]:
 
 
 def read_kernels(binary: Path, cache: Path, only: str | None = None) -> list[Kernel]:
-    """For every readable architecture in the binary, or `only` one. Listings are kept in `cache`."""
+    """For each architecture that can be read, or `only` one. Listings are kept in `cache`."""
     sections: dict[str, dict[str, bytes]] = {}
     with tempfile.TemporaryDirectory() as folder:
         output_of("cuobjdump", "--extract-elf", "all", binary.resolve(), folder=folder)
