@@ -30,11 +30,18 @@ std::string_view required_at(const Row& row, Column column, std::string_view nam
   return text_in(row, column);
 }
 
-/// Any name is taken, since a later release may have more. But a stray mark would silently part the
-/// row from its peers.
+/// Any name or unit is taken, since a later release may have more. But a stray mark would silently
+/// part the row from its peers.
+bool is_plain(std::string_view cell, std::string_view other_marks = {}) {
+  return std::ranges::all_of(cell, [&](char one) {
+    return std::isalnum(static_cast<unsigned char>(one)) != 0 || one == '-' || one == '_' ||
+           other_marks.find(one) != std::string_view::npos;
+  });
+}
+
 std::string name_in(std::string_view cell, std::string_view kind) {
   std::string name = lower_case(cell);
-  if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") != std::string::npos)
+  if (!is_plain(name))
     throw InputError(fmt::format("'{}' is not the name of a {}; fix the row", cell, kind));
   return name;
 }
@@ -59,6 +66,7 @@ std::string_view unit_at(const Row& row) {
   const std::string_view text = row[unit];
   if (!text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) == 0)
     throw InputError(fmt::format("'{}' is not a unit; the row has lost or gained a cell", text));
+  if (!is_plain(text, " /")) throw InputError(fmt::format("'{}' is not a unit; fix the row", text));
   return text;
 }
 
@@ -112,11 +120,13 @@ Test test_in(const Row& row) {
     rest.erase("dtype");
     record.label = to_text(rest);
   }
-  if (!record.params.has("dtype") && !is_blank(row[dtype]))
-    record.params.set("dtype", std::string(row[dtype]));
+  const std::string type =
+      record.params.has("dtype") ? record.params.text_or_empty("dtype") : std::string(row[dtype]);
+  if (!is_blank(type)) record.params.set("dtype", name_in(type, "type"));
+  if (!is_blank(row[computed_in]))
+    record.details.set("computed_in", name_in(row[computed_in], "type"));
   if (!unit_at(row).empty()) record.metrics["rate"] = {.unit = std::string(row[unit])};
-  for (const auto& [key, column] : {std::pair{"computed_in", computed_in},
-                                    {"near_host", near_host},
+  for (const auto& [key, column] : {std::pair{"near_host", near_host},
                                     {"near_device", near_device},
                                     {"far_host", far_host},
                                     {"measured_from", measured_from}}) {
