@@ -10,7 +10,8 @@
 namespace hotsoak {
 
 std::span<const std::string_view> names_of(Fault::Cause /*any*/) {
-  static constexpr std::array<std::string_view, 4> names{"other", "lost", "not_started", "too_few"};
+  static constexpr std::array<std::string_view, 5> names{"other", "lost", "not_started", "too_few",
+                                                         "withheld"};
   return names;
 }
 

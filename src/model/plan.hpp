@@ -21,8 +21,9 @@ namespace hotsoak {
 
 /// Why a device, though granted, cannot be used, and the outcome that its cases get.
 struct Fault {
-  /// `too_few` is of a stand-in for the GPUs that were expected and not found.
-  enum class Cause : std::uint8_t { other, lost, not_started, too_few };
+  /// `too_few` is of a stand-in for the GPUs that were expected and not found. It is
+  /// `withheld` if the node has them and this job was not given them.
+  enum class Cause : std::uint8_t { other, lost, not_started, too_few, withheld };
 
   Outcome outcome = Outcome::unhealthy;
   std::string reason;

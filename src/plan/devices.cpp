@@ -115,7 +115,8 @@ std::optional<DeviceInfo> missing_gpus(const Fields& settings, const GpuInventor
            "{} expected and {} found{}", counted(expected, "GPU"), found,
            has_slices ? fmt::format("; a {} is not a whole GPU", traits_of(inventory.kind()).slice)
                       : ""),
-       .cause = Fault::Cause::too_few});
+       .cause = found + inventory.count_withheld() >= expected ? Fault::Cause::withheld
+                                                               : Fault::Cause::too_few});
 }
 
 /// From `0:0-15,32-47,1:16-31`: a piece with no colon goes on with the GPU before it.

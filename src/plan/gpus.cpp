@@ -206,6 +206,12 @@ GpuInventory take_gpu_inventory(const Fields& settings) {
   return inventory;
 }
 
+std::size_t GpuInventory::count_withheld() const {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      held_and_unlisted(*this),
+      [&](const DeviceId& id) { return out_of_reach.contains(id.pci_address); }));
+}
+
 GpuInventory gpus_of_node(const GpuSurvey& survey) {
   GpuInventory inventory{.hardware = find_gpu_hardware(SystemFiles()),
                          .report = survey.report,

@@ -30,6 +30,8 @@ struct GpuInventory {
 
   /// Whose GPUs a run tests on this node.
   [[nodiscard]] DeviceKind kind() const { return hardware.kind(); }
+  /// How many GPUs the driver holds that this job was not given.
+  [[nodiscard]] std::size_t count_withheld() const;
   /// A GPU of which nothing is known but why it cannot be used.
   [[nodiscard]] DeviceInfo broken_gpu(std::string name, Fault fault) const;
 };

@@ -116,11 +116,17 @@ TEST(Faults, FewerGpusThanExpectedFailAndTheRestRun) {
 }
 
 TEST(Faults, OnlyAGpuThatIsReallyMissingIsToBeReseated) {
-  for (const auto& [node, action] : {std::pair{"--gpus 2 --fault vfio@1", "fix-software"},
-                                     {"--gpus 2 --fault mig@1", "fix-software"},
-                                     {"--gpus 1", "reseat"},
-                                     {"--gpus 1 --fault mig", "reseat"},
-                                     {"--gpus 2 --fault unbound@1", "reseat"}}) {
+  for (const auto& [node, action] :
+       {std::pair{"--gpus 2 --fault vfio@1", "fix-software"},
+        {"--gpus 2 --fault mig@1", "fix-software"},
+        {"--gpus 2 env CUDA_VISIBLE_DEVICES=1", "fix-software"},
+        {"--gpus 2 --fault denied@1", "fix-software"},
+        {"--gpus 1 env CUDA_VISIBLE_DEVICES=0", "reseat"},
+        {"--gpus 2 --fault unbound@1 env CUDA_VISIBLE_DEVICES=0", "reseat"},
+        {"--gpus 2 --fault init-failed@1 env CUDA_VISIBLE_DEVICES=0,1", "reseat"},
+        {"--gpus 1", "reseat"},
+        {"--gpus 1 --fault mig", "reseat"},
+        {"--gpus 2 --fault unbound@1", "reseat"}}) {
     SCOPED_TRACE(node);
     const Document result = result_under(node, "run heat --iterations 1 --expect-gpus 2");
     EXPECT_EQ(result.at("verdict"), "fail");

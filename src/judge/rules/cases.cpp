@@ -116,14 +116,18 @@ constexpr Rule expect_gpus{
     .code = "expect.gpus",
     .meaning = "Fewer whole GPUs were found than --expect-gpus asks for.",
     .certainty =
-        "Sure. First check that all the GPUs were allocated to the job. If the others are only "
-        "divided into slices or kept for virtual machines, the action is fix-software.",
+        "Sure. The action is fix-software if the other GPUs are present, but were not given to the "
+        "job, are divided into slices or are kept for virtual machines.",
     .remedy = find_missing_gpu,
     .is_essential = true};
 
 constexpr Remedy reclaim_gpus{Action::fix_software,
                               "the other GPUs are present, but sliced or kept for virtual "
                               "machines; give them back to the host's driver as whole GPUs"};
+
+constexpr Remedy grant_gpus{Action::fix_software,
+                            "the other GPUs are on the bus, but this job was not given them; give "
+                            "it all of them, and run it again"};
 
 constexpr Rule case_unsupported{
     .code = "case.unsupported",
@@ -158,7 +162,8 @@ const Rule& rule_for_fault(const Fault& fault) {
   switch (fault.cause) {
     case Fault::Cause::lost: return gpu_lost;
     case Fault::Cause::not_started: return gpu_not_started;
-    case Fault::Cause::too_few: return expect_gpus;
+    case Fault::Cause::too_few:
+    case Fault::Cause::withheld: return expect_gpus;
     case Fault::Cause::other: break;
   }
   return rule_for(fault.outcome);
@@ -183,6 +188,7 @@ bool has_expected_hardware(const Node& node) {
 void report_fault(const Node& node, const Fault& fault, const Place& place,
                   const std::string& message, Findings& findings) {
   Finding& finding = findings.add(rule_for_fault(fault), place, message);
+  if (fault.cause == Fault::Cause::withheld) set_remedy(finding, grant_gpus, place.kind);
   if (fault.cause == Fault::Cause::too_few && has_expected_hardware(node))
     set_remedy(finding, reclaim_gpus, place.kind);
 }
