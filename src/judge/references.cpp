@@ -92,7 +92,7 @@ std::string peer_key_of(const NodeCase& one) {
 std::string source_of(const Standard& standard, const Peers& peers, std::size_t count) {
   if (standard.is_faster_group && count > 2)
     return peers.are_links ? "the fastest similar links" : "the fastest of its siblings";
-  if (peers.are_links) return "the upper quartile of similar links";
+  if (peers.are_links) return std::string(source_for_links);
   return count == 2 ? "the faster of the two siblings" : "its siblings' median";
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "judge/norm.hpp"
 
@@ -17,6 +18,9 @@ struct Peers {
   /// How many deviations of the group a rate must trail by too. It grows with a fleet's size.
   double deviations = 0;
 };
+
+/// What links are compared with, as a finding says it.
+inline constexpr std::string_view source_for_links = "the upper quartile of similar links";
 
 /// The rate that every member of the group should reach.
 struct Standard {

@@ -116,13 +116,13 @@ std::string device_text(const DeviceInfo& device, std::span<const CaseResult> re
 /// The cause has the first line, and each numbered step another. A script may read those lines, so
 /// they are wrapped only on a terminal.
 std::string problem_text(const std::string& problem, Style style) {
+  const std::vector<std::string> lines = split(problem, '\n');
   if (style.columns == 0) {
     std::string text = "\n";
-    for (const std::string& line : split(problem, '\n')) text += printable(line) + '\n';
+    for (const std::string& line : lines) text += printable(line) + '\n';
     return text;
   }
   constexpr std::size_t number_width = 3;
-  const std::vector<std::string> lines = split(problem, '\n');
   std::string text = '\n' + wrap("", lines.front());
   for (const std::string& step : std::span(lines).subspan(1))
     text += wrap(step.substr(0, number_width), step.substr(std::min(number_width, step.size())));

@@ -11,6 +11,7 @@
 
 #include "base/text.hpp"
 #include "judge/rules/speed.hpp"
+#include "judge/standard.hpp"
 #include "model/host_list.hpp"
 #include "model/labels.hpp"
 
@@ -183,7 +184,7 @@ std::string Fleet::reason_for(const Measurement& measured) const {
                       .expected = peers.expected,
                       .floor = peers.floor};
   if (peers.is_split) reference.source = "the faster group of identical devices";
-  if (test.spans_hosts()) reference.source = "the upper quartile of similar links";
+  if (test.spans_hosts()) reference.source = source_for_links;
   return shortfall_text(*measured.rule,
                         {.median = measured.rate, .unhindered = measured.unhindered()}, reference);
 }
