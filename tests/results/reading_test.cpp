@@ -91,6 +91,18 @@ TEST(Reading, FilesAsPeopleSaveThemReadAsCleanOnesDo) {
     EXPECT_EQ(digest_of(read(text)), expected) << text;
 }
 
+TEST(Reading, AStrayMarkHidesNoSlowRowOfTorchHammers) {
+  const std::string slow = compact_row("n2", 617.25);
+  for (const auto& [name, marked] : {std::pair{"Batched GEMM", "Batched GEMM."},
+                                     {"Batched GEMM", "'Batched GEMM'"},
+                                     {"float32", "float32."},
+                                     {"float32", "*float32"}}) {
+    const std::string text = replaced(clean, slow, replaced(slow, name, marked));
+    ASSERT_NE(text, clean);
+    EXPECT_EQ(digest_of(read(text)), digest_of(read(clean))) << marked;
+  }
+}
+
 TEST(Reading, AnUmlautSurvivesAnyEncoding) {
   const std::string text = compact_header +
                            compact_row("n1", 9, 0,

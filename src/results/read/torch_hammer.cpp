@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "base/text.hpp"
 #include "model/foreign_benchmarks.hpp"
@@ -19,16 +20,28 @@ bool is_cpu(std::string_view model) {
   return std::ranges::count(architectures, model) > 0;
 }
 
+/// `float32` from `float32.`. A name with a stray mark would silently part a row from its peers.
+std::string_view without_end_marks(std::string_view name) {
+  const auto is_mark = [](char one) { return std::ispunct(static_cast<unsigned char>(one)) != 0; };
+  while (!name.empty() && is_mark(name.front())) name.remove_prefix(1);
+  while (!name.empty() && is_mark(name.back())) name.remove_suffix(1);
+  return name;
+}
+
+const ForeignBenchmark* benchmark_named(std::string_view name) {
+  return find_foreign_benchmark(without_end_marks(name));
+}
+
 std::string type_name(std::string_view dtype) {
   try {
-    return std::string(name_of(parse_dtype(dtype)));
+    return std::string(name_of(parse_dtype(without_end_marks(dtype))));
   } catch (const InputError&) {
     return lower_case(dtype);
   }
 }
 
 Test test_of(const ForeignResult& result) {
-  const ForeignBenchmark* known = find_foreign_benchmark(result.benchmark);
+  const ForeignBenchmark* known = benchmark_named(result.benchmark);
   Test test{.workload = std::string(known == nullptr ? result.benchmark : known->workload),
             .foreign_name = std::string(known == nullptr ? result.benchmark : known->name),
             .model = std::string(result.model),
@@ -79,7 +92,7 @@ void add_foreign(const ForeignResult& result, Id run, Collector& collector) {
 }
 
 std::string_view foreign_unit_of(std::string_view benchmark) {
-  const ForeignBenchmark* known = find_foreign_benchmark(benchmark);
+  const ForeignBenchmark* known = benchmark_named(benchmark);
   return known == nullptr ? "" : known->unit;
 }
 
