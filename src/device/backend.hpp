@@ -22,11 +22,4 @@ struct Backend {
 /// Loads the plugin of that name. Throws Unavailable with the loader's reason.
 const Backend& load_backend(std::string_view name);
 
-/// Why the back end, as it is installed, does not load, or `for_gpu` can drive none; empty if it
-/// can. A child process loads it, so that this one stays small.
-std::string backend_obstacle(const std::string& name, bool for_gpu);
-
-/// That child's main function.
-void report_backend_obstacle();
-
 }  // namespace hotsoak

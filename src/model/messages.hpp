@@ -107,7 +107,9 @@ struct Note {
 /// To a process that loads a plugin for its parent.
 struct LoadPlugin {
   std::string name{};
-  /// Whether the plugin must be able to drive a GPU.
+  /// Whether it is a back end, whose library must be of the release that it was built for.
+  bool as_backend = false;
+  /// Whether that back end must be able to drive a GPU.
   bool for_gpu = false;
 };
 

@@ -7,14 +7,11 @@
 #include <fstream>
 #include <map>
 
-#include "base/errors.hpp"
 #include "base/text.hpp"
 #include "cli/terminal/terminal.hpp"
 #include "device/plugin.hpp"
-#include "platform/file_cleanup.hpp"
+#include "device/plugin_trial.hpp"
 #include "platform/installation.hpp"
-#include "platform/openmp_files.hpp"
-#include "platform/process.hpp"
 
 namespace hotsoak {
 namespace {
@@ -68,36 +65,22 @@ std::string libraries_text(const Part& part, const Versions& versions) {
   return named.empty() ? "libraries unknown" : fmt::format("{}", fmt::join(named, ", "));
 }
 
-/// Empty if the plugin loads.
-std::string problem_found_by(ChildProcess& child, const Stopwatch& clock) {
-  Channel& channel = child.channel();
-  for (;;) {
-    if (const auto answer = channel.try_receive()) return std::get<message::Note>(*answer).text;
-    if (channel.closed()) return "it crashes as it loads";
-    if (clock.elapsed() >= patience) return "it has not loaded in " + format_duration(patience);
-    wait_for_input(std::array{channel.descriptor()}, Seconds(0.1));
-  }
-}
-
 std::string plugins_text(const Versions& versions) {
   const std::vector<Part> parts = plugins();
-  std::map<std::string, ChildProcess> children;
+  std::map<std::string, PluginTrial> trials;
   for (const Part& part : parts) {
-    if (!has_plugin(part.name)) continue;
-    children.try_emplace(part.name, own_executable(), std::vector<std::string>{"hotsoak", "__try"})
-        .first->second.channel()
-        .send(message::LoadPlugin{.name = part.name});
+    if (has_plugin(part.name))
+      trials.try_emplace(part.name, message::LoadPlugin{.name = part.name});
   }
-  const Stopwatch clock;
   std::string text;
   for (const Part& part : parts) {
     const std::string lead = fmt::format("  {:<8} ", printable(part.name));
-    const auto child = children.find(part.name);
-    if (child == children.end()) {
+    const auto trial = trials.find(part.name);
+    if (trial == trials.end()) {
       text += lead + "not built\n";
       continue;
     }
-    const std::string problem = problem_found_by(child->second, clock);
+    const std::string problem = trial->second.problem(patience);
     text += wrap(
         lead, libraries_text(part, versions) + (problem.empty() ? "" : "; unusable: " + problem));
   }
@@ -121,19 +104,6 @@ std::string version_text() {
       commit.hash.empty() ? "unknown" : printable(commit.hash + ' ' + commit.date),
       printable(installed_folder("share/hotsoak").string()),
       wrap("built with ", libraries_text(program, versions)), plugins_text(versions));
-}
-
-void try_plugin() {
-  Channel channel = Channel::inherited();
-  const std::string name =
-      std::get<message::LoadPlugin>(channel.receive().value_or(message::LoadPlugin{})).name;
-  try {
-    const FileCleanup cleanup(openmp_files(name));
-    load_plugin(name);
-    channel.send(message::Note{});
-  } catch (const Unavailable& error) {
-    channel.send(message::Note{error.what()});
-  }
 }
 
 }  // namespace hotsoak

@@ -17,7 +17,4 @@ Commit built_commit();
 /// with its libraries or the reason that it does not load.
 std::string version_text();
 
-/// The child that tries one plugin, since a vendor's library can hang or crash as it loads.
-void try_plugin();
-
 }  // namespace hotsoak

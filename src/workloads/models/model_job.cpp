@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "device/backend.hpp"
+#include "device/plugin_trial.hpp"
 #include "model/case_error.hpp"
 #include "workloads/models/counting.hpp"
 #include "workloads/models/precision.hpp"
@@ -25,11 +26,16 @@ Workload as_model(Workload workload) {
 }
 
 std::string torch_obstacle(const DeviceInfo& device) {
+  const auto try_torch = [](bool for_gpu) {
+    // LibTorch is gigabytes of libraries, perhaps on a slow shared file system.
+    return PluginTrial({.name = "torch", .as_backend = true, .for_gpu = for_gpu})
+        .problem(Seconds(300));
+  };
   if (device.is_gpu()) {
-    static const std::string on_gpu = backend_obstacle("torch", true);
+    static const std::string on_gpu = try_torch(true);
     return on_gpu;
   }
-  static const std::string on_cpu = backend_obstacle("torch", false);
+  static const std::string on_cpu = try_torch(false);
   return on_cpu;
 }
 
