@@ -35,7 +35,12 @@ class Bench:
 
     def run(self, *arguments: str, exit_code: int) -> None:
         done = subprocess.run(
-            [self.hotsoak, *arguments], cwd=self.folder, capture_output=True, text=True, check=False
+            [self.hotsoak, *arguments],
+            cwd=self.folder,
+            env={**os.environ, "HOTSOAK_NODE": "n1"},
+            capture_output=True,
+            text=True,
+            check=False,
         )
         assert done.returncode == exit_code, done.stdout + done.stderr
 
@@ -188,6 +193,29 @@ def a_repaired_rack(bench: Bench) -> None:
         assert not troubles, troubles
 
 
+def a_history_settles_however_far_apart_its_runs_are(bench: Bench) -> None:
+    work = ["run", "gemm", "--m", "64", "--n", "64", "--k", "64", "--iterations", "6"]
+    for _ in range(2):
+        bench.run(*work, "--device", "cpu", "--results-dir", "twice", exit_code=0)
+    bench.run("history", "twice", "--device", "n1", "-o", "twice.html", exit_code=0)
+    redraw = """(seconds) => {
+      const part = data.parts[0];
+      part.runs.forEach((run, at) => {
+        run.time = new Date(Date.UTC(2027, 0, 4, 10, 55, at * seconds)).toISOString();
+        run.temperature_c = 45;
+        run.power_w = 310;
+        run.rates = [{ test: "gemm", rate: 51234, unit: "GFLOP/s" }];
+      });
+      const place = (id) => document.getElementById(id).lastElementChild;
+      showPart(part, { summary: place("part"), plots: place("plots"), runs: place("runs") });
+    }"""
+    with bench.watched(bench.folder / "twice.html") as (page, troubles):
+        for seconds in [1, 2, 3, 5, 60, 3600, 90 * 86400]:
+            page.evaluate(redraw, seconds)
+            expect(page.locator("#plots figure").first.locator(".point")).to_have_count(2)
+            assert not troubles, (seconds, troubles)
+
+
 def text_stays_text(bench: Bench) -> None:
     markup = "</script><!--<img src=x onerror=alert(1)><a href='x'>{{page.css}}</a>"
     rows = (
@@ -226,6 +254,7 @@ def main() -> None:
             a_fleet_of_journals,
             ten_thousand_hosts,
             a_repaired_rack,
+            a_history_settles_however_far_apart_its_runs_are,
             text_stays_text,
         ]:
             if options.only in test.__name__:

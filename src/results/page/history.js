@@ -29,7 +29,9 @@ function drawSeries(place, { points, unit }, repairs) {
     hovertemplate: "%{x}<br>%{text}<br>%{y}<extra></extra>",
   }], {
     height: 220,
-    xaxis: { type: "date", ...(isOneTime && { range: hourAround() }) },
+    // A time's label is wide. If labels could tilt or move the margins, each would keep changing the other.
+    margin: { l: 8, r: 44, t: 8, b: 44 },
+    xaxis: { type: "date", automargin: false, tickangle: 0, nticks: 4, ...(isOneTime && { range: hourAround() }) },
     yaxis: { title: axisTitle(unit), rangemode: unit === "\u00b0C" ? "normal" : "tozero" },
     shapes: repairs.map(({ time }) => ({
       type: "line", x0: inUtc(time), x1: inUtc(time), yref: "paper", y0: 0, y1: 1, line: { width: 1, dash: "dot", color: colours.ink },
