@@ -66,7 +66,10 @@ std::string_view unit_at(const Row& row) {
   const std::string_view text = row[unit];
   if (!text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) == 0)
     throw InputError(fmt::format("'{}' is not a unit; the row has lost or gained a cell", text));
-  if (!is_plain(text, " /")) throw InputError(fmt::format("'{}' is not a unit; fix the row", text));
+  // A benchmark that is none of torch-hammer's is the user's own, and so is its unit.
+  const bool is_free_text = !row.header->is_ours && foreign_unit_of(row[benchmark]).empty();
+  if (!is_free_text && !is_plain(text, " /"))
+    throw InputError(fmt::format("'{}' is not a unit; fix the row", text));
   return text;
 }
 
