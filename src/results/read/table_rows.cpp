@@ -66,11 +66,10 @@ std::string_view unit_at(const Row& row) {
   const std::string_view text = row[unit];
   if (!text.empty() && std::isalpha(static_cast<unsigned char>(text.front())) == 0)
     throw InputError(fmt::format("'{}' is not a unit; the row has lost or gained a cell", text));
-  // A benchmark that is none of torch-hammer's is the user's own, and so is its unit.
-  const bool is_free_text = !row.header->is_ours && foreign_unit_of(row[benchmark]).empty();
-  if (!is_free_text && !is_plain(text, " /"))
-    throw InputError(fmt::format("'{}' is not a unit; fix the row", text));
-  return text;
+  if (is_plain(text, " /")) return text;
+  // If torch-hammer has no such benchmark, the user added it, and its unit may be any text.
+  if (!row.header->is_ours && foreign_unit_of(row[benchmark]).empty()) return text;
+  throw InputError(fmt::format("'{}' is not a unit; fix the row", text));
 }
 
 /// `3` from `3.0` and `3,00`, which spreadsheets make of it.
