@@ -102,19 +102,38 @@ TEST(HostPaths, CountAsCheckedOnlyThePassesThatMemoryHasRoomFor) {
   EXPECT_EQ(run.json().at("results").at(0).at("check").at("launches_run"), 100);
 }
 
-TEST(HostPaths, AContendedCopyCountsEveryPassOfBothPaths) {
+/// `host` and `peer` are how long each path takes alone, in seconds.
+void expect_contended_passes(double host, double peer, std::size_t run, std::size_t checked) {
+  SCOPED_TRACE(testing::Message() << host << " s and " << peer << " s");
   FaultyDevice device;
+  device.time_lanes(Seconds(host), Seconds(peer));
   std::mutex guard;
-  std::map<std::size_t, std::size_t> passes_in;
+  std::map<std::size_t, std::vector<std::byte*>> destinations_in;
   device.on_launch = [&](const auto& launch, View output) {
     launch();
     const std::scoped_lock lock(guard);
-    if (device.timing() && output.bytes() > 4096) ++passes_in[device.samples()];
+    if (device.timing() && output.bytes() > 4096)
+      destinations_in[device.samples()].push_back(output.address);
   };
   const Record record = measure_on(device, "contended-copy passes=4 iterations=2");
-  EXPECT_EQ(record.check.launches_run, 2 * passes_in.rbegin()->second);
-  EXPECT_GE(record.check.launches_run, 16U);
-  EXPECT_EQ(record.check.launches_checked, record.check.launches_run);
+  ASSERT_EQ(name_of(record.outcome), "passed") << record.reason;
+  const std::vector<std::byte*>& last_sample = destinations_in.rbegin()->second;
+  EXPECT_EQ(last_sample.size(), run);
+  EXPECT_EQ(std::set(last_sample.begin(), last_sample.end()).size(), checked);
+  EXPECT_EQ(record.check.launches_run, 2 * run);
+  EXPECT_EQ(record.check.launches_checked, 2 * checked);
+}
+
+TEST(HostPaths, AContendedCopyChecksEveryPassOfBothPaths) {
+  expect_contended_passes(1, 1, 8, 8);
+  expect_contended_passes(3, 1, 16, 16);
+  expect_contended_passes(1, 7, 16, 16);
+  expect_contended_passes(16, 1, 17, 17);
+}
+
+TEST(HostPaths, AContendedCopyDoesNotCountAnOverwrittenPassAsChecked) {
+  expect_contended_passes(40, 1, 41, 17);
+  expect_contended_passes(1, 40, 41, 17);
 }
 
 TEST(HostPaths, EachTimingOfAPathAloneIsChecked) {

@@ -94,6 +94,7 @@ BitFlipper::Run BitFlipper::run(std::size_t target, std::uint64_t place) const {
   FaultyDevice device(load_backend(assignment.device.backend).open(cpu));
   device.spoils_marches = assignment.planned.workload == "memtest";
   device.spoils_screens = assignment.planned.workload == "screen";
+  device.time_lanes(Seconds(3e-5), Seconds(1e-5));
 
   std::byte* probe_ticks = nullptr;
   std::size_t weights = 0;

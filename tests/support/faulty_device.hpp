@@ -2,6 +2,7 @@
 
 #include "support/cases.hpp"
 #include "support/forwarding_device.hpp"
+#include "support/timed_lanes.hpp"
 
 namespace hotsoak::test {
 
@@ -24,6 +25,11 @@ class FaultyDevice : public ForwardingDevice {
 
   explicit FaultyDevice(std::unique_ptr<Device> real = open_cpu());
 
+  /// Fixes how long each lane of an overlap seems to take. A contended copy chooses its passes by
+  /// those times, so with real ones the passes would depend on the machine's load.
+  void time_lanes(Seconds first, Seconds second) { lanes_.emplace(cpu().paths(), first, second); }
+
+  Paths& paths() override { return lanes_ ? *lanes_ : cpu().paths(); }
   Seconds time(const std::function<void()>& enqueue) override;
   std::optional<int> find_writer(View element, const std::function<void()>& launches,
                                  Seconds length) override {
@@ -40,6 +46,7 @@ class FaultyDevice : public ForwardingDevice {
   template <class Problem>
   static Kernel prepare_faulty(FaultyDevice& self, const Problem& given);
 
+  std::optional<TimedLanes> lanes_;
   bool timing_ = false;
   std::size_t samples_ = 0;
 };
