@@ -6,8 +6,8 @@
 
 #include "base/errors.hpp"
 #include "platform/environment.hpp"
+#include "platform/pci_bus.hpp"
 #include "platform/shared_library.hpp"
-#include "platform/system_files.hpp"
 
 namespace hotsoak {
 namespace {
@@ -23,10 +23,9 @@ bool driver_predates_cuda_13() {
 
 /// CUDA 13 has no code for the V100. Its chip has the PCI ids from 0x1d80 to 0x1dff.
 bool has_volta_gpu(const SystemFiles& files) {
-  return std::ranges::any_of(files.list("/sys/bus/pci/devices"), [&](const auto& slot) {
-    if (files.text(slot / "vendor") != "0x10de") return false;
-    const std::string id = files.text(slot / "device").value_or("");
-    return id >= "0x1d80" && id <= "0x1dff";
+  return std::ranges::any_of(pci_addresses(files), [&](const std::string& address) {
+    const std::string id = pci_id(files, address);
+    return id >= "10de:1d80" && id <= "10de:1dff";
   });
 }
 

@@ -48,8 +48,8 @@ std::optional<PciGpu> gpu_at(const SystemFiles& files, const std::string& addres
 std::vector<PciGpu> gpus_on_bus(const SystemFiles& files) {
   std::vector<PciGpu> gpus;
   std::map<std::string, int> alike;
-  for (const auto& folder : files.list(pci_folder(""))) {
-    auto gpu = gpu_at(files, folder.filename());
+  for (const std::string& address : pci_addresses(files)) {
+    auto gpu = gpu_at(files, address);
     if (!gpu) continue;
     ++alike[pci_id(files, gpu->address)];
     gpus.push_back(std::move(*gpu));

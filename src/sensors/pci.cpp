@@ -64,21 +64,11 @@ bool has_fallen_off(const SystemFiles& files, const std::filesystem::path& folde
          files.number(folder / "current_link_width") == all_six_bits;
 }
 
-std::filesystem::path pci_folder(const std::string& address) {
-  return std::filesystem::path("/sys/bus/pci/devices") / address;
-}
-
 std::optional<std::string> pci_driver(const SystemFiles& files, const std::string& address) {
   const std::filesystem::path folder = pci_folder(address);
   if (files.exists(folder / "driver")) return files.resolve(folder / "driver").filename();
   if (!files.exists(folder / "uevent")) return std::nullopt;
   return files.field(folder / "uevent", "DRIVER").value_or("");
-}
-
-std::string pci_id(const SystemFiles& files, const std::string& address) {
-  const auto vendor = files.text(pci_folder(address) / "vendor");
-  const auto device = files.text(pci_folder(address) / "device");
-  return vendor && device ? replace_all(*vendor + ':' + *device, "0x", "") : "";
 }
 
 std::filesystem::path card_edge(const SystemFiles& files, const std::string& address) {
@@ -119,8 +109,8 @@ std::optional<Fields> pci_device(const SystemFiles& files, const std::string& ad
 
 std::vector<Fields> pci_devices(const SystemFiles& files) {
   std::vector<Fields> rows;
-  for (const auto& folder : files.list(pci_folder(""))) {
-    if (auto row = pci_device(files, folder.filename())) rows.push_back(std::move(*row));
+  for (const std::string& address : pci_addresses(files)) {
+    if (auto row = pci_device(files, address)) rows.push_back(std::move(*row));
   }
   return rows;
 }

@@ -6,18 +6,13 @@
 #include <vector>
 
 #include "base/fields.hpp"
+#include "platform/pci_bus.hpp"
 #include "platform/system_files.hpp"
 
 namespace hotsoak {
 
-/// The folder that describes the device at an address such as `0000:17:00.0`.
-std::filesystem::path pci_folder(const std::string& address);
-
 /// The driver that holds the device. Empty if none does, and nothing if that cannot be read.
 std::optional<std::string> pci_driver(const SystemFiles& files, const std::string& address);
-
-/// `10de:2330`. Empty if it cannot be read.
-std::string pci_id(const SystemFiles& files, const std::string& address);
 
 /// The folder that describes the link between a card and its slot. An AMD GPU has a PCIe switch of
 /// its own, and the link that can lose lanes is on the host's side of that.

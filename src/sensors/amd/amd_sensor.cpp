@@ -119,7 +119,8 @@ class AmdGpu {
     if (has_two_dies || is_apu_) facts.set("shares_power", true);
     if (!has_two_dies || facts.has("power_limit_w") || !facts.has("serial")) return;
     // The limit is the module's, and the other die shows it.
-    for (const Path& other : files_.list(pci_folder(""))) {
+    for (const std::string& address : pci_addresses(files_)) {
+      const Path other = pci_folder(address);
       if (files_.text(other / "serial_number") == facts.text("serial") &&
           !files_.list(other / "hwmon", "hwmon").empty())
         facts.merge(AmdMonitor(files_, other).power_limits());
