@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <array>
-
 #include "base/errors.hpp"
 #include "device/backend.hpp"
 #include "device/plugin.hpp"
 #include "platform/file_cleanup.hpp"
 #include "platform/installation.hpp"
 #include "platform/openmp_files.hpp"
+#include "platform/timed_receive.hpp"
 
 namespace hotsoak {
 namespace {
@@ -35,15 +34,11 @@ PluginTrial::PluginTrial(const message::LoadPlugin& request)
   child_.channel().send(request);
 }
 
-std::string PluginTrial::problem(Seconds patience) {
-  Channel& channel = child_.channel();
-  for (;;) {
-    if (const auto answer = channel.try_receive()) return std::get<message::Note>(*answer).text;
-    if (channel.closed()) return fmt::format("the {} plugin crashes as it loads", name_);
-    if (clock_.elapsed() >= patience)
-      return fmt::format("the {} plugin has not loaded in {}", name_, format_duration(patience));
-    wait_for_input(std::array{channel.descriptor()}, Seconds(0.1));
-  }
+std::string PluginTrial::problem(AwakeClock& clock, Seconds patience) {
+  if (const auto answer = receive_within(child_.channel(), clock, patience))
+    return std::get<message::Note>(*answer).text;
+  if (child_.channel().closed()) return fmt::format("the {} plugin crashes as it loads", name_);
+  return fmt::format("the {} plugin has not loaded in {}", name_, format_duration(patience));
 }
 
 void try_plugin() {

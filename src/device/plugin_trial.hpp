@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/awake_clock.hpp"
 #include "model/messages.hpp"
 #include "platform/process.hpp"
 
@@ -13,13 +14,12 @@ class PluginTrial {
  public:
   explicit PluginTrial(const message::LoadPlugin& request);
 
-  /// Why the plugin cannot be used; empty if it can. `patience` counts from the trial's start.
-  std::string problem(Seconds patience);
+  /// Why the plugin cannot be used; empty if it can. Trials that run at once share a `clock`.
+  std::string problem(AwakeClock& clock, Seconds patience);
 
  private:
   std::string name_;
   ChildProcess child_;
-  Stopwatch clock_;
 };
 
 /// That child's main function.

@@ -1,12 +1,12 @@
 #include "plan/ports.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <thread>
 
 #include "platform/installation.hpp"
 #include "platform/process.hpp"
+#include "platform/timed_receive.hpp"
 #include "sensors/ports.hpp"
 
 namespace hotsoak {
@@ -15,15 +15,10 @@ namespace {
 /// If the child hangs or dies, an adapter may be at fault. The ports then stay in the plan.
 void open_with_ucx(std::vector<Port>& ports) {
   ChildProcess child(own_executable(), {"hotsoak", "__ports"});
-  Channel& channel = child.channel();
-  channel.send(message::Ports{ports});
-  for (const Stopwatch waited; !channel.closed() && waited.elapsed() < Seconds(60);) {
-    wait_for_input(std::array{channel.descriptor()}, Seconds(1));
-    if (const auto answer = channel.try_receive()) {
-      ports = std::get<message::Ports>(*answer).ports;
-      return;
-    }
-  }
+  child.channel().send(message::Ports{ports});
+  AwakeClock clock;
+  if (const auto answer = receive_within(child.channel(), clock, Seconds(60)))
+    ports = std::get<message::Ports>(*answer).ports;
 }
 
 /// Another job's traffic would make a healthy port look slow.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/awake_clock.hpp"
 #include "platform/installation.hpp"
+#include "platform/timed_receive.hpp"
 #include "sensors/gpu_hardware.hpp"
 
 namespace hotsoak {
@@ -78,14 +78,10 @@ HealthSurvey survey_health(const DeviceInfo& cpu, const std::string& silence_fil
   channel.send(message::Watch{.devices = {cpu}, .silence_file = silence_file});
 
   ProbeAnswers answers;
-  for (AwakeClock clock; !answers.are_complete() && !channel.closed() && clock.now() < timeout &&
-                         !deadline.for_work().has_passed();
-       clock.tick()) {
-    if (auto heard = channel.try_receive()) {
-      answers.take(std::move(*heard));
-    } else {
-      wait_for_input(std::array{channel.descriptor()}, AwakeClock::period);
-    }
+  for (AwakeClock clock; !answers.are_complete();) {
+    auto heard = receive_within(channel, clock, timeout, deadline);
+    if (!heard) break;
+    answers.take(std::move(*heard));
   }
   const bool is_stuck = !answers.are_complete() && !channel.closed();
   if (is_stuck && !answers.probe_stays_behind()) probe->stop();

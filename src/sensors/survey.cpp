@@ -1,12 +1,11 @@
 #include "sensors/survey.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
-#include "base/awake_clock.hpp"
 #include "platform/installation.hpp"
 #include "platform/process.hpp"
+#include "platform/timed_receive.hpp"
 #include "sensors/pci.hpp"
 
 namespace hotsoak {
@@ -16,14 +15,10 @@ namespace {
 std::vector<message::Message> collect(ChildProcess& child, std::size_t expected, Seconds timeout,
                                       Deadline deadline) {
   std::vector<message::Message> messages;
-  for (AwakeClock clock; messages.size() < expected && !child.channel().closed() &&
-                         clock.now() < timeout && !deadline.for_work().has_passed();
-       clock.tick()) {
-    if (auto heard = child.channel().try_receive()) {
-      messages.push_back(std::move(*heard));
-    } else {
-      wait_for_input(std::array{child.channel().descriptor()}, AwakeClock::period);
-    }
+  for (AwakeClock clock; messages.size() < expected;) {
+    auto heard = receive_within(child.channel(), clock, timeout, deadline);
+    if (!heard) break;
+    messages.push_back(std::move(*heard));
   }
   return messages;
 }

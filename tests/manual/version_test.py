@@ -1,5 +1,6 @@
 """What --version says, and where the build finds the commit."""
 
+import os
 import re
 import shutil
 import unittest
@@ -65,15 +66,30 @@ class Version(TestInScratch):
             unusable, set() if Path("/dev/kfd").exists() else {"hip", "miopen", "rccl"}
         )
 
-    def test_says_what_is_unknown_missing_or_broken(self) -> None:
+    def copy_with_no_plugins(self) -> tuple[Path, Path]:
+        """The program and its folder of plugins."""
+        plugins = self.scratch / "lib/hotsoak"
+        plugins.mkdir(parents=True)
         (self.scratch / "bin").mkdir()
-        program = shutil.copy(PROGRAM, self.scratch / "bin")
-        (self.scratch / "lib/hotsoak").mkdir(parents=True)
-        (self.scratch / "lib/hotsoak/cuda.so").write_text("no library")
+        return Path(shutil.copy(PROGRAM, self.scratch / "bin")), plugins
+
+    def test_says_what_is_unknown_missing_or_broken(self) -> None:
+        program, plugins = self.copy_with_no_plugins()
+        (plugins / "cuda.so").write_text("no library")
         said = output_of(program, "--version")
         self.assertIn("\ncommit unknown\n", said)
         self.assertRegex(said, r"cpu +not built")
         self.assertRegex(said, r"cuda +libraries unknown; unusable: the cuda plugin does not load")
+
+    def test_outlasts_a_plugin_that_hangs_and_one_that_crashes(self) -> None:
+        program, plugins = self.copy_with_no_plugins()
+        # Opening a pipe with no writer blocks, as a file on a dead server does.
+        os.mkfifo(plugins / "cpu.so")
+        # The loader maps a file that was cut short, and dies when it reads past the end.
+        (plugins / "cuda.so").write_bytes((BUILD / "lib/hotsoak/cpu.so").read_bytes()[:4096])
+        said = output_of(program, "--version")
+        self.assertIn("the cpu plugin has not loaded in 20s", said)
+        self.assertIn("the cuda plugin crashes as it loads", said)
 
 
 if __name__ == "__main__":

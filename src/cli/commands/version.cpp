@@ -72,6 +72,7 @@ std::string plugins_text(const Versions& versions) {
     if (has_plugin(part.name))
       trials.try_emplace(part.name, message::LoadPlugin{.name = part.name});
   }
+  AwakeClock clock;
   std::string text;
   for (const Part& part : parts) {
     const std::string lead = fmt::format("  {:<8} ", printable(part.name));
@@ -80,7 +81,7 @@ std::string plugins_text(const Versions& versions) {
       text += lead + "not built\n";
       continue;
     }
-    const std::string problem = trial->second.problem(patience);
+    const std::string problem = trial->second.problem(clock, patience);
     text += wrap(
         lead, libraries_text(part, versions) + (problem.empty() ? "" : "; unusable: " + problem));
   }

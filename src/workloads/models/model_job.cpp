@@ -27,9 +27,10 @@ Workload as_model(Workload workload) {
 
 std::string torch_obstacle(const DeviceInfo& device) {
   const auto try_torch = [](bool for_gpu) {
+    AwakeClock clock;
     // LibTorch is gigabytes of libraries, perhaps on a slow shared file system.
     return PluginTrial({.name = "torch", .as_backend = true, .for_gpu = for_gpu})
-        .problem(Seconds(300));
+        .problem(clock, Seconds(300));
   };
   if (device.is_gpu()) {
     static const std::string on_gpu = try_torch(true);
